@@ -1,0 +1,37 @@
+"""Which columns of a table matter, and which you can stop measuring.
+
+The names in ``__all__`` are the supported interface. Each loads on first use, so that importing
+the package, or asking the command line for help, costs almost nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "ANIClassifier": "estimators",
+    "ANIRegressor": "estimators",
+    "ANISelector": "selection.selector",
+    "Cancelled": "errors",
+    "InputError": "errors",
+    "compare": "selection.comparison",
+    "dashboard": "app.shell",
+    "load_example": "data.examples",
+    "rank": "methods.table",
+    "read_table": "data.reading",
+}
+
+__all__ = [*_HOMES, "plots"]  # noqa: F822, PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("anidash.plots")
+    if name in _HOMES:
+        return getattr(import_module(f"anidash.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'anidash' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,59 @@
+"""Telling the caller how far long work has come, and letting the caller stop it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anidash.errors import Cancelled
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a ``progress`` callback receives. The callback returns True to cancel.
+
+    While networks train, ``relevance`` holds the current σ/σ_j of each column of X, and
+    ``noise_variance`` the current σ².
+    """
+
+    fraction: float
+    message: str
+    relevance: np.ndarray | None = None
+    noise_variance: float | None = None
+
+
+Callback = Callable[[Progress], object]
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """A callback, and the stretch of the whole job that the code holding it is responsible for."""
+
+    callback: Callback | None = None
+    start: float = 0.0
+    stop: float = 1.0
+
+    def __call__(
+        self,
+        fraction: float,
+        message: str,
+        relevance: np.ndarray | None = None,
+        noise_variance: float | None = None,
+    ) -> None:
+        update = Progress(self._overall(fraction), message, relevance, noise_variance)
+        if self.callback is not None and self.callback(update) is True:
+            raise Cancelled("Stopped by the progress callback.")
+
+    def part(self, start: float, stop: float) -> "Reporter":
+        """The reporter of a step that fills ``start`` to ``stop`` of this one's stretch."""
+        return replace(self, start=self._overall(start), stop=self._overall(stop))
+
+    def relay(self, update: Progress) -> None:
+        """Pass on an update. Give this method to anything that takes ``progress=``."""
+        self(update.fraction, update.message, update.relevance, update.noise_variance)
+
+    def _overall(self, fraction: float) -> float:
+        return self.start + (self.stop - self.start) * min(fraction, 1.0)
+
+
+SILENT = Reporter()

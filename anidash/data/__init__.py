@@ -1,0 +1,1 @@
+"""Tables: reading them, encoding their columns, warning about them, and the examples."""

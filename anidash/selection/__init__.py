@@ -1,0 +1,1 @@
+"""Choosing a set of columns, and comparing the methods that rank them."""
