@@ -1,0 +1,1 @@
+"""Figures of results. Each function returns a plotly ``Figure``, and none trains anything."""

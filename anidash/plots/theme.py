@@ -1,0 +1,115 @@
+"""The look of every figure: one meaning per colour, and one function that assembles a figure."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+Spec = dict[str, Any]
+
+INK = "#1f2933"
+CAPTION = "#5b6570"
+CONTEXT = "#9aa5b1"  # baselines, and columns that do not matter
+GRID = "#e9edf1"
+PAPER = "#ffffff"
+RELEVANCE = "#0f766e"  # relevance, kept columns, and ANI itself
+HIGHLIGHT = "#e69f00"  # the column that the reader clicked
+TEST = "#7b3294"  # error on test rows
+WARNING = "#b42318"
+# Okabe and Ito's colours first, then Paul Tol's.
+CLASSES = (
+    *("#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#999933"),
+    *("#332288", "#882255", "#44aa99", "#8c6d31", "#555555"),
+)
+RELEVANCE_SCALE = [[0, "#f3f6f7"], [0.5, "#7cc0b7"], [1, RELEVANCE]]
+FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Inter, "Helvetica Neue", Arial, sans-serif'
+
+HEIGHT = 340
+# What plotly.js needs beside a figure. Its toolbar would offer to upload the figure.
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "showTips": False}
+
+
+def text(value: object, limit: int | None = None) -> str:
+    """A user's name or label, in a form that plotly draws as it was typed.
+
+    plotly reads ``<b>`` as markup, ``$a$`` as mathematics and ``%{x}`` as a template. Past
+    ``limit`` characters the middle is left out, since long names tend to differ at their ends.
+    """
+    plain = " ".join(str(value).split())
+    if limit is not None and len(plain) > limit:
+        tail = (limit - 1) // 2
+        plain = f"{plain[: limit - 1 - tail]}…{plain[len(plain) - tail :]}"
+    return html.escape(plain, quote=False).replace("$", "&#36;").replace("%", "&#37;")
+
+
+def tint(colour: str, opacity: float) -> str:
+    """A theme colour, made translucent."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:.3g})"
+
+
+def class_colour(index: int) -> str:
+    return CLASSES[index % len(CLASSES)]
+
+
+def axis(title: str = "", **settings: Any) -> Spec:
+    """A quiet axis that cannot be zoomed, so that a swipe scrolls the page."""
+    return {
+        "title": {"text": title, "font": {"size": 12, "color": CAPTION}, "standoff": 6},
+        "tickfont": {"size": 11, "color": CAPTION},
+        "gridcolor": GRID,
+        "zeroline": False,
+        "fixedrange": True,
+        **settings,
+    }
+
+
+def label(words: str, x: float, y: float, colour: str = CAPTION, **settings: Any) -> Spec:
+    """An annotation with no arrow. ``words`` must have been through ``text`` if a user's."""
+    font = {"size": 11, "color": colour}
+    return {"text": words, "x": x, "y": y, "showarrow": False, "font": font, **settings}
+
+
+def figure(question: str, caption: str, traces: Sequence[Spec], **layout: Any) -> go.Figure:
+    """Assemble a figure from plain dicts. ``question`` and ``caption`` are plain text.
+
+    The title makes room for itself, so a page that shows it as a heading only has to remove it.
+    """
+    title = {
+        "text": text(question),
+        "font": {"size": 15, "weight": 600},
+        "x": 0,
+        "y": 1,
+        "xref": "container",
+        "yref": "container",
+        "yanchor": "top",
+        "pad": {"t": 8, "l": 4, "b": 6},
+        "automargin": True,
+    }
+    layout = {
+        # Without a template of its own a figure carries plotly's, which is 7 kB and slow to copy.
+        "template": {"layout": {"colorway": list(CLASSES)}},
+        "title": title,
+        "meta": {"question": question, "caption": caption},
+        "font": {"family": FONT, "size": 12, "color": INK},
+        "hoverlabel": {
+            "bgcolor": PAPER,
+            "bordercolor": CONTEXT,
+            "font": {"family": FONT, "size": 12, "color": INK},
+        },
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
+        "height": HEIGHT,
+        "margin": {"l": 52, "r": 12, "t": 20, "b": 44},
+        "showlegend": False,
+        "hovermode": "closest",
+        "dragmode": False,
+        **layout,
+    }
+    # Validation costs more than the slider's whole budget, so the tests do it. It is switched back
+    # on for the user's own edits, where it also expands shorthand such as title="...".
+    result = go.Figure({"data": list(traces), "layout": layout}, _validate=False)
+    for part in (result, result.layout, *result.data):
+        part._validate = True
+    return result
