@@ -1,0 +1,1 @@
+"""One short file for each way to rank columns, and the table that lists them."""
