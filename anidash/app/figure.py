@@ -1,0 +1,65 @@
+"""A widget that draws plotly figures.
+
+plotly's own FigureWidget sends a 5 MB script with every figure. Here the first figure on a page
+asks for the installed plotly.js, and the others share it.
+"""
+
+import gzip
+import json
+from functools import cache
+from typing import Any
+
+import anywidget
+import plotly.graph_objects as go
+import traitlets
+from plotly.offline import get_plotlyjs
+
+from anidash.app.assets import asset
+from anidash.plots import theme
+
+
+@cache
+def packed_plotly() -> bytes:
+    # Higher levels save a fifth of the bytes and take three times as long.
+    return gzip.compress(get_plotlyjs().encode(), compresslevel=1)
+
+
+def encode(figure: go.Figure | None) -> str:
+    """A figure as ``FigureView.spec`` takes it. Keep this to show a figure again at no cost."""
+    return "" if figure is None else figure.to_json(validate=False)
+
+
+class FigureView(anywidget.AnyWidget):
+    """Shows one figure at a time, with its question above and its caption below.
+
+    ``clicked`` is the position in X of the column that was clicked last. Observers hear of every
+    click, also of a second one on the same column.
+    """
+
+    _esm = asset("dom.js", "figure.js")
+    _css = asset("figure.css")
+
+    spec = traitlets.Unicode().tag(sync=True)
+    config = traitlets.Dict(theme.CONFIG).tag(sync=True)
+    clicked = traitlets.Int(None, allow_none=True)
+
+    def __init__(self, figure: go.Figure | None = None) -> None:
+        super().__init__(spec=encode(figure))
+        self.on_msg(self._receive)
+
+    def show(self, figure: go.Figure | None) -> None:
+        """Replace the figure. None takes the view off the page."""
+        self.spec = encode(figure)
+
+    @property
+    def figure(self) -> go.Figure | None:
+        """A copy of the figure on show."""
+        return go.Figure(json.loads(self.spec)) if self.spec else None
+
+    def _receive(self, _widget: object, message: Any, _buffers: object) -> None:
+        match message:
+            case {"type": "plotly"}:
+                self.send({"type": "plotly"}, [packed_plotly()])
+            case {"type": "click", "column": int(column)}:
+                self.clicked = None
+                self.clicked = column
