@@ -1,0 +1,270 @@
+"""From a table's columns to the finite float32 matrix that the networks read.
+
+A column's encoding depends on that column alone. A number or a date gives its scaled value first,
+then a mark for missing values if they are common, then (dates) its place in the day, week and year.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.data import cells
+from anidash.data.columns import as_frame, counted, listing, quoted
+from anidash.data.identifiers import integers_are_identifier, text_is_identifier
+from anidash.data.levels import Levels, fit_levels
+from anidash.data.limits import MAX_ENCODED_CELLS, MAX_LEVELS
+from anidash.data.scaling import PROFILE, SCALINGS, Scaler, profile
+from anidash.errors import InputError
+
+SET_ASIDE = ("constant", "identifier")
+PERIODS = (1.0, 7.0, 365.2425)
+CELLS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """How each column of a table is encoded.
+
+    Attributes
+    ----------
+    names, kinds : lists of length d
+        Each column's label, and "number", "boolean", "category", "date", "constant" or
+        "identifier".
+    source : int array (m,), non-decreasing
+        The column that each encoded column comes from. Constants and identifiers have none.
+    scale : float array (d,)
+        The column's own units per encoded unit (days for dates); NaN unless a number or a date.
+    notes : list of str
+        What was assumed about the values.
+    """
+
+    names: list[Hashable]
+    kinds: list[str]
+    source: np.ndarray
+    scale: np.ndarray
+    notes: list[str]
+    _scaled: np.ndarray
+    _scaler: Scaler
+    _missing_shares: dict[int, float]
+    _cycles: dict[int, np.ndarray]
+    _levels: dict[int, Levels]
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Encode rows as float32 (n, m). A DataFrame's columns are matched by name."""
+        frame = self._align(X)
+        if len(frame) * len(self.source) > MAX_ENCODED_CELLS:
+            raise InputError(
+                f"{len(frame):,} rows of {len(self.source):,} encoded columns pass the limit of "
+                f"{MAX_ENCODED_CELLS:,} cells; use fewer rows or fewer text columns."
+            )
+        encoded = np.empty((len(frame), len(self.source)), np.float32)
+        first = np.searchsorted(self.source, np.arange(len(self.names) + 1))
+        for j, levels in self._levels.items():
+            encoded[:, first[j] : first[j + 1]] = levels.apply(frame.iloc[:, j])
+
+        numbers = self._numbers(frame)
+        for rows in _slices(len(frame), len(self._scaled)):
+            values = _block(numbers.iloc[rows])
+            encoded[rows, first[self._scaled]] = self._scaler.apply(values).T
+            for j, share in self._missing_shares.items():
+                absent = ~np.isfinite(values[np.searchsorted(self._scaled, j)])
+                # Imputing took this much variance from the column; the mark gives it back.
+                encoded[rows, first[j] + 1] = (absent - share) / np.sqrt(1 - share)
+            for j, cycles in self._cycles.items():
+                phases = _phases(values[np.searchsorted(self._scaled, j)], cycles[0])
+                block = np.nan_to_num(phases - cycles[1:].ravel())
+                encoded[rows, first[j + 1] - block.shape[1] : first[j + 1]] = block
+        return encoded
+
+    def _align(self, X: Any) -> pd.DataFrame:
+        frame = as_frame(X)
+        labels = list(frame.columns)
+        if labels == self.names:
+            return frame
+        known = set(labels)
+        absent = [name for name in self.names if name not in known]
+        if isinstance(X, pd.DataFrame) and not absent:
+            return frame[self.names]
+        unnamed = self.names == [f"x{j}" for j in range(len(self.names))]
+        if isinstance(X, pd.DataFrame) and not unnamed:
+            raise InputError(f"The table lacks {listing(absent)}; give every column used to fit.")
+        if len(labels) != len(self.names):
+            raise InputError(
+                f"X has {len(labels)} features, but anidash is expecting {len(self.names)} "
+                "features as input; give every column used to fit."
+            )
+        return frame
+
+    def _numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The columns that are scaled, all with numeric dtypes."""
+        numbers = _take(frame, self._scaled)
+        for i, dtype in enumerate(numbers.dtypes):
+            kind = self.kinds[self._scaled[i]]
+            if kind == "date" or not cells.holds_numbers(dtype):
+                column = numbers.iloc[:, i]
+                values = cells.to_days(column) if kind == "date" else cells.to_numbers(column)
+                text = cells.unread(column, values)
+                if len(text) > np.isfinite(values).sum():
+                    raise InputError(
+                        f"{quoted(column.name)} held {kind}s when fitting but now holds "
+                        f"{quoted(text.iloc[0])}; write it as it was then, or leave it empty."
+                    )
+                numbers.isetitem(i, values)
+        return numbers
+
+
+def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
+    """Decide the kind of each column and how to encode it."""
+    if scaling not in SCALINGS:
+        raise InputError(f"scaling cannot be {scaling!r}; choose 'robust', 'iqr' or None.")
+    names, n = list(frame.columns), len(frame)
+    kinds, profiles, cycles, notes = _profile_columns(frame, scaling)
+    missing = n - profiles["present"]
+    marked = (missing >= max(5, 0.05 * n)) & (missing < n)
+    # A spread of a few units in the last place is rounding, as between 0.3 and 0.1 + 0.2.
+    flat = profiles["highest"] - profiles["lowest"] <= 4 * np.spacing(np.abs(profiles["highest"]))
+
+    levels = {}
+    for j, name in enumerate(names):
+        if kinds[j] == "category":
+            kinds[j], block = _fit_category(frame.iloc[:, j], notes)
+            if block is not None:
+                levels[j] = block
+        elif flat[j]:
+            kinds[j] = "boolean" if marked[j] and kinds[j] == "number" else "constant"
+        elif kinds[j] == "number" and profiles["whole"][j]:
+            kinds[j] = _kind_of_integers(name, profiles[j])
+
+    used = np.array([kind not in SET_ASIDE for kind in kinds])
+    used[list(levels)] = False
+    scaled = np.flatnonzero(used)
+    shares = {int(j): missing[j] / n for j in np.flatnonzero(used & marked)}
+    cycles = {j: cycle for j, cycle in cycles.items() if used[j] and cycle.size}
+    widths = used.astype(int) + (used & marked)
+    for j, cycle in cycles.items():
+        widths[j] += cycle[1:].size
+    for j, block in levels.items():
+        widths[j] = block.width
+
+    measured = [kind in ("number", "date") for kind in kinds]
+    return Encoder(
+        names,
+        kinds,
+        np.repeat(np.arange(len(names)), widths),
+        np.where(measured, profiles["scale"], np.nan),
+        notes + _missing_notes(names, used * missing, used * profiles["infinite"]),
+        scaled,
+        Scaler(profiles[scaled]),
+        shares,
+        cycles,
+        levels,
+    )
+
+
+def _profile_columns(
+    frame: pd.DataFrame, scaling: str | None
+) -> tuple[list[str], np.ndarray, dict[int, np.ndarray], list[str]]:
+    """Sort columns into numbers, dates and categories, and measure the first two."""
+    kinds, profiles = ["number"] * frame.shape[1], np.zeros(frame.shape[1], PROFILE)
+    cycles, notes = {}, []
+    numeric = np.array([cells.holds_numbers(dtype) for dtype in frame.dtypes])
+    positions = np.flatnonzero(numeric)
+    for part in _slices(len(positions), len(frame)):
+        profiles[positions[part]] = profile(_block(_take(frame, positions[part])), scaling)
+    for j in np.flatnonzero(~numeric).tolist():
+        column = frame.iloc[:, j]
+        kinds[j] = cells.meaning(column)
+        if kinds[j] == "date":
+            values = cells.to_days(column)
+            # Days since 1970 are of no use to a network as they are.
+            profiles[j] = profile(values[None], scaling or "robust")[0]
+            cycles[j] = _fit_cycles(values[np.isfinite(values)])
+        elif kinds[j] == "number":
+            values = cells.to_numbers(column)
+            profiles[j] = profile(values[None], scaling)[0]
+            if len(text := cells.unread(column, values)):
+                notes.append(
+                    f"{quoted(column.name)} holds numbers, so {counted(len(text), 'cell')} of text "
+                    f"({listing(text.unique(), most=3)}) counted as missing."
+                )
+    return kinds, profiles, cycles, notes
+
+
+def _kind_of_integers(name: Hashable, column: np.void) -> str:
+    lowest, highest = column["lowest"], column["highest"]
+    if (lowest, highest) == (0, 1):
+        return "boolean"
+    if 2 * column["distinct"] > column["present"] and integers_are_identifier(
+        name, column["present"], column["distinct"], lowest, highest
+    ):
+        return "identifier"
+    return "number"
+
+
+def _fit_category(column: pd.Series, notes: list[str]) -> tuple[str, Levels | None]:
+    codes, texts = cells.to_levels(column)
+    counts = np.bincount(codes, minlength=len(texts))
+    filled = texts != ""
+    present, distinct = counts[filled].sum(), filled.sum()
+    if distinct == 0 or (distinct == 1 and len(column) - present < max(2, 0.05 * len(column))):
+        return "constant", None
+    if distinct > 2 and text_is_identifier(column.name, present, distinct):
+        return "identifier", None
+    levels = fit_levels(texts, counts)
+    if distinct > MAX_LEVELS:
+        notes.append(
+            f"{quoted(column.name)} has {distinct:,} levels; all but the {len(levels.texts)} "
+            "most common were pooled."
+        )
+    truths = distinct <= 2 and set(texts[filled]) <= cells.TRUTH.keys()
+    return "boolean" if truths else "category", levels
+
+
+def _phases(days: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """Cosines, then sines; each pair has half the variance of the date itself."""
+    angles = 2 * np.pi * days[:, None] / periods
+    return np.hstack([np.cos(angles), np.sin(angles)]) / np.sqrt(2)
+
+
+def _fit_cycles(days: np.ndarray) -> np.ndarray:
+    """Rows of periods, mean cosines and mean sines, for the cycles that the dates go round."""
+    span = np.ptp(days) if len(days) else 0
+    cycles = []
+    for period in PERIODS:
+        if span >= 2 * period:
+            phases = _phases(np.sort(days), np.array([period]))
+            if phases.var(axis=0).sum() > 0.02:
+                cycles.append([period, *phases.mean(axis=0)])
+    return np.array(cycles).T
+
+
+def _missing_notes(names: list[Hashable], missing: np.ndarray, infinite: np.ndarray) -> list[str]:
+    notes = []
+    for counts, what, fate in (
+        (infinite, "infinite value", "counted as missing"),
+        (missing, "missing value", "took the column's mean"),
+    ):
+        if counts.any():
+            where = listing([names[j] for j in np.flatnonzero(counts)], most=3)
+            notes.append(f"{counted(counts.sum(), what)} in {where} {fate}.")
+    return notes
+
+
+def _slices(length: int, breadth: int) -> Iterator[slice]:
+    """Pieces of one axis, small enough that their float64 copies cost little memory."""
+    step = max(CELLS_AT_ONCE // max(breadth, 1), 1)
+    return (slice(start, start + step) for start in range(0, length if breadth else 0, step))
+
+
+def _take(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
+    """Some columns, as a view where they are neighbours."""
+    if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+        return frame.iloc[:, positions[0] : positions[-1] + 1].copy(deep=False)
+    return frame.take(positions, axis=1)
+
+
+def _block(numbers: pd.DataFrame) -> np.ndarray:
+    return numbers.to_numpy(float, na_value=np.nan).T

@@ -1,0 +1,55 @@
+"""Telling a column that names its rows from one that measures them.
+
+Setting a measurement aside is the worse mistake, so whole numbers that merely differ in every row
+(prices, counts) are not enough: the name must say so, or the values must count the rows.
+"""
+
+import re
+from collections.abc import Hashable
+
+KEYS = {"id", "uid", "uuid", "guid", "identifier", "rowid", "userid", "unnamed", "ssn", "mrn"}
+THINGS = set(
+    ["account", "case", "client", "customer", "employee", "entry", "index", "idx", "invoice", "item", "member", "obs", "observation", "order", "participant", "passenger", "patient", "person", "phone", "record", "ref", "reference", "respondent", "row", "sample", "serial", "specimen", "student", "subject", "ticket", "transaction", "user"]
+)
+NUMBERING = {"no", "nr", "num", "number", "code", "key"}
+MEASURES = set(
+    ["x", "t", "age", "amount", "angle", "cost", "count", "cycle", "date", "day", "depth", "distance", "dose", "duration", "epoch", "frequency", "generation", "height", "hour", "iteration", "length", "level", "load", "minute", "month", "period", "position", "pressure", "price", "quantity", "quarter", "rank", "score", "second", "size", "speed", "step", "temp", "temperature", "time", "value", "volume", "week", "weight", "width", "year"]
+)
+
+FEWEST_COUNTED_ROWS = 30
+
+
+def _words(name: Hashable) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
+def is_named_as_key(name: Hashable) -> bool:
+    """Whether the name is like "id", "PatientID", "order no" or "row"."""
+    words = _words(name)
+    if not words:
+        return str(name).strip() == "#"
+    if words[0] in KEYS or words[-1] in KEYS:
+        return True
+    if len(words) == 1:
+        return words[0] in THINGS | NUMBERING - {"num", "number"}
+    return words[-1] in NUMBERING and words[-2] in THINGS
+
+
+def text_is_identifier(name: Hashable, n_values: int, n_distinct: int) -> bool:
+    """Whether text repeats too seldom for anything to be learned from it."""
+    return n_distinct > (0.5 if is_named_as_key(name) else 0.9) * n_values
+
+
+def integers_are_identifier(
+    name: Hashable, n_values: int, n_distinct: int, lowest: float, highest: float
+) -> bool:
+    """Whether whole numbers number the rows."""
+    if is_named_as_key(name):
+        return n_distinct > 0.9 * n_values
+    in_a_run = n_distinct == n_values >= max(FEWEST_COUNTED_ROWS, 0.9 * (highest - lowest + 1))
+    years = lowest >= 1800 and highest <= 2100
+    # An array's columns are x0, x1, ... or 0, 1, ...: nothing says that they are not measured.
+    words = _words(name)
+    measured = not words or "(" in str(name) or any(w.removesuffix("s") in MEASURES for w in words)
+    return in_a_run and not years and not measured

@@ -1,0 +1,46 @@
+"""Encoding a category as one block of columns with unit total variance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from anidash.data.cells import to_levels
+from anidash.data.limits import MAX_LEVELS
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Row i of ``table`` encodes ``texts[i]``; its last row encodes every other level."""
+
+    texts: tuple[str, ...]
+    table: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return self.table.shape[1]
+
+    def apply(self, column: pd.Series) -> np.ndarray:
+        """The block, of shape (rows, width)."""
+        codes, texts = to_levels(column)
+        return self.table[pd.Index(self.texts, dtype=object).get_indexer(texts)[codes]]
+
+
+def fit_levels(texts: np.ndarray, counts: np.ndarray) -> Levels:
+    """Give each common level a column, and the rare ones together another.
+
+    With no rare levels to learn from, an unseen one is encoded as the mean of all rows.
+    """
+    common = sorted(np.flatnonzero(counts > 1), key=lambda i: (-counts[i], texts[i]))[:MAX_LEVELS]
+    sizes = counts[common]
+    rest = counts.sum() - sizes.sum()
+    pooled = rest > 1 or (rest == 1 and len(common) == 1)
+    sizes = np.append(sizes, rest) if pooled else sizes
+    shares = sizes / sizes.sum()
+    table = np.eye(len(shares)) - shares
+    if len(shares) == 2:
+        table = table[:, 1:]
+    table /= np.sqrt(shares @ np.square(table).sum(axis=1)) or 1
+    if not pooled:
+        table = np.vstack([table, np.zeros(table.shape[1])])
+    return Levels(tuple(texts[common]), table.astype(np.float32))

@@ -1,0 +1,175 @@
+"""One checked, encoded form of (X, y, weights, groups) for every estimator and method."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.data.cells import to_levels
+from anidash.data.columns import as_frame, counted, listing
+from anidash.data.encoding import Encoder, fit_encoder
+from anidash.data.limits import MIN_ROWS, check_shape
+from anidash.data.target import (
+    CLASSIFICATION,
+    REGRESSION,
+    Target,
+    as_target_frame,
+    fit_target,
+    has_target,
+    infer_task,
+)
+from anidash.errors import InputError
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The n rows that have a target and a weight above zero.
+
+    Attributes
+    ----------
+    frame, names : DataFrame (n, d), and its labels
+        The inputs as they were given.
+    inputs : float32 array (n, m)
+        The inputs encoded by ``encoder``.
+    weights : float array (n,)
+        Sample weights times class weights, with mean 1.
+    groups : int array (n,) or None
+        Codes from 0, in order of first appearance.
+    rows : int array (n,)
+        Where these rows are in X.
+    notes : list of str
+        What was left out or assumed, from reading the file onwards.
+    """
+
+    frame: pd.DataFrame
+    names: list[Hashable]
+    encoder: Encoder
+    inputs: np.ndarray
+    target: Target
+    weights: np.ndarray
+    groups: np.ndarray | None
+    rows: np.ndarray
+    notes: list[str]
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    *,
+    task: str = "auto",
+    scaling: str | None = "robust",
+    sample_weight: Any = None,
+    groups: Any = None,
+    class_weight: Mapping[Any, float] | str | None = None,
+) -> Problem:
+    """Check and encode a table and its target, or raise InputError."""
+    if task not in ("auto", CLASSIFICATION, REGRESSION):
+        raise InputError(
+            f"task cannot be {task!r}; choose 'auto', 'classification' or 'regression'."
+        )
+    frame, table = as_frame(X), as_target_frame(y)
+    n = len(frame)
+    check_shape(*frame.shape)
+    if len(table) != n:
+        raise InputError(
+            f"X and y have inconsistent numbers of samples, {n:,} and {len(table):,}; "
+            "give one target for each row."
+        )
+    notes = [note for note in frame.attrs.get("notes", ()) if isinstance(note, str)]
+    weights = _sample_weights(sample_weight, n)
+    task = infer_task(table[weights > 0]) if task == "auto" else task
+
+    known = has_target(table, task)
+    if not known.any():
+        raise InputError(
+            f"The target {listing(table.columns)} is missing (NaN) in every row; choose another."
+        )
+    if not known.all():
+        notes.append(f"Left out {counted(n - known.sum(), 'row')} with no target.")
+    rows = np.flatnonzero(known & (weights > 0))
+    if len(rows) < known.sum():
+        notes.append(f"Left out {counted(known.sum() - len(rows), 'row')} with a weight of zero.")
+    if len(rows) < MIN_ROWS:
+        raise InputError(
+            f"The table has {counted(len(rows), 'usable row')} (n_samples={len(rows)}), too few to "
+            f"learn from; give at least {MIN_ROWS}, and better dozens."
+        )
+    if len(rows) < n:
+        frame, table = frame.iloc[rows], table.iloc[rows]
+
+    target = fit_target(table, task, y)
+    weights = weights[rows] * _class_weights(class_weight, target, weights[rows])
+    codes = None if groups is None else _group_codes(groups, n, rows, notes)
+    encoder = fit_encoder(frame, scaling)
+    if not len(encoder.source):
+        raise InputError(
+            f"Every input column ({listing(encoder.names)}) is constant or an identifier; "
+            "add columns that measure something."
+        )
+    return Problem(
+        frame,
+        encoder.names,
+        encoder,
+        encoder.transform(frame),
+        target,
+        weights / weights.mean(),
+        codes,
+        rows,
+        notes + target.notes + encoder.notes,
+    )
+
+
+def _sample_weights(sample_weight: Any, n: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n)
+    try:
+        weights = np.asarray(sample_weight, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight holds something other than numbers; correct it.") from None
+    if weights.ndim == 0:
+        weights = np.full(n, weights)
+    if weights.shape != (n,):
+        raise InputError(f"sample_weight has shape {weights.shape}; give one weight a row, ({n},).")
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError("sample_weight has negative, infinite or missing values; correct them.")
+    if not weights.any():
+        raise InputError("Every sample weight is zero; give some rows a weight above zero.")
+    return weights / weights.max()
+
+
+def _class_weights(class_weight: Any, target: Target, weights: np.ndarray) -> np.ndarray | float:
+    if class_weight is None:
+        return 1.0
+    if target.classes is None or target.labels is None:
+        raise InputError("class_weight needs classes, and this is regression; leave it out.")
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return 1 / np.bincount(target.labels, weights)[target.labels]
+    if not isinstance(class_weight, Mapping):
+        raise InputError("class_weight must be None, 'balanced' or a dict of class: weight.")
+    classes = target.classes.tolist()
+    unknown = [label for label in class_weight if label not in classes]
+    # A class may be absent from one fold, so an unknown key alone is not yet a slip.
+    if unknown and any(label not in class_weight for label in classes):
+        raise InputError(
+            f"class_weight names {listing(unknown)}, not among the classes; use {listing(classes)}."
+        )
+    factors = np.array([class_weight.get(label, 1.0) for label in classes], dtype=float)
+    if not (np.isfinite(factors).all() and (factors >= 0).all() and factors.any()):
+        raise InputError("class_weight must be finite, not negative and not all zero; correct it.")
+    return factors[target.labels]
+
+
+def _group_codes(groups: Any, n: int, rows: np.ndarray, notes: list[str]) -> np.ndarray:
+    values = groups if isinstance(groups, pd.Series) else np.asarray(groups)
+    if values.shape not in ((n,), (n, 1)):
+        raise InputError(f"groups has shape {values.shape}; give one group a row, ({n},).")
+    column = values if isinstance(values, pd.Series) else pd.Series(values.ravel())
+    codes, texts = to_levels(column.iloc[rows])
+    if blank := (texts == "")[codes].sum():
+        notes.append(f"Put the {counted(blank, 'row')} with no group into one group.")
+    codes = pd.factorize(codes)[0]
+    if codes.max() == 0:
+        raise InputError("All rows are in one group, so none can be held out; give two or more.")
+    return codes

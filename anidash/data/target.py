@@ -1,0 +1,254 @@
+"""The target: which task it poses, and its form for the networks."""
+
+import warnings
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+
+from anidash.data import cells
+from anidash.data.columns import counted, listing, quoted
+from anidash.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
+from anidash.errors import InputError
+
+CLASSIFICATION, REGRESSION = "classification", "regression"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The target of n rows, as K columns: one for each class, or for each regression target.
+
+    Attributes
+    ----------
+    values : float32 array (n, K)
+        One-hot rows, or numbers less ``center`` and divided by ``scale``.
+    labels : int array (n,) or None
+        Positions in ``classes``.
+    notes : list of str
+        What was assumed about the values.
+    """
+
+    task: str
+    classes: np.ndarray | None
+    names: list[Hashable]
+    values: np.ndarray
+    labels: np.ndarray | None
+    scale: np.ndarray
+    center: np.ndarray
+    notes: list[str]
+    _is_vector: bool
+    _bounds: np.ndarray
+
+    @property
+    def metric(self) -> str:
+        """What ``row_errors`` averages to."""
+        return "error rate" if self.task == CLASSIFICATION else "mean squared error"
+
+    def encode(self, y: Any) -> np.ndarray:
+        """Other rows' targets, like ``values``. A class that was never seen is a row of zeros."""
+        table = as_target_frame(y)
+        if self.classes is None:
+            numbers = np.column_stack([cells.to_numbers(column) for _, column in table.items()])
+            return ((np.clip(numbers, *self._bounds) - self.center) / self.scale).astype(np.float32)
+        labels = pd.Index(self.classes).get_indexer(_comparable(table.iloc[:, 0]))
+        return (labels[:, None] == np.arange(len(self.classes))).astype(np.float32)
+
+    def decode(self, predictions: np.ndarray) -> np.ndarray:
+        """Labels, or values in the target's own units and with y's number of dimensions."""
+        if self.classes is not None:
+            return self.classes[predictions.argmax(axis=-1)]
+        numbers = predictions * self.scale + self.center
+        return numbers[..., 0] if self._is_vector else numbers
+
+    def row_errors(self, predictions: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """For predictions (..., n, K): 0 or 1, or squared error in own units over all targets."""
+        if self.classes is not None:
+            return 1.0 - values[np.arange(len(values)), predictions.argmax(axis=-1)].astype(float)
+        return np.square(predictions - values) @ np.square(self.scale)
+
+    def without_rows(self) -> "Target":
+        """A copy that holds nothing about single rows."""
+        labels = None if self.labels is None else self.labels[:0].copy()
+        return replace(self, values=self.values[:0].copy(), labels=labels)
+
+
+def as_target_frame(y: Any) -> pd.DataFrame:
+    """y with a column for each target, in which blank text is missing."""
+    if y is None:
+        raise InputError("anidash requires y to be passed, but the target y is None.")
+    if sparse.issparse(y):
+        raise InputError("The target is sparse; pass y.toarray().")
+    if isinstance(y, pd.Series):
+        table = y.to_frame("target" if y.name is None else y.name)
+    elif isinstance(y, pd.DataFrame):
+        table = y.copy(deep=False)
+    else:
+        values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        if values.ndim not in (1, 2):
+            raise InputError("y should be a 1d array of the target's values, or 2d for several.")
+        table = pd.DataFrame(values)
+        single = table.shape[1] == 1
+        table.columns = ["target"] if single else [f"y{k}" for k in range(table.shape[1])]
+    if table.shape[1] == 0:
+        raise InputError("The target has no columns; choose at least one.")
+    for k, dtype in enumerate(table.dtypes):
+        if dtype.kind == "c":
+            raise InputError("Complex data not supported: split the target into two real columns.")
+        if dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype):
+            column = table.iloc[:, k]
+            absent = column.isna() | (column.astype(str).str.strip() == "")
+            table.isetitem(k, column.mask(absent).infer_objects())
+    return table
+
+
+def has_target(table: pd.DataFrame, task: str) -> np.ndarray:
+    """Which rows have a value for every target."""
+    known = table.notna().to_numpy().all(axis=1)
+    if task == REGRESSION:
+        for _, column in table.items():
+            if not cells.holds_numbers(column.dtype):
+                known = known & ~np.isnan(_regression_numbers(column))
+    return known
+
+
+def infer_task(y: Any) -> str:
+    """ "classification" for text, booleans and a few whole numbers; else "regression"."""
+    table = as_target_frame(y)
+    column = table.iloc[:, 0].dropna()
+    if table.shape[1] > 1:
+        return REGRESSION
+    if not cells.holds_numbers(column.dtype) and cells.meaning(column) != "number":
+        return CLASSIFICATION
+    numbers = cells.to_numbers(column)
+    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    if len(distinct) <= 2:
+        return CLASSIFICATION
+    if (distinct % 1 != 0).any() or len(distinct) > 30:
+        return REGRESSION
+    if len(distinct) <= 10:
+        return CLASSIFICATION if counts.mean() >= 2 else REGRESSION
+    # Counts and scores thin out towards their ends; codes of classes do not.
+    return CLASSIFICATION if counts.min() >= max(5, counts.mean() / 3) else REGRESSION
+
+
+def fit_target(table: pd.DataFrame, task: str, y: Any) -> Target:
+    """The Target of rows that all have one. ``y`` is as the user gave it."""
+    is_vector = np.ndim(y if hasattr(y, "ndim") else np.asarray(y)) == 1
+    if task == REGRESSION:
+        return _fit_numbers(table, is_vector)
+    if table.shape[1] > 1:
+        raise InputError(
+            f"Classification takes one target, not {table.shape[1]}; run them one at a time."
+        )
+    if not is_vector and not isinstance(y, pd.DataFrame):
+        message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+    return _fit_classes(table.iloc[:, 0])
+
+
+def _comparable(column: pd.Series) -> pd.Series:
+    """Labels of one type, so that they can be sorted."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    mixed = pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer")
+    return column.astype(str) if mixed else column
+
+
+def _fit_classes(column: pd.Series) -> Target:
+    name = quoted(column.name)
+    labels, found = pd.factorize(_comparable(column), sort=True)
+    classes, n = found.to_numpy(), len(column)
+    if classes.dtype.kind == "f":
+        _require_finite(classes, column.name)
+        if len(classes) > 2 and (classes % 1 != 0).any():
+            raise InputError(
+                f"The target {name} is continuous, so it has no classes; use regression."
+            )
+    if len(classes) == 1:
+        raise InputError(
+            f"The target {name} has only one class, {quoted(classes[0])}; "
+            "add rows of another class, or choose another target."
+        )
+    if len(classes) > MAX_CLASSES or len(classes) > max(0.9 * n, 20):
+        raise InputError(
+            f"The target {name} has {len(classes):,} classes in {n:,} rows, too many to learn (the "
+            f"limit is {MAX_CLASSES:,}, and they must repeat); merge them, or choose another target."
+        )
+    if n * len(classes) > MAX_ENCODED_CELLS:
+        raise InputError(
+            f"{n:,} rows of {len(classes)} classes pass the limit of {MAX_ENCODED_CELLS:,} cells; "
+            "use a sample of the rows."
+        )
+    values = np.eye(len(classes), dtype=np.float32)[labels]
+    scale, center = np.ones(len(classes)), np.zeros(len(classes))
+    return Target(
+        CLASSIFICATION, classes, [column.name], values, labels, scale, center, [], True, np.empty(0)
+    )
+
+
+def _regression_numbers(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    if not cells.holds_numbers(column.dtype) and cells.meaning(column) != "number":
+        example = listing(column.dropna().astype(str).unique(), most=3)
+        raise InputError(
+            f"Regression needs numbers, but the target {quoted(column.name)} holds {example}; "
+            "turn them into numbers, or use classification."
+        )
+    return cells.to_numbers(column)
+
+
+def _require_finite(numbers: np.ndarray, name: Hashable) -> None:
+    if (np.abs(numbers) > 1e150).any():
+        raise InputError(
+            f"The target {quoted(name)} holds infinity or a value too large to square; "
+            "correct it, or empty those cells to leave their rows out."
+        )
+
+
+def _fit_numbers(table: pd.DataFrame, is_vector: bool) -> Target:
+    names, notes = list(table.columns), []
+    numbers = np.column_stack([_regression_numbers(column) for _, column in table.items()])
+    bounds = np.empty((2, len(names)))
+    for k, name in enumerate(names):
+        column = numbers[:, k]
+        _require_finite(column, name)
+        bounds[:, k] = low, high = _tame_range(column)
+        wild = column[(column < low) | (column > high)]
+        if len(wild):
+            notes.append(
+                f"The target {quoted(name)} has {counted(len(wild), 'value')} far from all others, "
+                f"such as {wild[0]:g}; fits and errors use the nearest ordinary value in their "
+                "place. Correct them if they are slips, or take the target's logarithm if not."
+            )
+        if column.min() == column.max():
+            notes.append(f"The target {quoted(name)} is constant, so no column can explain it.")
+    numbers = np.clip(numbers, *bounds)
+    center, scale = numbers.mean(axis=0), numbers.std(axis=0)
+    scale[(np.ptp(numbers, axis=0) == 0) | (scale == 0)] = 1
+    values = ((numbers - center) / scale).astype(np.float32)
+    return Target(REGRESSION, None, names, values, None, scale, center, notes, is_vector, bounds)
+
+
+def _tame_range(numbers: np.ndarray) -> tuple[float, float]:
+    """Bounds that cut off only a few values which stand apart, and leave a long tail alone."""
+    low, high = -np.inf, np.inf
+    if len(numbers) < 20:
+        return low, high
+    ordered = np.sort(numbers)
+    few = max(len(ordered) // 100, 1)
+    ends = ordered[: few + 1], ordered[-few - 1 :]
+    width = ends[1][0] - ends[0][-1]
+    # A gap counts if it is ten times as wide as all that lies on its inner side.
+    inner = ends[1][:-1] - ends[0][-1]
+    gaps = np.flatnonzero(np.diff(ends[1]) > 10 * inner)
+    if width > 0 and len(gaps):
+        high = ends[1][gaps[0]]
+    gaps = np.flatnonzero(np.diff(ends[0]) > 10 * (ends[1][0] - ends[0][1:]))
+    if width > 0 and len(gaps):
+        low = ends[0][gaps[-1] + 1]
+    return low, high
