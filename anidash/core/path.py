@@ -1,0 +1,219 @@
+"""The warm-started path over the noise variance σ², and the choice of a point on it.
+
+Two protocols share it. ``"paper"`` follows Grandvalet: σ² falls, the .632 bootstrap chooses, and the
+full-sample network predicts. ``"bagged"`` lets σ² rise, because a gain that dies under heavy noise
+does not come back; the out-of-bag loss of the replicates' mean chooses, and that mean predicts.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from anidash.core.chunks import train_in_chunks
+from anidash.core.progress import Reporter
+from anidash.core.resampling import estimate_632, mean_where
+from anidash.core.training import Learners, Sample, Schedule
+
+SCORED_ROWS = 20_000
+"""More rows than this sharpen an error estimate too little to pay for."""
+PILOT_REPLICATES = 6
+SPAN = np.logspace(-1, 0.5, 6)
+"""The path's values of σ², as multiples of the pilot's best."""
+LOWEST = 1e-5
+"""The pilot's smallest σ², as a share of the inputs' variance."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Replicates trained at one σ², with losses and errors for each scored row."""
+
+    noise_variance: float
+    learners: Learners
+    prediction: np.ndarray
+    """The mean prediction of the replicates that left the row out."""
+    row_losses: np.ndarray
+    """Its Brier or squared loss."""
+    single_losses: np.ndarray
+    """The same loss for those replicates one by one, averaged."""
+    loss: float
+    """What the protocol minimises."""
+    training_error: float
+    bootstrap_error: float
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Trains replicates on a sample, and scores them on the rows that they left out."""
+
+    sample: Sample
+    row_errors: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """From predictions and targets to the error that users see, for each row."""
+    schedule: Schedule
+    bagged: bool = True
+    n_jobs: int | None = None
+
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """The rows that count: each has weight, and some replicate left it out."""
+        rows = np.flatnonzero((self.sample.counts == 0).any(axis=1) & (self.sample.weights > 0))
+        if len(rows) > SCORED_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, SCORED_ROWS, replace=False))
+        return rows
+
+    @cached_property
+    def left_out(self) -> np.ndarray:
+        """(replicate, scored row), boolean."""
+        return (self.sample.counts[self.scored] == 0).T
+
+    def mean(self, values: np.ndarray) -> float:
+        """The weighted mean of a value for each scored row; NaN if no row was ever left out."""
+        if not len(values):
+            return np.nan
+        return float(np.average(values, weights=self.sample.weights[self.scored]))
+
+    def constant(self) -> np.ndarray:
+        """For each scored row, the mean target of the replicates that left it out."""
+        sample = self.sample
+        means = [_weighted_mean(sample.targets, sample.weights * n) for n in sample.counts.T]
+        share = self.left_out / self.left_out.sum(axis=0)
+        return share.T @ np.array(means)
+
+    def stage(
+        self, start: Learners, noise_variance: float, rng: np.random.Generator, report: Reporter
+    ) -> Stage:
+        def watch(fraction: float, relevance: np.ndarray) -> None:
+            message = f"Training at σ² = {noise_variance:.2g}"
+            report(fraction, message, mean_relevance(relevance), noise_variance)
+
+        trained = train_in_chunks(
+            start, self.sample, noise_variance, self.schedule, rng, self.n_jobs, watch
+        )
+        return self.score(trained, noise_variance)
+
+    def score(self, learners: Learners, noise_variance: float) -> Stage:
+        targets = self.sample.targets[self.scored]
+        each = learners.folded().predict(self.sample.inputs[self.scored])
+        prediction = mean_where(each, self.left_out)
+        losses = squared_distance(each, targets)
+        row_losses = squared_distance(prediction, targets)
+        single_losses = mean_where(losses, self.left_out)
+        if self.bagged:
+            loss = self.mean(row_losses)
+            training = self.mean(self.row_errors(each.mean(axis=0), targets))
+            error = self.mean(self.row_errors(prediction, targets))
+        else:
+            loss = estimate_632(self.mean(losses[0]), self.mean(single_losses))
+            errors = self.row_errors(each, targets)
+            training = self.mean(errors[0])
+            error = estimate_632(training, self.mean(mean_where(errors, self.left_out)))
+        return Stage(
+            noise_variance, learners, prediction, row_losses, single_losses, loss, training, error
+        )
+
+
+@dataclass(frozen=True)
+class Path:
+    """Every σ² that was fitted, in ascending order, and every replicate at each.
+
+    ``relevances`` is (σ², replicate, column), and replicate 0 saw the whole sample. ``loss`` is what
+    the protocol minimises, and ``best`` the index of its minimum. ``converged`` is False where
+    training ran into ``max_steps``.
+    """
+
+    noise_variances: np.ndarray
+    relevances: np.ndarray
+    training_error: np.ndarray
+    bootstrap_error: np.ndarray
+    loss: np.ndarray
+    steps: np.ndarray
+    converged: np.ndarray
+    best: int
+
+    @classmethod
+    def of(cls, stages: Sequence[Stage]) -> "Path":
+        loss = np.array([stage.loss for stage in stages])
+        return cls(
+            noise_variances=np.array([stage.noise_variance for stage in stages]),
+            relevances=np.array([stage.learners.gains.relevance for stage in stages], float),
+            training_error=np.array([stage.training_error for stage in stages]),
+            bootstrap_error=np.array([stage.bootstrap_error for stage in stages]),
+            loss=loss,
+            steps=np.array([stage.learners.steps for stage in stages]),
+            converged=np.array([stage.learners.converged for stage in stages]),
+            best=int(loss.argmin()),
+        )
+
+
+def squared_distance(predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Squared loss summed over the last axis, which for probabilities is the Brier score."""
+    difference = predictions - targets
+    return np.einsum("...k,...k->...", difference, difference)
+
+
+def mean_relevance(relevances: np.ndarray) -> np.ndarray:
+    """The mean over replicates of (replicate, column) relevances, put back on their sphere."""
+    mean = relevances.mean(axis=0, dtype=float)
+    length = np.linalg.norm(mean)
+    return mean * np.linalg.norm(relevances[0]) / length if length else mean
+
+
+def walk(
+    trainer: Trainer,
+    start: Learners,
+    noise_variances: Sequence[float] | np.ndarray,
+    rng: np.random.Generator,
+    report: Reporter,
+) -> list[Stage]:
+    """Train at each σ² in the protocol's order, each from the last. Returns them ascending."""
+    stages, count = [], len(noise_variances)
+    for index, value in enumerate(sorted(noise_variances, reverse=not trainer.bagged)):
+        part = report.part(index / count, (index + 1) / count)
+        stages.append(trainer.stage(start, float(value), rng, part))
+        start = stages[-1].learners
+    return stages if trainer.bagged else stages[::-1]
+
+
+def automatic_path(
+    trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter
+) -> list[Stage]:
+    """Walk around the σ² that a pilot finds, and further out while an end is clearly the best."""
+    centre = pilot(trainer, start, rng, report.part(0, 0.15))
+    stages = walk(trainer, start, centre * SPAN, rng, report.part(0.15, 0.95))
+    for _ in range(3):
+        losses = np.array([stage.loss for stage in stages])
+        end, inner, factor = (-1, -2, 2.0) if losses.argmin() else (0, 1, 0.25)
+        if losses[end] > losses.min() or losses[end] > 0.99 * losses[inner]:
+            break
+        value = stages[end].noise_variance * factor
+        extra = trainer.stage(stages[end].learners, value, rng, report.part(0.95, 0.95))
+        stages.insert(len(stages) if end else 0, extra)
+    return stages
+
+
+def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter) -> float:
+    """Start at the inputs' variance, and divide σ² by ten until the left-out loss stops falling."""
+    few = slice(1, 1 + PILOT_REPLICATES)
+    quick = replace(
+        trainer,
+        sample=trainer.sample.replicates(few),
+        schedule=replace(trainer.schedule, max_steps=min(trainer.schedule.max_steps, 150)),
+        bagged=True,
+    )
+    inputs = trainer.sample.inputs[trainer.scored]
+    variance = float(inputs.var(axis=0, dtype=float).sum()) / max(start.gains.live.shape[1], 1)
+    # One significant digit, so that standardised tables all get the same, round values of σ².
+    variance = float(f"{variance:.0e}") or 1.0
+    values = variance * np.logspace(0, np.log10(LOWEST), 6)
+    learners, best, lowest_loss = start.replicates(few), values[0], np.inf
+    for index, value in enumerate(values):
+        stage = quick.stage(learners, value, rng, report.part(index / 6, (index + 1) / 6))
+        if not stage.loss < 0.98 * lowest_loss:
+            break
+        learners, best, lowest_loss = stage.learners, value, stage.loss
+    return float(best)
+
+
+def _weighted_mean(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ targets / max(weights.sum(), np.finfo(float).tiny)

@@ -1,0 +1,127 @@
+"""What the estimators and the selector share: scikit-learn's conventions, and the step from a
+table's columns to the core's arrays and back."""
+
+from dataclasses import replace
+from importlib import import_module
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import validate_data
+
+from anidash.core.gains import Gains, MatrixGains
+from anidash.core.network import Architecture, Networks
+from anidash.core.progress import Callback, Progress, Reporter
+from anidash.core.training import Learners
+from anidash.data.columns import as_frame
+from anidash.data.problem import Problem
+from anidash.errors import InputError
+
+MAX_BOOTSTRAP = 500
+MAX_UNITS = 2048
+WEIGHT_SPREAD = 0.4
+"""Of the first weights. Starting nearly linear leaves less to unlearn about useless inputs."""
+
+
+def check_common_settings(
+    hidden: Any, n_bootstrap: Any, n_jobs: Any, fewest_replicates: int
+) -> None:
+    sizes = np.atleast_1d(hidden)
+    whole = sizes.ndim == 1 and (sizes.dtype.kind in "iu" or not sizes.size)
+    if not whole or (sizes < 1).any() or sizes.sum() > MAX_UNITS:
+        raise InputError(
+            f"hidden cannot be {hidden!r}; give layer sizes such as (16,), {MAX_UNITS:,} units at most."
+        )
+    if not isinstance(n_bootstrap, Integral) or not (
+        fewest_replicates <= int(n_bootstrap) <= MAX_BOOTSTRAP
+    ):
+        raise InputError(
+            f"n_bootstrap must be a whole number from {fewest_replicates} to {MAX_BOOTSTRAP}."
+        )
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError("n_jobs must be None, a number of processes, or -1 for all cores.")
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A generator of its own for one fit, from anything that scikit-learn takes as a seed."""
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(2**31, size=4))
+    except ValueError:
+        raise InputError("random_state must be None or a whole number from 0 to 2³² − 1.") from None
+
+
+def first_learners(
+    problem: Problem,
+    hidden: Any,
+    count: int,
+    rng: np.random.Generator,
+    direct: bool = True,
+    anisotropic: bool | str = True,
+) -> Learners:
+    """Untrained networks, with an even gain for each usable column."""
+    shape = Architecture(
+        problem.inputs.shape[1],
+        tuple(np.atleast_1d(hidden).tolist()),
+        problem.target.values.shape[1],
+        direct,
+        softmax=problem.target.classes is not None,
+    )
+    source = np.unique(problem.encoder.source, return_inverse=True)[1]
+    kind = MatrixGains if anisotropic == "full" else Gains
+    gains = kind.even(count, source, learn=bool(anisotropic))
+    return Learners(Networks.random(shape, count, rng, WEIGHT_SPREAD), gains)
+
+
+def by_column(values: np.ndarray, problem: Problem) -> np.ndarray:
+    """Widen a last axis over the usable columns to all columns, with 0 for the others."""
+    result = np.zeros((*values.shape[:-1], len(problem.names)))
+    result[..., np.unique(problem.encoder.source)] = values
+    return result
+
+
+def column_reporter(progress: Callback | None, problem: Problem) -> Reporter:
+    """A reporter that tells ``progress`` the relevance of every column of X, usable or not."""
+    if progress is None:
+        return Reporter()
+
+    def widened(update: Progress) -> object:
+        if update.relevance is not None:
+            update = replace(update, relevance=by_column(update.relevance, problem))
+        return progress(update)
+
+    return Reporter(widened)
+
+
+def record_columns(estimator: Any, X: Any, reset: bool = True) -> None:
+    """Set ``n_features_in_`` and ``feature_names_in_``, or check X against them."""
+    if not isinstance(X, pd.DataFrame):
+        X = as_frame(X).to_numpy() if not hasattr(X, "to_pandas") else as_frame(X)
+    elif not all(type(name) is str for name in X.columns):
+        # scikit-learn keeps names only if all are text, and refuses a mixture.
+        X = X.set_axis(range(X.shape[1]), axis=1)
+    try:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def encode(estimator: Any, X: Any) -> np.ndarray:
+    """New rows as a fitted estimator's networks read them."""
+    record_columns(estimator, X, reset=False)
+    return estimator.encoder_.transform(X)
+
+
+def table_tags(tags: Tags) -> Tags:
+    tags.input_tags.allow_nan = tags.input_tags.string = True
+    tags.target_tags.required = True
+    return tags
+
+
+def notebook_display(estimator: Any, bundle: dict[str, str]) -> dict[str, str]:
+    """Show a fitted estimator's findings in place of scikit-learn's diagram."""
+    if hasattr(estimator, "encoder_"):
+        # Loaded by name: the report is a higher layer, and only notebooks need it.
+        bundle["text/html"] = import_module("anidash.report").snippet(estimator)
+    return bundle
