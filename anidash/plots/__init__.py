@@ -1,1 +1,28 @@
-"""Figures of results. Each function returns a plotly ``Figure``, and none trains anything."""
+"""Figures of results. Each function returns a plotly ``Figure``, and none trains anything.
+
+A figure's title is the question that it answers, and ``layout.meta["caption"]`` explains it.
+"""
+
+from anidash.plots.curves import error_curves, noise_path, selection_curve
+from anidash.plots.dependence import effects
+from anidash.plots.grids import agreement, class_scores, rank_grid
+from anidash.plots.importance import fan_out, relevance
+from anidash.plots.led import seven_segments
+from anidash.plots.robot import arm, arm_contour
+from anidash.plots.slices import boundary
+
+__all__ = [
+    "agreement",
+    "arm",
+    "arm_contour",
+    "boundary",
+    "class_scores",
+    "effects",
+    "error_curves",
+    "fan_out",
+    "noise_path",
+    "rank_grid",
+    "relevance",
+    "selection_curve",
+    "seven_segments",
+]

@@ -13,16 +13,25 @@ CAPTION = "#5b6570"
 CONTEXT = "#9aa5b1"  # baselines, and columns that do not matter
 GRID = "#e9edf1"
 PAPER = "#ffffff"
+CLEAR = "rgba(255,255,255,0)"
 RELEVANCE = "#0f766e"  # relevance, kept columns, and ANI itself
+RELEVANCE_LIGHT = "#7cc0b7"  # useful, but covered by another column
 HIGHLIGHT = "#e69f00"  # the column that the reader clicked
-TEST = "#7b3294"  # error on test rows
+TEST = "#a23bc4"  # error on test rows
 WARNING = "#b42318"
 # Okabe and Ito's colours first, then Paul Tol's.
 CLASSES = (
     *("#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#999933"),
     *("#332288", "#882255", "#44aa99", "#8c6d31", "#555555"),
 )
-RELEVANCE_SCALE = [[0, "#f3f6f7"], [0.5, "#7cc0b7"], [1, RELEVANCE]]
+RELEVANCE_SCALE: list[list[Any]] = [[0, "#f3f6f7"], [0.5, RELEVANCE_LIGHT], [1, RELEVANCE]]
+# A numeric target runs between the colours of the first two classes.
+TARGET_SCALE = [[0, CLASSES[0]], [0.5, "#f4f1ee"], [1, CLASSES[1]]]
+METHODS = {
+    **{"ani": RELEVANCE, "ni": CAPTION, "gvs": "#332288", "priddy": "#2f8fc9", "ocd": "#b8578f"},
+    **{"mifs": "#807f1f", "ard": "#882255", "lasso": "#8c6d31", "forest": "#117733"},
+    "permutation": "#c2410c",
+}
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Inter, "Helvetica Neue", Arial, sans-serif'
 
 HEIGHT = 340
@@ -67,7 +76,8 @@ def axis(title: str = "", **settings: Any) -> Spec:
 
 def label(words: str, x: float, y: float, colour: str = CAPTION, **settings: Any) -> Spec:
     """An annotation with no arrow. ``words`` must have been through ``text`` if a user's."""
-    font = {"size": 11, "color": colour}
+    # The grey of a line is too faint for its name.
+    font = {"size": 11, "color": CAPTION if colour == CONTEXT else colour}
     return {"text": words, "x": x, "y": y, "showarrow": False, "font": font, **settings}
 
 
@@ -113,3 +123,54 @@ def figure(question: str, caption: str, traces: Sequence[Spec], **layout: Any) -
     for part in (result, result.layout, *result.data):
         part._validate = True
     return result
+
+
+def key(entries: Sequence[tuple[str, str, str]], **settings: Any) -> Spec:
+    """A legend of (symbol, colour, escaped words) above the plot, in lines that fit a phone.
+
+    plotly's own legend changes the margins as it wraps, which would make the plot jump.
+    """
+    lines, used = [""], 0
+    for symbol, colour, words in entries:
+        width = len(html.unescape(words)) + 3
+        if used and used + width > 46:
+            lines, used = [*lines, ""], 0
+        lines[-1] += f'<span style="color:{colour}">{symbol}</span> {words}  '
+        used += width
+    place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+    words = "<br>".join(line.rstrip() for line in lines)
+    return label(words, 0, 1) | place | {"align": "left", **settings}
+
+
+def class_key(labels: Any, symbol: str) -> list[tuple[str, str, str]]:
+    """Entries for `key`: the classes that have a colour of their own, and a count of the rest."""
+    entries = [
+        (symbol, colour, text(name, 18)) for colour, name in zip(CLASSES, labels, strict=False)
+    ]
+    more = len(labels) - len(entries)
+    return entries + [("", CAPTION, f"and {more} more")] * (more > 0)
+
+
+def key_height(legend: Spec) -> int:
+    """The top margin that a `key` needs."""
+    return 22 + 15 * legend["text"].count("<br>")
+
+
+def line(x: Any, y: Any, colour: str, width: float = 2, dash: str = "solid", **more: Any) -> Spec:
+    """A line that the pointer ignores, unless it is given ``hovertext``."""
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": y,
+        "line": {"color": colour, "width": width, "dash": dash},
+        "hoverinfo": "text" if "hovertext" in more else "skip",
+        **more,
+    }
+
+
+def dots(x: Any, y: Any, marker: Spec, **more: Any) -> Spec:
+    """Markers that the pointer ignores, unless they are given ``hovertext``."""
+    hover = "text" if "hovertext" in more else "skip"
+    spec = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker}
+    return {**spec, "hoverinfo": hover, **more}

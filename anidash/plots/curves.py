@@ -1,0 +1,201 @@
+"""Error against the amount of noise, and against the number of columns kept."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from anidash.errors import InputError
+from anidash.plots import columns, theme
+from anidash.plots.scales import Scale, end_labels, number
+from anidash.plots.theme import Spec
+
+MARGIN = {"l": 58, "r": 84, "t": 22, "b": 42}
+
+
+class _Panel:
+    """Error lines over one x axis, each named at its right-hand end."""
+
+    def __init__(
+        self, across: Scale, errors: Sequence[float], metric: str, constant: float
+    ) -> None:
+        self.across, self.metric = across, metric
+        self.traces: list[Spec] = []
+        self.ends: list[tuple[str, float, str]] = []
+        self.notes: list[Spec] = []
+        self.scale = Scale.of_errors(errors, metric)
+        # A baseline far above the lines would flatten them, so it is then given in words.
+        if constant <= (10 if self.scale.log else 1.6) * self.scale.high:
+            self.scale = Scale.of_errors([*errors, constant], metric)
+            self.level("guessing", constant, theme.CAPTION, "dash")
+        elif np.isfinite(constant):
+            words = theme.text(f"↑ guessing {self.scale.words(constant)}")
+            place = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
+            self.notes.append(theme.label(words, 1, 1, xshift=MARGIN["r"] - 2, **place))
+
+    def curve(
+        self, name: str, x: Any, y: Any, places: Sequence[str], colour: str, width: float = 2
+    ) -> None:
+        y = np.asarray(y, float)
+        if not np.isfinite(y).any():
+            return
+        hover = [
+            f"{theme.text(name)}: <b>{theme.text(self.scale.words(value))}</b><br>{place}"
+            for value, place in zip(y, places, strict=True)
+        ]
+        more: Spec = {
+            "mode": "lines+markers",
+            "marker": {"size": 2 * width + 1},
+            "hovertext": hover,
+        }
+        x = self.across.clip(x).tolist()
+        self.traces.append(theme.line(x, y.tolist(), colour, width, name=theme.text(name), **more))
+        self.ends.append((theme.text(name, 12), y[np.isfinite(y)][-1], colour))
+
+    def band(self, x: Any, y: Any, spread: Any, colour: str) -> None:
+        x, y, spread = (
+            self.across.clip(x),
+            np.asarray(y, float),
+            np.nan_to_num(np.asarray(spread, float)),
+        )
+        edge = np.maximum([*(y + spread), *(y - spread)[::-1]], self.scale.low / 2).tolist()
+        fill = {"fill": "toself", "fillcolor": theme.tint(colour, 0.13)}
+        self.traces.append(theme.line([*x.tolist(), *x[::-1].tolist()], edge, colour, 0, **fill))
+
+    def level(self, name: str, value: float, colour: str, dash: str) -> None:
+        x = self.across.ends
+        hover = theme.text(f"{name}: {self.scale.words(value)}")
+        self.traces.append(theme.line(x, [value] * 2, colour, 1, dash, name=name, hovertext=hover))
+        self.ends.append((name, value, colour))
+
+    def ring(self, words: str, x: float, y: float, colour: str) -> None:
+        x = float(self.across.clip(x))
+        marker = {"size": 14, "color": theme.CLEAR, "line": {"color": colour, "width": 2}}
+        self.traces.append(theme.dots([x], [y], marker, name=words))
+        left, up = self.across.share(x), self.scale.share(y)
+        side = "left" if left < 0.15 else "right" if left > 0.85 else "center"
+        place = {"xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "middle"}
+        place |= {"bgcolor": theme.tint(theme.PAPER, 0.8)}
+        shift = 19 if up < 0.9 else -19
+        self.notes.append(theme.label(f"<b>{words}</b>", left, up, colour, yshift=shift, **place))
+
+    def figure(self, question: str, caption: str, x_title: str) -> go.Figure:
+        return theme.figure(
+            question,
+            caption,
+            self.traces,
+            xaxis={
+                **self.across.axis(x_title),
+                "showgrid": False,
+                "ticks": "outside",
+                "tickcolor": theme.GRID,
+                "tickangle": 0,
+            },
+            yaxis=self.scale.axis(self.metric),
+            margin=MARGIN,
+            annotations=[*end_labels(self.scale, self.ends), *self.notes],
+        )
+
+
+def noise_path(
+    model: Any, test_errors: Sequence[float] | None = None, floor: float | None = None
+) -> go.Figure:
+    """Training and bootstrap error at each σ² of a fitted estimator's path.
+
+    ``test_errors`` has one error for each σ², and ``floor`` is the lowest error possible.
+    """
+    model = columns.require_path(model)
+    path = model.path_
+    variances = np.asarray(path.noise_variances, float)
+    if test_errors is not None and len(test_errors) != len(variances):
+        raise InputError(
+            f"Give one test error for each of the path's {len(variances)} values of σ²."
+        )
+    lines = [
+        ("training", path.training_error, theme.CONTEXT),
+        ("bootstrap", path.bootstrap_error, theme.INK),
+    ]
+    if test_errors is not None:
+        lines.append(("test", test_errors, theme.TEST))
+    errors = [error for _, values, _ in lines for error in values] + ([floor] if floor else [])
+    panel = _Panel(
+        Scale.logarithmic(variances), errors, model.target_.metric, model.constant_error_
+    )
+
+    now = float(panel.across.clip(model.noise_variance_))
+    height = panel.scale.ends
+    panel.traces.append(
+        theme.line([now] * 2, height, theme.tint(theme.RELEVANCE, 0.22), 8, name="current")
+    )
+    if floor is not None:
+        panel.level("best possible", floor, theme.CAPTION, "dot")
+    for name, values, colour in lines:
+        panel.curve(
+            name, variances, values, [f"σ² = {number(value)}" for value in variances], colour
+        )
+    if np.isfinite(path.bootstrap_error[path.best]):
+        panel.ring("best", variances[path.best], float(path.bootstrap_error[path.best]), theme.INK)
+    return panel.figure(
+        "How much noise is best?",
+        "Too little noise overfits, and too much blurs the signal. "
+        f"The bar marks σ² = {number(model.noise_variance_)}.",
+        "noise variance σ²",
+    )
+
+
+def selection_curve(selector: Any) -> go.Figure:
+    """A fitted selector's held-out error against the number of columns, with its baselines."""
+    if not hasattr(selector, "curve_"):
+        raise InputError("This figure needs a fitted ANISelector.")
+    curve = selector.curve_
+    k, error = curve["k"].to_numpy(), curve["error"].to_numpy(float)
+    spread = np.nan_to_num(curve["standard_error"].to_numpy(float))
+    trees = np.nan if selector.trees_error_ is None else selector.trees_error_
+    errors = [*error, *(error + spread), trees, selector.error_]
+    kept = len(selector.kept_)
+    across = Scale.of_counts([*k, kept])
+    panel = _Panel(across, errors, selector.metric_, selector.constant_error_)
+    if np.isfinite(trees):
+        panel.level("trees", trees, theme.METHODS["forest"], "dashdot")
+    panel.band(k, error, spread, theme.INK)
+    panel.curve("network", k, error, [_columns(count) for count in k], theme.INK)
+    panel.ring(f"keep {kept or 'none'}", kept, selector.error_, theme.RELEVANCE)
+    return panel.figure(
+        "How many columns are enough?",
+        "Held-out error, give or take one standard error. Guessing uses no column, and the trees "
+        "use them all.",
+        "columns kept",
+    )
+
+
+def error_curves(comparison: pd.DataFrame) -> go.Figure:
+    """Each method's held-out error against the number of inputs kept, from `anidash.compare`."""
+    if comparison.empty:
+        raise InputError("This comparison is empty; compare at least one method.")
+    across = Scale.of_counts(comparison["k"])
+    table = comparison.sort_values("k", kind="stable")
+    metric = comparison.attrs.get("metric", "held-out error")
+    panel = _Panel(across, list(table["error"]), metric, table["constant_error"].mean())
+    methods = list(comparison["method"].unique())
+    for index, method in enumerate(methods):
+        rows = table[table["method"] == method]
+        colour = theme.METHODS.get(method, theme.class_colour(index))
+        if len(methods) <= 3:
+            panel.band(rows["k"], rows["error"], rows["error_spread"], colour)
+        places = [
+            f"{_columns(count)}, ± {theme.text(panel.scale.words(spread))}"
+            for count, spread in zip(rows["k"], rows["error_spread"].fillna(0), strict=True)
+        ]
+        panel.curve(columns.method_name(method), rows["k"], rows["error"], places, colour)
+    return panel.figure(
+        "Whose top inputs predict best?",
+        "Held-out error after retraining on each method's top inputs. A line that falls sooner "
+        "is a better ranking.",
+        "inputs kept",
+    )
+
+
+def _columns(count: int) -> str:
+    return f"{count:,} column{'s' * (count != 1)}"

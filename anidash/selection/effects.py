@@ -1,0 +1,92 @@
+"""Partial dependence: how the mean prediction moves as one column takes each of its values.
+
+Every value tried is a cell of the table, so the model sees numbers, dates and levels exactly as
+they were written when it was fitted.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.data import cells
+from anidash.data.columns import as_frame, find_column
+
+MOST_VALUES = 20
+MOST_LEVELS = 8
+MOST_ROWS = 200
+CELLS_A_COLUMN = 2_000_000
+"""On a wide table fewer rows are averaged, so that each column costs about the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """The mean prediction at each of some values of one column.
+
+    ``kind`` is "number", "date" or "category". ``values`` holds ascending floats, ascending
+    datetime64 values in UTC, or the text of the commonest levels ("" for a missing value).
+    ``predictions`` is (value, output): the probability of each class, or each target in its own
+    units. ``n_levels`` counts a category's levels, those left out included.
+    """
+
+    column: Hashable
+    kind: str
+    values: np.ndarray
+    predictions: np.ndarray
+    n_levels: int = 0
+
+
+def partial_dependence(
+    selector: Any, X: Any, columns: Sequence[Hashable] | None = None
+) -> list[Effect]:
+    """The effect of each of ``columns``, by default those that a fitted selector kept."""
+    table = as_frame(X)
+    count = int(np.clip(CELLS_A_COLUMN // (MOST_VALUES * table.shape[1]), 10, MOST_ROWS))
+    rows = np.random.default_rng(0).choice(len(table), min(count, len(table)), replace=False)
+    sample = table.iloc[np.sort(rows)]
+    predict = selector.predict_proba if selector.task_ == "classification" else selector.predict
+
+    effects = []
+    for name in selector.kept_ if columns is None else columns:
+        name = find_column(table, name)
+        column = table[name]
+        kind, picks, values, n_levels = _values_to_try(column)
+        trial = sample.iloc[np.tile(np.arange(len(sample)), len(picks))].reset_index(drop=True)
+        trial[name] = column.iloc[np.repeat(picks, len(sample))].reset_index(drop=True)
+        predictions = np.asarray(
+            predict(trial if isinstance(X, pd.DataFrame) else trial.to_numpy())
+        )
+        means = predictions.reshape(len(picks), len(sample), -1).mean(axis=1, dtype=float)
+        effects.append(Effect(name, kind, values, means, n_levels))
+    return effects
+
+
+def _values_to_try(column: pd.Series) -> tuple[str, np.ndarray, np.ndarray, int]:
+    """The column's kind, the rows that hold the values, the values, and the number of levels."""
+    kind = "number" if cells.holds_numbers(column.dtype) else cells.meaning(column)
+    if kind != "category" and pd.api.types.infer_dtype(column) != "boolean":
+        numbers = cells.to_days(column) if kind == "date" else cells.to_numbers(column)
+        picks = _evenly_spaced(numbers)
+        if len(picks) > 1:
+            values = numbers[picks]
+            if kind == "date":
+                values = np.round(values * cells.SECONDS_A_DAY).astype("datetime64[s]")
+            return kind, picks, values, 0
+    codes, texts = cells.to_levels(column)
+    present, picks, counts = np.unique(codes, return_index=True, return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    return "category", picks[commonest], texts[present[commonest]], len(present)
+
+
+def _evenly_spaced(numbers: np.ndarray) -> np.ndarray:
+    """Rows with every distinct value, or with values spread over the middle 95% of many."""
+    rows = np.flatnonzero(np.isfinite(numbers))
+    distinct, first = np.unique(numbers[rows], return_index=True)
+    if len(distinct) > MOST_VALUES:
+        low, high = np.quantile(numbers[rows], [0.025, 0.975], method="nearest")
+        if low == high:  # Nearly every row holds one value, such as zero.
+            low, high = distinct[[0, -1]]
+        first = first[np.unique(np.searchsorted(distinct, np.linspace(low, high, MOST_VALUES)))]
+    return rows[first]
