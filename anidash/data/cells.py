@@ -18,7 +18,7 @@ NO_VALUE = (
 TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
-SECONDS_A_DAY = 86_400
+CLOCK = r"^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
 
 
 def holds_numbers(dtype: object) -> bool:
@@ -26,11 +26,15 @@ def holds_numbers(dtype: object) -> bool:
     return getattr(dtype, "kind", "O") in "biuf"
 
 
-def is_stray_text(numbers: np.ndarray, n_text: int) -> bool:
-    """Whether text among these numbers is a slip, and not a level such as '4+' among 1, 2, 3."""
-    if n_text > max(len(numbers) // 9, 1) or len(numbers) < 3:
+def is_stray_text(numbers: np.ndarray, text: pd.Series) -> bool:
+    """Whether text among these numbers stands for no number, unlike the level '4+' in 1, 2, 3.
+
+    It must be rare, or one of a few marks such as '<0.01', among numbers that look measured.
+    """
+    rare = len(text) <= max(len(numbers) // 9, 1)
+    if len(numbers) < max(3, len(text)) or not (rare or text.nunique() <= 3):
         return False
-    distinct = np.unique(numbers)
+    distinct = np.unique(numbers[np.isfinite(numbers)])
     return len(distinct) > min(12, 0.7 * len(numbers)) or bool((distinct % 1 != 0).any())
 
 
@@ -48,17 +52,17 @@ def meaning(column: pd.Series) -> str:
     if held in ("timedelta64", "timedelta", "time", "floating", "integer", "decimal", "boolean"):
         return "number"
     # The first values settle most text columns without a pass over every row.
-    for part in (column.dropna().iloc[:200], column):
-        text = _filled_text(part)
-        if len(text) and text.str.fullmatch(ISO_DATE).all():
-            return "date" if np.isfinite(to_days(text)).all() else "category"
-        values = pd.to_numeric(text, errors="coerce").dropna().to_numpy(float)
-        if len(values) < len(text) / 2 or text.str.fullmatch(r"0\d+").any():
-            return "category"
-    strays = len(text) - len(values)
-    return (
-        "number" if not strays or is_stray_text(values[np.isfinite(values)], strays) else "category"
-    )
+    first = _filled_text(column.dropna().iloc[:200])
+    if len(first) and not first.str.match(r"[-+.]*\d").any():
+        return "category"
+    text = _filled_text(column)
+    if not len(text) or text.str.fullmatch(r"0\d+").any():
+        return "category"
+    if text.str.fullmatch(ISO_DATE).mean() >= 0.9:
+        return "date"
+    numbers = to_numbers(text)
+    read = ~np.isnan(numbers)
+    return "number" if read.all() or is_stray_text(numbers[read], text[~read]) else "category"
 
 
 def _filled_text(column: pd.Series) -> pd.Series:
@@ -71,10 +75,17 @@ def to_numbers(column: pd.Series) -> np.ndarray:
     if holds_numbers(column.dtype):
         return column.to_numpy(float, na_value=np.nan)
     held = types.infer_dtype(column, skipna=True)
-    if held == "time":
-        return to_numbers(pd.to_timedelta(column.astype(str), errors="coerce"))
     if held in ("timedelta64", "timedelta"):
         return to_numbers(pd.to_timedelta(column).dt.total_seconds())
+    if held in ("string", "time"):
+        text = column.astype(str)
+        if text.str.fullmatch(CLOCK).sum() > column.count() / 2:
+            hours, minutes, seconds = (
+                to_numbers(part) for _, part in text.str.extract(CLOCK).items()
+            )
+            return 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
+    if held in ("mixed", "mixed-integer", "unknown-array", "complex"):
+        column = column.astype(str).replace({"True": "1", "False": "0"})
     plain = column.astype(object).where(column.notna(), np.nan)
     return pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
 

@@ -37,6 +37,8 @@ class Encoder:
         The column that each encoded column comes from. Constants and identifiers have none.
     scale : float array (d,)
         The column's own units per encoded unit (days for dates); NaN unless a number or a date.
+    missing, distinct : int arrays (d,)
+        Counts of values in the rows used to fit.
     notes : list of str
         What was assumed about the values.
     """
@@ -45,6 +47,8 @@ class Encoder:
     kinds: list[str]
     source: np.ndarray
     scale: np.ndarray
+    missing: np.ndarray
+    distinct: np.ndarray
     notes: list[str]
     _scaled: np.ndarray
     _scaler: Scaler
@@ -130,7 +134,10 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
     levels = {}
     for j, name in enumerate(names):
         if kinds[j] == "category":
-            kinds[j], block = _fit_category(frame.iloc[:, j], notes)
+            codes, texts = cells.to_levels(frame.iloc[:, j])
+            counts = np.bincount(codes, minlength=len(texts))
+            missing[j], profiles["distinct"][j] = counts[texts == ""].sum(), len(texts) - 1
+            kinds[j], block = _fit_category(name, texts, counts, notes)
             if block is not None:
                 levels[j] = block
         elif flat[j]:
@@ -155,6 +162,8 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
         kinds,
         np.repeat(np.arange(len(names)), widths),
         np.where(measured, profiles["scale"], np.nan),
+        missing,
+        profiles["distinct"].copy(),
         notes + _missing_notes(names, used * missing, used * profiles["infinite"]),
         scaled,
         Scaler(profiles[scaled]),
@@ -204,19 +213,19 @@ def _kind_of_integers(name: Hashable, column: np.void) -> str:
     return "number"
 
 
-def _fit_category(column: pd.Series, notes: list[str]) -> tuple[str, Levels | None]:
-    codes, texts = cells.to_levels(column)
-    counts = np.bincount(codes, minlength=len(texts))
+def _fit_category(
+    name: Hashable, texts: np.ndarray, counts: np.ndarray, notes: list[str]
+) -> tuple[str, Levels | None]:
     filled = texts != ""
     present, distinct = counts[filled].sum(), filled.sum()
-    if distinct == 0 or (distinct == 1 and len(column) - present < max(2, 0.05 * len(column))):
+    if distinct == 0 or (distinct == 1 and counts.sum() - present < max(2, 0.05 * counts.sum())):
         return "constant", None
-    if distinct > 2 and text_is_identifier(column.name, present, distinct):
+    if distinct > 2 and text_is_identifier(name, present, distinct):
         return "identifier", None
     levels = fit_levels(texts, counts)
     if distinct > MAX_LEVELS:
         notes.append(
-            f"{quoted(column.name)} has {distinct:,} levels; all but the {len(levels.texts)} "
+            f"{quoted(name)} has {distinct:,} levels; all but the {len(levels.texts)} "
             "most common were pooled."
         )
     truths = distinct <= 2 and set(texts[filled]) <= cells.TRUTH.keys()

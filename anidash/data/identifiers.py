@@ -8,13 +8,20 @@ import re
 from collections.abc import Hashable
 
 KEYS = {"id", "uid", "uuid", "guid", "identifier", "rowid", "userid", "unnamed", "ssn", "mrn"}
-THINGS = set(
-    ["account", "case", "client", "customer", "employee", "entry", "index", "idx", "invoice", "item", "member", "obs", "observation", "order", "participant", "passenger", "patient", "person", "phone", "record", "ref", "reference", "respondent", "row", "sample", "serial", "specimen", "student", "subject", "ticket", "transaction", "user"]
-)
+THINGS = {
+    *("account", "case", "client", "customer", "employee", "entry", "index", "idx", "invoice"),
+    *("item", "member", "obs", "observation", "order", "participant", "passenger", "patient"),
+    *("person", "phone", "record", "ref", "respondent", "row", "sample", "serial", "specimen"),
+    *("student", "subject", "ticket", "transaction", "user"),
+}
 NUMBERING = {"no", "nr", "num", "number", "code", "key"}
-MEASURES = set(
-    ["x", "t", "age", "amount", "angle", "cost", "count", "cycle", "date", "day", "depth", "distance", "dose", "duration", "epoch", "frequency", "generation", "height", "hour", "iteration", "length", "level", "load", "minute", "month", "period", "position", "pressure", "price", "quantity", "quarter", "rank", "score", "second", "size", "speed", "step", "temp", "temperature", "time", "value", "volume", "week", "weight", "width", "year"]
-)
+MEASURES = {
+    *("x", "t", "age", "amount", "angle", "cost", "count", "cycle", "date", "day", "depth", "dose"),
+    *("distance", "duration", "epoch", "frequency", "generation", "height", "hour", "iteration"),
+    *("length", "level", "load", "minute", "month", "period", "position", "pressure", "price"),
+    *("quantity", "quarter", "rank", "score", "second", "size", "speed", "step", "temp", "time"),
+    *("temperature", "value", "volume", "week", "weight", "width", "year"),
+}
 
 FEWEST_COUNTED_ROWS = 30
 

@@ -8,6 +8,9 @@ MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000
 """Of what an xlsx file unpacks to."""
 
+MAX_WORKBOOK_CELLS = 20_000_000
+"""From A1 to the furthest filled row and column of a sheet."""
+
 MIN_ROWS = 4
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 50_000

@@ -116,7 +116,7 @@ def has_target(table: pd.DataFrame, task: str) -> np.ndarray:
 
 
 def infer_task(y: Any) -> str:
-    """ "classification" for text, booleans and a few whole numbers; else "regression"."""
+    """Return "classification" for text, booleans or a few whole numbers, else "regression"."""
     table = as_target_frame(y)
     column = table.iloc[:, 0].dropna()
     if table.shape[1] > 1:
@@ -175,8 +175,8 @@ def _fit_classes(column: pd.Series) -> Target:
         )
     if len(classes) > MAX_CLASSES or len(classes) > max(0.9 * n, 20):
         raise InputError(
-            f"The target {name} has {len(classes):,} classes in {n:,} rows, too many to learn (the "
-            f"limit is {MAX_CLASSES:,}, and they must repeat); merge them, or choose another target."
+            f"The target {name} has {len(classes):,} classes in {n:,} rows, too many to learn "
+            f"(at most {MAX_CLASSES:,}, and they must repeat); merge them, or choose another."
         )
     if n * len(classes) > MAX_ENCODED_CELLS:
         raise InputError(

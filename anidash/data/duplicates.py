@@ -1,0 +1,141 @@
+"""Columns and rows that repeat one another."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from anidash.data.cells import to_levels
+from anidash.data.problem import Problem
+
+NEAR = 0.995
+FEWEST_ROWS = 10
+SAMPLE_CELLS = 4_000_000
+
+
+def sample_rows(n: int, most: int) -> np.ndarray:
+    """Up to ``most`` row positions in a fixed random order."""
+    return np.random.default_rng(0).choice(n, min(n, most), replace=False)
+
+
+def duplicate_columns(problem: Problem) -> list[tuple[list[int], bool]]:
+    """Sets of columns that are the same up to units or labels, and whether exactly so."""
+    n, source = len(problem.inputs), problem.encoder.source
+    columns, first = np.unique(source, return_index=True)
+    is_category = np.array([problem.encoder.kinds[j] == "category" for j in columns])
+    plain = ~is_category | (np.bincount(source)[columns] == 1)
+    pairs = [
+        (columns[plain][a], columns[plain][b], exact)
+        for a, b, exact in _correlated(problem.inputs, first[plain])
+    ]
+    if n >= FEWEST_ROWS:
+        pairs += _relabelled(problem, columns[~plain])
+    if not pairs:
+        return []
+    left, right, exact = map(np.array, zip(*pairs, strict=True))
+    d = len(problem.names)
+    _, sets = connected_components(coo_array((np.ones(len(left)), (left, right)), (d, d)), False)
+    inexact = set(sets[left[~exact]])
+    return [(np.flatnonzero(sets == s).tolist(), s not in inexact) for s in np.unique(sets[left])]
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    values = values - values.mean(axis=0, dtype=float)
+    return values / np.maximum(np.linalg.norm(values, axis=0), 1e-300)
+
+
+def _correlated(inputs: np.ndarray, places: np.ndarray) -> list[tuple[int, int, bool]]:
+    """Pairs whose correlation is at least NEAR in size; each column with a few earlier ones."""
+    n = len(inputs)
+    if not len(places):
+        return []
+    rows = sample_rows(n, int(np.clip(SAMPLE_CELLS // len(places), 200, 20_000)))
+    sample = _standardised(inputs[np.ix_(rows, places)])
+    rough = sample.astype(np.float32)
+    pairs = []
+    for start in range(0, len(places), 500):
+        strength = np.abs(
+            np.tril(rough[:, start : start + 500].T @ rough[:, : start + 500], start - 1)
+        )
+        for i in np.flatnonzero(strength.max(axis=1) >= NEAR):
+            b = start + i
+            for a in np.argsort(-strength[i], kind="stable")[:3]:
+                if strength[i, a] < NEAR:
+                    break
+                # A sample may hold just the one row on which two sparse columns agree.
+                both = (
+                    sample[:, [a, b]]
+                    if len(rows) == n
+                    else _standardised(inputs[:, places[[a, b]]])
+                )
+                size = abs(both[:, 0] @ both[:, 1])
+                exact = size > 1 - 1e-10
+                if exact or (size >= NEAR and n >= FEWEST_ROWS):
+                    pairs.append((int(a), int(b), bool(exact)))
+    return pairs
+
+
+def _relabelled(problem: Problem, columns: np.ndarray) -> list[tuple[int, int, bool]]:
+    """Pairs of categories that split the rows alike, or a category and its numeric code."""
+    distinct, rows = problem.encoder.distinct, sample_rows(len(problem.inputs), 2000)
+    partners = np.unique(problem.encoder.source)
+    partners = partners[np.isin(distinct[partners], distinct[columns])]
+    categories, pairs = set(columns), []
+    earlier: dict[bytes, int] = {}
+    for j in partners if len(columns) else ():
+        codes = pd.factorize(to_levels(problem.frame.iloc[rows, j])[0])[0]
+        other = earlier.setdefault(codes.tobytes(), j)
+        if other != j and {other, j} & categories and codes.max() < len(rows) / 2:
+            pairs.append((other, j, len(rows) == len(problem.inputs) or _alike(problem, other, j)))
+    return pairs
+
+
+def _alike(problem: Problem, a: int, b: int) -> bool:
+    first, second = (pd.factorize(to_levels(problem.frame.iloc[:, j])[0])[0] for j in (a, b))
+    return bool((first == second).all())
+
+
+def count_duplicate_rows(problem: Problem) -> tuple[int, float]:
+    """Rows that repeat another's inputs and target, and how many would by chance.
+
+    A few coarse columns repeat of themselves. Their rows are independent, and no cause for alarm.
+    """
+    n = len(problem.inputs)
+    if (
+        np.prod(
+            np.minimum(problem.encoder.distinct[np.unique(problem.encoder.source)], n)[:64],
+            dtype=float,
+        )
+        < n
+    ):
+        return 0, 0.0
+    labels = problem.target.labels
+    target = problem.target.values if labels is None else labels[:, None].astype(np.float32)
+    keys = _row_keys(problem.inputs) * np.uint64(31) + _row_keys(target)
+    repeats = n - len(pd.unique(keys))
+    if problem.groups is not None:
+        # Copies within one group are held out together.
+        repeats -= n - len(pd.unique(keys + problem.groups.astype(np.uint64)))
+    if repeats < 3:
+        return repeats, 0.0
+    # Shuffling each column within the classes shows how often such rows meet by chance.
+    rng, source = np.random.default_rng(0), problem.encoder.source
+    strata = np.zeros(n) if labels is None else labels
+    shuffled = _row_keys(target)[np.argsort(strata, kind="stable")]
+    for j in np.unique(source):
+        block = problem.inputs[:, slice(*np.searchsorted(source, [j, j + 1]))]
+        order = np.argsort(strata + rng.random(n))
+        shuffled = pd.util.hash_array(shuffled) + _row_keys(block)[order]
+        if j % 4 == 3 and len(pd.unique(shuffled)) == n:
+            break
+    return repeats, 1.5 * (n - len(pd.unique(shuffled)))
+
+
+def _row_keys(values: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each row of a float32 matrix."""
+    factors = (
+        np.random.default_rng(0).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
+    )
+    step = max(SAMPLE_CELLS // values.shape[1], 1)
+    parts = (values[start : start + step] + np.float32(0) for start in range(0, len(values), step))
+    return np.concatenate([part.view(np.uint32).astype(np.uint64) @ factors for part in parts])

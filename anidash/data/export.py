@@ -1,0 +1,49 @@
+"""CSV that a spreadsheet opens without running anything in it."""
+
+import csv
+import re
+
+import numpy as np
+import pandas as pd
+
+from anidash.data.cells import holds_numbers
+
+FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs, and no index.
+
+    Text that a spreadsheet would take for a formula gets an apostrophe in front. All text is
+    quoted, so that no other choice of separator can start a new cell inside it.
+
+    >>> to_csv(pd.DataFrame({"=1+1": [-2.5]})).decode("utf-8-sig")
+    '"\\'=1+1"\\n-2.5\\n'
+    """
+    table = frame.copy(deep=False)
+    for j, dtype in enumerate(frame.dtypes):
+        column = frame.iloc[:, j]
+        if dtype.kind == "f":
+            table.isetitem(j, _as_written(column))
+        elif not holds_numbers(dtype) and dtype.kind not in "mM":
+            table.isetitem(j, column.astype(object).map(_inert, na_action="ignore"))
+    table.columns = [_inert(str(name)) for name in frame.columns]
+    text = table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    return text.encode("utf-8-sig", errors="replace")
+
+
+def _inert(value: object) -> object:
+    if isinstance(value, int | float | np.number):
+        return value
+    text = str(value)
+    return "'" + text if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def _as_written(column: pd.Series) -> pd.Series:
+    """Undo what storage did: whole numbers held as floats for their gaps, and float32's digits."""
+    if column.dtype.itemsize < 8:
+        column = column.astype(str).where(column.notna()).astype(float)
+    known = column.dropna().to_numpy(float)
+    whole = (np.abs(known) < 2**53).all() and (known % 1 == 0).all()
+    return column.astype("Int64") if whole and len(known) < len(column) else column

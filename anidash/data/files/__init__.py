@@ -1,0 +1,1 @@
+"""The parts of ``reading.read_table``: one file for each format, then layout, then values."""
