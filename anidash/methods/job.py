@@ -1,0 +1,129 @@
+"""What a method is given, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from anidash.core.ordinary import Rows
+from anidash.core.progress import Reporter
+from anidash.data.encoding import Encoder
+from anidash.data.problem import Problem
+from anidash.data.target import Target
+from anidash.errors import InputError
+from anidash.methods.folds import split_folds
+from anidash.methods.ranking import Boundary
+
+
+@dataclass(frozen=True)
+class Job:
+    """A problem, and the encoded ``rows`` to work on, which are at ``kept`` in the problem.
+
+    ``arguments`` holds X, y and the other arguments of `rank` as the user gave them. With
+    ``validation``, a mask of ``rows``, a method that stops a network early uses that one split.
+    """
+
+    problem: Problem
+    rows: Rows
+    kept: np.ndarray
+    arguments: dict[str, Any]
+    rng: np.random.Generator
+    n_jobs: int | None
+    report: Reporter
+    validation: np.ndarray | None = None
+
+    @property
+    def source(self) -> np.ndarray:
+        return self.problem.encoder.source
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        labels = self.problem.target.labels
+        return None if labels is None else labels[self.kept]
+
+    def folds(self, count: int = 5) -> list[np.ndarray]:
+        """Masks of the rows that each fold holds out."""
+        return split_folds(self.rows.groups, self.labels, count, self.rng)
+
+    def seeds(self, count: int) -> list[int]:
+        return self.rng.integers(2**32, size=count).tolist()
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Sum (..., encoded column) over each column of X."""
+        used, starts = np.unique(self.source, return_index=True)
+        totals = np.zeros((*values.shape[:-1], len(self.problem.names)))
+        totals[..., used] = np.add.reduceat(values, starts, axis=-1)
+        return totals
+
+    def lengths(self, vectors: np.ndarray) -> np.ndarray:
+        """The length of the part of (..., encoded column) that belongs to each column of X."""
+        return np.sqrt(self.totals(np.square(vectors)))
+
+    def model(self, function: Callable[[np.ndarray], np.ndarray]) -> "Model":
+        target = self.problem.target.without_rows()
+        return (Model if target.classes is None else ClassModel)(
+            self.problem.encoder, target, function
+        )
+
+    def require_width(self, method: str, limit: int) -> None:
+        if len(self.source) > limit:
+            raise InputError(
+                f"{method!r} takes at most {limit:,} inputs once encoded, and this table has "
+                f"{len(self.source):,}; keep the best columns of 'forest' or 'lasso' first."
+            )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A method's findings, as arrays whose last axis is the columns of X.
+
+    ``held_out`` pairs a mask of the job's rows with their predictions by a model that did not see
+    them; a method that estimates its own error gives ``errors``, with the constant's, instead.
+    ``ties`` orders equal scores. ``networks`` are those that were read, if they can be pruned.
+    """
+
+    scores: np.ndarray
+    replicates: np.ndarray | None = None
+    held_out: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    errors: tuple[float, float] | None = None
+    model: Any = None
+    notes: list[str] = field(default_factory=list)
+    class_scores: np.ndarray | None = None
+    boundary: Boundary | None = None
+    details: dict[str, float] = field(default_factory=dict)
+    ties: np.ndarray | None = None
+    networks: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A ``function`` of encoded rows, made to take a table like X."""
+
+    encoder: Encoder
+    target: Target
+    function: Callable[[np.ndarray], np.ndarray]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.target.decode(self.function(self.encoder.transform(X)))
+
+
+class ClassModel(Model):
+    @property
+    def classes_(self) -> np.ndarray | None:
+        return self.target.classes
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        # Least squares on one-hot targets estimates probabilities, but can stray below 0.
+        shares = np.maximum(self.function(self.encoder.transform(X)), 1e-30, dtype=float)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Average:
+    """The mean of several functions of encoded rows."""
+
+    functions: tuple[Callable[[np.ndarray], np.ndarray], ...]
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        return np.mean([function(inputs) for function in self.functions], axis=0)

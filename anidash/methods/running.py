@@ -1,0 +1,162 @@
+"""The steps that every method shares: checking the call, and turning arrays into a `Ranking`."""
+
+from collections.abc import Mapping
+from inspect import getmodule, signature
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.chunks import one_blas_thread
+from anidash.core.progress import Reporter
+from anidash.core.resampling import standard_error
+from anidash.data.columns import listing
+from anidash.data.inspection import inspect
+from anidash.data.problem import Problem, prepare
+from anidash.errors import InputError
+from anidash.fitting import generator
+from anidash.methods.folds import sample_rows
+from anidash.methods.job import Evidence, Job
+from anidash.methods.ranking import Ranking
+from anidash.methods.table import find_method
+
+TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
+"""Options of every method, with their defaults."""
+MAX_CELLS = 10_000_000
+"""Of the sample that a method gets from a large table, unless that leaves under 2,000 rows."""
+UNTRUSTED = (
+    "The model behind this ranking predicts held-out rows no better than a constant does, so the "
+    "ranking should not be trusted."
+)
+
+
+def option_names(method: str) -> list[str]:
+    """The keywords of the method's function, its module's ``OPTIONS``, and the table's."""
+    function = find_method(method).load()
+    own = [p.name for p in signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY]
+    return [*own, *getattr(getmodule(function), "OPTIONS", ()), *TABLE_OPTIONS]
+
+
+def check_call(method: str, options: Mapping[str, Any], n_jobs: Any) -> None:
+    known = option_names(method)
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(
+            f"The method {method!r} has no option {listing(unknown, 'or')}; "
+            f"choose from {', '.join(known)}."
+        )
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError("n_jobs must be None, a number of processes, or -1 for all cores.")
+
+
+def rank_table(
+    method: str,
+    arguments: dict[str, Any],
+    options: Mapping[str, Any],
+    n_jobs: int | None,
+    report: Reporter,
+) -> Ranking:
+    """`rank`, whose X, y, task, groups, sample_weight and random_state are in ``arguments``."""
+    check_call(method, options, n_jobs)
+    report(0, "Reading the table")
+    job = make_job(method, arguments, options, n_jobs, report.part(0, 0.99))
+    notes = [*job.problem.notes, *(finding.sentence for finding in inspect(job.problem))]
+    if len(job.kept) < np.count_nonzero(job.problem.weights):
+        notes.append(
+            f"{find_method(method).title} used a random {len(job.kept):,} of the "
+            f"{len(job.problem.rows):,} rows, for speed."
+        )
+    ranking = to_ranking(method, job, run(method, job, options), notes)
+    report(1, "Done")
+    return ranking
+
+
+def make_job(
+    method: str,
+    arguments: dict[str, Any],
+    options: Mapping[str, Any],
+    n_jobs: int | None,
+    report: Reporter,
+) -> Job:
+    row, rng = find_method(method), generator(arguments["random_state"])
+    arguments = arguments | {key: options.get(key, usual) for key, usual in TABLE_OPTIONS.items()}
+    problem = prepare(**{key: value for key, value in arguments.items() if key != "random_state"})
+    if reason := row.unfit(problem.target.task):
+        raise InputError(reason)
+    report(0, "Reading the table")
+    limit = len(problem.inputs) if row.max_rows is None else row_limit(problem, row.max_rows)
+    return Job(problem, *sample_rows(problem, limit, rng), arguments, rng, n_jobs, report)
+
+
+def row_limit(problem: Problem, most: int) -> int:
+    width = problem.inputs.shape[1] + problem.target.values.shape[1]
+    return min(most, max(MAX_CELLS // width, 2000))
+
+
+def run(method: str, job: Job, options: Mapping[str, Any]) -> Evidence:
+    own = {key: value for key, value in options.items() if key not in TABLE_OPTIONS}
+    with one_blas_thread():
+        return find_method(method).load()(job, **own)
+
+
+def to_ranking(method: str, job: Job, found: Evidence, notes: list[str]) -> Ranking:
+    problem, columns = job.problem, job.problem.frame.columns
+    set_aside = ~np.isin(np.arange(len(columns)), job.source)
+    ties = np.zeros(len(columns)) if found.ties is None else found.ties
+    order = np.lexsort((-ties, -found.scores, set_aside))
+    error, constant_error, trusted = _judge(job, found)
+    replicates = class_scores = None
+    if found.replicates is not None and len(found.replicates) > 1:
+        replicates = pd.DataFrame(found.replicates, columns=columns, dtype=float)
+        replicates = replicates.rename_axis("replicate")
+    if found.class_scores is not None:
+        classes = pd.Index(problem.target.classes, name="class")
+        class_scores = pd.DataFrame(found.class_scores, classes, columns)
+    return Ranking(
+        method=method,
+        task=problem.target.task,
+        scores=pd.Series(found.scores, columns, float, "score"),
+        order=[problem.names[j] for j in order],
+        metric=problem.target.metric,
+        replicates=replicates,
+        error=error,
+        constant_error=constant_error,
+        notes=[*([] if trusted else [UNTRUSTED]), *notes, *found.notes],
+        class_scores=class_scores,
+        boundary=found.boundary,
+        model=found.model,
+        details=found.details,
+    )
+
+
+def _judge(job: Job, found: Evidence) -> tuple[float | None, float | None, bool]:
+    """The held-out error, the constant's, and whether the first is clearly the lower."""
+    if found.errors is not None:
+        error, constant = found.errors
+        if not np.isfinite(error):
+            return None, None, True
+        # Only the means are known, so this is the chance variation of the constant's error.
+        spread = constant if job.labels is None else np.sqrt(constant * (1 - constant))
+        margin = min(spread / np.sqrt(len(np.unique(job.rows.groups))), constant / 2)
+        return error, constant, bool(error < constant - margin)
+    if not found.held_out:
+        return None, None, True
+
+    rows, size = job.rows, job.rows.targets.shape[1]
+    # A row can be held out more than once, when there are more restarts than folds.
+    where = np.concatenate([np.flatnonzero(mask) for mask, _ in found.held_out])
+    targets, weights, groups = rows.targets[where], rows.weights[where], rows.groups[where]
+    constants = [
+        np.broadcast_to(np.average(rows.targets, 0, rows.weights * ~mask), (mask.sum(), size))
+        for mask, _ in found.held_out
+    ]
+    both = np.stack([np.vstack([guess for _, guess in found.held_out]), np.vstack(constants)])
+    errors = job.problem.target.row_errors(both, targets)
+    # With a rare class, a good model can improve the probabilities and yet change no label.
+    trusted = any(
+        np.average(gain, weights=weights) > 2 * standard_error(gain, weights, groups)
+        for own, constant in (errors, np.square(both - targets).sum(axis=2))
+        for gain in [constant - own]
+    )
+    error, constant = np.average(errors, axis=1, weights=weights).tolist()
+    return error, constant, trusted

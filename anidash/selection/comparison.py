@@ -1,0 +1,279 @@
+"""Which ranking method finds the columns that predict best, and how far the methods agree."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.progress import Callback, Progress, Reporter
+from anidash.data.columns import listing
+from anidash.data.inspection import inspect
+from anidash.data.problem import Problem, prepare
+from anidash.data.target import as_target_frame
+from anidash.errors import InputError
+from anidash.fitting import generator
+from anidash.methods.folds import sample_rows, split_folds
+from anidash.methods.options import check_choice, check_count
+from anidash.methods.running import check_call, row_limit
+from anidash.methods.table import METHODS, find_method
+from anidash.methods.workers import run_tasks
+from anidash.selection.trial import Split, Trial, balanced_accuracy, run_trial
+
+DEFAULT_METHODS = {
+    "classification": ("ani", "gvs", "mifs", "lasso", "forest"),
+    "regression": ("ani", "priddy", "mifs", "lasso", "forest"),
+}
+SIZES = (1, 2, 3, 5, 7, 10, 15, 25, 50, 100, 250)
+MAX_ROWS = 20_000
+LARGE_CELLS = 4000
+
+
+def compare(
+    X: Any,
+    y: Any,
+    methods: Sequence[str] | None = None,
+    *,
+    sizes: Sequence[int] | None = None,
+    retrain: str = "scratch",
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    n_splits: int = 5,
+    task: str = "auto",
+    groups: Any = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = None,
+    progress: Callback | None = None,
+) -> pd.DataFrame:
+    """Held-out error against the number of columns kept, for each ranking method.
+
+    In each of ``n_splits`` folds, a method ranks the columns on the training rows alone. The same
+    ordinary network is then trained on its best k, and tested on the fold.
+
+    Parameters
+    ----------
+    X, y, task, groups, sample_weight, n_jobs, random_state, progress
+        As for `rank`. One seed gives the same splits whatever the methods.
+    methods : list of str
+        By default "ani", "gvs" ("priddy" for regression), "mifs", "lasso" and "forest".
+    sizes : list of int
+        The values of k. By default about ten, from 1 to all the columns.
+    retrain : "scratch" or "pruned"
+        "pruned" is Rossi's protocol: GVS, Priddy and OCD go on from the network that they read.
+    options : dict
+        Options for some methods, such as ``{"mifs": {"beta": 1}}``.
+
+    Returns
+    -------
+    DataFrame
+        One row for each ``method`` and ``k``, with ``error``, ``error_spread`` (the standard
+        deviation over folds), ``balanced_accuracy``, ``constant_error``, ``columns`` (the k of
+        best mean rank) and ``agreement`` (of those with the other methods' k: 1 if the same, 0 by
+        chance). Its ``attrs`` hold ``metric``, ``columns``, ``orders`` by method, and ``notes``.
+
+    Examples
+    --------
+    >>> from anidash import load_example
+    >>> data = load_example("toy", random_state=0)
+    >>> compare(data.X, data.y, ["gvs", "mifs"], sizes=[1], random_state=0)["columns"].tolist()
+    [['x1'], ['x1']]
+    """
+    check_choice("retrain", retrain, ("scratch", "pruned"))
+    check_count("n_splits", n_splits, 2, 100)
+    report, rng = Reporter(progress), generator(random_state)
+    report(0, "Reading the table")
+    # This sees every row, but only to check the table, settle the task and deal the folds.
+    problem = prepare(X, y, task=task, groups=groups, sample_weight=sample_weight)
+    plan = _checked_plan(methods, {} if options is None else options, problem.target.task, n_jobs)
+    counts = _checked_sizes(sizes, problem)
+    report(0, "Reading the table")
+    notes = [*problem.notes, *(finding.sentence for finding in inspect(problem))]
+    splits = _make_splits(problem, y, n_splits, rng)
+    if len(splits[0].X) < len(problem.rows):
+        notes.append(
+            f"The comparison used a random {len(splits[0].X):,} of the {len(problem.rows):,} "
+            "rows, for speed."
+        )
+
+    seeds = rng.integers(2**31, size=len(splits)).tolist()
+    tasks = [
+        partial(_trial, split, method, counts, retrain, own, seed)
+        for method, own in plan.items()
+        for split, seed in zip(splits, seeds, strict=True)
+    ]
+    large = splits[0].X.size > LARGE_CELLS
+    trials = iter(run_tasks(tasks, n_jobs, report, "Comparing the methods", large))
+    frames = [
+        _summarise(method, [next(trials) for _ in splits], splits, counts, problem, notes)
+        for method in plan
+    ]
+    report(1, "Done")
+    return combine(frames)
+
+
+def combine(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Join comparisons of different methods that were made with the same table and seed."""
+    frames = list(frames)
+    joined = pd.concat(frames, ignore_index=True)
+    if joined.duplicated(["method", "k"]).any():
+        raise InputError("A method is in more than one of the comparisons; pass each once.")
+    orders = {key: order for frame in frames for key, order in frame.attrs["orders"].items()}
+    joined["agreement"] = [
+        np.mean(
+            [_overlap(orders[method], orders[other])[k - 1] for other in orders if other != method]
+        )
+        if len(orders) > 1
+        else np.nan
+        for method, k in zip(joined["method"], joined["k"], strict=True)
+    ]
+    notes = list(dict.fromkeys(note for frame in frames for note in frame.attrs["notes"]))
+    joined.attrs = frames[0].attrs | {"orders": orders, "notes": notes}
+    return joined
+
+
+def agreement(comparison: pd.DataFrame) -> pd.DataFrame:
+    """Method × method: 1 for the same order, 0 for the overlap that chance gives.
+
+    It is the overlap of two methods' best k columns, averaged over k with weights 1/k. A rank
+    correlation would be ruled by the useless columns, whose order means nothing.
+    """
+    orders = comparison.attrs["orders"]
+
+    def between(first: list[Hashable], second: list[Hashable]) -> float:
+        overlaps = _overlap(first, second)[:-1]
+        return np.average(overlaps, weights=1 / np.arange(1, len(first))) if len(overlaps) else 1.0
+
+    values = [[between(first, second) for second in orders.values()] for first in orders.values()]
+    return pd.DataFrame(values, list(orders), list(orders))
+
+
+def _overlap(first: list[Hashable], second: list[Hashable]) -> np.ndarray:
+    """For k from 1 up, the share of the best k in common, less chance's (Kuncheva's index)."""
+    place, d = {name: i for i, name in enumerate(second)}, len(first)
+    both_in = np.maximum(np.arange(d), [place[name] for name in first])
+    shared, k = np.cumsum(np.bincount(both_in, minlength=d))[:-1], np.arange(1, d)
+    return np.append((shared * d - k * k) / (k * (d - k)), np.nan)
+
+
+def _checked_plan(
+    methods: Any, options: Any, task: str, n_jobs: Any
+) -> dict[str, Mapping[str, Any]]:
+    """Each method to run, with its options."""
+    names = DEFAULT_METHODS[task] if methods is None else np.array(methods, object).ravel()
+    if not len(names):
+        raise InputError(f"methods is empty; choose from {', '.join(METHODS)}.")
+    if not isinstance(options, Mapping) or not all(
+        isinstance(o, Mapping) for o in options.values()
+    ):
+        raise InputError("options must give each method's own, such as {'mifs': {'beta': 1}}.")
+    for name in names:
+        if reason := find_method(name).unfit(task):
+            raise InputError(reason)
+        check_call(name, options.get(name, {}), n_jobs)
+    if unused := [name for name in options if name not in names]:
+        raise InputError(f"options names {listing(unused)}, which methods does not; add it there.")
+    if any(own.get("model") is not None for own in options.values()):
+        raise InputError("A fitted model has seen the rows that compare holds out; leave it out.")
+    return {name: options.get(name, {}) for name in names}
+
+
+def _checked_sizes(sizes: Any, problem: Problem) -> list[int]:
+    if sizes is None:
+        usable = len(np.unique(problem.encoder.source))
+        return [*(range(1, usable) if usable <= 10 else (k for k in SIZES if k < usable)), usable]
+    counts = np.array(sizes, object).ravel()
+    for count in counts if len(counts) else [sizes]:
+        check_count("Each of sizes", count, 1, len(problem.names))
+    return sorted(set(map(int, counts)))
+
+
+def _make_splits(problem: Problem, y: Any, count: int, rng: np.random.Generator) -> list[Split]:
+    rows, kept = sample_rows(problem, row_limit(problem, MAX_ROWS), rng)
+    labels = None if problem.target.labels is None else problem.target.labels[kept]
+    if len(np.unique(rows.groups)) < 4 or len(rows) < 10:
+        raise InputError("Comparing needs at least 10 rows, in at least 4 groups; give more.")
+    table, targets = problem.frame.iloc[kept], as_target_frame(y).iloc[problem.rows[kept]]
+    whole = Split(table, targets, problem.target.task, kept, kept, kept, rows.weights, rows.groups)
+    splits = []
+    for fold in split_folds(rows.groups, labels, count, rng):
+        seen = np.flatnonzero(~fold)
+        if labels is not None and np.ptp(labels[seen]) == 0:
+            raise InputError(
+                "Holding out one fold leaves a single class to learn from; give each class more "
+                "rows, in more groups."
+            )
+        stop = split_folds(rows.groups[seen], None if labels is None else labels[seen], 5, rng)[0]
+        splits.append(
+            replace(whole, train=seen[~stop], validation=seen[stop], test=np.flatnonzero(fold))
+        )
+    return splits
+
+
+def _trial(
+    split: Split,
+    method: str,
+    sizes: list[int],
+    retrain: str,
+    options: Mapping[str, Any],
+    seed: int,
+    report: Reporter,
+) -> Trial:
+    def named(update: Progress) -> None:
+        report(update.fraction, f"{METHODS[method].title}: {update.message}")
+
+    return run_trial(
+        split, method, sizes, Reporter(named), retrain=retrain, options=options, seed=seed
+    )
+
+
+def _summarise(
+    method: str,
+    trials: list[Trial],
+    splits: list[Split],
+    sizes: list[int],
+    problem: Problem,
+    notes: list[str],
+) -> pd.DataFrame:
+    places = dict.fromkeys(problem.names, 0)
+    for trial in trials:
+        for place, name in enumerate(trial.order):
+            places[name] += place
+    order = sorted(problem.names, key=places.__getitem__)
+    tested, weights = np.concatenate([split.test for split in splits]), splits[0].weights
+    assert weights is not None
+    errors = np.hstack([trial.errors for trial in trials])
+    by_fold = [
+        np.average(trial.errors, axis=1, weights=weights[split.test])
+        for trial, split in zip(trials, splits, strict=True)
+    ]
+    balanced = np.nan
+    if problem.target.classes is not None:
+        labels = problem.target.encode(splits[0].y.iloc[tested]).argmax(axis=1)
+        balanced = balanced_accuracy(errors, labels, weights[tested])
+    constant = np.hstack([trial.constant_errors for trial in trials])
+    frame = pd.DataFrame(
+        {
+            "method": method,
+            "k": sizes,
+            "error": np.average(errors, axis=1, weights=weights[tested]),
+            "error_spread": np.std(by_fold, axis=0, ddof=1),
+            "balanced_accuracy": balanced,
+            "constant_error": np.average(constant, weights=weights[tested]),
+            "columns": [order[:size] for size in sizes],
+        }
+    )
+    if 2 * sum(trial.trusted for trial in trials) < len(trials):
+        notes = [
+            *notes,
+            f"In most folds the model behind {METHODS[method].title} predicted no better than a "
+            "constant, so its ranking should not be trusted.",
+        ]
+    frame.attrs = {
+        "metric": problem.target.metric,
+        "columns": list(problem.names),
+        "orders": {method: order},
+        "notes": notes,
+    }
+    return frame

@@ -1,0 +1,118 @@
+"""One method on one split of the rows: rank, keep the best k columns, retrain, and test.
+
+With ``retrain="pruned"`` this is Rossi's protocol. A method that reads an ordinary network cuts
+the other inputs from that network and trains it on. Any other method starts from random weights,
+and gets twice the iterations to make up for it.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.chunks import one_blas_thread
+from anidash.core.ordinary import Perceptron, Rows, predict
+from anidash.core.progress import SILENT, Reporter
+from anidash.methods.restarts import Training
+from anidash.methods.running import UNTRUSTED, make_job, option_names, run, to_ranking
+
+
+@dataclass(frozen=True)
+class Split:
+    """A table whose every row has a target, and the positions of three disjoint sets of rows.
+
+    Ranking, scaling and encoding see ``train`` and ``validation``. Networks learn from ``train``
+    and stop on ``validation``. ``test`` only measures.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | pd.DataFrame
+    task: str
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The ranking, and each test row's error: (size, row) with the kept columns, (row,) with none.
+
+    An error is 0 or 1 for classes, and else the squared error summed over targets.
+    """
+
+    order: list[Hashable]
+    errors: np.ndarray
+    constant_errors: np.ndarray
+    trusted: bool
+
+
+def balanced_accuracy(errors: np.ndarray, labels: Any, weights: np.ndarray | None = None) -> Any:
+    """The mean over classes of the share of rows that are right, for (..., row) ``errors``."""
+    codes = pd.factorize(np.asarray(labels))[0]
+    weights = np.ones(len(codes)) if weights is None else weights
+    shares = weights / np.bincount(codes, weights)[codes] / (codes.max() + 1)
+    return (1 - errors) @ shares
+
+
+def run_trial(
+    split: Split,
+    method: str,
+    sizes: Sequence[int],
+    report: Reporter = SILENT,
+    *,
+    retrain: str = "scratch",
+    options: Mapping[str, Any] | None = None,
+    training: Training | None = None,
+    seed: int = 0,
+) -> Trial:
+    """``options`` go to the method. ``training`` sets every ordinary network in the trial."""
+    seen = np.concatenate([split.train, split.validation])
+    stopping = np.arange(len(seen)) >= len(split.train)
+    options = dict(options or {})
+    if training is not None and "iterations" in option_names(method):
+        options = asdict(training) | options
+    training = training or Training()
+    arguments = {
+        "X": split.X.iloc[seen],
+        "y": split.y.iloc[seen],
+        "task": split.task,
+        "groups": None if split.groups is None else split.groups[seen],
+        "sample_weight": None if split.weights is None else split.weights[seen],
+        "random_state": seed,
+    }
+    job = make_job(method, arguments, options, 1, report.part(0, 0.6))
+    problem, stopping = job.problem, stopping[job.problem.rows]
+    if retrain == "pruned":
+        job = replace(job, validation=stopping[job.kept])
+    found = run(method, job, options)
+    ranking = to_ranking(method, job, found, [])
+
+    prunable = retrain == "pruned" and found.networks and isinstance(found.networks[0], Perceptron)
+    if retrain == "pruned" and not prunable:
+        training = replace(training, iterations=2 * training.iterations)
+    # Not the problem's weights: a method's class_weight must not change the retraining.
+    weights = np.ones(len(seen)) if split.weights is None else split.weights[seen]
+    rows = Rows(problem.inputs, problem.target.values, weights[problem.rows], problem.rows)
+    inputs = problem.encoder.transform(split.X.iloc[split.test])
+    targets = problem.target.encode(split.y.iloc[split.test])
+    place = {name: i for i, name in enumerate(ranking.order)}
+    places = np.array([place[name] for name in problem.names])[problem.encoder.source]
+    errors = []
+    for i, size in enumerate(sizes):
+        kept = np.flatnonzero(places < size)
+        narrow = rows.with_columns(kept)
+        if prunable:
+            start = found.networks[0].pruned(kept, rows.inputs.mean(axis=0))
+        else:
+            start = training.start(narrow, job.labels is not None, seed)
+        step = report.part(0.6, 1).part(i / len(sizes), (i + 1) / len(sizes))
+        with one_blas_thread():
+            network = training.run(start, narrow, stopping, step).network
+            errors.append(problem.target.row_errors(predict(network, inputs[:, kept]), targets))
+    constant = np.broadcast_to(np.average(rows.targets, 0, rows.weights), targets.shape)
+    constant_errors = problem.target.row_errors(constant, targets)
+    return Trial(ranking.order, np.array(errors), constant_errors, UNTRUSTED not in ranking.notes)
