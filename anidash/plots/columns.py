@@ -115,7 +115,6 @@ def names_down(names: Sequence[Hashable], limit: int = 22) -> tuple[Spec, int]:
         tickvals=list(range(len(names))),
         ticktext=[theme.text(name, limit) for name in names],
         tickfont={"size": 11, "color": theme.INK},
-        ticklabelstandoff=4,
         showgrid=False,
     )
     return axis, label_width(names, limit) + 4

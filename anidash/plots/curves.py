@@ -1,6 +1,7 @@
 """Error against the amount of noise, and against the number of columns kept."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
 
-MARGIN = {"l": 58, "r": 84, "t": 22, "b": 42}
+MARGIN = {"l": 58, "r": 88, "t": 22, "b": 42}
+# Every method ends at the same point, with all the inputs, so colour alone could not name them.
+SYMBOLS = {"●": "circle", "■": "square", "◆": "diamond", "▲": "triangle-up", "▼": "triangle-down"}
 
 
 class _Panel:
@@ -36,7 +39,7 @@ class _Panel:
             self.notes.append(theme.label(words, 1, 1, xshift=MARGIN["r"] - 2, **place))
 
     def curve(
-        self, name: str, x: Any, y: Any, places: Sequence[str], colour: str, width: float = 2
+        self, name: str, x: Any, y: Any, places: Sequence[str], colour: str, symbol: str = ""
     ) -> None:
         y = np.asarray(y, float)
         if not np.isfinite(y).any():
@@ -47,12 +50,12 @@ class _Panel:
         ]
         more: Spec = {
             "mode": "lines+markers",
-            "marker": {"size": 2 * width + 1},
+            "marker": {"size": 7, "symbol": SYMBOLS[symbol]} if symbol else {"size": 5},
             "hovertext": hover,
         }
         x = self.across.clip(x).tolist()
-        self.traces.append(theme.line(x, y.tolist(), colour, width, name=theme.text(name), **more))
-        self.ends.append((theme.text(name, 12), y[np.isfinite(y)][-1], colour))
+        self.traces.append(theme.line(x, y.tolist(), colour, name=theme.text(name), **more))
+        self.ends.append((symbol + theme.text(name, 12), y[np.isfinite(y)][-1], colour))
 
     def band(self, x: Any, y: Any, spread: Any, colour: str) -> None:
         x, y, spread = (
@@ -137,10 +140,12 @@ def noise_path(
         )
     if np.isfinite(path.bootstrap_error[path.best]):
         panel.ring("best", variances[path.best], float(path.bootstrap_error[path.best]), theme.INK)
+    caption = "Too little noise overfits; too much blurs."
+    if model.protocol == "bagged" and model.target_.task == "classification":
+        caption += " “Best” has the best held-out probabilities."
     return panel.figure(
         "How much noise is best?",
-        "Too little noise overfits, and too much blurs the signal. "
-        f"The bar marks σ² = {number(model.noise_variance_)}.",
+        f"{caption} Bar: σ² = {number(model.noise_variance_)}.",
         "noise variance σ²",
     )
 
@@ -177,22 +182,24 @@ def error_curves(comparison: pd.DataFrame) -> go.Figure:
     across = Scale.of_counts(comparison["k"])
     table = comparison.sort_values("k", kind="stable")
     metric = comparison.attrs.get("metric", "held-out error")
-    panel = _Panel(across, list(table["error"]), metric, table["constant_error"].mean())
     methods = list(comparison["method"].unique())
-    for index, method in enumerate(methods):
+    banded = len(methods) <= 3
+    errors = [*table["error"], *(table["error"] + banded * table["error_spread"])]
+    panel = _Panel(across, errors, metric, table["constant_error"].mean())
+    for index, (method, symbol) in enumerate(zip(methods, cycle(SYMBOLS))):
         rows = table[table["method"] == method]
         colour = theme.METHODS.get(method, theme.class_colour(index))
-        if len(methods) <= 3:
+        if banded:
             panel.band(rows["k"], rows["error"], rows["error_spread"], colour)
         places = [
             f"{_columns(count)}, ± {theme.text(panel.scale.words(spread))}"
             for count, spread in zip(rows["k"], rows["error_spread"].fillna(0), strict=True)
         ]
-        panel.curve(columns.method_name(method), rows["k"], rows["error"], places, colour)
+        panel.curve(columns.method_name(method), rows["k"], rows["error"], places, colour, symbol)
     return panel.figure(
         "Whose top inputs predict best?",
-        "Held-out error after retraining on each method's top inputs. A line that falls sooner "
-        "is a better ranking.",
+        "Held-out error after retraining on each method's top inputs: lower is better."
+        + " Bands are the spread over folds." * banded,
         "inputs kept",
     )
 

@@ -1,5 +1,6 @@
 """Tables drawn in colour: ranks by method, agreement between methods, and scores by class."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import plotly.graph_objects as go
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
+from anidash.selection.comparison import agreement as agreement_table
 
 MOST_ROWS = 24
 MOST_CLASSES = 26
@@ -39,8 +41,8 @@ def rank_grid(
     shades = 1 - np.log(ranks[shown]) / np.log(max(len(names), 2))
     return _grid(
         "Which inputs does each method put first?",
-        "Each cell is a rank: 1, the darkest, is best. A row that is dark all the way across is "
-        f"an input that every method wants.{columns.shown_of(len(shown), len(names))}",
+        "Rank 1, the darkest, is best. A row that is dark throughout is wanted by every method."
+        f"{columns.shown_of(len(shown), len(names))}",
         [names[position] for position in shown],
         [columns.method_name(method) for method in orders],
         shades,
@@ -53,15 +55,13 @@ def rank_grid(
 
 def agreement(comparison: pd.DataFrame) -> go.Figure:
     """How far each pair of methods in a comparison agree on the order of the columns."""
-    from anidash.selection.comparison import agreement as agreement_table
-
     table = agreement_table(comparison)
     names = [columns.method_name(method) for method in table.index]
     values = table.to_numpy(float)
     words = [[_short(value) for value in row] for row in values]
     return _grid(
         "How far do the methods agree?",
-        "Agreement between two rankings: 1 is the same order, and 0 is what chance gives.",
+        "Overlap of two methods' top inputs: 1 is the same order, and 0 is what chance gives.",
         names,
         names,
         values,
@@ -101,11 +101,7 @@ def _short(value: float) -> str:
     """Two decimals with no leading zero, so that ten fit across a phone."""
     if not np.isfinite(value):
         return "–"
-    return (
-        "1"
-        if round(value, 2) == 1
-        else f"{round(value, 2) + 0:.2f}".replace("0.", ".", abs(value) < 1)
-    )
+    return re.sub(r"\b0\.", ".", f"{value:z.2f}").removesuffix(".00") or "0"
 
 
 def _grid(
@@ -134,11 +130,12 @@ def _grid(
             for name, row in zip(rows, words, strict=True)
         ],
         "hoverinfo": "text",
+        # The darkest part of the scale is left out, so that the numbers can be read.
         "colorscale": theme.RELEVANCE_SCALE,
-        **{"zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "showscale": False},
+        **{"zmin": 0, "zmax": 1.4, "xgap": 2, "ygap": 2, "showscale": False},
     }
     if len(headings) <= MOST_NUMBERED:
-        cells |= {"texttemplate": "%{text}", "textfont": {"size": 10}}
+        cells |= {"texttemplate": "%{text}", "textfont": {"size": 10, "color": theme.INK}}
     if positions is not None:
         cells["customdata"] = [[int(position)] * len(headings) for position in positions]
     x_axis, top = columns.names_across(headings)

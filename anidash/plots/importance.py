@@ -13,7 +13,6 @@ from anidash.plots.theme import Spec
 MOST_DOWN = 20
 TRUE_INPUT = theme.tint(theme.CONTEXT, 0.18)
 VERDICT_COLOURS = {"keep": theme.RELEVANCE, "replaceable": theme.RELEVANCE_LIGHT}
-FAN_OUT_SCALE = scales.Scale(1e-3, 5, log=True)
 
 
 def relevance(
@@ -61,7 +60,11 @@ def relevance(
         )
         caption = "The longer the bar, the more the column matters."
     else:
-        marker = {"color": colours, "size": 6, "line": {"color": theme.PAPER, "width": 1}}
+        marker = {
+            "color": colours,
+            "size": 6 if len(slots) > 12 else 9,
+            "line": {"color": theme.PAPER, "width": 1},
+        }
         traces += _boxes(scores.replicates[:, shown], width)
         traces.append(theme.dots(slots, values.tolist(), marker, name="relevance", **clickable))
         caption = (
@@ -106,7 +109,7 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
     scores = columns.read_scores(max(fits, key=lambda model: bool(model.anisotropic)))
     shown = np.sort(scores.top(columns.MOST_ACROSS))
     names = [scores.names[position] for position in shown]
-    slots, scale = list(range(len(shown))), FAN_OUT_SCALE
+    slots, scale = list(range(len(shown))), _fan_out_scale(fits, shown)
 
     traces, ends = [], []
     for label, group in groups.items():
@@ -135,7 +138,7 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
     )
     return theme.figure(
         "Which inputs does the network listen to?",
-        "Root mean square of the weights that leave each input, cut off at the ends of the axis."
+        "Root mean square of the weights that leave each input, on a log axis."
         f"{lines}{columns.shown_of(len(shown), len(scores.names))}",
         traces,
         xaxis=x_axis,
@@ -148,6 +151,15 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
             if name == highlight
         ],
     )
+
+
+def _fan_out_scale(fits: list[Any], shown: np.ndarray) -> scales.Scale:
+    """One range for every σ² of the paths: at least one decade, and at most four."""
+    every = np.array(
+        [fit.at(variance).fan_out_[shown] for fit in fits for variance in fit.path_.noise_variances]
+    )
+    high = float(every.max()) or 1.0
+    return scales.Scale(float(np.clip(every.min(), high / 1e4, high / 10)), high, log=True)
 
 
 def _lane_colour(name: Hashable, truth: set[Hashable], highlight: Hashable | None) -> str:

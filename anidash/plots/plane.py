@@ -147,11 +147,11 @@ class Plane:
         )
 
     def _legend(self) -> list[tuple[str, str, str]]:
+        name = theme.text(self.target_name, 14)
         if self.classes is not None:
-            return theme.class_key(self.classes, "●")
+            return [("", theme.CAPTION, f"{name}:"), *theme.class_key(self.classes, "●")]
         if len(self.positions) == 1:
             return []
-        name = theme.text(self.target_name, 14)
         return [("●", theme.CLASSES[0], f"low {name}"), ("●", theme.CLASSES[1], f"high {name}")]
 
 

@@ -38,7 +38,7 @@ def arm(first: float = 0.7, second: float = 1.2) -> go.Figure:
     hidden: Spec = {"constrain": "domain", "visible": False}
     return theme.figure(
         "Where is the robot's hand?",
-        "Angles x1 and x2 place the hand in the grey region. x3 and x4 copy them; the rest is noise.",
+        "Angles x1 and x2 place the hand in the grey region. x3 and x4 are noisy copies of them.",
         traces,
         xaxis=theme.axis(range=[-3.4, 4.2], **hidden),
         yaxis=theme.axis(range=[-3.3, 3.9], scaleanchor="x", **hidden),

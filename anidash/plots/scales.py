@@ -105,7 +105,10 @@ def number(value: float) -> str:
     """Three significant digits, with no exponent for everyday sizes."""
     if 1000 <= abs(value) < 1e6:
         return f"{float(f'{value:.3g}'):,.0f}"
-    return f"{value:.3g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    if 0 < abs(value) < 1e-3:
+        digits, power = f"{value:.2e}".split("e")
+        return f"{float(digits):g}e{int(power)}"
+    return f"{value:.3g}".replace("e+0", "e").replace("e+", "e")
 
 
 def spread_apart(positions: Sequence[float], gap: float) -> np.ndarray:

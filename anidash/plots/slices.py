@@ -18,12 +18,12 @@ from anidash.plots.plane import Plane
 from anidash.plots.theme import Spec
 
 GRID = 36
-MOST_NORMALS = 60
+MOST_NORMALS = 45
 CIRCLE = np.array([f(np.linspace(0, 2 * np.pi, 49)) for f in (np.cos, np.sin)])
 # Where the ellipses go, as quantiles of the two columns. No two share a row or a column, so they
 # stay apart however far they stretch.
 ANCHORS = np.array([(0.06, 0.5), (0.25, 0.94), (0.5, 0.25), (0.75, 0.75), (0.94, 0.06)])
-NOISE_CAPTION = "Rings are the noise, which stretches along a useless input."
+NOISE_CAPTION = "Rings are the noise (1 s.d.), which stretches along a useless input."
 BAR_CAPTION = "The bar is one standard deviation of the noise, each way."
 
 
@@ -46,7 +46,8 @@ def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = N
     plane = Plane.of(X, y, scores.names, scores.order, columns, task, scales)
 
     traces = [] if model is None else _surface(plane, model, isinstance(X, pd.DataFrame))
-    traces += plane.scatter()
+    pinned = found is not None and len(plane.positions) == 2
+    traces += [rows | {"opacity": 0.5 if pinned else 1} for rows in plane.scatter()]
     caption = "This method has no model, so only the rows are drawn."
     if model is not None:
         caption = f"{'Shading' if len(plane.positions) == 2 else 'The line'} is the prediction"
@@ -54,7 +55,7 @@ def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = N
     if noisy:
         traces.append(_noise(plane, _noise_axes(model, plane.positions)))
         caption += f" {NOISE_CAPTION if len(plane.positions) == 2 else BAR_CAPTION}"
-    if found is not None and len(plane.positions) == 2:
+    if pinned:
         traces += _normals(plane, found)
         caption += " Pins are the boundary's normals: they point along the inputs that matter."
     question = "What does the model predict?" if plane.classes is None else "Where is the boundary?"

@@ -69,6 +69,8 @@ def axis(title: str = "", **settings: Any) -> Spec:
         "tickfont": {"size": 11, "color": CAPTION},
         "gridcolor": GRID,
         "zeroline": False,
+        "ticks": "",
+        "ticklabelstandoff": 3,
         "fixedrange": True,
         **settings,
     }
@@ -86,6 +88,7 @@ def figure(question: str, caption: str, traces: Sequence[Spec], **layout: Any) -
 
     The title makes room for itself, so a page that shows it as a heading only has to remove it.
     """
+    margin = layout.pop("margin", {"l": 52, "r": 12, "t": 20, "b": 44})
     title = {
         "text": text(question),
         "font": {"size": 15, "weight": 600},
@@ -94,7 +97,8 @@ def figure(question: str, caption: str, traces: Sequence[Spec], **layout: Any) -
         "xref": "container",
         "yref": "container",
         "yanchor": "top",
-        "pad": {"t": 8, "l": 4, "b": 6},
+        # plotly takes the larger of the top margin and the padded title, and not their sum.
+        "pad": {"t": 8, "l": 4, "b": max(margin.get("t", 0) - 6, 0)},
         "automargin": True,
     }
     layout = {
@@ -111,7 +115,7 @@ def figure(question: str, caption: str, traces: Sequence[Spec], **layout: Any) -
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
         "height": HEIGHT,
-        "margin": {"l": 52, "r": 12, "t": 20, "b": 44},
+        "margin": margin,
         "showlegend": False,
         "hovermode": "closest",
         "dragmode": False,

@@ -72,7 +72,7 @@ def _values_to_try(column: pd.Series) -> tuple[str, np.ndarray, np.ndarray, int]
         if len(picks) > 1:
             values = numbers[picks]
             if kind == "date":
-                values = np.round(values * cells.SECONDS_A_DAY).astype("datetime64[s]")
+                values = np.round(values * 24 * 60 * 60).astype("datetime64[s]")
             return kind, picks, values, 0
     codes, texts = cells.to_levels(column)
     present, picks, counts = np.unique(codes, return_index=True, return_counts=True)
