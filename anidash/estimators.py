@@ -11,23 +11,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.core.gains import MatrixGains
+from anidash.core.gains import Gains, MatrixGains
 from anidash.core.path import Path, Stage, Trainer, automatic_path, mean_relevance, walk
-from anidash.core.progress import Callback
+from anidash.core.progress import Callback, Reporter
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import (
+    architecture,
     by_column,
     check_common_settings,
-    column_reporter,
     encode,
-    first_learners,
     generator,
     notebook_display,
     record_columns,
     table_tags,
+    usable_columns,
 )
 
 MAX_MATRIX_INPUTS = 300
@@ -100,9 +100,10 @@ class _ANI(BaseEstimator):
         )
         if not len(trainer.scored) and (values is None or len(values) > 1):
             raise InputError(
-                "No row was left out to choose σ² with; raise n_bootstrap, or give one noise_variance."
+                "No row is left out to choose σ² on; raise n_bootstrap, or give one noise_variance."
             )
-        start, report = self._start(problem, rng), column_reporter(progress, problem)
+        start = self._start(problem, rng)
+        report = Reporter(progress).translated(lambda values: by_column(values, problem))
         if values is None:
             stages = automatic_path(trainer, start, rng, report)
         else:
@@ -158,9 +159,9 @@ class _ANI(BaseEstimator):
                 f"anisotropic='full' takes at most {MAX_MATRIX_INPUTS} encoded columns, not "
                 f"{problem.inputs.shape[1]:,}; use anisotropic=True."
             )
-        return first_learners(
-            problem, self.hidden, 1 + self.n_bootstrap, rng, bool(self.direct), self.anisotropic
-        )
+        kind = MatrixGains if self.anisotropic == "full" else Gains
+        gains = kind.even(1 + self.n_bootstrap, usable_columns(problem)[1], bool(self.anisotropic))
+        return Learners.random(architecture(problem, self.hidden, bool(self.direct)), gains, rng)
 
     def _adopt(self, problem: Problem, trainer: Trainer, stages: list[Stage]) -> None:
         self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
@@ -169,8 +170,7 @@ class _ANI(BaseEstimator):
         self.notes_ = list(problem.notes)
         path = Path.of(stages)
         self.path_ = replace(path, relevances=by_column(path.relevances, problem))
-        targets = trainer.sample.targets[trainer.scored]
-        self.constant_error_ = trainer.mean(trainer.row_errors(trainer.constant(), targets))
+        self.constant_error_ = trainer.error(trainer.constant)
         self._voters = slice(None) if trainer.bagged else slice(1)
         self._learners = [stage.learners.replicates(self._voters) for stage in stages]
         self._move_to(path.best)

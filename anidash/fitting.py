@@ -1,7 +1,6 @@
 """What the estimators and the selector share: scikit-learn's conventions, and the step from a
 table's columns to the core's arrays and back."""
 
-from dataclasses import replace
 from importlib import import_module
 from numbers import Integral
 from typing import Any
@@ -11,18 +10,13 @@ import pandas as pd
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
-from anidash.core.gains import Gains, MatrixGains
-from anidash.core.network import Architecture, Networks
-from anidash.core.progress import Callback, Progress, Reporter
-from anidash.core.training import Learners
+from anidash.core.network import Architecture
 from anidash.data.columns import as_frame
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 
 MAX_BOOTSTRAP = 500
 MAX_UNITS = 2048
-WEIGHT_SPREAD = 0.4
-"""Of the first weights. Starting nearly linear leaves less to unlearn about useless inputs."""
 
 
 def check_common_settings(
@@ -32,7 +26,7 @@ def check_common_settings(
     whole = sizes.ndim == 1 and (sizes.dtype.kind in "iu" or not sizes.size)
     if not whole or (sizes < 1).any() or sizes.sum() > MAX_UNITS:
         raise InputError(
-            f"hidden cannot be {hidden!r}; give layer sizes such as (16,), {MAX_UNITS:,} units at most."
+            f"hidden cannot be {hidden!r}; give sizes such as (16,), up to {MAX_UNITS:,} units."
         )
     if not isinstance(n_bootstrap, Integral) or not (
         fewest_replicates <= int(n_bootstrap) <= MAX_BOOTSTRAP
@@ -52,46 +46,26 @@ def generator(random_state: Any) -> np.random.Generator:
         raise InputError("random_state must be None or a whole number from 0 to 2³² − 1.") from None
 
 
-def first_learners(
-    problem: Problem,
-    hidden: Any,
-    count: int,
-    rng: np.random.Generator,
-    direct: bool = True,
-    anisotropic: bool | str = True,
-) -> Learners:
-    """Untrained networks, with an even gain for each usable column."""
-    shape = Architecture(
+def architecture(problem: Problem, hidden: Any, direct: bool = True) -> Architecture:
+    return Architecture(
         problem.inputs.shape[1],
         tuple(np.atleast_1d(hidden).tolist()),
         problem.target.values.shape[1],
         direct,
         softmax=problem.target.classes is not None,
     )
-    source = np.unique(problem.encoder.source, return_inverse=True)[1]
-    kind = MatrixGains if anisotropic == "full" else Gains
-    gains = kind.even(count, source, learn=bool(anisotropic))
-    return Learners(Networks.random(shape, count, rng, WEIGHT_SPREAD), gains)
+
+
+def usable_columns(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the columns that are encoded, and which of those each input comes from."""
+    return np.unique(problem.encoder.source, return_inverse=True)
 
 
 def by_column(values: np.ndarray, problem: Problem) -> np.ndarray:
     """Widen a last axis over the usable columns to all columns, with 0 for the others."""
     result = np.zeros((*values.shape[:-1], len(problem.names)))
-    result[..., np.unique(problem.encoder.source)] = values
+    result[..., usable_columns(problem)[0]] = values
     return result
-
-
-def column_reporter(progress: Callback | None, problem: Problem) -> Reporter:
-    """A reporter that tells ``progress`` the relevance of every column of X, usable or not."""
-    if progress is None:
-        return Reporter()
-
-    def widened(update: Progress) -> object:
-        if update.relevance is not None:
-            update = replace(update, relevance=by_column(update.relevance, problem))
-        return progress(update)
-
-    return Reporter(widened)
 
 
 def record_columns(estimator: Any, X: Any, reset: bool = True) -> None:

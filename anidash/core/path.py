@@ -16,8 +16,6 @@ from anidash.core.progress import Reporter
 from anidash.core.resampling import estimate_632, mean_where
 from anidash.core.training import Learners, Sample, Schedule
 
-SCORED_ROWS = 20_000
-"""More rows than this sharpen an error estimate too little to pay for."""
 PILOT_REPLICATES = 6
 SPAN = np.logspace(-1, 0.5, 6)
 """The path's values of σ², as multiples of the pilot's best."""
@@ -53,13 +51,15 @@ class Trainer:
     schedule: Schedule
     bagged: bool = True
     n_jobs: int | None = None
+    most_scored: int = 20_000
+    """More rows than this sharpen an error estimate too little to pay for."""
 
     @cached_property
     def scored(self) -> np.ndarray:
         """The rows that count: each has weight, and some replicate left it out."""
         rows = np.flatnonzero((self.sample.counts == 0).any(axis=1) & (self.sample.weights > 0))
-        if len(rows) > SCORED_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, SCORED_ROWS, replace=False))
+        if len(rows) > self.most_scored:
+            rows = np.sort(np.random.default_rng(0).choice(rows, self.most_scored, replace=False))
         return rows
 
     @cached_property
@@ -73,12 +73,23 @@ class Trainer:
             return np.nan
         return float(np.average(values, weights=self.sample.weights[self.scored]))
 
+    @cached_property
+    def targets(self) -> np.ndarray:
+        return self.sample.targets[self.scored]
+
+    @cached_property
     def constant(self) -> np.ndarray:
-        """For each scored row, the mean target of the replicates that left it out."""
-        sample = self.sample
-        means = [_weighted_mean(sample.targets, sample.weights * n) for n in sample.counts.T]
-        share = self.left_out / self.left_out.sum(axis=0)
-        return share.T @ np.array(means)
+        """The best prediction that ignores the inputs, repeated for each scored row.
+
+        It is fitted on those very rows. A left-out mean leans away from the row that it predicts,
+        and would be an unfairly easy rival: wrong 97% of the time on ten equal classes.
+        """
+        weights = self.sample.weights[self.scored]
+        return np.broadcast_to(weights @ self.targets / (weights.sum() or 1), self.targets.shape)
+
+    def error(self, prediction: np.ndarray) -> float:
+        """The error that users see, of a prediction for each scored row."""
+        return self.mean(self.row_errors(prediction, self.targets))
 
     def stage(
         self, start: Learners, noise_variance: float, rng: np.random.Generator, report: Reporter
@@ -93,7 +104,7 @@ class Trainer:
         return self.score(trained, noise_variance)
 
     def score(self, learners: Learners, noise_variance: float) -> Stage:
-        targets = self.sample.targets[self.scored]
+        targets = self.targets
         each = learners.folded().predict(self.sample.inputs[self.scored])
         prediction = mean_where(each, self.left_out)
         losses = squared_distance(each, targets)
@@ -101,8 +112,7 @@ class Trainer:
         single_losses = mean_where(losses, self.left_out)
         if self.bagged:
             loss = self.mean(row_losses)
-            training = self.mean(self.row_errors(each.mean(axis=0), targets))
-            error = self.mean(self.row_errors(prediction, targets))
+            training, error = self.error(each.mean(axis=0)), self.error(prediction)
         else:
             loss = estimate_632(self.mean(losses[0]), self.mean(single_losses))
             errors = self.row_errors(each, targets)
@@ -213,7 +223,3 @@ def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: R
             break
         learners, best, lowest_loss = stage.learners, value, stage.loss
     return float(best)
-
-
-def _weighted_mean(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return weights @ targets / max(weights.sum(), np.finfo(float).tiny)

@@ -48,6 +48,15 @@ class Reporter:
         """The reporter of a step that fills ``start`` to ``stop`` of this one's stretch."""
         return replace(self, start=self._overall(start), stop=self._overall(stop))
 
+    def translated(self, widen: Callable[[np.ndarray], np.ndarray]) -> "Reporter":
+        """For work on some of the columns: ``widen`` turns its relevances into all columns'."""
+
+        def relay(update: Progress) -> None:
+            relevance = None if update.relevance is None else widen(update.relevance)
+            self.relay(replace(update, relevance=relevance))
+
+        return self if self.callback is None else Reporter(relay)
+
     def relay(self, update: Progress) -> None:
         """Pass on an update. Give this method to anything that takes ``progress=``."""
         self(update.fraction, update.message, update.relevance, update.noise_variance)

@@ -17,7 +17,7 @@ from functools import cache
 import numpy as np
 
 from anidash.core.gains import Gains
-from anidash.core.network import Networks, Pass
+from anidash.core.network import Architecture, Networks, Pass
 from anidash.errors import DivergenceError
 
 BATCH_ROWS = 256
@@ -26,6 +26,8 @@ CHECK_EVERY = 50
 MOMENTUM, MEMORY = 0.9, 0.95
 GAIN_RATE = 2.0
 """How much faster than the weights the gains learn."""
+WEIGHT_SPREAD = 0.4
+"""Of the first weights. Starting nearly linear leaves less to unlearn about useless inputs."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,10 @@ class Learners:
     gains: Gains
     steps: int = 0
     converged: bool = False
+
+    @classmethod
+    def random(cls, shape: Architecture, gains: Gains, rng: np.random.Generator) -> "Learners":
+        return cls(Networks.random(shape, len(gains.values), rng, WEIGHT_SPREAD), gains)
 
     def folded(self) -> Networks:
         """The same functions of the plain inputs, to be used without noise."""
