@@ -24,7 +24,7 @@ def rank_grid(
 ) -> go.Figure:
     """Each column's rank under each method, from `anidash.compare` or from {method: ranking}.
 
-    Columns are listed by their mean rank, best first.
+    Columns are listed by the geometric mean of their ranks, best first.
     """
     if isinstance(comparison, pd.DataFrame):
         orders = comparison.attrs.get("orders", {})
@@ -36,7 +36,7 @@ def rank_grid(
         raise InputError("This figure needs a comparison, or rankings of the same columns.")
     places = [{name: place for place, name in enumerate(order, 1)} for order in orders.values()]
     ranks = np.array([[place[name] for place in places] for name in names])
-    shown = np.argsort(ranks.mean(axis=1), kind="stable")[:MOST_ROWS]
+    shown = np.argsort(np.log(ranks).mean(axis=1), kind="stable")[:MOST_ROWS]
     # The step from first to second matters more than the step from 31st to 32nd.
     shades = 1 - np.log(ranks[shown]) / np.log(max(len(names), 2))
     return _grid(

@@ -54,7 +54,8 @@ def relevance(
     if scores.is_relevance:
         traces.append(theme.line([-1, len(slots)], [1, 1], theme.CAPTION, 1, "dot"))
         legend.append(("┄", theme.CAPTION, "1 = an equal share"))
-    if scores.replicates is None:
+    # Replicates that all agree, as plain noise injection's do, would make boxes of no height.
+    if scores.replicates is None or np.ptp(scores.replicates, axis=0).max() < 1e-4 * (high - low):
         traces.append(
             _bars(slots, values.tolist(), colours, width=width, name="relevance", **clickable)
         )

@@ -46,12 +46,12 @@ class Scale:
 
     @classmethod
     def of_errors(cls, errors: Any, metric: str) -> "Scale":
-        """Linear from zero, or logarithmic for squared errors that span more than a decade."""
+        """Linear from zero, or logarithmic for squared errors that differ more than fivefold."""
         values = np.asarray(errors, float)
         values = values[np.isfinite(values)]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
         rate = metric == "error rate"
-        if not rate and low > 0 and high > 10 * low:
+        if not rate and low > 0 and high > 5 * low:
             return cls(low, high, log=True)
         return cls(0.0, high or (0.1 if rate else 1.0), percent=rate)
 
