@@ -139,3 +139,34 @@ def open_page(browser):
                 page.goto("about:blank")
 
     return visit
+
+
+@pytest.fixture(scope="session")
+def check_layout():
+    """Assert that the page in view has labelled controls and nothing clipped, wide or narrow."""
+    faults = """() => {
+        const shown = selector => [...document.querySelectorAll(`.ad-app :is(${selector})`)]
+            .filter(node => node.getClientRects().length);
+        const named = node => node.labels?.[0]?.textContent || node.ariaLabel || node.innerText;
+        const outside = node => !node.closest('.ad-scroll > *')
+            && node.getBoundingClientRect().right > innerWidth;
+        const misdrawn = plot => plot.layout?.width !== plot.clientWidth;
+        return [
+            ...shown('input, select, button').filter(node => !named(node) || node.tabIndex < 0),
+            ...shown('input, select, button, p, .ad-figure, .ad-table').filter(outside),
+            ...shown('.ad-plot').filter(misdrawn),
+            ...shown('[role=alert]').filter(node => node.textContent),
+        ].map(node => node.outerHTML.slice(0, 200));
+    }"""
+
+    def check(page):
+        for width in (420, 1366):
+            page.set_viewport_size({"width": width, "height": 768})
+            deadline = time.monotonic() + 20
+            while (found := page.evaluate(faults)) and time.monotonic() < deadline:
+                page.wait_for_timeout(200)
+            assert found == []
+        assert page.locator(".ad-filled:visible").count() == 1
+        assert (page.outside, page.errors) == ([], [])
+
+    return check

@@ -15,6 +15,15 @@ function watch(model, names, draw) {
   draw();
 }
 
+// anywidget removes the listener with which ipywidgets keeps a view's classes up to date.
+function followClasses(model, el) {
+  let classes = [];
+  watch(model, ["_dom_classes"], () => {
+    el.classList.remove(...classes);
+    el.classList.add(...(classes = model.get("_dom_classes")));
+  });
+}
+
 function save(model, name, value) {
   model.set(name, value);
   model.save_changes();

@@ -33,13 +33,14 @@ function render({ model, el }) {
   const caption = make("figcaption");
   const failure = make("p", { role: "alert" });
   el.classList.add("ad-figure");
+  followClasses(model, el);
   el.append(make("figure", {}, question, plot, failure, caption));
 
   let figure = null;
   let stale = false;
   let drawing = false;
   let onScreen = true;
-  let width = 0;
+  let size = {};
   let timer;
 
   function reportClick({ points: [point] }) {
@@ -55,10 +56,10 @@ function render({ model, el }) {
       const Plotly = await library.ready;
       while (stale && figure && plot.clientWidth) {
         stale = false;
-        width = plot.clientWidth;
+        size = { width: plot.clientWidth, height: plot.clientHeight };
         const first = !plot.data;
         // plotly writes what it works out into the layout, which must not outlive a resize.
-        const layout = { ...structuredClone(figure.layout), width };
+        const layout = { ...structuredClone(figure.layout), ...size };
         const config = { ...model.get("config"), typesetMath: false };
         await Plotly.react(plot, figure.data, layout, config);
         if (first) plot.on("plotly_click", reportClick);
@@ -90,12 +91,14 @@ function render({ model, el }) {
     question.textContent = words.question ?? "";
     caption.textContent = words.caption ?? "";
     plot.setAttribute("aria-label", words.question ?? "Figure");
-    plot.style.height = `${(figure.layout.height ??= 400)}px`;
+    // Beside a taller panel the figure grows to match.
+    plot.style.minHeight = `${figure.layout.height ?? 400}px`;
     redraw();
   });
 
   const resized = new ResizeObserver(() => {
-    if (plot.clientWidth && (stale || plot.clientWidth !== width)) redraw();
+    const changed = plot.clientWidth !== size.width || plot.clientHeight !== size.height;
+    if (plot.clientWidth && (stale || changed)) redraw();
   });
   const scrolled = new IntersectionObserver((entries) => {
     onScreen = entries.at(-1).isIntersecting;

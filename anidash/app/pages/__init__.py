@@ -1,0 +1,1 @@
+"""One file a page: its widgets, and how they follow its state."""

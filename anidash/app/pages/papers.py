@@ -1,0 +1,68 @@
+"""Papers: our figures and numbers beside the published ones."""
+
+import pandas as pd
+
+from anidash.app.controls import Choice, Option, bound, button
+from anidash.app.figure import FigureView
+from anidash.app.panels import Status, Text, box, mark, redraw
+from anidash.app.state.papers import Reproducing
+from anidash.app.table import Table
+from anidash.papers.table import EXPERIMENTS
+from anidash.plots.papers import figures
+
+SIZES = [Option(True, "Quick: seconds"), Option(False, "As published: minutes")]
+
+
+class PapersPage:
+    def __init__(self) -> None:
+        self.state = state = Reproducing()
+        worker = state.worker
+        state.run()
+
+        experiments = [
+            Option(name, f"{one.paper}: {one.title}") for name, one in EXPERIMENTS.items()
+        ]
+        self.finding, self.notes, self.command = Text("finding"), Text("notes"), Text("caption")
+        self.figures, self.tables = box("grid"), box("stack")
+        self.results = box("stack", self.tables, self.figures, self.notes, self.command)
+        self.widget = box(
+            "page",
+            box(
+                "toolbar",
+                mark(bound(Choice("Experiment", experiments), state, "experiment", worker), "long"),
+                bound(Choice("Size", SIZES), state, "quick", worker),
+                box("actions", button("Run", state.run, worker, filled=True)),
+            ),
+            box("headline", self.finding, Status(worker)),
+            self.results,
+        )
+        redraw(state, ["result"], self._draw, worker)
+        redraw(state, ["experiment", "quick", "result"], self._draw_words, worker)
+        redraw(worker, ["progress"], self._draw_words, worker)
+
+    def _draw(self) -> None:
+        result = self.state.result
+        if result is None:
+            return
+        replaced = (*self.figures.children, *self.tables.children)
+        self.figures.children = [
+            mark(FigureView(figure), "half") for figure in figures(result.outcome).values()
+        ]
+        self.tables.children = [_table(*entry) for entry in result.outcome.tables.items()]
+        for widget in replaced:
+            widget.close()
+        self.notes.show(result.outcome.notes)
+        self.command.show([f"The same from a terminal: {result.command()}"])
+
+    def _draw_words(self) -> None:
+        state, experiment = self.state, EXPERIMENTS[self.state.experiment]
+        busy = state.worker.progress is not None
+        mark(self.results, "stale", state.is_stale or busy)
+        waiting = " Press Run to start." if state.is_stale and not busy else ""
+        self.finding.show([experiment.title, experiment.summary + waiting])
+
+
+def _table(caption: str, frame: pd.DataFrame) -> Table:
+    table = Table(caption)
+    table.show(frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index())
+    return table

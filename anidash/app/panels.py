@@ -1,0 +1,84 @@
+"""What the pages are laid out from: boxes, text, and the line that says what is going on."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+
+from anidash.app.assets import asset
+from anidash.app.worker import Worker
+
+
+def box(style: str, *children: ipywidgets.DOMWidget) -> ipywidgets.Box:
+    """A container that app.css lays out by the classes in ``style``."""
+    return ipywidgets.Box(children, _dom_classes=[f"ad-{name}" for name in style.split()])
+
+
+def mark(widget: ipywidgets.DOMWidget, style: str, on: bool = True) -> Any:
+    """Give a widget one of app.css's classes, or take it away."""
+    (widget.add_class if on else widget.remove_class)(f"ad-{style}")
+    return widget
+
+
+def redraw(
+    state: traitlets.HasTraits, names: Sequence[str], draw: Callable[[], None], worker: Worker
+) -> None:
+    """Call ``draw`` now and after each change to the named traits, with any failure shown."""
+
+    def guarded(_change: object = None) -> None:
+        with worker.guard():
+            draw()
+
+    state.observe(guarded, list(names))
+    guarded()
+
+
+class Text(anywidget.AnyWidget):
+    """Plain text: a "finding", a list of "notes", a "caption" or "code". Hidden while empty."""
+
+    _esm = asset("dom.js", "text.js")
+
+    kind = traitlets.Unicode().tag(sync=True)
+    lines = traitlets.List(traitlets.Unicode()).tag(sync=True)
+
+    def __init__(self, kind: str, *lines: str) -> None:
+        super().__init__(kind=kind, lines=list(lines))
+
+    def show(self, lines: Iterable[str]) -> None:
+        self.lines = [line for line in lines if line]
+
+
+class Status(anywidget.AnyWidget):
+    """The progress of a page's workers with a Stop button, or else the latest failure."""
+
+    _esm = asset("dom.js", "status.js")
+
+    fraction = traitlets.Float(None, allow_none=True).tag(sync=True)
+    message = traitlets.Unicode().tag(sync=True)
+    problem = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, *workers: Worker) -> None:
+        super().__init__()
+        self._workers = workers
+        for worker in workers:
+            worker.observe(self._follow, ["progress", "problem", "stopped"])
+        self.on_msg(self._stop)
+        self._follow()
+
+    def _follow(self, change: Any = None) -> None:
+        if change and change.name == "progress" and change.old is None:
+            # New work answers what went wrong before, whichever worker that happened to.
+            for worker in self._workers:
+                worker.problem, worker.stopped = "", False
+        running = next((one.progress for one in self._workers if one.progress), None)
+        stopped = "Stopped." if any(one.stopped for one in self._workers) else ""
+        with self.hold_sync():
+            self.fraction = None if running is None else float(running.fraction)
+            self.message = stopped if running is None else running.message
+            self.problem = " ".join(dict.fromkeys(one.problem for one in self._workers)).strip()
+
+    def _stop(self, *_message: object) -> None:
+        for worker in self._workers:
+            worker.stop()

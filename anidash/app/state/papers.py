@@ -1,0 +1,58 @@
+"""The Papers page: one published experiment, run here and now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import traitlets
+
+from anidash.app.worker import Job, Worker
+from anidash.papers.running import run_experiment
+from anidash.papers.table import EXPERIMENTS
+
+
+@dataclass(frozen=True, eq=False)
+class Reproduction:
+    experiment: str
+    quick: bool
+    outcome: Any
+
+    def command(self) -> str:
+        return f"anidash reproduce {self.experiment}{' --quick' * self.quick}"
+
+
+class Reproducing(traitlets.HasTraits):
+    """A quick run starts when it is chosen. A full one takes minutes, so it waits for Run."""
+
+    experiment = traitlets.Enum(list(EXPERIMENTS), next(iter(EXPERIMENTS)))
+    quick = traitlets.Bool(True)
+    result = traitlets.Instance(Reproduction, allow_none=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker = Worker()
+        self._finished: dict[tuple[str, bool], Reproduction] = {}
+
+    @property
+    def is_stale(self) -> bool:
+        return self.result is not self._finished.get((self.experiment, self.quick), False)
+
+    def run(self) -> None:
+        experiment, quick = self.experiment, self.quick
+
+        def reproduce(job: Job) -> Reproduction:
+            outcome = run_experiment(experiment, quick=quick, progress=job.progress)
+            return Reproduction(experiment, quick, outcome)
+
+        self.worker.submit("Reproducing", reproduce, self._show)
+
+    @traitlets.observe("experiment", "quick")
+    def _follow_settings(self, _change: object) -> None:
+        self.worker.cancel()
+        if (self.experiment, self.quick) in self._finished:
+            self.result = self._finished[self.experiment, self.quick]
+        elif self.quick:
+            self.run()
+
+    def _show(self, result: Reproduction) -> None:
+        self._finished[result.experiment, result.quick] = result
+        self.result = result

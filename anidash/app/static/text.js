@@ -1,0 +1,30 @@
+const NOTES_IN_VIEW = 3;
+
+function notes(lines) {
+  const list = (some) => make("ul", {}, ...some.map((line) => make("li", {}, line)));
+  if (lines.length <= NOTES_IN_VIEW + 1) return [list(lines)];
+  const rest = lines.slice(NOTES_IN_VIEW);
+  const more = make("details", {}, make("summary", {}, `${rest.length} more notes`), list(rest));
+  return [list(lines.slice(0, NOTES_IN_VIEW)), more];
+}
+
+function code(lines) {
+  const label = "The Python that reproduces this screen";
+  return [make("pre", { tabindex: 0, role: "region", "aria-label": label }, lines.join("\n"))];
+}
+
+const paragraphs = (lines) => lines.map((line) => make("p", {}, line));
+
+function render({ model, el }) {
+  const kind = model.get("kind");
+  el.classList.add(`ad-${kind}`);
+  followClasses(model, el);
+  if (kind === "finding") el.setAttribute("aria-live", "polite");
+  watch(model, ["lines"], () => {
+    const lines = model.get("lines");
+    el.classList.toggle("ad-empty", !lines.length);
+    el.replaceChildren(...({ notes, code }[kind] ?? paragraphs)(lines));
+  });
+}
+
+export default { render };

@@ -1,0 +1,78 @@
+"""A table that can be sorted and searched in the browser, with a tick box on each row if wanted."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import anywidget
+import numpy as np
+import pandas as pd
+import traitlets
+
+from anidash.app.assets import asset
+
+
+class Table(anywidget.AnyWidget):
+    """Rows are known by their position in the frame, however the reader sorts them.
+
+    ``styles`` maps a heading to "bar", "share" or "badge". With a ``tick`` heading, each row has a
+    box that calls ``on_tick(row, ticked)``. With ``on_pick``, each row's name is a button.
+    """
+
+    _esm = asset("dom.js", "table.js")
+
+    question = traitlets.Unicode().tag(sync=True)
+    caption = traitlets.Unicode().tag(sync=True)
+    tick = traitlets.Unicode().tag(sync=True)
+    pickable = traitlets.Bool().tag(sync=True)
+    content = traitlets.Dict().tag(sync=True)
+    ticked = traitlets.List(traitlets.Int()).tag(sync=True)
+    locked = traitlets.List(traitlets.Int()).tag(sync=True)
+    picked = traitlets.Int(None, allow_none=True).tag(sync=True)
+
+    def __init__(
+        self,
+        question: str,
+        caption: str = "",
+        *,
+        styles: Mapping[str, str] | None = None,
+        tick: str = "",
+        on_tick: Callable[[int, bool], None] | None = None,
+        on_pick: Callable[[int], None] | None = None,
+    ) -> None:
+        super().__init__(question=question, caption=caption, tick=tick, pickable=bool(on_pick))
+        self._styles, self._on_tick, self._on_pick = styles or {}, on_tick, on_pick
+        self.on_msg(self._receive)
+
+    def show(self, frame: pd.DataFrame | None, order: Iterable[int] | None = None) -> None:
+        """Show ``frame``, without its index, and at first in ``order``. None hides the table."""
+        if frame is None:
+            self.content = {}
+            return
+        self.content = {
+            "headings": [[str(name), self._styles.get(name, "")] for name in frame.columns],
+            "rows": [[_cell(value) for value in row] for row in frame.itertuples(index=False)],
+            "order": [int(row) for row in (range(len(frame)) if order is None else order)],
+        }
+
+    def _receive(self, _widget: object, message: Any, _buffers: object) -> None:
+        rows = range(len(self.content.get("rows", ())))
+        match message:
+            case {"row": int(row), "ticked": bool(ticked)} if self._on_tick and row in rows:
+                self._on_tick(row, ticked)
+                # The browser has moved the box already, and must move it back if that was refused.
+                self.send({"type": "ticks"})
+            case {"row": int(row)} if self._on_pick and row in rows:
+                self._on_pick(row)
+
+
+def _cell(value: object) -> str | float | None:
+    """A value that JSON can carry. Numbers stay numbers, so that they sort as numbers."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Real) and math.isfinite(value):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return str(value)

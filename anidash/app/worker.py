@@ -1,0 +1,162 @@
+"""Long work off the kernel's thread, so that the page keeps answering and Stop keeps working."""
+
+import asyncio
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+import traitlets
+from threadpoolctl import threadpool_limits
+
+from anidash.core.progress import Progress
+from anidash.errors import Cancelled, InputError
+
+T = TypeVar("T")
+REPORT_SECONDS = 0.15
+
+
+class Job:
+    """One piece of work. Whatever it sends to the page is dropped once it is no longer wanted."""
+
+    def __init__(self, worker: "Worker") -> None:
+        self.stopped = False
+        self._worker = worker
+        self._reported_at = 0.0
+        self.loop: asyncio.AbstractEventLoop | None = None
+        with suppress(RuntimeError):
+            self.loop = asyncio.get_running_loop()
+
+    def progress(self, update: Progress) -> bool:
+        """The ``progress=`` callback for this job's calls."""
+        if time.monotonic() - self._reported_at >= REPORT_SECONDS:
+            self._reported_at = time.monotonic()
+            self.post(setattr, self._worker, "progress", update)
+        return self.stopped
+
+    def post(self, apply: Callable[..., object], *arguments: Any) -> None:
+        """Call ``apply`` on the thread that submitted the job, where widgets may be touched."""
+
+        def deliver() -> None:
+            if not self.stopped:
+                with self._worker.guard():
+                    apply(*arguments)
+
+        if self.loop is None:
+            deliver()
+        else:
+            self.loop.call_soon_threadsafe(deliver)
+
+
+class Worker(traitlets.HasTraits):
+    """Runs one job at a time, and the latest wins. With no event loop, jobs run inline.
+
+    ``progress`` is None when nothing runs. ``problem`` is the sentence for the last failure, and
+    ``stopped`` says that the user ended the last job.
+    """
+
+    progress = traitlets.Instance(Progress, allow_none=True)
+    problem = traitlets.Unicode()
+    stopped = traitlets.Bool()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._job: Job | None = None
+        self._turn = threading.Lock()
+
+    def submit(self, message: str, work: Callable[[Job], T], done: Callable[[T], object]) -> None:
+        """Run ``work(job)`` in place of any earlier job, then ``done`` with what it returned."""
+        if self._job is not None:
+            self._job.stopped = True
+        self._job = job = Job(self)
+        self.problem, self.stopped, self.progress = "", False, Progress(0.0, message)
+        if job.loop is None:
+            self._run(job, work, done)
+        else:
+            # A daemon, so that a fit cannot hold up the kernel's exit.
+            threading.Thread(target=self._run, args=(job, work, done), daemon=True).start()
+
+    def cancel(self) -> None:
+        """Give up on the job at once. Its thread ends at its next progress report."""
+        if self._job is not None:
+            self._job.stopped = True
+        self.progress = None
+
+    def stop(self) -> None:
+        """Cancel, at the user's wish."""
+        if self.progress is not None:
+            self.stopped = True
+            self.cancel()
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Turn a failure into ``problem``. Raised in a widget's callback, it would reach no one."""
+        try:
+            yield
+        except Exception as error:
+            self.problem = _sentence(error)
+
+    def _run(self, job: Job, work: Callable[[Job], T], done: Callable[[T], object]) -> None:
+        with self._turn:
+            if job.stopped:
+                return
+            try:
+                with _ONE_THREAD.held():
+                    result = work(job)
+            except Cancelled:
+                job.post(self.cancel)
+            except Exception as error:
+                job.post(self._fail, _sentence(error))
+            else:
+                job.post(self._finish, job, done, result)
+
+    def _fail(self, problem: str) -> None:
+        self.problem, self.progress = problem, None
+
+    def _finish(self, job: Job, done: Callable[[T], object], result: T) -> None:
+        try:
+            done(result)
+        finally:
+            # `done` may have submitted the next job.
+            if self._job is job:
+                self.progress = None
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, InputError | traitlets.TraitError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this; use fewer rows or columns."
+    # A kernel sends sys.stderr to the browser, where nothing would show it.
+    traceback.print_exception(error, file=sys.__stderr__)
+    return f"anidash has a fault ({type(error).__name__}: {error}); please report it."
+
+
+class _ThreadLimit:
+    """One BLAS thread while any page works, since visitors share the cores.
+
+    The limit is the whole process's, so only the last job to leave may lift it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(threadpool_limits(1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.close()
+
+
+_ONE_THREAD = _ThreadLimit()
