@@ -1,5 +1,7 @@
 """The values of one column as numbers, days or levels, whatever dtype holds them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from pandas.api import types
@@ -18,6 +20,7 @@ NO_VALUE = (
 TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
+FORMATTED = re.compile(r"[-$€£]*\d+([,./]\d+)+%?( [\d:]+)?")
 CLOCK = r"^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
 
 
@@ -84,7 +87,7 @@ def to_numbers(column: pd.Series) -> np.ndarray:
                 to_numbers(part) for _, part in text.str.extract(CLOCK).items()
             )
             return 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
-    if held in ("mixed", "mixed-integer", "unknown-array", "complex"):
+    if held.startswith(("mixed", "integer")):  # As text, even a list or 10**400 does no harm.
         column = column.astype(str).replace({"True": "1", "False": "0"})
     plain = column.astype(object).where(column.notna(), np.nan)
     return pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)

@@ -26,7 +26,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         return as_frame(X.to_pandas())
     try:
         values = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(str(error)) from None
     if values.dtype.kind in "US" and not isinstance(X, np.ndarray):
         # NumPy spells out every number and NaN of a list that also holds text.

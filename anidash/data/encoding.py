@@ -221,6 +221,11 @@ def _fit_category(
     if distinct == 0 or (distinct == 1 and counts.sum() - present < max(2, 0.05 * counts.sum())):
         return "constant", None
     if distinct > 2 and text_is_identifier(name, present, distinct):
+        if all(cells.FORMATTED.fullmatch(text) for text in texts[filled][:20]):
+            notes.append(
+                f"{quoted(name)} is text, such as {quoted(texts[filled][0])}; if these are dates "
+                "or numbers, convert them, or load the file with read_table."
+            )
         return "identifier", None
     levels = fit_levels(texts, counts)
     if distinct > MAX_LEVELS:

@@ -53,7 +53,7 @@ def integers_are_identifier(
 ) -> bool:
     """Whether whole numbers number the rows."""
     if is_named_as_key(name):
-        return n_distinct > 0.9 * n_values
+        return n_distinct > 0.5 * n_values
     in_a_run = n_distinct == n_values >= max(FEWEST_COUNTED_ROWS, 0.9 * (highest - lowest + 1))
     years = lowest >= 1800 and highest <= 2100
     # An array's columns are x0, x1, ... or 0, 1, ...: nothing says that they are not measured.

@@ -1,94 +1,149 @@
 """Columns that alone give the target away.
 
-Each row is held out in turn and predicted from its nearest neighbours in one column. That needs a
-sort and no training, and it sees any shape of dependence: a code, a threshold, a logarithm.
+One sort of each column finds the few in which neighbouring rows have the same target. Each of those
+is then tried on held-out rows, with a model too small to learn single rows by heart.
 """
 
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
+from scipy.stats import rankdata
+from sklearn.tree import DecisionTreeClassifier
 
 from anidash.data.cells import to_levels
 from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
+from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem
 
 FEWEST_ROWS = 20
 MOST_ROWS = 4000
-CLASS_ERRORS_LEFT = 0.02
-VARIATION_LEFT = 0.005
+MOST_CANDIDATES = 100
+FOLDS = 10
+CLASS_ERRORS_LEFT = 0.03
+VARIATION_LEFT = 0.01
 
 
 def leaking_columns(problem: Problem) -> list[tuple[int, float]]:
     """Columns, best first, with the share of rows or of variation that each predicts."""
-    n, target, encoder = len(problem.inputs), problem.target, problem.encoder
-    columns, first = np.unique(encoder.source, return_index=True)
-    # With one column there is nothing to choose, and it is meant to predict the target.
+    n, labels = len(problem.inputs), problem.target.labels
+    columns = np.unique(problem.encoder.source)
+    # A lone column is meant to predict the target.
     if n < FEWEST_ROWS or len(columns) == 1:
         return []
-    rows = (
-        sample_rows(n, MOST_ROWS) if target.labels is None else _rows_of_each_class(target.labels)
+    rows = sample_rows(n, MOST_ROWS) if labels is None else _rows_of_each_class(labels)
+    if len(rows) < FEWEST_ROWS:
+        return []
+    units = (
+        np.arange(len(rows)) if problem.groups is None else pd.factorize(problem.groups[rows])[0]
     )
-    shares = np.zeros(len(columns))
+    targets = rankdata(problem.target.values[rows], axis=0).T if labels is None else [labels[rows]]
+
+    shares: dict[int, float] = {}
+    for y in targets:
+        for j in _candidates(problem, columns, rows, y):
+            x, coded = _values(problem, j, rows), _is_code(problem, j, rows)
+            if labels is None:
+                share = _variation_told(x, y, coded, units)
+            else:
+                share = _classes_told(x, y, coded, units, len(columns))
+            if share > shares.get(j, 0):
+                shares[j] = share
+    return sorted(shares.items(), key=lambda pair: -pair[1])
+
+
+def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
+    """A sample in which a rare class keeps its rows, unless it has one: that cannot be held out."""
+    counts, rows = np.bincount(labels), sample_rows(len(labels), len(labels))
+    place = pd.Series(rows).groupby(labels[rows]).cumcount().to_numpy()
+    return rows[(place < max(MOST_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
+
+
+def _values(problem: Problem, j: int, rows: np.ndarray) -> np.ndarray:
+    if problem.encoder.kinds[j] == "category":
+        return to_levels(problem.frame.iloc[rows, j])[0].astype(float)
+    return problem.inputs[rows, np.searchsorted(problem.encoder.source, j)].astype(float)
+
+
+def _is_code(problem: Problem, j: int, rows: np.ndarray) -> bool:
+    """Whether values may be labels, whose order means nothing."""
+    few = problem.encoder.distinct[j] <= min(MAX_LEVELS, len(rows) / 5)
+    return problem.encoder.kinds[j] == "category" or (
+        few and problem.frame.iloc[:, j].dtype.kind in "iu"
+    )
+
+
+def _candidates(
+    problem: Problem, columns: np.ndarray, rows: np.ndarray, y: np.ndarray
+) -> list[int]:
+    """Columns in whose order the target changes far less often, or less, than by chance."""
+    classes = problem.target.labels is not None
+    by_chance = 1 - np.sum((np.bincount(y) / len(y)) ** 2) if classes else 2 * y.var()
+    first = np.searchsorted(problem.encoder.source, columns)
+    changes = np.empty(len(columns))
     step = max(SAMPLE_CELLS // 4 // len(rows), 1)
     for start in range(0, len(columns), step):
         part = slice(start, start + step)
         values = np.ascontiguousarray(problem.inputs[np.ix_(rows, first[part])].T)
         for i, j in enumerate(columns[part]):
-            if encoder.kinds[j] == "category":
-                values[i] = to_levels(problem.frame.iloc[rows, j])[0]
-        order = values.argsort(axis=1, kind="stable")
-        before = _nearest_is_before(np.take_along_axis(values, order, axis=1))
-        if target.labels is not None:
-            shares[part] = _classes_told(target.labels[rows], order, before, len(columns))
-        else:
-            told = [_variation_told(y, order, before) for y in target.values[rows].T]
-            shares[part] = np.max(told, axis=0)
-    found = np.flatnonzero(shares)
-    return [(columns[i], shares[i]) for i in found[np.argsort(-shares[found], kind="stable")]]
+            if problem.encoder.kinds[j] == "category":
+                values[i] = _values(problem, j, rows)
+        steps = np.diff(y[values.argsort(axis=1, kind="stable")], axis=1)
+        changes[part] = (steps != 0 if classes else steps**2).mean(axis=1)
+    best = np.argsort(changes, kind="stable")[:MOST_CANDIDATES]
+    return columns[best[changes[best] < 0.4 * by_chance]].tolist()
 
 
-def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
-    """A sample in which a rare class keeps its rows. One row alone could never be predicted."""
-    counts = np.bincount(labels)
-    rows = sample_rows(len(labels), len(labels))
-    place = pd.Series(rows).groupby(labels[rows]).cumcount().to_numpy()
-    return rows[
-        (place < max(MOST_ROWS // len(counts), 20)) & (counts[labels[rows]] > 1)
-        | (counts.max() == 1)
-    ]
+def _held_out(units: np.ndarray) -> list[np.ndarray]:
+    folds = units % FOLDS
+    return [folds == fold for fold in np.unique(folds)] if folds.any() else []
 
 
-def _nearest_is_before(ordered: np.ndarray) -> np.ndarray:
-    gaps = np.diff(ordered, axis=1, prepend=-np.inf, append=np.inf)
-    return gaps[:, :-1] <= gaps[:, 1:]
-
-
-def _neighbours(ordered: np.ndarray, before: np.ndarray) -> np.ndarray:
-    return np.where(before, np.roll(ordered, 1, axis=1), np.roll(ordered, -1, axis=1))
+def _level_means(codes: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.ndarray:
+    means = pd.DataFrame(y[~test]).groupby(codes[~test]).mean()
+    return means.reindex(codes[test]).fillna(means.mean()).to_numpy()
 
 
 def _classes_told(
-    labels: np.ndarray, order: np.ndarray, before: np.ndarray, n_columns: int
-) -> np.ndarray:
-    """The share of rows predicted rightly, or 0 for a column that is no leak."""
-    ordered, counts = labels[order], np.bincount(labels)
-    errors = (ordered != _neighbours(ordered, before)).sum(axis=1)
-    # A threshold on a continuous column costs up to one row at each border between classes.
-    allowed = CLASS_ERRORS_LEFT * (len(labels) - counts.max()) + np.count_nonzero(counts) - 1
-    # With a handful of rows outside the largest class, one of many columns sorts them by luck.
-    others = len(labels) - counts.max()
-    log_orders = gammaln(len(labels) + 1) - gammaln(counts + 1).sum()
-    convincing = log_orders - (allowed + 1) * np.log(len(labels)) > np.log(20 * n_columns)
-    return np.where((errors <= min(allowed, others / 4)) & convincing, 1 - errors / len(labels), 0)
+    x: np.ndarray, y: np.ndarray, coded: bool, units: np.ndarray, n_columns: int
+) -> float:
+    """The share of held-out rows predicted rightly, or 0 for a column that is no leak."""
+    counts = np.bincount(y)
+    borders, others = np.count_nonzero(counts) - 1, len(y) - counts.max()
+    # A held-out row right at a border between classes can fall on either side of it.
+    allowed = min(max(CLASS_ERRORS_LEFT * others, 2 * borders), others / 4)
+    errors, folds = 0, _held_out(units)
+    for test in folds:
+        if coded:
+            guess = _level_means(x, np.eye(len(counts), dtype=np.float32)[y], test).argmax(axis=1)
+        else:
+            # Leaves for a class on both sides of another, and for imputed values in the middle.
+            tree = DecisionTreeClassifier(max_leaf_nodes=2 * borders + 2, random_state=0)
+            guess = tree.fit(x[~test, None], y[~test]).predict(x[test, None])
+        errors += (guess != y[test]).sum()
+        if errors > allowed:
+            return 0.0
+    # Among many columns, one sorts a few rows or groups by luck. Each cut and error helps it.
+    sizes = np.bincount(np.unique(np.column_stack([y, units]), axis=0)[:, 0])
+    n, wrong = sizes.sum(), errors / len(y)
+    orders = gammaln(n + 1) - gammaln(sizes + 1).sum()
+    lucky = (wrong * n + borders) * np.log(n) + np.log(20 * n_columns)
+    return 1 - wrong if folds and orders > lucky else 0.0
 
 
-def _variation_told(y: np.ndarray, order: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """The share of the variation in y's ranks predicted, or 0 for a column that is no leak."""
-    ranks = pd.Series(y).rank().to_numpy()
-    if np.sum(ranks != np.median(ranks)) < FEWEST_ROWS / 2:
-        return np.zeros(len(order))
-    ordered = ranks[order]
-    # Both a row and its neighbour carry noise, hence the half.
-    left = np.square(ordered - _neighbours(ordered, before)).mean(axis=1) / 2 / ranks.var()
-    # Even an exact copy is one rank from its neighbour.
-    return np.where(left <= VARIATION_LEFT + 0.5 / ranks.var(), 1 - left, 0)
+def _variation_told(x: np.ndarray, ranks: np.ndarray, coded: bool, units: np.ndarray) -> float:
+    """The share of the variation in held-out ranks predicted, or 0 for a column that is no leak.
+
+    Ranks make a logarithm of the target as plain as a copy, and one large value no evidence.
+    """
+    folds = _held_out(units)
+    if not folds or np.sum(ranks != np.median(ranks)) < FEWEST_ROWS / 2:
+        return 0.0
+    line = np.column_stack([rankdata(x), np.ones(len(x))])
+    by_line = by_level = 0.0
+    for test in folds:
+        slope = np.linalg.lstsq(line[~test], ranks[~test], rcond=None)[0]
+        by_line += np.square(line[test] @ slope - ranks[test]).sum()
+        if coded:
+            by_level += np.square(_level_means(x, ranks, test)[:, 0] - ranks[test]).sum()
+    left = min(by_line, by_level if coded else np.inf) / len(ranks) / ranks.var()
+    return 1 - left if left <= VARIATION_LEFT else 0.0

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,7 @@ OTHER_FORMATS = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
+DATE_NAME = re.compile("date|datum|day|time|stamp|when", re.IGNORECASE)
 CONVENTIONS = {
     ".": "a decimal point",
     ",": "a decimal comma",
@@ -153,7 +155,7 @@ def _frame(grid: Grid, chosen: set[str | None]) -> tuple[pd.DataFrame, list[str]
                 assumed.setdefault(convention, []).append(name)
             column = column.readings[convention]
         values[name] = column.values
-        notes += column.notes
+        notes += column.notes + _serial_dates(name, column.values)
     for convention, doubtful in assumed.items():
         notes.append(
             f"Read {listing(doubtful)} with {CONVENTIONS[convention]}, like the rest of the file."
@@ -191,6 +193,15 @@ def _settle(
     )
 
 
+def _serial_dates(name: str, values: Any) -> list[str]:
+    """A spreadsheet saves a date that has lost its format as the days since 1900."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "if" and DATE_NAME.search(name):
+        known = values[~np.isnan(values)]
+        if len(known) and known.min() > 20_000 and known.max() < 60_000:
+            return [f"Read {quoted(name)} as numbers; if they are dates, format them as dates."]
+    return []
+
+
 def _ends_in_sums(frame: pd.DataFrame) -> bool:
     """Whether the last row is a total with no label: nothing but the sums of its columns."""
     if len(frame) < 5:
@@ -200,7 +211,7 @@ def _ends_in_sums(frame: pd.DataFrame) -> bool:
         if frame[name].dtype.kind not in "if":
             return False
         values = frame[name].dropna().to_numpy(float)
-        if not np.isfinite(values).all() or not np.isclose(values[:-1].sum(), values[-1], 1e-6, 0):
+        if np.abs(values).max() > 1e150 or not np.isclose(values[:-1].sum(), values[-1], 1e-6, 0):
             return False
         telling += bool(np.count_nonzero(values) > 4 and values[-1] not in values[:-1])
     return telling >= 2

@@ -108,8 +108,9 @@ def _squeeze(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarra
     if outside.any():
         columns, rows = np.nonzero(outside)
         low, high, far = low[columns, 0], high[columns, 0], values[columns, rows]
-        fence, unit = np.clip(far, low, high), np.maximum((high - low) / 6, 1 / HUGE)
-        excess = STRETCH * np.tanh(np.log1p(np.abs(far - fence) / unit) / STRETCH)
+        fence, unit = np.clip(far, low, high), np.maximum((high - low) / 6, 1e-320)
+        logarithm = np.log(np.abs(far - fence) + unit) - np.log(unit)
+        excess = STRETCH * np.tanh(logarithm / STRETCH)
         values[columns, rows] = fence + np.copysign(excess * unit, far - fence)
     return values
 

@@ -82,6 +82,8 @@ def as_target_frame(y: Any) -> pd.DataFrame:
         raise InputError("anidash requires y to be passed, but the target y is None.")
     if sparse.issparse(y):
         raise InputError("The target is sparse; pass y.toarray().")
+    if isinstance(y, pd.api.extensions.ExtensionArray | pd.Index):
+        y = pd.Series(y)
     if isinstance(y, pd.Series):
         table = y.to_frame("target" if y.name is None else y.name)
     elif isinstance(y, pd.DataFrame):
@@ -130,7 +132,8 @@ def infer_task(y: Any) -> str:
     if (distinct % 1 != 0).any() or len(distinct) > 30:
         return REGRESSION
     if len(distinct) <= 10:
-        return CLASSIFICATION if counts.mean() >= 2 else REGRESSION
+        close_together = np.ptp(distinct) < 2 * len(distinct)
+        return CLASSIFICATION if counts.mean() >= (2 if close_together else 5) else REGRESSION
     # Counts and scores thin out towards their ends; codes of classes do not.
     return CLASSIFICATION if counts.min() >= max(5, counts.mean() / 3) else REGRESSION
 
@@ -173,6 +176,8 @@ def _fit_classes(column: pd.Series) -> Target:
             f"The target {name} has only one class, {quoted(classes[0])}; "
             "add rows of another class, or choose another target."
         )
+    if len(classes) > 20 and classes.dtype.kind in "MO" and cells.meaning(column) == "date":
+        raise InputError(f"The target {name} holds dates; turn them into a number of days.")
     if len(classes) > MAX_CLASSES or len(classes) > max(0.9 * n, 20):
         raise InputError(
             f"The target {name} has {len(classes):,} classes in {n:,} rows, too many to learn "

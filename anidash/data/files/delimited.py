@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import chardet
 import numpy as np
@@ -62,6 +62,8 @@ def _read_text(text: TextIO, notes: list[str]) -> Grid:
     if told:
         lines[0] = "\n"
     separator = told[1] if told else _separator(lines)
+    if separator == " ":
+        lines = _unaligned(lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     sample, ends = [], [0]
     for row in _lenient(reader):
@@ -132,7 +134,7 @@ def _separator(lines: list[str]) -> str:
         rows = list(_lenient(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if separator == " ":
-            cells = list(islice(chain.from_iterable(rows[1:]), 1000))
+            cells = list(islice(filter(None, chain.from_iterable(rows[1:])), 1000))
             unsplit = all(split < len(lines) / 2 for split, _ in scores.values())
             if not unsplit or sum(map(is_figure, cells)) <= len(cells) / 2:
                 break
@@ -158,6 +160,19 @@ def _with_row_labels(names: Row, body: list[Row]) -> Row:
     )
 
 
+def _unaligned(lines: list[str]) -> list[str]:
+    """Spaces at the end of a line separate nothing."""
+    return [line.strip() + "\n" for line in lines]
+
+
+def _and_further(lines: list[str], rest: TextIO) -> Iterator[str]:
+    """The lines, then as many more as are asked for, which join the list."""
+    yield from lines
+    while line := rest.readline():
+        lines.append(line)
+        yield line
+
+
 class _Cutter:
     """Cuts batches of lines into rows of one width, and keeps count of lines for messages."""
 
@@ -168,19 +183,23 @@ class _Cutter:
 
     def cut(self, lines: list[str], rest: TextIO) -> pa.Array:
         """The cells, row after row. A quoted cell may draw further lines from ``rest``."""
-        if self.separator != " " and not any('"' in line for line in lines):
+        if self.separator == " ":
+            lines = _unaligned(lines)
+        elif not any('"' in line for line in lines):
             rows = pc.split_pattern(pc.utf8_rtrim(pa.array(lines), "\n"), self.separator)
             if (pc.list_value_length(rows).to_numpy() == self.width).all():
                 self.line += len(lines)
                 return rows.flatten()
-        reader = csv.reader(
-            chain(lines, rest), delimiter=self.separator, skipinitialspace=True, strict=True
-        )
+        dialect: dict[str, Any] = {"delimiter": self.separator, "skipinitialspace": True}
+        reader = csv.reader(_and_further(lines, rest), **dialect)
         cells: Row = []
-        while reader.line_num < len(lines):
-            line = self.line + reader.line_num + 1
+        while (start := reader.line_num) < len(lines):
+            line = self.line + start + 1
             try:
                 row = next(reader)
+                if reader.line_num > start + 1:
+                    # A stray quote would swallow the rows up to the next one.
+                    next(csv.reader(lines[start : reader.line_num], strict=True, **dialect))
             except csv.Error:
                 raise InputError(
                     f"Line {line} has a quotation mark that is not closed where its cell ends, or "

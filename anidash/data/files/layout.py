@@ -79,6 +79,9 @@ def find_header(sample: list[Row]) -> Header:
     figures = [j for j in used if sum(map(is_figure, late[j])) > sum(map(_is_word, late[j]))]
 
     at = next((i for i, row in enumerate(rows) if not _is_title(row, len(used))), 0)
+    if at and figures and not any(_is_word(rows[at][j]) for j in figures):
+        # What lies right above the first values and reaches their last column is no title.
+        at -= len(_filled(rows[at - 1])) > 1 and _is_word(rows[at - 1][used[-1]])
     while at + 2 < len(rows) and figures and all(_is_word(rows[at + 1][j]) for j in figures):
         fuller = len(set(_filled(rows[at + 1]))) > len(set(_filled(rows[at])))
         after_gap = places[at + 1] > places[at] + 1 and all(rows[at + 1][j] for j in used)
@@ -133,7 +136,7 @@ def _is_data(row: Row, body: list[Row], figures: list[int]) -> bool:
     steps = [second - first for first, second in pairwise(numbers)]
     ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     if any(map(_is_word, row)):
-        return not (ordered and (len(steps) > 5 or all(number % 1 == 0 for number in numbers)))
+        return not ordered or (len(steps) <= 5 and any(number % 1 for number in numbers))
     counts_up = numbers[:1] in ([0], [1]) and set(steps) == {1}
     return not (counts_up or (ordered and len(steps) > 5))
 
@@ -153,14 +156,15 @@ def data_rows(grid: Grid) -> tuple[np.ndarray, list[str]]:
     if repeats.any():
         keep &= ~repeats
         notes.append(f"Skipped {counted(repeats.sum(), 'row')} that repeated the column names.")
-    footer = []
-    for i in np.flatnonzero(keep)[:0:-1][:20].tolist():
-        row = [column[i].as_py().strip() for column in grid.columns]
-        if not _is_footer(row, grid):
+    footer, last = [], np.flatnonzero(keep)[:0:-1][:20]
+    for i in last.tolist():
+        label = _footer_label([column[i].as_py().strip() for column in grid.columns], grid)
+        if label is None:
             break
-        keep[i] = False
-        footer.append(_filled(row)[0])
-    if footer:
+        footer.append(label)
+    # Max is also a name, so one such row alone is not enough.
+    if footer and not (len(footer) == 1 and footer[0].lower() in ("max", "min", "sd", "count")):
+        keep[last[: len(footer)]] = False
         notes.append(
             f"Skipped {counted(len(footer), 'row')} under the table: {listing(footer[::-1])}."
         )
@@ -182,18 +186,18 @@ def _rows_equal(columns: list[pa.ChunkedArray], row: Row) -> np.ndarray:
     return same
 
 
-def _is_footer(row: Row, grid: Grid) -> bool:
-    """A summary, or a remark alone in its row, under a label that its column has nowhere else."""
-    label = _filled(row)[0]
+def _footer_label(row: Row, grid: Grid) -> str | None:
+    """Of a summary, or of a remark alone in its row. Its column must have it nowhere else."""
+    label = next(filter(_is_word, row), None)
+    if label is None:
+        return None
     column = grid.columns[row.index(label)]
-    if not _is_word(label) or pc.sum(pc.equal(column, label)).as_py() > 1:
-        return False
-    if TOTAL.fullmatch(label):
-        return True
-    if len(_filled(row)) > 1:
-        return False
+    top = column[0].as_py().strip()
+    if pc.sum(pc.equal(pc.utf8_trim_whitespace(column), label)).as_py() > 1 or TOTAL.fullmatch(top):
+        return None
     width = len(_filled(grid.header))
-    return width > 2 or (width == 2 and (is_figure(column[0].as_py()) or label.startswith("```")))
+    out_of_place = width > 2 or (width == 2 and (is_figure(top) or label.startswith("```")))
+    return label if TOTAL.fullmatch(label) or (len(_filled(row)) == 1 and out_of_place) else None
 
 
 def column_names(header: Row) -> tuple[list[str], list[str]]:

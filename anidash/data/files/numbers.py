@@ -90,6 +90,8 @@ def written_numbers(text: pd.Series, counts: np.ndarray, name: str) -> Parsed | 
         return Parsed(None, notes=[f"Kept {quoted(name)} as text, since it has leading zeros."])
     if bare and np.abs(either[read]).max() >= EXACT:
         return _long_integers(text, read, notes)
+    if len(unit) == 1 and unit.isalpha() and len(text) <= 12:
+        return None  # 3A and 4A are more likely classrooms than currents.
     if unit:
         notes.append(f"Read {quoted(name)} as numbers in {quoted(unit)}.")
 

@@ -14,11 +14,14 @@ from anidash.errors import InputError
 
 def read_parquet(file: BinaryIO) -> tuple[pd.DataFrame, list[str]]:
     """The table, with a named index as its first columns, and notes."""
+    notes: list[str] = []
     try:
         _measure(file)
-        frame = (
-            pq.ParquetFile(file).read().to_pandas(date_as_object=False, integer_object_nulls=True)
-        )
+        table = pq.ParquetFile(file).read()
+        if len(set(table.column_names)) < table.num_columns:
+            names, notes = column_names(table.column_names)
+            table = table.rename_columns(names)
+        frame = table.to_pandas(date_as_object=False, integer_object_nulls=True)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
@@ -26,12 +29,12 @@ def read_parquet(file: BinaryIO) -> tuple[pd.DataFrame, list[str]]:
     named = any(name is not None for name in frame.index.names)
     frame = frame.reset_index(drop=not named, allow_duplicates=True)
     frame.attrs = {}
-    frame.columns, notes = column_names([str(name) for name in frame.columns])
+    frame.columns, more = column_names([str(name) for name in frame.columns])
     for j, dtype in enumerate(frame.dtypes):
         # Integers with gaps would lose digits as floats.
         if dtype.kind == "O" and pd.api.types.infer_dtype(frame.iloc[:, j]) == "integer":
-            frame.isetitem(j, frame.iloc[:, j].convert_dtypes())
-    return frame, notes
+            frame.isetitem(j, pd.array(frame.iloc[:, j].tolist()))
+    return frame, notes + more
 
 
 def _measure(file: BinaryIO) -> None:

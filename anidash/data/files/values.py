@@ -100,7 +100,10 @@ def _words(text: pd.Series, counts: np.ndarray, name: str) -> tuple[pd.Series, l
 
     usual: dict[str, str] = {}
     changes = {}
-    for word in text.iloc[np.argsort(-counts, kind="stable")].dropna().tolist():
+    plainest = np.lexsort(
+        (text.str.isupper(), text.fillna("").str.encode("utf-8").map(len), -counts)
+    )
+    for word in text.iloc[plainest].dropna().tolist():
         key = " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
         if usual.setdefault(key, word) != word:
             # In Aa and AA, or AaBb and AABB, the case is the meaning.

@@ -17,7 +17,7 @@ from anidash.errors import InputError
 
 FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>/]*>""")
 LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-ROWS_AT_ONCE = 2000
+CELLS_AT_ONCE = 20_000
 MOST_PACKED = 200  # Real sheets pack at most some tens to one, since each cell has its own address.
 
 
@@ -106,13 +106,16 @@ def _grid(sheet: Any, notes: list[str]) -> Grid:
     )
     header = find_header([[_text(cell, exact=False) for cell in row] for row in sample])
     pieces: list[list[pa.Array]] = [[] for _ in header.cells]
-    typed = set()
+    typed, size = set(), 0
     rows = islice(sheet.iter_rows(), header.start, None)
-    while batch := list(islice(rows, ROWS_AT_ONCE)):
+    while batch := list(islice(rows, max(CELLS_AT_ONCE // len(pieces), 20))):
         for j, cells in enumerate(zip(*batch, strict=True)):
             pieces[j].append(pa.array([_text(cell) for cell in cells], pa.string()))
             if float in map(type, cells):
                 typed.add(j)
+            size += pieces[j][-1].nbytes
+        if size > MAX_WORKBOOK_BYTES:
+            raise InputError("The sheet's text unpacks past the limit; leave out its long texts.")
     columns = [pa.chunked_array(piece, pa.string()) for piece in pieces]
     return Grid(header.cells, columns, notes + header.notes, None, frozenset(typed))
 
