@@ -35,6 +35,8 @@ EXTENSIONS = [
     "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
 ]
+# Voilà would serve the files beside the notebook, and would do so without the token.
+NOT_SERVED = ("/voila/files/", "/logout")
 # The browser itself then refuses any request to another host. Widgets load as blobs and need eval.
 CONTENT_POLICY = (
     "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
@@ -142,7 +144,10 @@ def _voila(opening: dict[str, Any], token: str | None, folder: str) -> Voila:
 
 
 def _application(voila: Voila, host: str) -> tornado.web.Application:
-    settings = voila.init_settings() | {
+    settings = voila.init_settings()
+    settings |= {
+        # Jupyter's own login and error pages need files that Voilà does not serve.
+        "jinja2_env": settings["voila_jinja2_env"],
         # With no token, only the Host header stops a web site from pointing its name at loopback.
         "allow_remote_access": bool(voila.token),
         "local_hostnames": ["localhost", host],
@@ -151,8 +156,7 @@ def _application(voila: Voila, host: str) -> tornado.web.Application:
     }
     # Tornado would warn about Jupyter's own ping settings as soon as someone connects.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
-    # Voilà would serve the files beside the notebook, and would do so without the token.
-    routes = [route for route in voila.init_handlers() if "/voila/files/" not in route[0]]
+    routes = [route for route in voila.init_handlers() if not route[0].startswith(NOT_SERVED)]
     return tornado.web.Application(routes, **settings)
 
 

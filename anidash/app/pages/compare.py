@@ -12,6 +12,7 @@ from anidash.data.columns import quoted
 from anidash.data.export import to_csv
 from anidash.methods.table import METHODS
 
+TALLEST = 425  # pixels of figure that fit a laptop's screen under the controls
 RETRAINING = [Option("scratch", "From scratch"), Option("pruned", "From the pruned network")]
 
 
@@ -74,7 +75,8 @@ class ComparePage:
             return
         frame = result.frame
         self.curves.show(plots.error_curves(frame))
-        self.grid.show(plots.rank_grid(frame, self.state.highlight))
+        grid = plots.rank_grid(frame, self.state.highlight)
+        self.grid.show(grid.update_layout(height=min(grid.layout.height, TALLEST)))
         self.agreement.show(plots.agreement(frame) if len(result.parts) > 1 else None)
         self.notes.show([*result.refusals, *frame.attrs["notes"]])
         self.code.lines = result.code().split("\n")

@@ -42,8 +42,8 @@ class Comparison:
         close = frame[frame["error"] <= lowest["error"] + lowest["error_spread"]]
         best = close.sort_values(["k", "error"]).iloc[0] if len(close) else lowest
         headline = (
-            f"{METHODS[best['method']].title} does well with the fewest columns: "
-            f"{error_words(best['error'], metric)} error with {best['k']}."
+            f"The smallest good set is {METHODS[best['method']].title}'s top {best['k']}, "
+            f"with an error of {error_words(best['error'], metric)}."
         )
         detail = f"The lowest error is {error_words(lowest['error'], metric)}; guessing {guessing}."
         if len(orders) > 1:

@@ -1,5 +1,5 @@
 const ASK_AGAIN_MS = 10000;
-const OFF_SCREEN_DELAY_MS = 200;
+const OFF_SCREEN_DELAY_MS = 120;
 
 // Each widget gets its own copy of this module, so what they share lives on the window.
 const library = (window.anidashPlotly ??= { askedAt: -Infinity });
@@ -73,7 +73,7 @@ function render({ model, el }) {
     }
   }
 
-  // Figures out of sight wait for a pause, which keeps a slider quick for those in sight.
+  // Figures mostly out of sight wait for a pause, which keeps a slider quick for the others.
   function redraw() {
     stale = true;
     clearTimeout(timer);
@@ -100,10 +100,11 @@ function render({ model, el }) {
     const changed = plot.clientWidth !== size.width || plot.clientHeight !== size.height;
     if (plot.clientWidth && (stale || changed)) redraw();
   });
-  const scrolled = new IntersectionObserver((entries) => {
-    onScreen = entries.at(-1).isIntersecting;
+  const follow = (entries) => {
+    onScreen = entries.at(-1).intersectionRatio >= 0.5;
     if (onScreen && stale) draw();
-  });
+  };
+  const scrolled = new IntersectionObserver(follow, { threshold: 0.5 });
   resized.observe(plot);
   scrolled.observe(plot);
   askForPlotly(model);
