@@ -21,6 +21,7 @@ def test_other_columns_are_averaged_and_not_held_at_their_mean():
     assert (a.column, a.kind, a.values.tolist()) == ("a", "number", [1, 2, 3])
     assert a.predictions.tolist() == [[2], [4], [6]]
     assert b.predictions.tolist() == [[9], [0], [9]]
+    assert sorted(a.examples[:, :, 0].tolist()) == [[0, 0, 0]] * 2 + [[4, 8, 12]] * 2
     pd.testing.assert_frame_equal(X, before)
 
 

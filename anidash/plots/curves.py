@@ -13,7 +13,7 @@ from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
 
-MARGIN = {"l": 58, "r": 88, "t": 22, "b": 42}
+MARGIN = {"l": 58, "r": 88, "t": 22, "b": 46}
 # Every method ends at the same point, with all the inputs, so colour alone could not name them.
 SYMBOLS = {"●": "circle", "■": "square", "◆": "diamond", "▲": "triangle-up", "▼": "triangle-down"}
 

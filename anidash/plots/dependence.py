@@ -37,7 +37,9 @@ def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) ->
     found = partial_dependence(selector, X, wanted[:MOST_PANELS])
     labels, colours, drawn, meaning = _outputs(selector, found)
     is_share = selector.task_ == "classification"
-    every = np.concatenate(drawn)
+    # Beside several lines, the single rows of each would be a thicket.
+    singles = [effect.examples[:, :, -1] for effect in found if len(colours) == 1]
+    every = np.concatenate([heights.ravel() for heights in (*drawn, *singles)])
     scale = Scale(0, every.max(), percent=True) if is_share else Scale(every.min(), every.max())
 
     rows = [found[start : start + 2] for start in range(0, len(found), 2)]
@@ -62,22 +64,30 @@ def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) ->
             title = f"{theme.text(effect.column, 11)} ({len(effect.values)} of {effect.n_levels:,})"
         place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         notes.append(theme.label(f"<b>{title}</b>", across[0], top, theme.INK, **place))
-        shared = {"xaxis": x, "yaxis": y, "customdata": [names.index(effect.column)] * len(heights)}
+        shared = {"xaxis": x, "yaxis": y}
+        if singles:
+            gaps = np.column_stack([singles[index], np.full(len(singles[index]), np.nan)])
+            places = [*_places(effect)[0], None] * len(gaps)
+            faint = theme.tint(theme.CONTEXT, 0.45)
+            traces.append(theme.line(places, gaps.ravel().tolist(), faint, 1) | shared)
+        clickable = {"customdata": [names.index(effect.column)] * len(heights)}
         for slot, (k, colour) in enumerate(colours.items()):
             trace = _trace(
                 effect, heights[:, slot], effect.predictions[:, k], labels[k], colour, is_share
             )
-            traces.append(trace | shared)
+            traces.append(trace | shared | clickable)
 
     entries = theme.class_key(labels, "━") if len(colours) > 1 else []
     key = theme.key([("", theme.CAPTION, meaning), *entries])
     more = f" The first {MOST_PANELS} of {len(wanted):,} columns are shown." * (
         len(wanted) > MOST_PANELS
     )
+    together = "A column that acts only together with another can look flat."
+    if singles:
+        together = "Grey lines are single rows: they cross if columns act together."
     return theme.figure(
         QUESTION,
-        "The model's mean prediction as one column varies; it is not proof of cause. A column that "
-        f"acts only together with another can look flat.{more}",
+        f"The model's mean prediction as one column varies. {together}{more}",
         traces,
         height=tops[-1] + theme.key_height(key) + 30,
         margin={"l": 48, "r": 14, "t": theme.key_height(key), "b": 0},
@@ -140,6 +150,16 @@ def _x_axis(effect: Effect) -> Spec:
     return axis | {"nticks": 4, "exponentformat": "SI"}
 
 
+def _places(effect: Effect) -> tuple[list[Any], list[str]]:
+    """Where each value stands on the x axis, and the value in words."""
+    if effect.kind == "category":
+        return list(range(len(effect.values))), _level_names(effect)
+    if effect.kind == "date":
+        days = np.datetime_as_string(effect.values, unit="auto").tolist()
+        return days, days
+    return effect.values.tolist(), [f"{value:.6g}" for value in effect.values]
+
+
 def _trace(
     effect: Effect,
     heights: np.ndarray,
@@ -148,12 +168,7 @@ def _trace(
     colour: str,
     is_share: bool,
 ) -> Spec:
-    if effect.kind == "category":
-        x, places = list(range(len(heights))), _level_names(effect)
-    elif effect.kind == "date":
-        x = places = np.datetime_as_string(effect.values, unit="auto").tolist()
-    else:
-        x, places = effect.values.tolist(), [f"{value:.6g}" for value in effect.values]
+    x, places = _places(effect)
     hover = [
         f"{theme.text(effect.column, 40)} = {theme.text(place, 40)}<br>{theme.text(label, 40)}: "
         f"<b>{theme.text(f'{mean:.1%}' if is_share else number(mean))}</b>"
@@ -163,4 +178,4 @@ def _trace(
     if effect.kind == "category":
         return theme.dots(x, heights.tolist(), {"size": 9, "color": colour}, **more)
     mode = "lines+markers" if len(x) <= 6 else "lines"
-    return theme.line(x, heights.tolist(), colour, mode=mode, **more)
+    return theme.line(x, heights.tolist(), colour, 2.5, mode=mode, **more)

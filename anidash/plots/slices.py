@@ -23,8 +23,8 @@ CIRCLE = np.array([f(np.linspace(0, 2 * np.pi, 49)) for f in (np.cos, np.sin)])
 # Where the ellipses go, as quantiles of the two columns. No two share a row or a column, so they
 # stay apart however far they stretch.
 ANCHORS = np.array([(0.06, 0.5), (0.25, 0.94), (0.5, 0.25), (0.75, 0.75), (0.94, 0.06)])
-NOISE_CAPTION = "Rings are the noise (1 s.d.), which stretches along a useless input."
-BAR_CAPTION = "The bar is one standard deviation of the noise, each way."
+SMALLEST_RING = 0.028
+"""The radius, as a share of the window, below which a ring would hide among the dots."""
 
 
 def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
@@ -53,8 +53,10 @@ def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = N
         caption = f"{'Shading' if len(plane.positions) == 2 else 'The line'} is the prediction"
         caption += " with the other columns held still." if len(scores.names) > 2 else "."
     if noisy:
-        traces.append(_noise(plane, _noise_axes(model, plane.positions)))
-        caption += f" {NOISE_CAPTION if len(plane.positions) == 2 else BAR_CAPTION}"
+        # One factor serves the whole path, so that the rings still grow with σ².
+        factor, words = _magnification(plane, float(np.median(model.path_.noise_variances)))
+        traces.append(_noise(plane, factor * _noise_axes(model, plane.positions)))
+        caption += f" {words}"
     if pinned:
         traces += _normals(plane, found)
         caption += " Pins are the boundary's normals: they point along the inputs that matter."
@@ -73,8 +75,20 @@ def noise_in_training(
     task = infer_task(y) if task == "auto" else task
     plane = Plane.of(X, y, names, np.argsort(-relevance, kind="stable"), columns, task)
     lengths = np.sqrt(update.noise_variance) / np.maximum(relevance[plane.positions], 1e-9)
-    traces = [*plane.scatter(), _noise(plane, np.diag(lengths))]
-    return plane.figure("Where is the noise going?", NOISE_CAPTION, traces)
+    factor, words = _magnification(plane, update.noise_variance)
+    traces = [*plane.scatter(), _noise(plane, factor * np.diag(lengths))]
+    return plane.figure("Where is the noise going?", words, traces)
+
+
+def _magnification(plane: Plane, noise_variance: float) -> tuple[int, str]:
+    """A round factor that makes noise of this variance large enough to see, and the caption."""
+    needed = SMALLEST_RING * np.ptp(plane.ranges[0]) / plane.units[0]
+    factors = (step * 10**power for power in range(6) for step in (1, 2, 5))
+    factor = next((each for each in factors if each * np.sqrt(noise_variance) >= needed), 1)
+    size = "1 s.d." if factor == 1 else f"1 s.d., ×{factor:,}"
+    if len(plane.positions) == 1:
+        return factor, f"The bar is the noise ({size}) each way."
+    return factor, f"Rings are the noise ({size}), which stretches along a useless input."
 
 
 def _noise_axes(model: Any, positions: list[int]) -> np.ndarray:

@@ -17,6 +17,7 @@ from anidash.data.columns import as_frame, find_column
 MOST_VALUES = 20
 MOST_LEVELS = 8
 MOST_ROWS = 200
+MOST_EXAMPLES = 12
 CELLS_A_COLUMN = 2_000_000
 """On a wide table fewer rows are averaged, so that each column costs about the same."""
 
@@ -28,14 +29,17 @@ class Effect:
     ``kind`` is "number", "date" or "category". ``values`` holds ascending floats, ascending
     datetime64 values in UTC, or the text of the commonest levels ("" for a missing value).
     ``predictions`` is (value, output): the probability of each class, or each target in its own
-    units. ``n_levels`` counts a category's levels, those left out included.
+    units. ``examples`` is the same for a few single rows, (row, value, output), which shows what
+    the mean hides when columns act together. ``n_levels`` counts a category's levels, those left
+    out included.
     """
 
     column: Hashable
     kind: str
     values: np.ndarray
     predictions: np.ndarray
-    n_levels: int = 0
+    examples: np.ndarray
+    n_levels: int
 
 
 def partial_dependence(
@@ -45,7 +49,7 @@ def partial_dependence(
     table = as_frame(X)
     count = int(np.clip(CELLS_A_COLUMN // (MOST_VALUES * table.shape[1]), 10, MOST_ROWS))
     rows = np.random.default_rng(0).choice(len(table), min(count, len(table)), replace=False)
-    sample = table.iloc[np.sort(rows)]
+    sample = table.iloc[rows]
     predict = selector.predict_proba if selector.task_ == "classification" else selector.predict
 
     effects = []
@@ -58,8 +62,9 @@ def partial_dependence(
         predictions = np.asarray(
             predict(trial if isinstance(X, pd.DataFrame) else trial.to_numpy())
         )
-        means = predictions.reshape(len(picks), len(sample), -1).mean(axis=1, dtype=float)
-        effects.append(Effect(name, kind, values, means, n_levels))
+        by_row = predictions.astype(float).reshape(len(picks), len(sample), -1).swapaxes(0, 1)
+        examples = by_row[:MOST_EXAMPLES].copy()
+        effects.append(Effect(name, kind, values, by_row.mean(axis=0), examples, n_levels))
     return effects
 
 
