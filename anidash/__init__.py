@@ -22,7 +22,7 @@ _HOMES = {
     "read_table": "data.reading",
 }
 
-__all__ = [*_HOMES, "plots"]  # noqa: F822, PLE0604
+__all__ = [*_HOMES, "plots"]
 
 
 def __getattr__(name: str) -> Any:

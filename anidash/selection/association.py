@@ -1,0 +1,79 @@
+"""How columns go with the target and with each other, one pair at a time.
+
+A column is described by a few orthonormal curves over the rows: low powers of its ranks if it is a
+number, its levels if it is a category. Projections between such bases see bent as well as straight
+relations, and cost one matrix product for a whole table.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+
+ROWS = 5000
+"""The most rows that are looked at."""
+DEGREE = 3
+FALSE_ALARMS = 0.05
+"""The chance that a test finds evidence for any useless column of a table."""
+
+
+@dataclass(frozen=True)
+class Bases:
+    """Unit, centred curves (row, curve), each column's being orthogonal and next to each other."""
+
+    curves: np.ndarray
+    owner: np.ndarray
+    """(curve,): its column."""
+    straight: np.ndarray
+    """(curve,): whether it is the column itself rather than a power of it."""
+    n_columns: int
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        return np.bincount(self.owner, minlength=self.n_columns)
+
+    def shares(self, explained: np.ndarray, by: np.ndarray) -> np.ndarray:
+        """The share of each ``explained`` column's variance that each ``by`` column predicts."""
+        rows = np.flatnonzero(np.isin(self.owner, explained) & self.straight)
+        others = np.flatnonzero(np.isin(self.owner, by))
+        squares = np.square(self.curves[:, rows].T @ self.curves[:, others])
+        mine = (self.owner[rows] == explained[:, None]).astype(np.float32)
+        theirs = (self.owner[others, None] == by).astype(np.float32)
+        raw = mine @ squares @ theirs / np.maximum(mine.sum(axis=1, keepdims=True), 1)
+        # Any curve explains 1/(n − 1) by chance; take that off, as an adjusted R² does.
+        chance = np.minimum(self.widths[by] / (len(self.curves) - 1), 0.99)
+        return np.clip((raw - chance) / (1 - chance), 0, 1)
+
+    def p_values(self, targets: np.ndarray, n_independent: int) -> np.ndarray:
+        """For each column, the chance of so close a link with ``targets`` if there were none."""
+        ranked = _orthonormal(stats.rankdata(targets, axis=0))
+        squares = np.square(ranked.T @ self.curves).sum(axis=0) * (n_independent - 1)
+        p_values = []
+        # The straight part alone has more power against a plain trend.
+        for used in (self.straight, np.ones_like(self.straight)):
+            statistic = np.bincount(self.owner, squares * used, self.n_columns)
+            freedom = np.bincount(self.owner, used, self.n_columns) * ranked.shape[1]
+            p_values.append(stats.chi2.sf(statistic, np.maximum(freedom, 1)))
+        return np.minimum(2 * np.minimum(*p_values), 1)
+
+
+def bases(inputs: np.ndarray, source: np.ndarray) -> Bases:
+    n_columns = int(source[-1]) + 1
+    first = np.searchsorted(source, np.arange(n_columns + 1))
+    ranks = stats.rankdata(inputs, axis=0).astype(np.float32) / len(inputs) - 0.5
+    curves, owner, straight = [], [], []
+    for column in range(n_columns):
+        own = ranks[:, first[column] : first[column + 1]].astype(float)
+        plain = _orthonormal(own)
+        powers = (own[:, :1] - own[:, 0].mean()) ** np.arange(2, DEGREE + 1)
+        bent = _orthonormal(powers - plain @ (plain.T @ powers))
+        curves += [plain.astype(np.float32), bent.astype(np.float32)]
+        straight += [True] * plain.shape[1] + [False] * bent.shape[1]
+        owner += [column] * (plain.shape[1] + bent.shape[1])
+    return Bases(np.hstack(curves), np.array(owner, int), np.array(straight, bool), n_columns)
+
+
+def _orthonormal(block: np.ndarray) -> np.ndarray:
+    left, lengths, _ = np.linalg.svd(block - block.mean(axis=0), full_matrices=False)
+    return left[:, lengths > 1e-5]

@@ -1,0 +1,89 @@
+"""The model on the kept columns, and how precisely each of those must be measured."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anidash.core.network import Networks
+from anidash.core.path import Stage, automatic_path, mean_relevance
+from anidash.core.progress import Reporter
+from anidash.core.training import Schedule
+from anidash.selection.workspace import Workspace
+
+POLISH = Schedule(learning_rate=0.01, max_steps=1500, min_steps=200, tolerance=0.005)
+"""The chosen σ² trains on, more finely than a whole path could afford."""
+TOLERATED_RISE = 0.05
+WIDEST_TOLERANCE = 3.0
+"""In standard deviations. A column that bears this much is hardly used."""
+PERTURBED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Refit:
+    networks: Networks
+    prediction: np.ndarray
+    """For the scored rows. The columns were chosen on these rows too, so it flatters."""
+    tolerance: np.ndarray
+    """(column,), in encoded units."""
+
+
+def refit(
+    space: Workspace, measured: np.ndarray, rng: np.random.Generator, report: Reporter
+) -> Refit:
+    """Fit on every column of ``space``, and find the tolerance of those that are ``measured``."""
+    trainer = space.trainer
+    stages = automatic_path(trainer, space.untrained(rng), rng, report.part(0, 0.6))
+    best = min(stages, key=lambda stage: stage.loss)
+    polished = replace(trainer, schedule=POLISH).stage(
+        best.learners, best.noise_variance, rng, report.part(0.6, 0.9)
+    )
+    best = min(best, polished, key=lambda stage: stage.loss)
+    tolerance = _tolerances(space, best, measured, rng, report.part(0.9, 1))
+    return Refit(best.learners.folded(), best.prediction, tolerance)
+
+
+def _tolerances(
+    space: Workspace, stage: Stage, measured: np.ndarray, rng: np.random.Generator, report: Reporter
+) -> np.ndarray:
+    """The standard deviation of error in each column that raises the held-out loss by 5%.
+
+    The search starts from σ_j, the noise that the column bore in training, and returns a value
+    that was tried on held-out rows and passed.
+    """
+    space = space.on_fewer_rows(PERTURBED_ROWS)
+    trainer, networks = space.trainer, stage.learners.folded()
+    inputs = trainer.sample.inputs[trainer.scored]
+    intact = trainer.mean(space.held_out_losses(networks, inputs))
+    # Separable classes have next to no loss, and 5% of that would ask for needless precision.
+    least = 0.01 if space.template.softmax else 1e-6
+    allowed = TOLERATED_RISE * max(intact, least)
+    # A draw and its opposite cancel the part of the change that is luck.
+    draws = rng.standard_normal((max(1, PERTURBED_ROWS // (2 * len(inputs))), len(inputs)))
+    draws = np.vstack([draws[:3], -draws[:3]])
+
+    def rise(first_input: int, size: float) -> float:
+        perturbed, losses = inputs.copy(), []
+        for draw in draws:
+            perturbed[:, first_input] = inputs[:, first_input] + size * draw
+            losses.append(trainer.mean(space.held_out_losses(networks, perturbed)))
+        return float(np.mean(losses)) - intact
+
+    relevance = mean_relevance(stage.learners.gains.relevance)
+    result = np.full(len(space), np.nan)
+    for column in np.flatnonzero(measured):
+        first_input = int(np.searchsorted(space.source, column))
+        size = min(np.sqrt(stage.noise_variance) / max(relevance[column], 1e-9), WIDEST_TOLERANCE)
+        passed, failed = 0.0, np.inf
+        for _ in range(12):
+            report(column / len(space), "Finding how precisely each column must be measured")
+            found = rise(first_input, size)
+            passed, failed = (size, failed) if found <= allowed else (passed, size)
+            if passed == WIDEST_TOLERANCE or failed < 1.25 * passed or 0.8 < found / allowed <= 1:
+                break
+            # The loss grows about as the square of the error.
+            size *= np.clip(np.sqrt(0.9 * allowed / max(found, 1e-12)), 0.1, 4)
+            size = min(
+                size if passed < size < failed else np.sqrt(passed * failed), WIDEST_TOLERANCE
+            )
+        result[column] = passed
+    return result

@@ -1,0 +1,127 @@
+"""The columns that a selection may choose from, with the resamples that it is judged on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+
+from anidash.core.gains import Gains
+from anidash.core.network import Architecture, Networks
+from anidash.core.path import Trainer, squared_distance
+from anidash.core.progress import Reporter
+from anidash.core.resampling import mean_where, standard_error
+from anidash.core.training import Learners
+from anidash.selection import association
+
+
+@dataclass(frozen=True)
+class Workspace:
+    trainer: Trainer
+    source: np.ndarray
+    """(input,): the column, counted within this workspace, that each input encodes."""
+    positions: np.ndarray
+    """(column,): where each column is in X."""
+    forced: np.ndarray
+    """(column,): whether the user keeps it whatever happens."""
+    units: np.ndarray
+    """(row,): a code that rows share if they may be correlated."""
+    template: Architecture
+    """The networks' shape, but for their number of inputs."""
+    n_columns: int
+    """Of X."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def untrained(self, rng: np.random.Generator, live: np.ndarray | None = None) -> Learners:
+        """A network for each replicate, on its ``live`` columns or else on all."""
+        count = self.trainer.sample.counts.shape[1]
+        shape = replace(self.template, n_inputs=len(self.source))
+        learners = Learners.random(shape, Gains.even(count, self.source), rng)
+        if live is None:
+            return learners
+        weights = learners.networks.input_weights
+        weights *= live[:, None, self.source] * np.sqrt(len(self) / live[0].sum())
+        return replace(learners, gains=Gains(live.astype(np.float32), self.source, live))
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each column here to one for each column of X, with 0 for the others."""
+        result = np.zeros(self.n_columns, values.dtype)
+        result[self.positions] = values
+        return result
+
+    def gather(self, values: np.ndarray) -> np.ndarray:
+        return values[self.positions]
+
+    def reporter(self, report: Reporter) -> Reporter:
+        """``report``, for training that gives the relevance of the columns here only."""
+        return report.translated(self.spread)
+
+    def on_fewer_rows(self, count: int) -> "Workspace":
+        return replace(self, trainer=replace(self.trainer, most_scored=count))
+
+    def order_by_content(self, names: list[str]) -> np.ndarray:
+        """An order of the columns that does not depend on the order they came in."""
+        inputs = self.trainer.sample.inputs[self.some_rows]
+        probe = np.random.default_rng(0).standard_normal((len(inputs), 1))
+        # Not a matrix product, whose rounding depends on a column's place.
+        marks = np.bincount(self.source, (inputs * probe).sum(axis=0))
+        return np.lexsort((names, marks.round(3)))
+
+    def narrowed(self, columns: np.ndarray) -> "Workspace":
+        """Only these columns, in this order."""
+        first = np.searchsorted(self.source, np.arange(len(self) + 1))
+        inputs = np.concatenate([np.arange(first[j], first[j + 1]) for j in columns])
+        sample = self.trainer.sample
+        sample = replace(sample, inputs=sample.inputs.take(inputs, axis=1))
+        return replace(
+            self,
+            trainer=replace(self.trainer, sample=sample),
+            source=np.repeat(np.arange(len(columns)), np.diff(first)[columns]),
+            positions=self.positions[columns],
+            forced=self.forced[columns],
+        )
+
+    @cached_property
+    def some_rows(self) -> np.ndarray:
+        n_rows = len(self.units)
+        rng = np.random.default_rng(0)
+        return np.sort(rng.choice(n_rows, min(n_rows, association.ROWS), replace=False))
+
+    @cached_property
+    def bases(self) -> association.Bases:
+        return association.bases(self.trainer.sample.inputs[self.some_rows], self.source)
+
+    @cached_property
+    def overlap(self) -> np.ndarray:
+        """(column, column): the share of the first's variance that the second predicts."""
+        return self.bases.shares(np.arange(len(self)), np.arange(len(self)))
+
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """Whether each column, on its own, goes with the target more than chance allows."""
+        targets = self.trainer.sample.targets[self.some_rows]
+        n_independent = len(np.unique(self.units[self.some_rows]))
+        return self.bases.p_values(targets, n_independent) < association.FALSE_ALARMS / len(self)
+
+    def losses(self, prediction: np.ndarray) -> np.ndarray:
+        return squared_distance(prediction, self.trainer.targets)
+
+    def held_out_losses(self, networks: Networks, inputs: np.ndarray) -> np.ndarray:
+        """For the scored rows with these ``inputs``, by the networks that left each one out."""
+        return self.losses(mean_where(networks.predict(inputs), self.trainer.left_out))
+
+    def standard_error(self, row_values: np.ndarray) -> float:
+        """Of the mean of a value for each scored row."""
+        scored = self.trainer.scored
+        return standard_error(row_values, self.trainer.sample.weights[scored], self.units[scored])
+
+    def worse(self, losses: np.ndarray, than: np.ndarray, errors: float, share: float) -> bool:
+        """Whether row ``losses`` pass ``than`` both by so many standard errors and by a share."""
+        # With few groups the standard error is itself unsure.
+        n_units = len(np.unique(self.units[self.trainer.scored]))
+        errors = stats.t.isf(stats.norm.sf(errors), max(n_units - 1, 1))
+        excess = self.trainer.mean(losses - than)
+        margin = max(errors * self.standard_error(losses - than), share * self.trainer.mean(than))
+        return bool(excess > margin)

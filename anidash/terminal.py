@@ -1,0 +1,156 @@
+"""Results and progress for a terminal, and as records for JSON."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich import progress as bars
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+
+from anidash.core.progress import Callback, Progress
+from anidash.methods.table import METHODS
+from anidash.selection.account import spoken
+
+COLOURS = {"keep": "green", "replaceable": "yellow"}
+MOST_DROPPED = 30
+SECONDS_BETWEEN_LINES = 3
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callback]:
+    """A callback that draws a bar on standard error or, into a file, writes a line now and then."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        last = time.monotonic()
+
+        def write(update: Progress) -> None:
+            nonlocal last
+            if update.fraction > 0 and time.monotonic() - last > SECONDS_BETWEEN_LINES:
+                click.echo(f"{update.fraction:4.0%} {update.message}", err=True)
+                last = time.monotonic()
+
+        yield write
+        return
+    columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
+    text = bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(*columns, text, console=console, transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda update: bar.update(task, completed=update.fraction, description=update.message)
+
+
+def ranking_record(ranking: Any) -> dict[str, Any]:
+    spread = ranking.spread
+    return {
+        "method": ranking.method,
+        "task": ranking.task,
+        "metric": ranking.metric,
+        "error": _plain(ranking.error),
+        "constant_error": _plain(ranking.constant_error),
+        "columns": [
+            {
+                "name": name,
+                "score": _plain(ranking.scores[name]),
+                "spread": None if spread is None else _plain(spread[name]),
+            }
+            for name in ranking.order
+        ],
+        "notes": ranking.notes,
+    }
+
+
+def selection_record(selector: Any) -> dict[str, Any]:
+    figures = ("task", "metric", "error", "constant_error", "trees_error", "balanced_accuracy")
+    verdicts = selector.verdicts_.sort_values("rank").reset_index()
+    return {
+        **{name: _plain(getattr(selector, f"{name}_")) for name in (*figures, "summary")},
+        "keep": selector.kept_,
+        "columns": _records(verdicts),
+        "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
+        "notes": selector.notes_,
+    }
+
+
+def print_ranking(ranking: Any) -> None:
+    record = ranking_record(ranking)
+    click.secho(f"Columns ranked by {METHODS[ranking.method].title} ({ranking.task})", bold=True)
+    if ranking.error is not None:
+        error, constant = (
+            spoken(record[key], ranking.metric) for key in ("error", "constant_error")
+        )
+        click.echo(f"The held-out {ranking.metric} is {error}; guessing gives {constant}.")
+    longest = max(row["score"] for row in record["columns"]) or 1
+    rows = [
+        (
+            str(place),
+            row["name"],
+            f"{row['score']:.3g}",
+            "" if row["spread"] is None else f"± {row['spread']:.2g}",
+            "█" * round(20 * max(row["score"] / longest, 0)),
+        )
+        for place, row in enumerate(record["columns"], start=1)
+    ]
+    _print_table(("rank", "column", "score", "" if ranking.spread is None else "spread", ""), rows)
+    _print_notes(ranking.notes)
+
+
+def print_selection(selector: Any) -> None:
+    record = selection_record(selector)
+    click.secho(selector.summary_, bold=True)
+    facts = [f"Task: {selector.task_}."]
+    facts.append(f"Trees on all columns give {spoken(selector.trees_error_, selector.metric_)}.")
+    if selector.balanced_accuracy_ is not None:
+        facts.append(f"Balanced accuracy is {selector.balanced_accuracy_:.1%}.")
+    click.echo(" ".join(facts))
+    dropped = [row["name"] for row in record["columns"] if row["verdict"] == "drop"]
+    unlisted = set(dropped[MOST_DROPPED:])
+    rows = [
+        (
+            row["name"],
+            row["verdict"],
+            f"{row['relevance']:.2f}",
+            f"{row['frequency']:.0%}",
+            "" if row["tolerance"] is None else f"± {row['tolerance']:.2g}",
+            row["note"],
+        )
+        for row in record["columns"]
+        if row["name"] not in unlisted
+    ]
+    _print_table(("column", "verdict", "relevance", "frequency", "tolerance", "note"), rows)
+    if unlisted:
+        click.echo(f"... and {len(unlisted):,} more to drop; --json lists them all.")
+    _print_notes(selector.notes_)
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Aligned, and never cut or wrapped, so that a name can be copied or searched for."""
+    lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    verdict = header.index("verdict") if "verdict" in header else None
+    click.echo()
+    for index, line in enumerate(lines):
+        text = "  ".join(map(set_cell_size, line, widths)).rstrip()
+        colour = None if verdict is None else COLOURS.get(line[verdict])
+        click.secho(text, dim=index == 0, fg=colour)
+
+
+def _print_notes(notes: Iterable[str]) -> None:
+    for index, note in enumerate(notes):
+        click.echo("\n" * (index == 0) + f"Note: {_printable(note)}")
+
+
+def _printable(text: str) -> str:
+    """Users' text, with anything that a terminal would obey spelled out."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+def _records(frame: Any) -> list[dict[str, Any]]:
+    return [{key: _plain(value) for key, value in row.items()} for row in frame.to_dict("records")]
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
