@@ -1,7 +1,7 @@
 """Compare: where the methods agree, and whose columns predict best."""
 
 from anidash import plots
-from anidash.app.controls import Choice, Fold, Option, bound, button
+from anidash.app.controls import Choice, Fold, Option, bound
 from anidash.app.figure import FigureView
 from anidash.app.pages.source import SourceControls
 from anidash.app.panels import Status, Text, box, mark, redraw
@@ -40,8 +40,7 @@ class ComparePage:
 
         self.methods = bound(Choice("Methods", several=True), state, "methods", worker)
         retrain = bound(Choice("Retrain", RETRAINING), state, "retrain", worker)
-        run = button("Run", state.run, worker, filled=True)
-        controls = SourceControls(source, run, button("Reset", state.reset, worker), retrain)
+        controls = SourceControls(state, retrain)
         workers = [source.reader, worker, source.checker, *(one.worker for one in downloads)]
         self.widget = box(
             "page",

@@ -1,28 +1,40 @@
 """The controls for the shared table, which "Your data" and "Compare" each have a copy of."""
 
+from typing import Protocol
+
 import ipywidgets
 
-from anidash.app.controls import Choice, Fold, Number, Option, Words, bound
+from anidash.app.controls import Choice, Fold, Number, Option, Words, bound, button
 from anidash.app.panels import box, mark, redraw
 from anidash.app.state.source import BUNDLED, Source
 from anidash.app.transfer import Upload
+from anidash.app.worker import Worker
 from anidash.data.examples import EXAMPLES
 
 DECIMALS = [Option(None, "Auto"), Option(".", "Point: 1,234.5"), Option(",", "Comma: 1.234,5")]
 DATES = [Option(None, "Auto"), Option(True, "Yes: 31/01/2024"), Option(False, "No: 01/31/2024")]
 
 
+class Runnable(Protocol):
+    source: Source
+    worker: Worker
+
+    def run(self) -> None: ...
+    def reset(self) -> None: ...
+
+
 class SourceControls:
-    """``toolbar`` ends with the page's ``run`` button, and ``more`` holds its ``extra`` control."""
+    """``toolbar`` and ``more``, with the page's Run and Reset and its one ``extra`` control."""
 
     def __init__(
         self,
-        source: Source,
-        run: ipywidgets.Button,
-        reset: ipywidgets.Button,
+        state: Runnable,
         extra: ipywidgets.DOMWidget,
     ) -> None:
-        self._source, worker = source, source.reader
+        source = state.source
+        self._source, self._run, worker = source, state.run, source.reader
+        run = button("Run", state.run, state.worker, filled=True)
+        reset = button("Reset", state.reset, state.worker)
         self.upload = Upload(source.upload, worker)
         self.bundled = Choice("Or a bundled table")
         self.target = bound(Choice("Target"), source, "target", worker)
@@ -45,6 +57,7 @@ class SourceControls:
         redraw(worker, ["problem"], self._reveal_options, worker)
         redraw(source, ["table"], self._offer_columns, worker)
         redraw(source, ["checkup"], self._offer_tasks, worker)
+        worker.observe(lambda change: None if change.new else self._name_table(), "progress")
         self.bundled.observe(self._open_example, "value")
 
     def _reveal_options(self) -> None:
@@ -55,19 +68,25 @@ class SourceControls:
     def _open_example(self, _change: object) -> None:
         table, name = self._source.table, self.bundled.value
         if name is not None and (table is None or table.example != name):
-            self._source.open_example(name)
+            # Its target is known. An upload's is a guess, which the user checks before Run.
+            self._source.open_example(name, then=self._run)
 
     def _offer_columns(self) -> None:
         table = self._source.table
-        if table is None:
-            return
-        columns = [Option(name, str(name)) for name in table.frame.columns]
+        names = [] if table is None else table.frame.columns
+        columns = [Option(name, str(name)) for name in names]
         self.target.offer(columns)
         self.groups.offer([Option(None, "None"), *columns])
-        self.upload.name = "" if table.example else table.name
+        self._name_table()
+
+    def _name_table(self) -> None:
+        """Name the table that is loaded, which after a failure is not the last one chosen."""
+        table = self._source.table
+        example = table and table.example
+        self.upload.name = "" if table is None or example else table.name
         examples = [Option(name, EXAMPLES[name].title) for name in BUNDLED]
-        self.bundled.value = table.example
-        self.bundled.offer(examples if table.example else [Option(None, "Choose one"), *examples])
+        self.bundled.value = example
+        self.bundled.offer(examples if example else [Option(None, "Choose one"), *examples])
 
     def _offer_tasks(self) -> None:
         checkup = self._source.checkup

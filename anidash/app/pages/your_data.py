@@ -37,6 +37,7 @@ class YourDataPage:
         self.preview = Table(
             "What is in the table?",
             "Untick a column to leave it out of the next run.",
+            styles={"Note": "badge"},
             tick="Use",
             on_tick=source.use,
         )
@@ -62,8 +63,7 @@ class YourDataPage:
         )
 
         in_order = bound(Switch("Rows are in time order"), state, "time_ordered", worker)
-        run = button("Run", state.run, worker, filled=True)
-        controls = SourceControls(source, run, button("Reset", state.reset, worker), in_order)
+        controls = SourceControls(state, in_order)
         workers = [source.reader, worker, source.checker, *(one.worker for one in self.downloads)]
         self.widget = box(
             "page",
@@ -75,6 +75,8 @@ class YourDataPage:
             self.results,
             self.preview,
         )
+        # While the same table is checked again its notes stay, or the rows below would jump.
+        source.observe(lambda _change: self.notes.show([]), "table")
         redraw(source, ["question", "checkup"], self._draw_preview, worker)
         redraw(state, ["result"], self._draw_result, worker)
         redraw(state, ["highlight"], self._draw_effects, worker)
@@ -169,8 +171,9 @@ class YourDataPage:
                 ask = "The settings have changed; press Run to bring the result up to date."
             asking = f"Finding the columns that predict {target}…"
             self.finding.show([asking if busy else ask, _facts(question, checkup)])
-            findings = [] if checkup is None else [one.sentence for one in checkup.findings]
-            self.notes.show([] if checkup is None else dict.fromkeys(findings + checkup.notes))
+            if checkup is not None:
+                sentences = [finding.sentence for finding in checkup.findings]
+                self.notes.show(dict.fromkeys(sentences + checkup.notes))
 
 
 def _facts(question: Question, checkup: Checkup | None) -> str:
@@ -197,8 +200,8 @@ def _preview(table: Loaded, roles: dict[Hashable, str], checkup: Checkup | None)
             "Type": table.columns["kind"].to_numpy(),
             "Missing": table.columns["missing"].to_numpy(),
             "Distinct": table.columns["distinct"].to_numpy(),
-            "First values": [", ".join(map(_glimpse, values)) for values in top],
             "Note": [roles.get(name) or ", ".join(warnings[name]) for name in names],
+            "First values": [" · ".join(map(_glimpse, values)) for values in top],
         }
     )
 

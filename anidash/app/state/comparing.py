@@ -94,7 +94,7 @@ class Comparing(traitlets.HasTraits):
     def run(self) -> None:
         question, retrain = self.source.question, self.retrain
         if question is None:
-            return
+            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
         wanted = [method for method in METHODS if method in self.methods and not self.unfit(method)]
         if not wanted:
             raise InputError("No method is ticked; tick at least one.")

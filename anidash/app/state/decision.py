@@ -12,6 +12,7 @@ from anidash.app.state.wording import change_words
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import listing
 from anidash.data.export import to_csv
+from anidash.errors import InputError
 from anidash.selection.selector import ANISelector
 
 
@@ -96,7 +97,7 @@ class Deciding(traitlets.HasTraits):
     def run(self) -> None:
         question, time_ordered = self.source.question, self.time_ordered
         if question is None:
-            return
+            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
         unused = set(question.not_inputs)
         self._inputs = [name for name in question.table.frame.columns if name not in unused]
 

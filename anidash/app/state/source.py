@@ -132,7 +132,7 @@ class Source(traitlets.HasTraits):
         self._offer(name, content, {})
         self._read()
 
-    def open_example(self, name: str) -> None:
+    def open_example(self, name: str, then: Callable[[], object] = lambda: None) -> None:
         def load(_job: Job) -> Loaded:
             data = load_example(name, random_state=0)
             frame = data.X.join(data.y)
@@ -145,8 +145,12 @@ class Source(traitlets.HasTraits):
                 code.append("table = data.X.join(data.y)")
             return Loaded(EXAMPLES[name].title, frame, describe(frame), code, name)
 
+        def take(table: Loaded) -> None:
+            self._take(table)
+            then()
+
         self._offer("", None, {})
-        self.reader.submit("Loading the table", load, self._take)
+        self.reader.submit("Loading the table", load, take)
 
     def when_ready(self, run: Callable[[], None]) -> None:
         """Call ``run`` now, or once there is a table, so that a page opens on a result."""

@@ -45,7 +45,7 @@ function render({ model, el }) {
 
   function cell(value, style, numeric, longest) {
     const text = format(value, style);
-    if (style === "badge") return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
+    if (style === "badge" && text) return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
     const node = make("td", { class: numeric && "ad-figures" }, text);
     if (style === "bar") {
       node.classList.add("ad-bar");

@@ -1,0 +1,176 @@
+"""The pages' state, with no widgets. With no event loop, a job ends before its call returns."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from anidash import InputError, dashboard, read_table
+from anidash.app.state.comparing import Comparing
+from anidash.app.state.decision import Deciding
+from anidash.app.state.explore import Explore
+from anidash.app.state.source import BUNDLED, Source
+from anidash.app.state.wording import change_words
+
+AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"
+
+
+def small_table(names=("signal", "noise", "more noise", "label")):
+    inputs = np.random.default_rng(0).normal(size=(80, 3)).round(3)
+    table = pd.DataFrame(inputs).assign(label=np.where(inputs[:, 0] > 0, "yes", "no"))
+    return table.set_axis(list(names), axis=1)
+
+
+def run(code, **names):
+    exec(code, names)
+    return names
+
+
+def opened(table, target=None):
+    source = Source()
+    source.open(table, target)
+    return source
+
+
+@pytest.fixture(scope="module")
+def explored():
+    state = Explore()
+    state.dataset = "toy"
+    return state
+
+
+def test_explore_reports_the_test_error_of_each_step_and_its_python_agrees(explored):
+    result = explored.result
+    assert explored.step == result.best and len(result.views) > 2
+    explored.step = step = 0 if result.best else 1
+    assert explored.result is result
+    names = run(result.code(step))
+    np.testing.assert_array_equal(names["model"].relevance_, result.views[step].relevance_)
+    error = 1 - names["model"].score(names["data"].X_test, names["data"].y_test)
+    assert f"Test error {error:.1%}" in result.finding(step)[1]
+
+
+def test_a_second_click_clears_the_highlight_and_a_step_stays_on_the_path(explored):
+    explored.click(1)
+    assert explored.highlight == "x2"
+    explored.click(1)
+    explored.click(99)
+    assert explored.highlight is None
+    explored.step = 999
+    assert explored.step == len(explored.result.views) - 1
+
+
+def test_a_bad_setting_leaves_the_last_result_and_an_unfit_method_gives_way():
+    state = Explore()
+    with state.hold_trait_notifications():
+        state.dataset, state.method = "wine", "gvs"
+    result = state.result
+    state.n_rows = 5000
+    assert "training rows" in state.worker.problem
+    assert state.result is result and state.is_stale
+    with state.hold_trait_notifications():
+        state.dataset, state.n_rows = "step", None
+    assert (state.result.ranking.method, state.worker.problem) == ("ani", "")
+
+
+def test_the_target_is_guessed_by_name_or_forgiven_its_case():
+    assert opened(small_table(["a", "Class", "b", "c"])).target == "Class"
+    assert opened(small_table(["a", "b", "c", "d"])).target == "d"
+    assert opened(small_table(), " More_Noise").checkup.task == "regression"
+    with pytest.raises(InputError, match="label"):
+        dashboard(small_table(), target="lable")
+    with pytest.raises(InputError, match="your-data"):
+        dashboard(page="mine")
+
+
+def test_a_bad_file_keeps_the_table_and_an_option_settles_an_ambiguous_one(tmp_path, monkeypatch):
+    source = opened(small_table())
+    table = source.table
+    content = ("day,y\n" + "".join(f"0{n}/02/2024,{n % 2}\n" for n in range(1, 10))).encode()
+    source.upload("days.csv", content)
+    assert "day first" in source.reader.problem and source.table is table
+    source.day_first = True
+    assert set(source.table.frame["day"].dt.month) == {2}
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "days.csv").write_bytes(content)
+    names = run("\n".join(source.question.code()))
+    pd.testing.assert_frame_equal(names["table"], source.table.frame)
+    source.upload("again.csv", content)
+    assert source.day_first is None and "day first" in source.reader.problem
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_each_bundled_table_has_python_that_loads_it(name):
+    source = Source()
+    source.open_example(name)
+    X, y, _ = source.question.split()
+    names = run("\n".join(source.question.code()))
+    pd.testing.assert_frame_equal(names["X"], X)
+    pd.testing.assert_series_equal(names["y"], y)
+    assert source.checkup is not None
+
+
+@pytest.mark.parametrize("names", [(AWKWARD, "=1+1", "$a$", "{y}"), (10, 11, 12, 13)])
+def test_the_exported_python_gives_the_screens_verdicts_with_its_ticks(names):
+    table = small_table(names).assign(patient=np.arange(80) // 2)
+    source = opened(table, names[3])
+    source.groups, source.seed = "patient", 7
+    source.use(2, False)
+    state = Deciding(source)
+    state.run()
+    assert state.result.selector.kept_ == [names[0]]
+    state.tick(1, True)
+    state.tick(0, False)
+    result = state.result
+    assert result.selector.kept_ == [names[1]] and "rose from" in result.change()
+
+    again = run(result.code(), table=table)["selector"]
+    pd.testing.assert_frame_equal(again.verdicts_, result.selector.verdicts_)
+    assert again.error_ == result.selector.error_
+    assert read_table(io.BytesIO(result.reduced_csv())).shape == (80, 3)
+
+    state.tick(0, True)
+    state.tick(1, False)
+    assert state.result.selector is result.proposed and "revise" not in state.result.code()
+
+
+def test_a_result_goes_stale_with_its_settings_and_goes_away_with_its_table():
+    source = opened(small_table())
+    state, rankings = Deciding(source), []
+    state.observe(lambda change: rankings.append(change.new), "first_ranking")
+    state.run()
+    code = state.result.code()
+    assert rankings[-1] is None and not state.is_stale
+    source.groups = "label"
+    assert state.is_stale and state.result.code() == code
+    state.run()
+    assert "cannot also be" in state.worker.problem and state.result.code() == code
+    source.open(small_table())
+    assert state.result is None
+
+
+def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
+    source = opened(small_table())
+    state, shown = Comparing(source), []
+    state.observe(lambda change: shown.append(list(change.new.parts)), "result")
+    state.methods = ("lasso", "mifs")
+    state.run()
+    assert shown == [["mifs"], ["mifs", "lasso"]]
+    lasso = state.result.parts["lasso"]
+    state.methods = ("lasso", "gvs")
+    state.run()
+    assert state.result.parts["lasso"] is lasso and set(state.result.parts) == {"lasso", "gvs"}
+    again = run(state.result.code(), table=source.table.frame)["comparison"]
+    pd.testing.assert_frame_equal(again, state.result.frame)
+    assert "'signal'" in state.result.finding()[1]
+
+    source.target, state.methods = "noise", ("gvs",)
+    with pytest.raises(InputError, match="tick at least one"):
+        state.run()
+
+
+def test_a_change_in_error_is_judged_as_it_is_shown():
+    assert change_words(0.0501, 0.0504, "error rate") == "stayed at 5.0%"
+    assert change_words(3216.0, 2994.0, "mean squared error") == "fell from 3,220 to 2,990"
