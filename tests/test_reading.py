@@ -146,6 +146,9 @@ def test_other_encodings_are_an_option():
         (["1.5", "inf", "-Infinity"], [1.5, np.inf, -np.inf]),
         (["1", "NA", "n/a", "?", "-", "#DIV/0!", "Null", "", "Missing"], [1] + [np.nan] * 8),
         ([""] * 40 + ["2.5"], [np.nan] * 40 + [2.5]),
+        (["0"] * 40 + ["1,234", "2,5"], [0] * 40 + [1.234, 2.5]),
+        (["0,5"] * 40 + ["1.234"], [0.5] * 40 + [1234]),
+        (["1e-03", "2", "inf"], [0.001, 2, np.inf]),
         (["1"] * 40 + ["2.5"], [1] * 40 + [2.5]),
         (["0.1234567890123456789"], [0.12345678901234568]),
     ],
@@ -216,6 +219,22 @@ def test_a_measurement_that_stays_text_is_named():
 )
 def test_dates(cells):
     assert column([*cells, ""]).v.tolist() == [*pd.to_datetime(["2024-01-31", "2024-02-01", None])]
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y %I:%M:%S %p", "%d %b %Y, %H:%M:%S", "%d.%m.%Y %X"])
+def test_times_of_day(spelling):
+    moments = pd.date_range("2024-01-13 00:05:09", periods=24, freq="25h")
+    assert column(moments.strftime(spelling)).v.tolist() == moments.tolist()
+
+
+def test_words_that_may_mean_zero_are_named():
+    assert "'none' as missing" in notes(column(["1", "none", "2"]))
+
+
+def test_a_wide_table_gets_few_notes():
+    frame = read(",".join(f"c{j}" for j in range(30)) + "\n" + ",".join(["$5"] * 30))
+    assert len(frame.attrs["notes"]) == 13
+    assert "18 more" in notes(frame)
 
 
 def test_zones_become_utc():

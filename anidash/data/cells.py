@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from anidash.data.columns import quoted
@@ -21,7 +23,7 @@ TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
 FORMATTED = re.compile(r"[-$€£]*\d+([,./]\d+)+%?( [\d:]+)?")
-CLOCK = r"^(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
+CLOCK = r"^(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 
 
 def holds_numbers(dtype: object) -> bool:
@@ -83,9 +85,10 @@ def to_numbers(column: pd.Series) -> np.ndarray:
     if held in ("string", "time"):
         text = column.astype(str)
         if text.str.fullmatch(CLOCK).sum() > column.count() / 2:
-            hours, minutes, seconds = (
-                to_numbers(part) for _, part in text.str.extract(CLOCK).items()
-            )
+            parts = pc.extract_regex(
+                pa.array(text.tolist(), pa.string(), from_pandas=True), CLOCK
+            ).flatten()
+            hours, minutes, seconds = (to_numbers(part.to_pandas()) for part in parts)
             return 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
     if held.startswith(("mixed", "integer")):  # As text, even a list or 10**400 does no harm.
         column = column.astype(str).replace({"True": "1", "False": "0"})

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
-from anidash.data.columns import as_frame, counted, listing, quoted
+from anidash.data.columns import as_frame, counted, first_few, listing, quoted
 from anidash.data.identifiers import integers_are_identifier, text_is_identifier
 from anidash.data.levels import Levels, fit_levels
 from anidash.data.limits import MAX_ENCODED_CELLS, MAX_LEVELS
@@ -164,7 +164,7 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
         np.where(measured, profiles["scale"], np.nan),
         missing,
         profiles["distinct"].copy(),
-        notes + _missing_notes(names, used * missing, used * profiles["infinite"]),
+        first_few(notes) + _missing_notes(names, used * missing, used * profiles["infinite"]),
         scaled,
         Scaler(profiles[scaled]),
         shares,

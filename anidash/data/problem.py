@@ -77,7 +77,8 @@ def prepare(
             f"X and y have inconsistent numbers of samples, {n:,} and {len(table):,}; "
             "give one target for each row."
         )
-    notes = [note for note in frame.attrs.get("notes", ()) if isinstance(note, str)]
+    from_reading = frame.attrs.get("notes")
+    notes = list(map(str, from_reading)) if isinstance(from_reading, list) else []
     weights = _sample_weights(sample_weight, n)
     task = infer_task(table[weights > 0]) if task == "auto" else task
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.data.columns import listing, quoted
+from anidash.data.columns import first_few, listing, quoted
 from anidash.data.files.delimited import read_delimited
 from anidash.data.files.layout import Grid, column_names, data_rows
 from anidash.data.files.parquet import read_parquet
@@ -143,22 +143,27 @@ def _frame(grid: Grid, chosen: set[str | None]) -> tuple[pd.DataFrame, list[str]
         if cells.nbytes > 1_000_000:
             pa.default_memory_pool().release_unused()
 
-    values, notes = {}, grid.notes + row_notes + name_notes
+    values, remarks = {}, []
     assumed: dict[str, list[str]] = {}
     for name, column in columns.items():
         if isinstance(column, Ambiguous):
-            convention = _settle(name, column, chosen, seen, grid.usual_mark)
+            convention = _settle(name, column, chosen, seen, grid.separator)
+            # 1.234 beside 0.5, or between commas, surprises nobody.
             usual = (
-                convention == grid.usual_mark and convention in seen and "," not in column.example
+                convention == "."
+                and "." in column.example
+                and (grid.separator == "," or "." in seen)
             )
             if convention not in chosen and not usual:
                 assumed.setdefault(convention, []).append(name)
             column = column.readings[convention]
         values[name] = column.values
-        notes += column.notes + _serial_dates(name, column.values)
+        remarks += column.notes + _serial_dates(name, column.values)
+    notes = grid.notes + row_notes + name_notes + first_few(remarks)
     for convention, doubtful in assumed.items():
         notes.append(
-            f"Read {listing(doubtful)} with {CONVENTIONS[convention]}, like the rest of the file."
+            f"Read {listing(doubtful)} with {CONVENTIONS[convention]}, "
+            f"{'like the other columns' if convention in seen else 'as is usual in such files'}."
         )
     frame = pd.DataFrame(values)
     if _ends_in_sums(frame):
@@ -172,7 +177,7 @@ def _settle(
     column: Ambiguous,
     chosen: set[str | None],
     seen: set[str | None],
-    usual_mark: str | None,
+    separator: str | None,
 ) -> str:
     """The convention that the user chose, or else the only one that the other columns follow."""
     for evidence in (chosen, seen):
@@ -185,8 +190,9 @@ def _settle(
             f"In column {quoted(name)}, {example} could have the day or the month first; "
             "set the day first option, or write dates like 2024-01-31."
         )
-    if usual_mark and "," not in seen and "," not in column.example:
-        return usual_mark
+    # Semicolons go with decimal commas, and a workbook's text can come from anywhere.
+    if separator not in (";", None) and "," not in seen and "," not in column.example:
+        return "."
     raise InputError(
         f"In column {quoted(name)}, the mark in {example} could be for decimals or for thousands; "
         "set the decimal option to '.' or ',', or save numbers without thousands marks."

@@ -21,6 +21,14 @@ WEEKDAY = r"(?:[A-Z][a-z]{2,8},? )?"
 NAMED_MONTH = rf"{WEEKDAY}(?:{DAY}[ -]?{MONTH}[ ,-]*(?:\d\d)?\d\d|{MONTH} {DAY},? \d{{4}}){TIME}"
 
 
+TO_ISO_TIME = (
+    (r"(?i)^ 12(:.*[ap]m)", r" 00\1"),
+    (r"(?i) ?[ap]m|^ $", ""),
+    (r" ?(?:UTC|GMT)", "Z"),
+    (",", "."),
+)
+
+
 def written_dates(text: pd.Series, counts: np.ndarray, name: str) -> Parsed | Ambiguous | None:
     """Read a column's distinct, filled cells, which occur ``counts`` times. None if not dates."""
     year_last = text.str.fullmatch(YEAR_LAST).to_numpy(bool)
@@ -69,12 +77,21 @@ def _century(years: pd.Series) -> pd.Series:
 def _moments(text: pd.Series) -> pd.Series:
     """Dates with the year first or a named month, in UTC where they have a zone."""
     moments = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
-    # The general parser is slow, and would turn 2024-13-01 into the 13th of January.
+    # The general parser would turn 2024-13-01 into the 13th of January.
     rest = text[moments.isna() & text.notna() & ~text.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)\D")]
     if len(rest):
+        # It is also slow, so it gets each distinct day once, and the times go round it.
+        codes, days = pd.factorize(rest.str.replace(r",?[ T]\d\d?:.*", "", regex=True))
         with warnings.catch_warnings(action="ignore"):
-            others = pd.to_datetime(rest, format="mixed", errors="coerce", utc=True)
-        moments = moments.fillna(others.dt.as_unit("us"))
+            days = pd.to_datetime(days, format="mixed", errors="coerce").strftime("%Y-%m-%d")
+        times = rest.str.replace(r"^.*?(?:[ T](\d\d?:.*))?$", r" \1", regex=True)
+        afternoon = times.str.contains("(?i)pm") & ~times.str.match(r" (?:1[3-9]|2\d)")
+        for written, standard in TO_ISO_TIME:
+            times = times.str.replace(written, standard, regex=True)
+        standard_text = pd.Series(days[codes], rest.index, dtype="str") + times
+        others = pd.to_datetime(standard_text, format="ISO8601", errors="coerce", utc=True)
+        others = others.dt.as_unit("us") + afternoon.to_numpy(int) * np.timedelta64(12, "h")
+        moments = moments.fillna(others)
     return moments.dt.tz_localize(None)
 
 

@@ -94,7 +94,7 @@ def _read_text(text: TextIO, notes: list[str]) -> Grid:
             f"{cutter.short[0]}; the last columns were taken to be the missing ones."
         )
     columns = [pa.chunked_array(piece, pa.string()) for piece in pieces]
-    return Grid(names, columns, notes, None if separator == ";" else ".")
+    return Grid(names, columns, notes, separator)
 
 
 def _first_lines(text: TextIO) -> list[str]:

@@ -43,14 +43,14 @@ class Header:
 class Grid:
     """A file's cells as text, by column.
 
-    ``usual_mark`` is the decimal mark of 1.234 when nothing in the file says otherwise. ``typed``
-    holds the columns whose numbers were spelled by us, and so say nothing of the user's habits.
+    A workbook has no ``separator``. Its ``typed`` columns hold numbers that were spelled by us, and
+    so say nothing of the user's habits.
     """
 
     header: Row
     columns: list[pa.ChunkedArray]
     notes: list[str]
-    usual_mark: str | None = None
+    separator: str | None = None
     typed: frozenset[int] = frozenset()
 
 

@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, thousands marks, brackets, currencies, units."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,35 +17,58 @@ CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|(?:USD|EUR|GBP|CHF) )"
 PARTS = (
     rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<currency>{CURRENCY}?) ?(?P<inner>[-(]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>(?:[eE][-+]?\d+)?)"
-    r"(?P<close>[-)]?) ?(?P<unit>(?:[%‰€$£¥₹₽°\pL][\pL/°]{0,7}[23]?)?)(?P<end>\)?)$"
+    r"(?P<close>[-)]?) ?(?P<unit>(?:[%$a-zA-Z¡-\x{FFFF}][a-zA-Z/°µμΩ]{0,7}[23]?)?)(?P<end>\)?)$"
 )
 SPELLINGS = {
     ".": r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?",
     ",": r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?",
 }
-SETTLES_ITS_MARK = re.compile(r"-?(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])\d+([eE][-+]?\d+)?")
+BARE = re.compile(r"[-+\d.,eE]+|-?[iI]nf")
+DOUBTFUL = r"[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+SETTLES_ITS_MARK = re.compile(rf"(?!{DOUBTFUL})[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
 EXACT = 2**53
 
 
-def plain_numbers(cells: pa.ChunkedArray, first: list[str]) -> Parsed | None:
-    """The quick way, for a column of bare numbers. ``first`` holds its first filled cells."""
-    marks = (found[1] for found in map(SETTLES_ITS_MARK.fullmatch, first) if found)
-    mark = next(marks, None)
+def plain_numbers(cells: pa.ChunkedArray) -> Parsed | Ambiguous | None:
+    """The quick way, for a column of bare numbers in which missing cells are null."""
+    first = cells.slice(0, 30).drop_null().to_pylist()
+    if cells.null_count == len(cells) or not all(map(BARE.fullmatch, first)):
+        return None
     try:
-        if mark is None:
-            if not all(cell.lstrip("-").isdigit() for cell in first):
-                return None
-            integers = cells.cast(pa.int64())
-            if not integers.cast(pa.string()).equals(cells):
-                return None
-            return Parsed(_integer_array(integers))
-        if mark == ",":
-            if pc.any(pc.match_substring(cells, ".")).as_py():
-                return None
-            cells = pc.replace_substring(cells, ",", ".")
-        return Parsed(cells.cast(pa.float64()).to_numpy(), mark)
+        if mark := _settled_mark(first):
+            return Parsed(_with_mark(cells, mark), mark)
+        if all(cell.lstrip("-").isdigit() for cell in first):
+            with suppress(pa.ArrowInvalid):
+                integers = cells.cast(pa.int64())
+                # Otherwise something was lost, such as leading zeros.
+                same = integers.cast(pa.string()).equals(cells)
+                return Parsed(_integer_array(integers)) if same else None
+        marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+        if not len(marked):
+            powers = pc.any(pc.match_substring(cells, "e", ignore_case=True)).as_py()
+            return Parsed(_with_mark(cells, ".")) if powers else None
+        telling = marked.filter(pc.invert(pc.match_substring_regex(marked, f"^{DOUBTFUL}")))
+        if len(telling):
+            mark = _settled_mark(telling.slice(0, 30).to_pylist())
+            return Parsed(_with_mark(cells, mark), mark) if mark else None
+        example = marked[0].as_py()
+        mark, other = (".", ",") if "." in example else (",", ".")
+        decimals = _with_mark(cells, mark)
+        thousands = _integer_array(pc.replace_substring(cells, mark, "").cast(pa.int64()))
+        return Ambiguous({mark: Parsed(decimals), other: Parsed(thousands)}, example)
     except pa.ArrowInvalid:
         return None
+
+
+def _settled_mark(cells: list[str]) -> str | None:
+    return next((found[1] for found in map(SETTLES_ITS_MARK.fullmatch, cells) if found), None)
+
+
+def _with_mark(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
+    if mark == ",":
+        # Among decimal commas a point may mark thousands, so such a cell must fail here.
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    return cells.cast(pa.float64()).to_numpy()
 
 
 def _integer_array(integers: Any) -> Any:

@@ -18,6 +18,8 @@ from anidash.data.files.parsed import Ambiguous, Parsed
 
 NO_NUMBER = pa.array(sorted({*NO_VALUE, *map(str.upper, NO_VALUE), "NaN", "None", "Null"}))
 
+MAY_BE_ZERO = pa.array(["none", "None", "NONE", "nil", "NIL", "nd", "ND", "n.d."])
+
 # "None", "unknown" and "-" are levels in their own right among words.
 NO_TEXT = ("", "na", "n/a", "nan", "null", "?", "<na>", "\\n", "(null)", "(blank)", "#n/a")
 BOOLEANS = {
@@ -35,12 +37,21 @@ def parse_column(cells: pa.ChunkedArray, name: str) -> Parsed | Ambiguous:
     """Read a column as the first kind that fits."""
     cells = pc.utf8_trim(cells, " \t\n\0\u00a0\u202f\u3000\u200b\ufeff")
     absent = pc.is_in(cells, NO_NUMBER)
-    filled = pc.if_else(absent, None, cells) if pc.any(absent).as_py() else cells
-    first = filled.slice(0, 30).drop_null().to_pylist()
-    if first and (plain := plain_numbers(filled, first)):
-        return plain
+    gaps = pc.any(absent).as_py()
+    parsed = plain_numbers(pc.if_else(absent, None, cells) if gaps else cells)
+    parsed = parsed or _parse_distinct(cells, name)
+    if gaps and isinstance(parsed, Parsed) and parsed.values.dtype.kind in "if":
+        nothing = cells.filter(pc.is_in(cells, MAY_BE_ZERO))
+        if len(nothing):
+            note = (
+                f"In {quoted(name)}, read {quoted(nothing[0])} as missing; write 0 if it is zero."
+            )
+            return replace(parsed, notes=[*parsed.notes, note])
+    return parsed
 
-    # From here on each distinct cell is read once.
+
+def _parse_distinct(cells: pa.ChunkedArray, name: str) -> Parsed | Ambiguous:
+    """The general way, which reads each distinct cell once."""
     encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
     codes = encoded.indices.to_numpy()
     text = _normalized(encoded.dictionary.to_pandas(), "NFC")
