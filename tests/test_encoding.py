@@ -174,6 +174,8 @@ def test_dates_show_the_weekend():
         ("v", ["Yes", "no", "yes", "NO"], "boolean"),
         ("v", ["1", "2", "3", "4+"] * 5, "category"),
         ("v", ["01", "02", "03"] * 2, "category"),
+        ("v", [1, 2.5, "large"] * 9, "category"),
+        ("v", [b"\xff", b"a", b"b"] * 2, "category"),
         ("v", [[1], [1], {"a": 2}, {"a": 2}], "category"),
         ("v", [0.3, 0.1 + 0.2] * 3, "constant"),
         ("v", [5, 5, 5, None], "constant"),

@@ -30,6 +30,7 @@ def test_the_task_of_each_example(name):
     ("y", "task"),
     [
         ([True, False, None], "classification"),
+        ([b"\xff", b"a"], "classification"),
         ([-0.5, 0.5] * 5, "classification"),
         (pd.Categorical(np.arange(200) % 50), "classification"),
         (np.arange(520) % 26, "classification"),

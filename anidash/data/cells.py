@@ -40,7 +40,8 @@ def is_stray_text(numbers: np.ndarray, text: pd.Series) -> bool:
     if len(numbers) < max(3, len(text)) or not (rare or text.nunique() <= 3):
         return False
     distinct = np.unique(numbers[np.isfinite(numbers)])
-    return len(distinct) > min(12, 0.7 * len(numbers)) or bool((distinct % 1 != 0).any())
+    enough = 3 if (distinct % 1 != 0).any() else 12
+    return len(distinct) > min(enough, 0.7 * len(numbers))
 
 
 def meaning(column: pd.Series) -> str:
@@ -52,6 +53,8 @@ def meaning(column: pd.Series) -> str:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category"
     held = types.infer_dtype(column, skipna=True)
+    if held == "bytes":
+        return "category"
     if held in ("datetime64", "datetime", "date", "period"):
         return "date"
     if held in ("timedelta64", "timedelta", "time", "floating", "integer", "decimal", "boolean"):

@@ -42,7 +42,7 @@ def _inert(value: object) -> object:
 
 def _as_written(column: pd.Series) -> pd.Series:
     """Undo what storage did: whole numbers held as floats for their gaps, and float32's digits."""
-    if column.dtype.itemsize < 8:
+    if getattr(column.dtype, "itemsize", 8) < 8:
         column = column.astype(str).where(column.notna()).astype(float)
     known = column.dropna().to_numpy(float)
     whole = (np.abs(known) < 2**53).all() and (known % 1 == 0).all()

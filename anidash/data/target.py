@@ -102,7 +102,8 @@ def as_target_frame(y: Any) -> pd.DataFrame:
             raise InputError("Complex data not supported: split the target into two real columns.")
         if dtype.kind == "O" and not isinstance(dtype, pd.CategoricalDtype):
             column = table.iloc[:, k]
-            absent = column.isna() | (column.astype(str).str.strip() == "")
+            blank = [isinstance(value, str) and not value.strip() for value in column.tolist()]
+            absent = column.isna() | np.array(blank, dtype=bool)
             table.isetitem(k, column.mask(absent).infer_objects())
     return table
 
@@ -166,7 +167,7 @@ def _fit_classes(column: pd.Series) -> Target:
     labels, found = pd.factorize(_comparable(column), sort=True)
     classes, n = found.to_numpy(), len(column)
     if classes.dtype.kind == "f":
-        _require_finite(classes, column.name)
+        _require_finite(classes.astype(float), column.name)
         if len(classes) > 2 and (classes % 1 != 0).any():
             raise InputError(
                 f"The target {name} is continuous, so it has no classes; use regression."
