@@ -139,7 +139,7 @@ def test_dates_show_the_weekend():
     encoder, inputs = encode(days)
     assert encoder.scale[0] == pytest.approx(np.arange(70).std())
     np.testing.assert_allclose(inputs[:7, 1:], inputs[7:14, 1:], atol=1e-5)
-    weekend = days.weekday >= 5
+    weekend = days.day_of_week >= 5
     towards = inputs[:, 1:] @ inputs[weekend, 1:].mean(axis=0)
     assert towards[weekend].min() > towards[~weekend].max()
     for same in (days.date, days.astype(str), days.to_period(), days.tz_localize("UTC")):

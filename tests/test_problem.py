@@ -47,7 +47,15 @@ def test_infer_task(y, task):
 
 
 @pytest.mark.parametrize(
-    "y", [CLASSES, list(CLASSES), pd.Categorical(CLASSES), CLASSES == "a", pd.array([5, -1] * 20)]
+    "y",
+    [
+        CLASSES,
+        list(CLASSES),
+        pd.Categorical(CLASSES),
+        CLASSES == "a",
+        pd.array([5, -1] * 20),
+        np.float16([0, 1] * 20),
+    ],
 )
 def test_classes_come_back_as_given(y):
     target = prepare(X, y).target

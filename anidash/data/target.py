@@ -158,6 +158,8 @@ def _comparable(column: pd.Series) -> pd.Series:
     """Labels of one type, so that they can be sorted."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object).infer_objects()
+    if column.dtype == np.float16:  # pandas cannot index by these.
+        column = column.astype(float)
     mixed = pd.api.types.infer_dtype(column) in ("mixed", "mixed-integer")
     return column.astype(str) if mixed else column
 
