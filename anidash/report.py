@@ -141,9 +141,10 @@ def _verdict_rows(selector: Any) -> list[dict[str, Any]]:
             "score": "" if pd.isna(row.relevance) else f"{row.relevance:.2f}",
             "bar": _bar(row.relevance, longest),
             "frequency": "" if pd.isna(row.frequency) else f"{row.frequency:.0%}",
-            "substitute": "" if pd.isna(row.substitute) else row.substitute,
-            "tolerance": f"± {number(row.tolerance)}" if np.isfinite(row.tolerance) else "",
-            "note": "" if pd.isna(row.note) else row.note,
+            "tolerance": f"± {number(float(f'{row.tolerance:.2g}'))}"
+            if np.isfinite(row.tolerance)
+            else "",
+            "note": row.note,
         }
         for row in table.iloc[order].itertuples()
     ]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from anidash.data.columns import counted
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
@@ -78,7 +79,8 @@ class _Panel:
         marker = {"size": 14, "color": theme.CLEAR, "line": {"color": colour, "width": 2}}
         self.traces.append(theme.dots([x], [y], marker, name=words))
         left, up = self.across.share(x), self.scale.share(y)
-        side = "left" if left < 0.15 else "right" if left > 0.85 else "center"
+        # Error falls steeply from the left, so the words keep to the right while there is room.
+        side = "left" if left < 0.7 else "right" if left > 0.9 else "center"
         place = {"xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "middle"}
         place |= {"bgcolor": theme.tint(theme.PAPER, 0.8)}
         shift = 19 if up < 0.9 else -19
@@ -165,7 +167,7 @@ def selection_curve(selector: Any) -> go.Figure:
     if np.isfinite(trees):
         panel.level("trees", trees, theme.METHODS["forest"], "dashdot")
     panel.band(k, error, spread, theme.INK)
-    panel.curve("network", k, error, [_columns(count) for count in k], theme.INK)
+    panel.curve("network", k, error, [counted(count, "column") for count in k], theme.INK)
     panel.ring(f"keep {kept or 'none'}", kept, selector.error_, theme.RELEVANCE)
     return panel.figure(
         "How many columns are enough?",
@@ -192,7 +194,7 @@ def error_curves(comparison: pd.DataFrame) -> go.Figure:
         if banded:
             panel.band(rows["k"], rows["error"], rows["error_spread"], colour)
         places = [
-            f"{_columns(count)}, ± {theme.text(panel.scale.words(spread))}"
+            f"{counted(count, 'column')}, ± {theme.text(panel.scale.words(spread))}"
             for count, spread in zip(rows["k"], rows["error_spread"].fillna(0), strict=True)
         ]
         panel.curve(columns.method_name(method), rows["k"], rows["error"], places, colour, symbol)
@@ -202,7 +204,3 @@ def error_curves(comparison: pd.DataFrame) -> go.Figure:
         + " Bands are the spread over folds." * banded,
         "inputs kept",
     )
-
-
-def _columns(count: int) -> str:
-    return f"{count:,} column{'s' * (count != 1)}"

@@ -16,7 +16,7 @@ from anidash.selection.effects import Effect, partial_dependence
 QUESTION = "How does each column move the prediction?"
 MOST_PANELS = 12
 # Pixels of a panel's heading and its plot. Under it go ticks, which for levels may stand upright.
-HEADING, PLOT, TICKS, LEVEL_TICKS = 24, 96, 28, 72
+HEADING, PLOT, TICKS, LEVEL_TICKS = 24, 96, 28, 88
 
 
 def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
@@ -104,9 +104,9 @@ def _outputs(
     count = means[0].shape[1]
     colours = dict(enumerate(theme.CLASSES[:count]))
     if selector.task_ == "classification":
-        labels, meaning = list(selector.classes_), "probability of"
+        labels, meaning = list(selector.classes_), "probability of class"
         if count == 2:
-            colours, meaning = {1: colours[1]}, f"probability of {theme.text(labels[1], 28)}"
+            colours, meaning = {1: colours[1]}, f"{meaning} {theme.text(labels[1], 24)}"
     else:
         labels = list(selector.target_.names)
         if count == 1:

@@ -45,7 +45,9 @@ def text(value: object, limit: int | None = None) -> str:
     plotly reads ``<b>`` as markup, ``$a$`` as mathematics and ``%{x}`` as a template. Past
     ``limit`` characters the middle is left out, since long names tend to differ at their ends.
     """
-    plain = " ".join(str(value).split())
+    # One missing label turns a column of classes into floats.
+    plain = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    plain = " ".join(plain.split())
     if limit is not None and len(plain) > limit:
         tail = (limit - 1) // 2
         plain = f"{plain[: limit - 1 - tail]}…{plain[len(plain) - tail :]}"
