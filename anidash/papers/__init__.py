@@ -1,0 +1,1 @@
+"""The published experiments, their published figures, and the classifiers they compare with."""

@@ -1,0 +1,159 @@
+"""Independent units of work, and the files that let an interrupted run resume.
+
+A saved unit is one JSON object: ``format``, ``made_by`` (a digest of the code, and the libraries'
+versions), ``unit`` (function, settings and a digest of the table), ``result`` and its ``checksum``.
+It is reused only if all of those match. Anything else is computed again and overwritten.
+"""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from anidash.core.chunks import one_blas_thread
+from anidash.core.progress import SILENT, Progress, Reporter
+from anidash.files import write_whole
+
+FORMAT = 1
+COMPUTING = ("core", "data", "fitting.py", "estimators.py", "methods", "selection", "papers")
+LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """The call ``function(report, *data, **settings)``, which returns numbers, text and arrays.
+
+    The settings hold every seed. ``seconds`` is a rough cost, for scheduling and the progress bar.
+    """
+
+    label: str
+    function: Callable[..., Record]
+    settings: Record
+    seconds: float = 1.0
+    data: tuple[Any, ...] = ()
+
+    @cached_property
+    def identity(self) -> Record:
+        return {
+            "function": f"{self.function.__module__}.{self.function.__name__}",
+            "settings": _plain(self.settings),
+            "data": _digest([_described(part) for part in self.data]),
+        }
+
+    def compute(self, report: Reporter = SILENT) -> Record:
+        # The order of BLAS's sums, and so the answer, depends on its number of threads.
+        with one_blas_thread():
+            return _plain(self.function(report, *self.data, **self.settings))
+
+
+def run_units(
+    units: Sequence[Unit], n_jobs: int | None, report: Reporter, folder: Path | None = None
+) -> list[Record]:
+    """The units' results, in order. With a ``folder``, each is saved there as it finishes."""
+    results = [None if folder is None else _load(folder, unit) for unit in units]
+    # The longest go first, so that no core is left alone with one of them at the end.
+    waiting = sorted(
+        (index for index, result in enumerate(results) if result is None),
+        key=lambda index: -units[index].seconds,
+    )
+    total = sum(unit.seconds for unit in units)
+    done = total - sum(units[index].seconds for index in waiting)
+
+    def here() -> Iterator[tuple[int, Record]]:
+        for index in waiting:
+            unit = units[index]
+            part = report.part(done / total, (done + unit.seconds) / total)
+
+            def relay(update: Progress, part: Reporter = part, label: str = unit.label) -> None:
+                part(update.fraction, label)
+
+            yield index, unit.compute(Reporter(relay))
+
+    report(done / total, f"{len(waiting):,} of {len(units):,} runs to do")
+    alone = len(waiting) < 2 or joblib.effective_n_jobs(n_jobs) == 1
+    finished = here() if alone else _in_workers(units, waiting, n_jobs)
+    try:
+        for index, result in finished:
+            if folder is not None:
+                _save(folder, units[index], result)
+            results[index], done = result, done + units[index].seconds
+            report(done / total, units[index].label)
+    finally:
+        # Closing ends the workers' tasks, which joblib warns of although it is the point.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            finished.close()  # type: ignore[attr-defined]
+    return [result for result in results if result is not None]
+
+
+def _in_workers(
+    units: Sequence[Unit], waiting: list[int], n_jobs: int | None
+) -> Iterator[tuple[int, Record]]:
+    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    return parallel(joblib.delayed(_numbered)(index, units[index]) for index in waiting)
+
+
+def _numbered(index: int, unit: Unit) -> tuple[int, Record]:
+    return index, unit.compute()
+
+
+@cache
+def made_by() -> Record:
+    """All that a result depends on besides its unit. An edit changes it; a version would not."""
+    package = Path(__file__).parents[1]
+    files = [
+        file
+        for part in map(package.joinpath, COMPUTING)
+        for file in (sorted(part.rglob("*.py")) if part.is_dir() else [part])
+    ]
+    code = _digest([file.read_text(encoding="utf-8") for file in files])
+    return {"code": code, **{name: version(name) for name in LIBRARIES}}
+
+
+def _envelope(unit: Unit, result: Record) -> Record:
+    stamps = {"format": FORMAT, "made_by": made_by(), "unit": unit.identity}
+    return {**stamps, "checksum": _digest(result), "result": result}
+
+
+def _path(folder: Path, unit: Unit) -> Path:
+    return folder / f"{unit.function.__name__}-{_digest(unit.identity)[:20]}.json"
+
+
+def _save(folder: Path, unit: Unit, result: Record) -> None:
+    write_whole(_path(folder, unit), json.dumps(_envelope(unit, result)).encode())
+
+
+def _load(folder: Path, unit: Unit) -> Record | None:
+    made_by()  # Read now, so that an edit made during the run is not stamped on its results.
+    try:
+        saved = json.loads(_path(folder, unit).read_bytes())
+        return saved["result"] if saved == _envelope(unit, saved["result"]) else None
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
+def _plain(value: Record) -> Record:
+    """As it reads back from a file, so that a resumed run gives exactly what a fresh one does."""
+    text = json.dumps(value, default=lambda array: np.asarray(array).tolist())
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def _described(part: Any) -> list[str]:
+    """A DataFrame or Series as text: its names and types, and a digest of its values."""
+    frame = pd.DataFrame(part)
+    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return [*map(repr, frame.dtypes.items()), hashlib.sha256(rows.tobytes()).hexdigest()]
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

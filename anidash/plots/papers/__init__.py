@@ -1,0 +1,18 @@
+"""The papers' figures, drawn from the outcome of an experiment."""
+
+import plotly.graph_objects as go
+
+from anidash.papers.running import Outcome
+from anidash.plots.papers import networks
+
+DRAWERS = {
+    "arm": networks.arm,
+    "led": networks.led,
+    "examples": networks.examples,
+}
+
+
+def figures(outcome: Outcome) -> dict[str, go.Figure]:
+    """Every figure of an experiment, by its title."""
+    drawn = DRAWERS[outcome.name](outcome.runs)
+    return {figure.layout.meta["question"]: figure for figure in drawn}
