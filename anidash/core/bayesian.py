@@ -5,6 +5,7 @@ weights form one group (level 0), or one for each column (level 1). At level 2 t
 a width, which is learned too. Direct connections have precisions of their own, in the same way.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,10 +74,20 @@ class Prior:
         self.variances = np.tile(np.square(widths), (n_chains, 1))
         self.shapes = np.full(len(widths), VAGUE)
         self.precisions = 1 / self.variances
+        self.ceilings = np.full(len(widths), np.inf)
+        self.ceilings[self.inner] = 1
         for family in self.families:
-            self.precisions[:, family] = max(len(source), 4)
+            self.ceilings[family] = len(source)
             self.shapes[family] = LESS_VAGUE if levels == 2 else VAGUE
         self.shared = self.families if levels == 2 else []
+
+    def hold_open(self) -> None:
+        """Keep the priors wide, for the start of the warm-up.
+
+        A chain whose weights shrink before they have found a nonlinear signal takes very long to
+        find it afterwards.
+        """
+        np.minimum(self.precisions, self.ceilings, out=self.precisions)
 
     def update(self, parameters: np.ndarray, rng: np.random.Generator) -> None:
         squares = np.stack([np.bincount(self.group, row) for row in np.square(parameters)])
@@ -177,20 +188,21 @@ def sample(
     noise, counts = energy.noise, weights.sum(axis=1, keepdims=True)
     warm_up = n_updates // 4
     kept = set(np.linspace(warm_up, n_updates - 1, MAX_DRAWS).astype(int))
-    draws, noises, chances = [], [], []
+    draws, noises, chances, calls = [], [], [], itertools.count()
 
     def potential(position: np.ndarray, measure: bool) -> tuple[np.ndarray | None, np.ndarray]:
-        if measure:
+        if next(calls) % 10 == 0:
             report(update / n_updates, "Sampling the posterior")
         return energy(position, measure)
 
     for update in range(n_updates):
-        # Until the weights have begun to fit, Gibbs draws would only shrink them all.
-        if update >= warm_up // 10:
-            prior.update(networks.parameters, rng)
+        prior.update(networks.parameters, rng)
+        if update < warm_up // 2:
+            prior.hold_open()
         if not architecture.softmax:
             noise = draw_precisions(rng, VAGUE, NOISE_WIDTH**2, counts, energy.squared_errors())
         energy.set(prior.precisions[:, prior.group], noise)
+        # At first the energy that the weights lose in falling must be let out.
         persistence = PERSISTENCE if update >= warm_up // 10 else 0.0
         chance = chains.move(potential, energy.scales(prior), N_LEAPS, persistence, rng)
         if update < warm_up:

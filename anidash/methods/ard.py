@@ -13,10 +13,11 @@ from anidash.core.bayesian import sample
 from anidash.core.hmc import r_hat
 from anidash.core.network import Architecture
 from anidash.data.columns import listing
+from anidash.errors import InputError
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_choice, check_count, layer_sizes
 
-MAX_INPUTS = 1000
+MAX_INPUTS, MAX_OUTPUTS = 1000, 100
 WORK = 8_000_000
 """Updates × the cost of one chain's pass, in units of one row through a small network."""
 MAX_R_HAT = 1.2
@@ -36,8 +37,8 @@ def score(
     check_choice("direct", direct, (True, False))
     check_count("n_chains", n_chains, 1, 64)
     check_count("n_folds", n_folds, 0, 20)
-    job.require_width("ard", MAX_INPUTS)
     rows = job.rows
+    _check_size(len(job.source), rows.targets.shape[1])
     sizes = len(job.source), layer_sizes(hidden), rows.targets.shape[1]
     shape = Architecture(*sizes, bool(direct), job.labels is not None)
     if n_updates is None:
@@ -63,10 +64,10 @@ def score(
     draws = np.sqrt(squares / squares[:, used].mean(axis=1, keepdims=True))
     disagreement = r_hat(draws.reshape(-1, n_chains, draws.shape[1]))
     acceptance = float(posterior.acceptance[:n_chains].mean())
-    held_out = [
-        (fold, posterior.networks(slice(i, i + 1)).predict_mean(rows.inputs[fold]))
-        for i, fold in enumerate(folds, start=n_chains)
-    ]
+    held_out = []
+    for i, fold in enumerate(folds, start=n_chains):
+        job.report(1, "Predicting held-out rows")
+        held_out.append((fold, posterior.networks(slice(i, i + 1)).predict_mean(rows.inputs[fold])))
     return Evidence(
         draws.mean(axis=0),
         draws,
@@ -75,6 +76,19 @@ def score(
         notes=_notes(job, disagreement, acceptance),
         details={"acceptance_rate": acceptance, "r_hat": float(disagreement[used].max())},
     )
+
+
+def _check_size(n_inputs: int, n_outputs: int) -> None:
+    if n_inputs > MAX_INPUTS:
+        raise InputError(
+            f"'ard' takes at most {MAX_INPUTS:,} inputs once encoded, and this table has "
+            f"{n_inputs:,}; keep the best columns of 'forest' or 'lasso' first."
+        )
+    if n_outputs > MAX_OUTPUTS:
+        raise InputError(
+            f"'ard' takes at most {MAX_OUTPUTS} classes or targets, and this table has "
+            f"{n_outputs:,}; use another method."
+        )
 
 
 def _notes(job: Job, disagreement: np.ndarray, acceptance: float) -> list[str]:

@@ -11,7 +11,6 @@ from anidash.core.progress import Reporter
 from anidash.data.encoding import Encoder
 from anidash.data.problem import Problem
 from anidash.data.target import Target
-from anidash.errors import InputError
 from anidash.methods.folds import split_folds
 from anidash.methods.ranking import Boundary
 
@@ -65,13 +64,6 @@ class Job:
         return (Model if target.classes is None else ClassModel)(
             self.problem.encoder, target, function
         )
-
-    def require_width(self, method: str, limit: int) -> None:
-        if len(self.source) > limit:
-            raise InputError(
-                f"{method!r} takes at most {limit:,} inputs once encoded, and this table has "
-                f"{len(self.source):,}; keep the best columns of 'forest' or 'lasso' first."
-            )
 
 
 @dataclass(frozen=True)

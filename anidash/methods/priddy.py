@@ -42,9 +42,7 @@ def _saliency(
         report(column / len(scores), "Sweeping the inputs")
         block = np.flatnonzero(job.source == column)
         weights, own = network.input_weights[:, block], sample.inputs[:, block]
-        moves = (
-            np.stack([own, *np.broadcast_arrays(own, *_sweep(job, own, block, n_pseudo))[1:]]) - own
-        )
+        moves = np.stack([value - own for value in (own, *_sweep(job, own, block, n_pseudo))])
         predictions, slopes = network.entry_jacobian(np.vstack(entries + moves @ weights.T))
         slopes = slopes @ weights
         if network.softmax:

@@ -69,9 +69,9 @@ def compare(
     -------
     DataFrame
         One row for each ``method`` and ``k``, with ``error``, ``error_spread`` (the standard
-        deviation over folds), ``balanced_accuracy``, ``constant_error``, ``columns`` (the k of
-        best mean rank) and ``agreement`` (of those with the other methods' k: 1 if the same, 0 by
-        chance). Its ``attrs`` hold ``metric``, ``columns``, ``orders`` by method, and ``notes``.
+        deviation over folds), ``balanced_accuracy``, ``constant_error``, ``columns`` (the best k
+        in the most typical fold) and ``agreement`` (of those with the other methods' k: 1 if the
+        same, 0 by chance). Its ``attrs`` hold ``metric``, ``columns``, ``orders`` and ``notes``.
 
     Examples
     --------
@@ -141,12 +141,13 @@ def agreement(comparison: pd.DataFrame) -> pd.DataFrame:
     """
     orders = comparison.attrs["orders"]
 
-    def between(first: list[Hashable], second: list[Hashable]) -> float:
-        overlaps = _overlap(first, second)[:-1]
-        return np.average(overlaps, weights=1 / np.arange(1, len(first))) if len(overlaps) else 1.0
-
-    values = [[between(first, second) for second in orders.values()] for first in orders.values()]
+    values = [[_likeness(own, other) for other in orders.values()] for own in orders.values()]
     return pd.DataFrame(values, list(orders), list(orders))
+
+
+def _likeness(first: list[Hashable], second: list[Hashable]) -> float:
+    overlaps = _overlap(first, second)[:-1]
+    return float(np.average(overlaps, weights=1 / np.arange(1, len(first)))) if len(overlaps) else 1
 
 
 def _overlap(first: list[Hashable], second: list[Hashable]) -> np.ndarray:
@@ -236,11 +237,9 @@ def _summarise(
     problem: Problem,
     notes: list[str],
 ) -> pd.DataFrame:
-    places = dict.fromkeys(problem.names, 0)
-    for trial in trials:
-        for place, name in enumerate(trial.order):
-            places[name] += place
-    order = sorted(problem.names, key=places.__getitem__)
+    # A mean of ranks would bury two twins, of which each fold ranks one first and the other last.
+    orders = [trial.order for trial in trials]
+    order = max(orders, key=lambda own: sum(_likeness(own, other) for other in orders))
     tested, weights = np.concatenate([split.test for split in splits]), splits[0].weights
     assert weights is not None
     errors = np.hstack([trial.errors for trial in trials])
