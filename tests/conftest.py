@@ -150,7 +150,7 @@ def check_layout():
         const named = node => node.labels?.[0]?.textContent || node.ariaLabel || node.innerText;
         const outside = node => !node.closest('.ad-scroll > *')
             && node.getBoundingClientRect().right > innerWidth;
-        const misdrawn = plot => plot.layout?.width !== plot.clientWidth;
+        const misdrawn = plot => plot.firstChild?.layout?.width !== plot.clientWidth;
         return [
             ...shown('input, select, button').filter(node => !named(node) || node.tabIndex < 0),
             ...shown('input, select, button, p, .ad-figure, .ad-table').filter(outside),

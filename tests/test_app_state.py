@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from anidash import InputError, dashboard, read_table
-from anidash.app.state.comparing import Comparing
+from anidash.app.state.comparing import Comparing, Comparison
 from anidash.app.state.decision import Deciding
 from anidash.app.state.explore import Explore
 from anidash.app.state.source import BUNDLED, Source
@@ -169,6 +169,19 @@ def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     source.target, state.methods = "noise", ("gvs",)
     with pytest.raises(InputError, match="tick at least one"):
         state.run()
+
+
+def test_a_lucky_lowest_error_is_not_called_a_good_set():
+    frame = pd.DataFrame({"method": "lasso", "k": [1, 2], "error": [0.44, 0.4]})
+    frame.attrs = {"metric": "error rate", "orders": {"lasso": ["a", "b"]}, "notes": []}
+    question = opened(small_table()).question
+
+    def headline(spread):
+        part = frame.assign(error_spread=spread, constant_error=0.5)
+        return Comparison(question, "scratch", {"lasso": part}).finding()[0]
+
+    assert "No method" in headline(0.11)
+    assert "top 1" in headline(0.05) and "top 2" in headline(0.01)
 
 
 def test_a_change_in_error_is_judged_as_it_is_shown():

@@ -18,7 +18,7 @@ ipywidgets.VBox([button, views[2]])
 """,
 ]
 DRAWN = """expected => expected ==
-    [...document.querySelectorAll('.ad-plot')].map(plot => plot.data?.[0].y[1]).join()"""
+    [...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data[0].y[1]).join()"""
 
 
 @pytest.fixture
@@ -46,5 +46,5 @@ def test_figures_under_voila_share_one_plotly_and_follow_the_width(
         page.wait_for_function(DRAWN, arg="7,2,9")
         page.set_viewport_size({"width": 600, "height": 768})
         page.wait_for_function(
-            "[...document.querySelectorAll('.ad-plot')].every(plot => plot.layout.width < 600)"
+            "[...document.querySelectorAll('.js-plotly-plot')].every(p => p.layout.width < 600)"
         )

@@ -33,13 +33,15 @@ class FigureView(anywidget.AnyWidget):
     """Shows one figure at a time, with its question above and its caption below.
 
     ``clicked`` is the position in X of the column that was clicked last. Observers hear of every
-    click, also of a second one on the same column.
+    click, also of a second one on the same column. ``upcoming`` holds the specs that a slider may
+    ask for next, for the browser to draw ahead of time.
     """
 
     _esm = asset("dom.js", "figure.js")
     _css = asset("figure.css")
 
     spec = traitlets.Unicode().tag(sync=True)
+    upcoming = traitlets.List(traitlets.Unicode()).tag(sync=True)
     config = traitlets.Dict(theme.CONFIG).tag(sync=True)
     clicked = traitlets.Int(None, allow_none=True)
 

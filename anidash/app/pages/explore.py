@@ -115,17 +115,23 @@ class ExplorePage:
 
     def _prepare_frames(self, result: Exploration, highlight: Hashable) -> None:
         """Draw the other stops of the slider ahead of time, the nearest first."""
-        frames = self._frames = {
-            key: frame for key, frame in self._frames.items() if key[::2] == (result, highlight)
-        }
+        # A copy, because the last painter may still be adding to them.
+        known = self._frames.copy().items()
+        frames = self._frames = {key: one for key, one in known if key[::2] == (result, highlight)}
         steps = sorted(range(len(result.views)), key=lambda step: abs(step - self.state.step))
 
-        def paint(job: Job) -> None:
+        def paint(job: Job) -> list[dict[str, str]]:
             for step in steps:
                 if not job.stopped and (result, step, highlight) not in frames:
                     frames[result, step, highlight] = _frame(result, step, highlight)
+            return [] if job.stopped else [frames[result, step, highlight] for step in steps]
 
-        self._painter.submit("Drawing", paint, bool)
+        self._announce([])
+        self._painter.submit("Drawing", paint, self._announce)
+
+    def _announce(self, frames: list[dict[str, str]]) -> None:
+        for name, view in self.views.items():
+            view.upcoming = [frame[name] for frame in frames if frame.get(name)]
 
     def _follow_training(self) -> None:
         update, data = self.state.worker.progress, self.state.training

@@ -35,12 +35,14 @@ class Comparison:
         frame = self.frame
         metric, orders = frame.attrs["metric"], frame.attrs["orders"]
         lowest = frame.loc[frame["error"].idxmin()]
-        guessing = error_words(lowest["constant_error"], metric)
-        if lowest["error"] >= lowest["constant_error"]:
-            return [f"No method's columns beat guessing, which has an error of {guessing}."]
+        guessing = f"gives {error_words(lowest['constant_error'], metric)}"
+        seed = f"Seed {self.question.seed}."
+        # The lowest of many noisy errors is low by luck, so it needs a margin.
+        if lowest["error"] + lowest["error_spread"] >= lowest["constant_error"]:
+            return ["No method's columns clearly beat guessing.", f"Guessing {guessing}. {seed}"]
         # Errors that differ by less than their own spread do not tell methods apart.
         close = frame[frame["error"] <= lowest["error"] + lowest["error_spread"]]
-        best = close.sort_values(["k", "error"]).iloc[0] if len(close) else lowest
+        best = close.sort_values(["k", "error"]).iloc[0]
         headline = (
             f"The smallest good set is {METHODS[best['method']].title}'s top {best['k']}, "
             f"with an error of {error_words(best['error'], metric)}."
@@ -54,7 +56,7 @@ class Comparison:
                 if shared
                 else f" No column is in the top {best['k']} of every method."
             )
-        return [headline, f"{detail} Seed {self.question.seed}."]
+        return [headline, f"{detail} {seed}"]
 
     def code(self) -> str:
         methods = [method for method in METHODS if method in self.parts]

@@ -114,7 +114,7 @@ class Deciding(traitlets.HasTraits):
     def tick(self, position: int, ticked: bool) -> None:
         """Keep or drop the input at this position, and refit."""
         result = self.result
-        if result is None:
+        if result is None or result.proposed.verdicts_["verdict"].iloc[position] == "set aside":
             return
         name = result.X.columns[position]
         wanted = self.ticked | {name} if ticked else self.ticked - {name}

@@ -74,7 +74,8 @@ class Exploration:
             scores = view.relevance_ if view.anisotropic else view.fan_out_
             order = [names[j] for j in np.argsort(-scores, kind="stable")]
         if not truth or len(truth) == len(names):
-            return f"Of {len(names)} inputs, {order[0]} and {order[1]} matter most."
+            known = "All {} inputs carry some signal" if truth else "This table has {} inputs"
+            return f"{known.format(len(names))}; the ranking puts {order[0]} and {order[1]} first."
         found = len(set(order[: len(truth)]) & set(truth))
         signal = f"{len(truth)} of {len(names)} inputs carr{'y' if len(truth) > 1 else 'ies'}"
         if found == len(truth):

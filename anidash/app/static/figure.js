@@ -27,20 +27,31 @@ function askForPlotly(model) {
   model.send({ type: "plotly" });
 }
 
+function parse(spec) {
+  const { data, layout } = JSON.parse(spec);
+  // As HTML the title wraps on a narrow screen, which plotly's does not.
+  if (layout.meta?.question) delete layout.title;
+  return { data, layout };
+}
+
+const whenIdle = window.requestIdleCallback?.bind(window) ?? ((work) => setTimeout(work, 50));
+
 function render({ model, el }) {
   const question = make("h2");
-  const plot = make("div", { class: "ad-plot", role: "img" });
+  const frame = make("div", { class: "ad-plot", role: "img" });
   const caption = make("figcaption");
   const failure = make("p", { role: "alert" });
   el.classList.add("ad-figure");
   followClasses(model, el);
-  el.append(make("figure", {}, question, plot, failure, caption));
+  el.append(make("figure", {}, question, frame, failure, caption));
 
-  let figure = null;
-  let stale = false;
-  let drawing = false;
-  let onScreen = true;
+  // plotly takes tens of milliseconds a figure, too long for a slider that moves five. So the
+  // upcoming figures are drawn while the browser is idle, and showing one only swaps an element.
+  const drawings = new Map();
   let size = {};
+  let queue = Promise.resolve();
+  let onScreen = true;
+  let waiting = false;
   let timer;
 
   function reportClick({ points: [point] }) {
@@ -48,72 +59,97 @@ function render({ model, el }) {
     if (Number.isInteger(column)) model.send({ type: "click", column });
   }
 
-  // Changes that arrive during a draw are merged into one more draw.
-  async function draw() {
-    if (drawing) return;
-    drawing = true;
-    try {
-      const Plotly = await library.ready;
-      while (stale && figure && plot.clientWidth) {
-        stale = false;
-        size = { width: plot.clientWidth, height: plot.clientHeight };
-        const first = !plot.data;
-        // plotly writes what it works out into the layout, which must not outlive a resize.
-        const layout = { ...structuredClone(figure.layout), ...size };
-        const config = { ...model.get("config"), typesetMath: false };
-        await Plotly.react(plot, figure.data, layout, config);
-        if (first) plot.on("plotly_click", reportClick);
-        failure.textContent = "";
-        plot.dispatchEvent(new Event("ad-drawn", { bubbles: true }));
-      }
-    } catch (error) {
-      failure.textContent = `The figure could not be drawn: ${error.message ?? error}`;
-    } finally {
-      drawing = false;
+  // One drawing at a time. Each step reads the latest figure, so a backlog costs one draw.
+  function enqueue(step) {
+    queue = queue
+      .then(() => library.ready)
+      .then((Plotly) => frame.clientWidth && model.get("spec") && step(Plotly))
+      .catch((error) => (failure.textContent = `The figure could not be drawn: ${error.message}`));
+  }
+
+  function discard(Plotly, isWanted) {
+    for (const [spec, drawing] of drawings) {
+      if (isWanted(spec)) continue;
+      drawings.delete(spec);
+      Plotly.purge(drawing);
     }
   }
 
-  // Figures mostly out of sight wait for a pause, which keeps a slider quick for the others.
+  async function draw(Plotly, spec) {
+    const { data, layout } = parse(spec);
+    const drawing = make("div");
+    // Text can be measured only in the document.
+    frame.append(drawing);
+    try {
+      const config = { ...model.get("config"), typesetMath: false };
+      await Plotly.newPlot(drawing, data, { ...layout, ...size }, config);
+    } finally {
+      drawing.remove();
+    }
+    drawing.on("plotly_click", reportClick);
+    drawings.set(spec, drawing);
+  }
+
+  async function show(Plotly) {
+    const spec = model.get("spec");
+    if (frame.clientWidth !== size.width || frame.clientHeight !== size.height) {
+      size = { width: frame.clientWidth, height: frame.clientHeight };
+      discard(Plotly, () => false);
+    }
+    if (!drawings.has(spec)) await draw(Plotly, spec);
+    if (frame.firstChild !== drawings.get(spec)) {
+      frame.replaceChildren(drawings.get(spec));
+      failure.textContent = "";
+      frame.dispatchEvent(new Event("ad-drawn"));
+    }
+    discard(Plotly, (other) => other === spec || model.get("upcoming").includes(other));
+    drawAhead();
+  }
+
+  function drawAhead() {
+    const next = () => model.get("upcoming").find((spec) => !drawings.has(spec));
+    if (waiting || !next()) return;
+    waiting = true;
+    whenIdle(() => {
+      waiting = false;
+      enqueue(async (Plotly) => {
+        if (next() && size.width) await draw(Plotly, next());
+        drawAhead();
+      });
+    });
+  }
+
+  // Figures mostly out of sight wait for a pause, which keeps the page quick for the others.
   function redraw() {
-    stale = true;
     clearTimeout(timer);
-    if (onScreen) draw();
-    else timer = setTimeout(draw, OFF_SCREEN_DELAY_MS);
+    if (onScreen || drawings.has(model.get("spec"))) enqueue(show);
+    else timer = setTimeout(() => enqueue(show), OFF_SCREEN_DELAY_MS);
   }
 
   watch(model, ["spec"], () => {
-    figure = JSON.parse(model.get("spec") || "null");
-    el.classList.toggle("ad-empty", !figure);
-    if (!figure) return;
-    // As HTML the title wraps on a narrow screen, which plotly's does not.
-    const words = figure.layout.meta ?? {};
-    if (words.question) delete figure.layout.title;
-    question.textContent = words.question ?? "";
-    caption.textContent = words.caption ?? "";
-    plot.setAttribute("aria-label", words.question ?? "Figure");
+    el.classList.toggle("ad-empty", !model.get("spec"));
+    if (!model.get("spec")) return frame.replaceChildren();
+    const { meta, height } = parse(model.get("spec")).layout;
+    question.textContent = meta?.question ?? "";
+    caption.textContent = meta?.caption ?? "";
+    frame.setAttribute("aria-label", meta?.question ?? "Figure");
     // Beside a taller panel the figure grows to match.
-    plot.style.minHeight = `${figure.layout.height ?? 400}px`;
+    frame.style.minHeight = `${height ?? 400}px`;
     redraw();
   });
+  model.on("change:upcoming", drawAhead);
 
-  const resized = new ResizeObserver(() => {
-    const changed = plot.clientWidth !== size.width || plot.clientHeight !== size.height;
-    if (plot.clientWidth && (stale || changed)) redraw();
-  });
-  const follow = (entries) => {
-    onScreen = entries.at(-1).intersectionRatio >= 0.5;
-    if (onScreen && stale) draw();
-  };
+  const resized = new ResizeObserver(redraw);
+  const follow = (entries) => (onScreen = entries.at(-1).intersectionRatio >= 0.5);
   const scrolled = new IntersectionObserver(follow, { threshold: 0.5 });
-  resized.observe(plot);
-  scrolled.observe(plot);
+  resized.observe(frame);
+  scrolled.observe(frame);
   askForPlotly(model);
 
   return () => {
     resized.disconnect();
     scrolled.disconnect();
-    figure = null;
-    library.ready.then((Plotly) => Plotly.purge(plot));
+    library.ready.then((Plotly) => discard(Plotly, () => false));
   };
 }
 
