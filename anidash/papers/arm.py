@@ -7,8 +7,8 @@ from anidash.papers import networks, published
 from anidash.papers.units import Unit
 
 SCALE, DIGITS = 1000, 2
-# The paper does not say how it scaled the inputs, so they stay as they are drawn.
-ARCHITECTURE = {"hidden": [16], "direct": False, "scaling": None}
+# The paper does not say how it scaled these inputs, but advises standardising in general.
+ARCHITECTURE = {"hidden": [16], "direct": False, "scaling": "robust"}
 NOISE_VARIANCES = np.logspace(-6, -1, 6).tolist()
 
 

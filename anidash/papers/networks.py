@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Reporter
+from anidash.core.progress import SILENT, Reporter
 from anidash.data.examples import EXAMPLES, Dataset, load_example
 from anidash.estimators import ANIClassifier, ANIRegressor
 from anidash.methods.table import rank
@@ -42,10 +42,10 @@ def noise_units(problem: str, model: str, as_published: Record, quick: bool) -> 
 
 
 def bayes_units(problem: str, model: str, architecture: Record, quick: bool) -> list[Unit]:
-    chains = {"n_chains": 2, "n_updates": 80 if quick else 1200, "n_folds": 0}
+    chains = {"n_chains": 2, "n_updates": 80 if quick else 1000, "n_folds": 0}
     options = architecture | chains | {"levels": BAYES_LEVELS[model]}
     return [
-        _unit(fit_bayesian, problem, model, PAPER, seed, options, 0.5 if quick else 8)
+        _unit(fit_bayesian, problem, model, PAPER, seed, options, 0.5 if quick else 6)
         for seed in seeds(quick)[: 1 if quick else None]
     ]
 
@@ -62,10 +62,7 @@ def fit_noisy(report: Reporter, *, problem: str, seed: int, options: Record, **_
     data = load_example(problem, random_state=seed)
     kind = ANIRegressor if data.task == "regression" else ANIClassifier
     model = kind(**options, n_jobs=1, random_state=seed).fit(data.X, data.y, progress=report.relay)
-    errors = []
-    for value in model.path_.noise_variances:
-        report(1, "Testing")
-        errors.append(error_on_test(model.at(value), data))
+    errors = [error_on_test(model.at(value), data, report) for value in model.path_.noise_variances]
     return {
         "error": errors[model.path_.best],
         # Only to say what the choice of σ² cost; the test rows choose nothing.
@@ -86,13 +83,14 @@ def fit_bayesian(report: Reporter, *, problem: str, seed: int, options: Record, 
     return {"error": error, "floor": data.floor, **ranking.details}
 
 
-def error_on_test(model: Any, data: Dataset, report: Reporter | None = None) -> float:
+def error_on_test(
+    model: Any, data: Dataset, report: Reporter = SILENT, rows_at_once: int = 2500
+) -> float:
     """The share of wrong classes, or the squared error summed over targets."""
     predictions = []
-    for start in range(0, len(data.X_test), 2500):
-        if report is not None:
-            report(1, "Testing")
-        predictions.append(model.predict(data.X_test.iloc[start : start + 2500]))
+    for start in range(0, len(data.X_test), rows_at_once):
+        report(1, "Testing")
+        predictions.append(model.predict(data.X_test.iloc[start : start + rows_at_once]))
     predicted, truth = np.concatenate(predictions), data.y_test.to_numpy()
     if data.task == "classification":
         return float(np.mean(predicted != truth))

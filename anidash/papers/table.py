@@ -34,6 +34,23 @@ EXPERIMENTS = {
     "led": Experiment(
         "LED display", "ANI", "Read a digit from seven unreliable segments among 17 coin tosses."
     ),
+    "examples": Experiment(
+        "Six examples",
+        "ANI",
+        "ANI against trees and nearest neighbours, where inputs matter by degrees.",
+    ),
+    "step": Experiment(
+        "Step function", "ANI", "Noise injection against weight decay, on ten noisy points."
+    ),
+    "theory": Experiment(
+        "Theory", "ANI", "The paper's claims on linear models, priors and stability, measured."
+    ),
+    "radar": Experiment(
+        "Radar",
+        "GVS",
+        "Rank the inputs by GVS, OCD, Priddy's saliency and MIFS, keep seven, and retrain.",
+        takes_table=True,
+    ),
 }
 
 

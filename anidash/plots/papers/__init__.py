@@ -3,12 +3,15 @@
 import plotly.graph_objects as go
 
 from anidash.papers.running import Outcome
-from anidash.plots.papers import networks
+from anidash.plots.papers import networks, radar, step, theory
 
 DRAWERS = {
     "arm": networks.arm,
     "led": networks.led,
     "examples": networks.examples,
+    "step": step.figures,
+    "theory": theory.figures,
+    "radar": radar.figures,
 }
 
 

@@ -1,0 +1,41 @@
+"""Rossi's tables as pictures."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from anidash import plots
+from anidash.data.columns import counted
+from anidash.papers import radar
+from anidash.papers.networks import select
+from anidash.plots import theme
+from anidash.plots.papers.parts import retitled, strips
+
+MEASURES = {"accuracy": theme.CAPTION, "balanced accuracy": theme.RELEVANCE}
+
+
+def figures(runs: pd.DataFrame) -> list[go.Figure]:
+    source = " (simulated data)" if runs["simulated"].all() else ""
+    drawn = [
+        strips(
+            f"Keeping {counted(size, 'input')}{source}",
+            "A dot is one split of the rows, and a bar their mean. Higher is better.",
+            {
+                model: {
+                    name: radar.percentages(runs, model, name.replace(" ", "_"), index)
+                    for name in MEASURES
+                }
+                for model in (radar.ALL, *radar.METHODS)
+            },
+            MEASURES,
+            theme.axis("right on the test rows (%)"),
+        )
+        for index, size in enumerate(runs["sizes"].iloc[-1])
+    ]
+    comparison = pd.DataFrame()
+    comparison.attrs["orders"] = {
+        model.replace(", β =", "").removesuffix(", our default"): select(runs, model=model)[
+            "order"
+        ].iloc[0]
+        for model in radar.METHODS
+    }
+    return [*drawn, retitled(plots.rank_grid(comparison), f"Ranks on the first split{source}")]
