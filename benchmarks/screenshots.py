@@ -5,35 +5,36 @@ python benchmarks/screenshots.py
 
 from pathlib import Path
 
-from browsing import chromium, new_page, server, settle
-from PIL import Image
+from browsing import SCREEN, chromium, new_page, server, settle
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-# Each picture's tab, and the panel that it ends with.
-PAGES = {"explore": "Explore", "your-data": "Your data", "compare": "Compare"}
-LAST_PANEL = {"explore": ".ad-fan-out", "your-data": ".ad-effects", "compare": ".ad-agreement"}
+# Each picture's tab, the bundled table that it shows, and the panel that it ends with.
+PICTURES = {
+    "explore": ("Explore", None, ".ad-fan-out"),
+    "your-data": ("Your data", "Diabetes (real)", ".ad-effects"),
+    "compare": ("Compare", "Wine (real)", ".ad-agreement"),
+}
 
 
 def main():
     IMAGES.mkdir(exist_ok=True)
     with chromium() as browser, server("anidash", "serve") as (url, _), new_page(browser) as page:
         page.goto(url)
-        for name, title in PAGES.items():
-            page.get_by_role("button", name=title, exact=True).click()
+        for name, (tab, table, last_panel) in PICTURES.items():
+            page.get_by_role("button", name=tab, exact=True).click()
+            if table is not None:
+                page.wait_for_selector(".ad-page:not(.ad-hidden) .ad-upload")
+                settle(page)
+                page.get_by_role("combobox", name="bundled").select_option(label=table)
+                page.wait_for_selector("[data-busy=true] button:visible")
             page.mouse.move(0, 0)
             settle(page)
-            panel = page.locator(LAST_PANEL[name]).bounding_box()
-            page.set_viewport_size(
-                {"width": 1366, "height": int(panel["y"] + panel["height"]) + 11}
-            )
+            panel = page.locator(last_panel).bounding_box()
+            height = int(panel["y"] + panel["height"]) + 11
+            page.set_viewport_size({**SCREEN, "height": height})
             settle(page)
             path = IMAGES / f"{name}.png"
             page.screenshot(path=path)
-            # A palette makes the file a third of the size, and flat colours lose nothing by it.
-            small = (
-                Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=0)
-            )
-            small.save(path, optimize=True)
             print(path, f"{path.stat().st_size // 1000} kB")
 
 

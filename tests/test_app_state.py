@@ -171,6 +171,20 @@ def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
         state.run()
 
 
+def test_pages_are_built_when_shown_open_on_a_result_and_share_their_table():
+    board = dashboard(small_table(), page="compare")
+    assert list(board.pages) == ["compare"]
+    assert board.pages["compare"].curves.figure is not None
+    board.header.index = 1
+    page = board.pages["your-data"]
+    assert page.state.result.question is board.pages["compare"].state.result.question
+    page.state.tick(1, True)
+    page.state.tick(2, True)
+    first, second, third = (view.figure for view in page.effects)
+    assert first.layout.yaxis.range == second.layout.yaxis.range and third is None
+    assert page.verdicts.ticked == [0, 1, 2] and page.state.worker.problem == ""
+
+
 def test_a_lucky_lowest_error_is_not_called_a_good_set():
     frame = pd.DataFrame({"method": "lasso", "k": [1, 2], "error": [0.44, 0.4]})
     frame.attrs = {"metric": "error rate", "orders": {"lasso": ["a", "b"]}, "notes": []}

@@ -30,6 +30,7 @@ def test_it_opens_on_a_result_that_fits_the_screen(page, check_layout):
     relevance = page.evaluate(DRAWN)
     assert sum(relevance[:7]) / 7 > 2 * sum(relevance[7:]) / 17
     check_layout(page)
+    assert page.evaluate("getComputedStyle(document.body, '::before').content") == "none"
     for panel in (".ad-relevance", ".ad-path"):
         box = page.locator(panel).bounding_box()
         assert box["y"] + box["height"] <= 768

@@ -66,7 +66,7 @@ def jupyter(start_server, tmp_path_factory):
 def test_a_page_renders_as_binder_would_serve_it(jupyter, open_page):
     with open_page(f"{jupyter}/voila/render/notebooks/your-data.ipynb?token={TOKEN}") as page:
         expect(page.locator(".ad-curve .cartesianlayer")).to_be_attached()
-        expect(page.locator(".ad-finding")).to_contain_text("Breast cancer")
+        expect(page.locator(".ad-finding")).to_contain_text("178 rows")
 
 
 def test_it_works_in_jupyterlab_and_after_a_reload(jupyter, open_page):

@@ -13,13 +13,14 @@ import traitlets
 from anidash.app.assets import asset
 from anidash.app.figure import packed_plotly
 from anidash.app.panels import Status, mark
-from anidash.app.state.source import BUNDLED, Source
+from anidash.app.state.source import Source
 from anidash.app.worker import Worker
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.plots import theme
 
 TITLES = {"explore": "Explore", "your-data": "Your data", "compare": "Compare", "papers": "Papers"}
+FIRST_TABLE = "wine"
 COLOURS = {
     **{name.lower(): getattr(theme, name) for name in ("INK", "CAPTION", "CONTEXT", "GRID")},
     **{name.lower(): getattr(theme, name) for name in ("PAPER", "RELEVANCE", "HIGHLIGHT")},
@@ -82,7 +83,7 @@ class Dashboard(ipywidgets.Box):
         if name in ("explore", "papers"):
             return _page_class(name)()
         if self.source.table is None and not self.source.reader.progress:
-            self.source.open_example(BUNDLED[0])
+            self.source.open_example(FIRST_TABLE)
         return _page_class(name)(self.source)
 
 

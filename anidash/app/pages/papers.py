@@ -7,7 +7,7 @@ from anidash.app.figure import FigureView
 from anidash.app.panels import Status, Text, box, mark, redraw
 from anidash.app.state.papers import Reproducing
 from anidash.app.table import Table
-from anidash.papers.table import EXPERIMENTS
+from anidash.papers.table import EXPERIMENTS, PAPERS
 from anidash.plots.papers import figures
 
 SIZES = [Option(True, "Quick: seconds"), Option(False, "As published: minutes")]
@@ -23,8 +23,8 @@ class PapersPage:
             Option(name, f"{one.paper}: {one.title}") for name, one in EXPERIMENTS.items()
         ]
         self.finding, self.notes, self.command = Text("finding"), Text("notes"), Text("caption")
-        self.figures, self.tables = box("grid"), box("stack")
-        self.results = box("stack", self.tables, self.figures, self.notes, self.command)
+        self.panels = box("grid")
+        self.results = box("stack", self.panels, self.notes, self.command)
         self.widget = box(
             "page",
             box(
@@ -44,11 +44,12 @@ class PapersPage:
         result = self.state.result
         if result is None:
             return
-        replaced = (*self.figures.children, *self.tables.children)
-        self.figures.children = [
-            mark(FigureView(figure), "half") for figure in figures(result.outcome).values()
-        ]
-        self.tables.children = [_table(*entry) for entry in result.outcome.tables.items()]
+        replaced = self.panels.children
+        tables = [_table(*entry) for entry in result.outcome.tables.items()]
+        views = [FigureView(figure) for figure in figures(result.outcome).values()]
+        # The main table beside its figure, then the other figures, then the detail.
+        panels = [*tables[:1], *views, *tables[1:]]
+        self.panels.children = [mark(panel, "half") for panel in panels]
         for widget in replaced:
             widget.close()
         self.notes.show(result.outcome.notes)
@@ -59,7 +60,8 @@ class PapersPage:
         busy = state.worker.progress is not None
         mark(self.results, "stale", state.is_stale or busy)
         waiting = " Press Run to start." if state.is_stale and not busy else ""
-        self.finding.show([experiment.title, experiment.summary + waiting])
+        rough = " This is a quick run: rougher than the paper's." * state.quick
+        self.finding.show([experiment.summary, f"{PAPERS[experiment.paper]}.{rough}{waiting}"])
 
 
 def _table(caption: str, frame: pd.DataFrame) -> Table:

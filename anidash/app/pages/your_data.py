@@ -3,8 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from itertools import zip_longest
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from anidash import plots
 from anidash.app.controls import Fold, Switch, bound, button
@@ -16,9 +18,10 @@ from anidash.app.state.source import Checkup, Loaded, Question, Source
 from anidash.app.table import Table
 from anidash.app.transfer import Download
 from anidash.data.columns import counted, quoted
+from anidash.plots import theme
 
 LIVE_SECONDS = 0.5
-MOST_EFFECTS = 12
+EFFECT_CARDS, EFFECTS_A_CARD = 3, 4
 EXPORTS: list[tuple[str, str, Callable[[Decision], bytes]]] = [
     ("Report", "report.html", Decision.report_html),
     ("Verdicts", "verdicts.csv", Decision.verdicts_csv),
@@ -51,7 +54,10 @@ class YourDataPage:
             on_pick=state.click,
         )
         self.first_ranking = mark(FigureView(), "first-ranking")
-        self.curve, self.effects = mark(FigureView(), "curve"), mark(FigureView(), "effects")
+        self.curve = mark(FigureView(), "curve")
+        self.effects = [FigureView() for _ in range(EFFECT_CARDS)]
+        for view in self.effects:
+            view.observe(lambda change: state.click(change.new), "clicked")
         self.downloads = [self._download(*export) for export in EXPORTS]
         self.undo = button("Undo ticks", state.undo_ticks, worker)
         self.results = box(
@@ -59,7 +65,7 @@ class YourDataPage:
             box("grid", mark(self.verdicts, "verdicts"), self.curve),
             box("actions", *self.downloads, Fold("Show the Python", self.code), self.undo),
             self.code,
-            self.effects,
+            box("grid effects", *self.effects),
         )
 
         in_order = bound(Switch("Rows are in time order"), state, "time_ordered", worker)
@@ -137,11 +143,10 @@ class YourDataPage:
         result, highlight = self.state.result, self.state.highlight
         if result is None:
             return
-        names, kept = list(result.X.columns), result.selector.kept_
+        names = list(result.X.columns)
         self.verdicts.picked = names.index(highlight) if highlight in names else None
-        # The figure holds a dozen columns; a click brings any other kept one into it.
-        shown = [highlight, *kept] if highlight in kept[MOST_EFFECTS:] else kept
-        self.effects.show(plots.effects(result.selector, result.X, shown) if kept else None)
+        for view, figure in zip_longest(self.effects, _effects(result, highlight)):
+            view.show(figure)
 
     def _draw_first_ranking(self) -> None:
         ranking = self.state.first_ranking
@@ -174,6 +179,30 @@ class YourDataPage:
             if checkup is not None:
                 sentences = [finding.sentence for finding in checkup.findings]
                 self.notes.show(dict.fromkeys(sentences + checkup.notes))
+
+
+def _effects(result: Decision, highlight: Hashable) -> list[go.Figure]:
+    """A few columns a card, so that the cards can sit side by side or stack. They share a scale."""
+    kept, most = result.selector.kept_, EFFECT_CARDS * EFFECTS_A_CARD
+    shown = [*kept[: most - 1], highlight] if highlight in kept[most:] else kept[:most]
+    if not shown:
+        return []
+    size = EFFECTS_A_CARD if len(shown) > most // 2 else EFFECTS_A_CARD // 2
+    cards = [shown[start : start + size] for start in range(0, len(shown), size)]
+    figures = [plots.effects(result.selector, result.X, card) for card in cards]
+    ends = [end for figure in figures for end in figure.layout.yaxis.range]
+    for card, figure in zip(cards, figures, strict=True):
+        figure.update_yaxes(range=[min(ends), max(ends)])
+        if highlight in card:
+            title = figure.layout.annotations[card.index(highlight)]
+            title.bgcolor = theme.tint(theme.HIGHLIGHT, 0.3)
+        if card is not cards[0]:
+            rest = " Click a kept column's name to bring it here." * (len(kept) > most)
+            caption = f"On the same scale.{rest if card is cards[-1] else ''}"
+            which = "last" if card[-1] == kept[-1] and not rest else "next"
+            count = len(card) if len(card) > 1 else "one"
+            figure.layout.meta = {"question": f"And the {which} {count}?", "caption": caption}
+    return figures
 
 
 def _facts(question: Question, checkup: Checkup | None) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 import traitlets
 
+from anidash.app.state.settings import toggled
 from anidash.app.state.source import Question, Source
 from anidash.app.state.wording import error_words
 from anidash.app.worker import Job, Worker
@@ -112,11 +113,10 @@ class Comparing(traitlets.HasTraits):
         self.run()
 
     def click(self, position: int | None) -> None:
-        if self.result is not None and position is not None:
+        if self.result is not None:
             question = self.result.question
             names = question.table.frame.columns.drop(question.not_inputs)
-            if position in range(len(names)):
-                self.highlight = None if names[position] == self.highlight else names[position]
+            self.highlight = toggled(self.highlight, names, position)
 
     def _compare(self, result: Comparison, wanted: list[str], job: Job) -> None:
         question = result.question

@@ -7,6 +7,7 @@ import pandas as pd
 import traitlets
 
 from anidash import report
+from anidash.app.state.settings import toggled
 from anidash.app.state.source import Question, Source
 from anidash.app.state.wording import change_words
 from anidash.app.worker import Job, Worker
@@ -144,10 +145,9 @@ class Deciding(traitlets.HasTraits):
         self.source.reset()
         self.undo_ticks()
 
-    def click(self, position: int) -> None:
-        if self.result is not None and position in range(self.result.X.shape[1]):
-            name = self.result.X.columns[position]
-            self.highlight = None if name == self.highlight else name
+    def click(self, position: int | None) -> None:
+        if self.result is not None:
+            self.highlight = toggled(self.highlight, self.result.X.columns, position)
 
     def _show(self, result: Decision) -> None:
         with self.hold_trait_notifications():

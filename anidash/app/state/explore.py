@@ -8,7 +8,7 @@ import numpy as np
 import traitlets
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from anidash.app.state.settings import Whole, seed_trait
+from anidash.app.state.settings import Whole, seed_trait, toggled
 from anidash.app.state.wording import error_words
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import counted
@@ -143,10 +143,8 @@ class Explore(traitlets.HasTraits):
             self.step = self.result.best
 
     def click(self, position: int | None) -> None:
-        """Highlight the column at this position, or clear it if it is highlighted already."""
-        names = [] if self.result is None else list(self.result.data.X.columns)
-        if position is not None and position in range(len(names)):
-            self.highlight = None if names[position] == self.highlight else names[position]
+        if self.result is not None:
+            self.highlight = toggled(self.highlight, self.result.data.X.columns, position)
 
     @traitlets.validate("step")
     def _on_the_path(self, proposal: Any) -> int:

@@ -1,5 +1,6 @@
-"""Traits for what the browser sends, which may be anything. They refuse it in a sentence."""
+"""Checks on what the browser sends, which may be anything."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import traitlets
@@ -22,6 +23,13 @@ class Whole(traitlets.TraitType[Any, Any]):
                 f"{self.title} must be a whole number from {self.least:,} to {self.most:,}."
             )
         return value
+
+
+def toggled(highlight: Hashable, names: Sequence[Hashable], position: int | None) -> Hashable:
+    """The highlight after a click on the column at ``position``. A second click clears it."""
+    if position is None or not 0 <= position < len(names):
+        return highlight
+    return None if names[position] == highlight else names[position]
 
 
 def seed_trait() -> Whole:

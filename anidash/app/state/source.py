@@ -189,7 +189,11 @@ class Source(traitlets.HasTraits):
         options = {key: getattr(self, key) for key in READING if getattr(self, key) is not None}
 
         def load(_job: Job) -> Loaded:
-            frame = read_table(io.BytesIO(file) if isinstance(file, bytes) else file, **options)
+            try:
+                frame = read_table(io.BytesIO(file) if isinstance(file, bytes) else file, **options)
+            except InputError as error:
+                # The page goes on showing the last table, so say which file this is about.
+                raise InputError(f"{name}: {error}") from None
             arguments = ", ".join([repr(name), *(f"{k}={v!r}" for k, v in options.items())])
             return Loaded(name, frame, describe(frame), ["", f"table = ad.read_table({arguments})"])
 

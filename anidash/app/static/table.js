@@ -28,6 +28,7 @@ function render({ model, el }) {
   const scroller = make("div", { class: "ad-scroll", tabindex: 0, role: "region" }, table, more, nothing);
   const caption = make("p", { class: "ad-caption" });
   el.classList.add("ad-table");
+  followClasses(model, el);
   el.append(make("header", {}, question, search), scroller, caption);
 
   let sort = null;
@@ -43,10 +44,11 @@ function render({ model, el }) {
     return make("th", { scope: "col", "aria-sort": sorted, class: numeric && "ad-figures" }, button);
   }
 
-  function cell(value, style, numeric, longest) {
+  function cell(value, [title, style], numeric, longest) {
     const text = format(value, style);
     if (style === "badge" && text) return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
-    const node = make("td", { class: numeric && "ad-figures" }, text);
+    const kind = numeric ? "ad-figures" : text.length < 16 && "ad-brief";
+    const node = make("td", { class: kind, "data-heading": title }, text);
     if (style === "bar") {
       node.classList.add("ad-bar");
       node.style.setProperty("--share", Math.max(value ?? 0, 0) / (longest || 1));
@@ -96,7 +98,7 @@ function render({ model, el }) {
 
     const numeric = headings.map((_, j) => j > 0 && rows.some((values) => typeof values[j] === "number"));
     const longest = headings.map((_, j) => rows.reduce((most, values) => Math.max(most, +values[j] || 0), 0));
-    const cells = (row) => rows[row].map((value, j) => cell(value, headings[j][1], numeric[j], longest[j]));
+    const cells = (row) => rows[row].map((value, j) => cell(value, headings[j], numeric[j], longest[j]));
     head.replaceChildren(...headings.map((entry, j) => heading(entry, j, numeric[j])));
     if (model.get("tick")) head.prepend(make("th", { scope: "col", class: "ad-tick" }, model.get("tick")));
     body.replaceChildren(...found.slice(0, limit).map((row) => line(row, rows[row], cells(row))));
