@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ def reproduce(
 
 def page(outcomes: Sequence[Outcome]) -> str:
     """Every table, figure and note as one HTML file."""
-    sections = [
+    sections: list[dict[str, Any]] = [
         {
             "outcome": outcome,
             "experiment": EXPERIMENTS[outcome.name],

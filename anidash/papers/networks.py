@@ -18,7 +18,14 @@ Summary = tuple[dict[str, pd.DataFrame], list[str]]
 """Tables by caption, and notes."""
 
 PUBLISHED, PAPER, DEFAULT = "Published", "Paper's protocol", "Our default"
-BAYES_LEVELS = {"Bayes, no ARD": 0, "Bayes, 1-level ARD": 1, "Bayes, 2-level ARD": 2}
+BAYES_LEVELS = {
+    "Bayes, no ARD": 0,
+    "Bayes, 1-level ARD": 1,
+    "Bayes, 2-level ARD": 2,
+    "Bayes, ARD": 2,
+}
+# One network predicts here, so no average over replicates smooths the jitter of large steps.
+PROTOCOL = {"protocol": "paper", "learning_rate": 0.01}
 QUICK = {"n_bootstrap": 6, "max_steps": 450}
 
 
@@ -31,7 +38,7 @@ def noise_units(problem: str, model: str, as_published: Record, quick: bool) -> 
     """NI or ANI on each training set: with the paper's settings, and with the estimator's own."""
     shared: Record = {"anisotropic": model == "ANI", **(QUICK if quick else {})}
     setups: dict[str, Record] = {
-        PAPER: shared | as_published | {"protocol": "paper"},
+        PAPER: shared | as_published | PROTOCOL,
         DEFAULT: shared,
     }
     return [
@@ -45,7 +52,7 @@ def bayes_units(problem: str, model: str, architecture: Record, quick: bool) -> 
     chains = {"n_chains": 2, "n_updates": 80 if quick else 1000, "n_folds": 0}
     options = architecture | chains | {"levels": BAYES_LEVELS[model]}
     return [
-        _unit(fit_bayesian, problem, model, PAPER, seed, options, 0.5 if quick else 6)
+        _unit(fit_bayesian, problem, model, PAPER, seed, options, 0.5 if quick else 5)
         for seed in seeds(quick)[: 1 if quick else None]
     ]
 
@@ -114,12 +121,14 @@ def side_by_side(runs: pd.DataFrame, printed: Printed, scale: float, digits: int
     """One model's row: published, the paper's protocol, our default, the floor and the verdict."""
     ours = {setup: scale * select(runs, setup=setup)["error"] for setup in (PAPER, DEFAULT)}
     spread = "" if printed.spread is None else f" ± {printed.spread:.{digits}f}"
-    return {
+    row = {
         PUBLISHED: f"{printed.mean:.{digits}f}{spread}",
         **{setup: mean_and_spread(errors, digits) for setup, errors in ours.items()},
         "Floor": f"{scale * runs['floor'].max():.{digits}f}",
-        "Reproduced": verdict(ours[PAPER].mean(), printed),
     }
+    # A quick run is too rough for a verdict.
+    complete = len(ours[PAPER]) == len(seeds(quick=False))
+    return row | {"Reproduced": verdict(ours[PAPER].mean(), printed)} if complete else row
 
 
 def verdict(mean: float, printed: Printed) -> str:
@@ -177,10 +186,14 @@ def choice_table(runs: pd.DataFrame, problem: str, scale: float, digits: int) ->
 
 
 def reading_note(runs: pd.DataFrame) -> str:
+    count = runs["seed"].nunique()
+    rule = (
+        " A result is reproduced if the paper's protocol comes within two published standard "
+        "deviations (SD) of the published mean."
+    )
     return (
-        f"Our figures are the mean ± standard deviation over {runs['seed'].nunique()} training "
-        f"sets (seeds 0 to {runs['seed'].max()}). A result counts as reproduced when the paper's "
-        "protocol is within two published standard deviations (SD) of the published mean."
+        f"Our figures are the mean ± standard deviation over {count} training sets, with seeds 0 "
+        f"to {count - 1}.{rule if count == len(seeds(quick=False)) else ''}"
     )
 
 

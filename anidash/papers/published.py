@@ -35,7 +35,7 @@ LED = {
     "NI": Printed(33.1, 1.7, (33.0, 31.9, 33.1, 36.3, 30.5, 30.6, 32.0, 32.4, 32.7, 34.0)),
     "ANI": Printed(27.6, 0.7, (25.8, 26.0, 26.2, 26.3, 26.4, 26.4, 26.8, 27.1, 27.8, 28.0)),
     "Bayes, no ARD": Printed(35.9, None, (37.8, 37.6, 33.1)),
-    "Bayes, 2-level ARD": Printed(31.7, None, (30.4, 31.7, 33.0)),
+    "Bayes, ARD": Printed(31.7, None, (30.4, 31.7, 33.0)),
 }
 """In percent. The means are those of the paper's text, and differ from those of its Table III."""
 

@@ -25,7 +25,7 @@ from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
 from anidash.selection.trial import Split, balanced_accuracy, run_trial
 
-KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 2_000
+KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125
 FEWEST_OF_A_CLASS = 4
 ALL = "All inputs"
@@ -67,15 +67,15 @@ def plan(quick: bool, table: tuple[Any, Any, str] | None = None) -> list[Unit]:
     usable = about.get("n_usable", N_INPUTS)
     share = math.ceil(usable * KEPT / N_INPUTS)
     sizes = [KEPT] * (usable > KEPT) + [share] * (usable < 2 * KEPT)
-    n_splits = 1 if quick else int(np.clip(3 * N_ROWS // len(X), 3, 10))
-    shared = {"simulated": not table, "iterations": 40 if quick else 200, "n_rows": len(X), **about}
+    n_splits = 1 if quick else int(np.clip(5 * N_ROWS // len(X), 5, 10))
+    shared = {"simulated": not table, "iterations": 60 if quick else 200, "n_rows": len(X), **about}
     return [
         Unit(
             f"Radar: {model}, split {seed + 1}",
             select_and_retrain,
             {"model": model, "seed": seed, "sizes": [X.shape[1]] if model == ALL else sizes}
             | shared,
-            0.2 + len(X) / 4000,
+            0.2 + len(X) / 10_000,
             (X, y),
         )
         for model in (ALL, *METHODS)

@@ -38,7 +38,7 @@ def keyed(
 ) -> go.Figure:
     """A figure with a key above it."""
     key = theme.key(entries, xshift=min(48 - left, 0))
-    margin = {"l": left, "r": 12, "t": theme.key_height(key) + 4, "b": 44}
+    margin = {"l": left, "r": 12, "t": theme.key_height(key) + 8, "b": 44}
     layout |= {"xaxis": x_axis, "yaxis": y_axis, "margin": margin, "annotations": [key]}
     return theme.figure(title, caption, traces, **layout)
 
