@@ -89,10 +89,10 @@ def laplace_prior(report: Reporter, *, seed: int, rate: float, n_draws: int, **_
     centres = (edges[1:] + edges[:-1]) / 2
 
     def joint(spread: float) -> np.ndarray:
+        report(0, "Integrating")
         return stats.norm.pdf(centres, 0, spread) * 2 * rate * spread * np.exp(-rate * spread**2)
 
     mixture = integrate.quad_vec(joint, 0, np.inf)[0]
-    report(1, "Integrating")
     return {
         "weights": centres,
         "drawn": np.histogram(draws, edges)[0] / n_draws / np.diff(edges),

@@ -31,8 +31,6 @@ VERSIONS = {
     "Machete + both": FlexibleNeighbours(derived=("distance", "discriminant")),
 }
 NEIGHBOURS = (1, 3, 5, 9, 15, 25, 41)
-SHUT = 0.1
-"""A gain that falls this low under heavy noise seldom comes back as σ² falls."""
 
 
 def plan(quick: bool) -> list[Unit]:
@@ -104,9 +102,7 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
             row | {"Source": "Here", **ours, "ANI": figures[networks.PAPER]},
         ]
         versions.append(row | {model: mean_and_spread(errors[model], 1) for model in VERSIONS})
-        gains = np.array(select(own, setup=networks.PAPER)["relevance"].tolist())
-        shut = {f"Gains under {SHUT}": f"{(gains < SHUT).sum(axis=1).mean():.1f}"}
-        choices.append(row | networks.choice_row(own, problem, "ANI", 100, 1) | shut)
+        choices.append(row | networks.choice_row(own, problem, "ANI", 100, 1))
     tables = {
         "Table IV, ANI: test error rate (%)": ani,
         "Table IV, all five columns (%)": rivals,

@@ -152,6 +152,10 @@ def percentages(runs: pd.DataFrame, model: str, measure: str, index: int) -> lis
     return [100 * values[0 if model == ALL else index] for values in each]
 
 
+def first_order(runs: pd.DataFrame, model: str) -> list[str]:
+    return networks.select(runs, model=model)["order"].iloc[0]
+
+
 def summarise(runs: pd.DataFrame) -> networks.Summary:
     first, last = runs.iloc[0], runs.iloc[-1]
     source = "simulated data" if first["simulated"] else "the given table"
@@ -163,39 +167,39 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
             for place, measure in enumerate(("accuracy", "balanced_accuracy")):
                 heading = measure.split("_")[0].capitalize()
                 ours = percentages(runs, model, measure, index)
-                if size == KEPT:
+                if first["simulated"]:
                     theirs = published.RADAR.get(model)
                     row[f"{heading}, published"] = f"{theirs[place]:.2f}" if theirs else ""
                 row[f"{heading}, here"] = networks.mean_and_spread(ours, 2)
             rows.append(row)
         tables[f"Keeping {counted(size, 'input')}, on {source} (%)"] = pd.DataFrame(rows)
-    tables[f"The best inputs in order, on {source}"] = pd.DataFrame(
+    orders = pd.DataFrame(
         {
             "Method": model,
             "Published": ", ".join(map(str, published.RADAR_ORDERS.get(model, ()))),
-            "Here, first split": ", ".join(
-                networks.select(runs, model=model)["order"].iloc[0][:KEPT]
-            ),
+            "Here, first split": ", ".join(first_order(runs, model)[:KEPT]),
         }
         for model in METHODS
     )
+    caption = f"The best inputs in order, on {source}"
+    tables[caption] = orders if first["simulated"] else orders.drop(columns="Published")
     return tables, _notes(runs)
 
 
 def _notes(runs: pd.DataFrame) -> list[str]:
     first = runs.iloc[0]
     notes = [
-        "The published figures come from Rossi's private radar data, and ours from another table. "
-        "Compare the order of the methods, not the figures or the inputs' names.",
         f"{first['n_rows']:,} rows, {counted(runs['seed'].nunique(), 'random split')} of 2:1:1. "
         f"Always naming the commonest class is right {runs['constant_accuracy'].mean():.1%} of the "
         "time. Balanced is the mean of the classes' accuracies.",
     ]
     if first["simulated"]:
-        notes.append(
-            "The data is simulated. The class depends on s1 to s7; r1 to r11 are noisy blends of "
-            "those, and u1 to u14 are useless."
-        )
+        notes += [
+            "Our data is simulated. The class depends on s1 to s7; r1 to r11 are noisy blends of "
+            "those, and u1 to u14 are useless.",
+            "The published figures come from Rossi's private radar data. Compare the order of the "
+            "methods, not the figures or the inputs' names.",
+        ]
     doubtful = runs.groupby("model", sort=False)["trusted"].mean() < 0.5
     if doubtful.any():
         notes.append(

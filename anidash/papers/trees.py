@@ -50,12 +50,9 @@ class Node:
 
 
 class LinearSplitTree(ClassifierMixin, BaseEstimator):
-    """With ``linear=False`` it is plain CART. Nodes under ``min_rows`` rows split on one input."""
+    """Nodes under ``min_rows`` rows split on one input."""
 
-    def __init__(
-        self, linear: bool = True, min_rows: int = 20, n_folds: int = 5, random_state: Any = None
-    ) -> None:
-        self.linear = linear
+    def __init__(self, min_rows: int = 20, n_folds: int = 5, random_state: Any = None) -> None:
         self.min_rows = min_rows
         self.n_folds = n_folds
         self.random_state = random_state
@@ -92,7 +89,7 @@ class LinearSplitTree(ClassifierMixin, BaseEstimator):
         if counts.max() == len(rows):
             return Node(counts)
         plane, impurity = _axis_split(rows, classes)
-        if self.linear and len(rows) >= self.min_rows and np.isfinite(impurity):
+        if len(rows) >= self.min_rows and np.isfinite(impurity):
             plane = _tilted(plane, impurity, rows, classes)
         above = rows @ plane > 0
         if above.all() or not above.any():

@@ -1,12 +1,13 @@
 """Rossi's tables as pictures."""
 
+import re
+
 import pandas as pd
 import plotly.graph_objects as go
 
 from anidash import plots
 from anidash.data.columns import counted
 from anidash.papers import radar
-from anidash.papers.networks import select
 from anidash.plots import theme
 from anidash.plots.papers.parts import retitled, strips
 
@@ -31,11 +32,7 @@ def figures(runs: pd.DataFrame) -> list[go.Figure]:
         )
         for index, size in enumerate(runs["sizes"].iloc[-1])
     ]
+    names = {model: re.sub(", β =|, our default", "", model) for model in radar.METHODS}
     comparison = pd.DataFrame()
-    comparison.attrs["orders"] = {
-        model.replace(", β =", "").removesuffix(", our default"): select(runs, model=model)[
-            "order"
-        ].iloc[0]
-        for model in radar.METHODS
-    }
+    comparison.attrs["orders"] = {names[model]: radar.first_order(runs, model) for model in names}
     return [*drawn, retitled(plots.rank_grid(comparison), f"Ranks on the first split{source}")]
