@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from anidash.core.gains import Gains, MatrixGains
-from anidash.core.path import Path, Stage, Trainer, automatic_path, mean_relevance, walk
+from anidash.core.path import Path, Stage, Trainer, automatic_path, mean_relevance, sharpen, walk
 from anidash.core.progress import Callback, Reporter
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule
@@ -92,7 +92,7 @@ class _ANI(BaseEstimator):
         units = np.arange(len(problem.inputs)) if problem.groups is None else problem.groups
         counts = balanced_bootstrap(units, self.n_bootstrap, rng)
         trainer = Trainer(
-            Sample(problem.inputs, problem.target.values, problem.weights, counts),
+            Sample(problem.inputs, problem.target.values, problem.weights, counts, counts == 0),
             problem.target.row_errors,
             Schedule(self.learning_rate, self.max_steps),
             bagged=self.protocol == "bagged",
@@ -173,11 +173,12 @@ class _ANI(BaseEstimator):
         self.constant_error_ = trainer.error(trainer.constant)
         self._voters = slice(None) if trainer.bagged else slice(1)
         self._learners = [stage.learners.replicates(self._voters) for stage in stages]
+        self._sharpnesses = [stage.sharpness for stage in stages]
         self._move_to(path.best)
 
     def _move_to(self, index: int) -> None:
         learners, source = self._learners[index], self.encoder_.source
-        self.networks_ = learners.folded()
+        self.networks_, self._sharpness = learners.folded(), self._sharpnesses[index]
         self.noise_variance_ = float(self.path_.noise_variances[index])
         self.error_ = float(self.path_.bootstrap_error[index])
         self.relevance_ = mean_relevance(self.path_.relevances[index, self._voters])
@@ -192,7 +193,7 @@ class _ANI(BaseEstimator):
             squared, axes = np.linalg.eigh((matrix.transpose(0, 2, 1) @ matrix).mean(axis=0))
             self.gain_matrix_ = axes * np.sqrt(np.maximum(squared, 0)) @ axes.T
         else:
-            vars(self).pop("gain_matrix_", None)
+            self.__dict__.pop("gain_matrix_", None)
 
     def __sklearn_tags__(self) -> Tags:
         return table_tags(super().__sklearn_tags__())
@@ -291,8 +292,7 @@ class ANIClassifier(ClassifierMixin, _ANI):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities, (row, class), in the order of ``classes_``."""
-        outputs = self._outputs(X)
-        return outputs / outputs.sum(axis=1, keepdims=True)
+        return sharpen(self._outputs(X), self._sharpness)
 
 
 class ANIRegressor(RegressorMixin, _ANI):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -75,9 +76,12 @@ def train_in_chunks(
 def _split(learners: Learners, n_rows: int) -> list[slice]:
     live = learners.gains.live_inputs
     count, own, joint = len(live), live.sum(axis=1).max(), live.any(axis=0).sum()
-    if joint >= WIDE_TABLE:
+    if joint >= max(WIDE_TABLE, 2 * own):
         # Replicates that use different columns would each pay for those of all the others.
-        pieces = 8 if joint > 3 * own else 4 if joint >= 4 * WIDE_TABLE else 2
+        changes = np.flatnonzero((live[1:] != live[:-1]).any(axis=1)) + 1
+        return [slice(*ends) for ends in pairwise([0, *changes.tolist(), count])]
+    if joint >= WIDE_TABLE:
+        pieces = 4 if joint >= 4 * WIDE_TABLE else 2
     else:
         pieces = 2 if n_rows >= LONG_TABLE and count > 10 else 1
     return [

@@ -1,8 +1,9 @@
 """The warm-started path over the noise variance σ², and the choice of a point on it.
 
-Two protocols share it. ``"paper"`` follows Grandvalet: σ² falls, the .632 bootstrap chooses, and the
-full-sample network predicts. ``"bagged"`` lets σ² rise, because a gain that dies under heavy noise
-does not come back; the out-of-bag loss of the replicates' mean chooses, and that mean predicts.
+Two protocols share it. ``"paper"`` follows Grandvalet: σ² falls, the .632 bootstrap chooses, and
+the full-sample network predicts. ``"bagged"`` lets σ² rise, because a gain that dies under heavy
+noise does not come back; the out-of-bag loss of the replicates' mean chooses, and that mean
+predicts.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,10 +17,13 @@ from anidash.core.progress import Reporter
 from anidash.core.resampling import estimate_632, mean_where
 from anidash.core.training import Learners, Sample, Schedule
 
-PILOT_REPLICATES = 6
+PILOT_REPLICATES = 7
 SPAN = np.logspace(-1, 0.5, 6)
 """The path's values of σ², as multiples of the pilot's best."""
-LOWEST = 1e-5
+CLEAR_RISE = 1.1
+MOST_EXTRA = 8
+SHARPNESSES = (1.0, 1.4, 2.0, 2.8, 4.0)
+LOWEST = 1e-4
 """The pilot's smallest σ², as a share of the inputs' variance."""
 
 
@@ -31,10 +35,10 @@ class Stage:
     learners: Learners
     prediction: np.ndarray
     """The mean prediction of the replicates that left the row out."""
+    sharpness: float
+    """The power that `sharpen` has raised it to, for classes."""
     row_losses: np.ndarray
     """Its Brier or squared loss."""
-    single_losses: np.ndarray
-    """The same loss for those replicates one by one, averaged."""
     loss: float
     """What the protocol minimises."""
     training_error: float
@@ -57,7 +61,7 @@ class Trainer:
     @cached_property
     def scored(self) -> np.ndarray:
         """The rows that count: each has weight, and some replicate left it out."""
-        rows = np.flatnonzero((self.sample.counts == 0).any(axis=1) & (self.sample.weights > 0))
+        rows = np.flatnonzero(self.sample.held_out.any(axis=1) & (self.sample.weights > 0))
         if len(rows) > self.most_scored:
             rows = np.sort(np.random.default_rng(0).choice(rows, self.most_scored, replace=False))
         return rows
@@ -65,7 +69,7 @@ class Trainer:
     @cached_property
     def left_out(self) -> np.ndarray:
         """(replicate, scored row), boolean."""
-        return (self.sample.counts[self.scored] == 0).T
+        return self.sample.held_out[self.scored].T
 
     def mean(self, values: np.ndarray) -> float:
         """The weighted mean of a value for each scored row; NaN if no row was ever left out."""
@@ -106,29 +110,34 @@ class Trainer:
     def score(self, learners: Learners, noise_variance: float) -> Stage:
         targets = self.targets
         each = learners.folded().predict(self.sample.inputs[self.scored])
-        prediction = mean_where(each, self.left_out)
-        losses = squared_distance(each, targets)
+        prediction, sharpness = mean_where(each, self.left_out), 1.0
+        if self.bagged and learners.networks.architecture.softmax and len(targets):
+            trials = [sharpen(prediction, power) for power in SHARPNESSES]
+            best = np.argmin([self.mean(squared_distance(trial, targets)) for trial in trials])
+            prediction, sharpness = trials[best], SHARPNESSES[best]
         row_losses = squared_distance(prediction, targets)
-        single_losses = mean_where(losses, self.left_out)
         if self.bagged:
             loss = self.mean(row_losses)
             training, error = self.error(each.mean(axis=0)), self.error(prediction)
         else:
-            loss = estimate_632(self.mean(losses[0]), self.mean(single_losses))
-            errors = self.row_errors(each, targets)
-            training = self.mean(errors[0])
-            error = estimate_632(training, self.mean(mean_where(errors, self.left_out)))
+            _, loss = self._estimate_632(squared_distance(each, targets))
+            training, error = self._estimate_632(self.row_errors(each, targets))
         return Stage(
-            noise_variance, learners, prediction, row_losses, single_losses, loss, training, error
+            noise_variance, learners, prediction, sharpness, row_losses, loss, training, error
         )
+
+    def _estimate_632(self, values: np.ndarray) -> tuple[float, float]:
+        """From (replicate, row) errors: the full-sample network's, and the .632 estimate."""
+        training = self.mean(values[0])
+        return training, estimate_632(training, self.mean(mean_where(values, self.left_out)))
 
 
 @dataclass(frozen=True)
 class Path:
     """Every σ² that was fitted, in ascending order, and every replicate at each.
 
-    ``relevances`` is (σ², replicate, column), and replicate 0 saw the whole sample. ``loss`` is what
-    the protocol minimises, and ``best`` the index of its minimum. ``converged`` is False where
+    ``relevances`` is (σ², replicate, column), and replicate 0 saw the whole sample. ``loss`` is
+    what the protocol minimises, and ``best`` the index of its minimum. ``converged`` is False where
     training ran into ``max_steps``.
     """
 
@@ -162,6 +171,16 @@ def squared_distance(predictions: np.ndarray, targets: np.ndarray) -> np.ndarray
     return np.einsum("...k,...k->...", difference, difference)
 
 
+def sharpen(probabilities: np.ndarray, power: float) -> np.ndarray:
+    """Probabilities raised to ``power`` and made to sum to 1 again.
+
+    Networks trained under noise are too modest about clean rows. Left so, the Brier score would
+    prefer a smaller σ² than the one that classifies best.
+    """
+    raised = probabilities**power
+    return raised / raised.sum(axis=-1, keepdims=True)
+
+
 def mean_relevance(relevances: np.ndarray) -> np.ndarray:
     """The mean over replicates of (replicate, column) relevances, put back on their sphere."""
     mean = relevances.mean(axis=0, dtype=float)
@@ -188,23 +207,28 @@ def walk(
 def automatic_path(
     trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter
 ) -> list[Stage]:
-    """Walk around the σ² that a pilot finds, and further out while an end is clearly the best."""
-    centre = pilot(trainer, start, rng, report.part(0, 0.15))
-    stages = walk(trainer, start, centre * SPAN, rng, report.part(0.15, 0.95))
-    for _ in range(3):
+    """Walk around the σ² that a pilot finds, then on until the loss has clearly risen."""
+    centre = pilot(trainer, start, rng, report.part(0, 0.1))
+    stages = walk(trainer, start, centre * SPAN, rng, report.part(0.1, 0.8))
+    for index in range(MOST_EXTRA):
         losses = np.array([stage.loss for stage in stages])
-        end, inner, factor = (-1, -2, 2.0) if losses.argmin() else (0, 1, 0.25)
-        if losses[end] > losses.min() or losses[end] > 0.99 * losses[inner]:
+        # Once the networks are no better than a constant, more noise changes nothing.
+        floor = 0.99 * trainer.mean(squared_distance(trainer.constant, trainer.targets))
+        if losses[0] == losses.min() and losses[0] < 0.98 * losses[1] and index < 2:
+            end, factor = 0, 1 / 4
+        elif losses[-1] < CLEAR_RISE * losses.min() and (losses[-1] < floor or index == 0):
+            end, factor = -1, 3.0
+        else:
             break
-        value = stages[end].noise_variance * factor
-        extra = trainer.stage(stages[end].learners, value, rng, report.part(0.95, 0.95))
+        part = report.part(0.8 + 0.2 * index / MOST_EXTRA, 0.8 + 0.2 * (index + 1) / MOST_EXTRA)
+        extra = trainer.stage(stages[end].learners, stages[end].noise_variance * factor, rng, part)
         stages.insert(len(stages) if end else 0, extra)
     return stages
 
 
 def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter) -> float:
     """Start at the inputs' variance, and divide σ² by ten until the left-out loss stops falling."""
-    few = slice(1, 1 + PILOT_REPLICATES)
+    few = slice(1, None, max(len(start.networks) // PILOT_REPLICATES, 1))
     quick = replace(
         trainer,
         sample=trainer.sample.replicates(few),
@@ -215,10 +239,10 @@ def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: R
     variance = float(inputs.var(axis=0, dtype=float).sum()) / max(start.gains.live.shape[1], 1)
     # One significant digit, so that standardised tables all get the same, round values of σ².
     variance = float(f"{variance:.0e}") or 1.0
-    values = variance * np.logspace(0, np.log10(LOWEST), 6)
+    values = variance * np.logspace(0, np.log10(LOWEST), 5)
     learners, best, lowest_loss = start.replicates(few), values[0], np.inf
     for index, value in enumerate(values):
-        stage = quick.stage(learners, value, rng, report.part(index / 6, (index + 1) / 6))
+        stage = quick.stage(learners, value, rng, report.part(index / 5, (index + 1) / 5))
         if not stage.loss < 0.98 * lowest_loss:
             break
         learners, best, lowest_loss = stage.learners, value, stage.loss

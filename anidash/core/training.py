@@ -42,9 +42,11 @@ class Sample:
     """(row,), with mean 1."""
     counts: np.ndarray
     """(row, replicate)."""
+    held_out: np.ndarray
+    """(row, replicate): whether the row judges the replicate. Its count is then 0."""
 
     def replicates(self, which: slice) -> "Sample":
-        return replace(self, counts=self.counts[:, which])
+        return replace(self, counts=self.counts[:, which], held_out=self.held_out[:, which])
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ if there is evidence for it. The replicates then prune together, so that one of 
 kept, where a vote could keep both or neither.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
 
 from anidash.core.progress import Reporter
+from anidash.core.resampling import balanced_bootstrap, standard_error
 from anidash.selection.association import FALSE_ALARMS
 from anidash.selection.pruning import cut, places, restrict, sizes_below
 from anidash.selection.search import Round, Search
@@ -34,6 +34,7 @@ class Decision:
     """Positions in X of the columns with some evidence for them."""
     basis: str
     """Who saw the signal: "networks", "trees" or "nobody"."""
+    optimism: float = 0.0
 
 
 def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Reporter) -> Decision:
@@ -55,17 +56,25 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     votes = enough.live.mean(axis=0) + 1e-3 * own.gather(survival(found))
     likely = own.forced | ((places(votes) < 2 * enough.size + 2) & (votes >= 0.1))
     supported = own.forced | own.gather(space.spread(space.linked))
-    relies_on = _shuffle_test(enough, rng)
+    shuffle = _Shuffle(enough, rng)
+    harm = np.zeros(len(own))
     for column in np.flatnonzero(likely & ~supported):
         report(0.3 * column / len(own), "Checking each column")
-        supported[column] = relies_on(np.array([column]), FALSE_ALARMS / len(space))
+        harm[column], supported[column] = shuffle.test([column], FALSE_ALARMS / len(space))
     candidates = likely & supported
-    # Many weak columns can matter together although none is proven.
-    if not candidates.any() or relies_on(np.flatnonzero(~supported), FALSE_ALARMS / 5):
-        candidates |= places(votes + 2 * candidates) < smallest(CLEARLY).size
+    # Many weak columns can matter together although none is proven. Take the likeliest of them
+    # for as long as the rest still carry a real part of the signal.
+    waiting = [j for j in np.lexsort((-votes, -harm, ~likely)).tolist() if not supported[j]]
+    real_part = CLEARLY[1] * space.trainer.mean(constant - best)
+    while waiting and candidates.sum() < smallest(CLEARLY).size:
+        joint_harm, proven = shuffle.test(waiting, FALSE_ALARMS)
+        if candidates.any() and not (proven and joint_harm > real_part):
+            break
+        count = 1 + candidates.sum() // 10
+        candidates[waiting[:count]], waiting = True, waiting[count:]
     kept = _agree(enough, candidates, rng, report.part(0.3, 1))
     evidence = np.union1d(space.positions[space.linked], own.positions[supported])
-    return Decision(kept, evidence, "networks")
+    return Decision(kept, evidence, "networks", _optimism(space, found, rng))
 
 
 def survival(found: Search) -> np.ndarray:
@@ -81,24 +90,52 @@ def _by_trees(space: Workspace, found: Search) -> Decision:
     return Decision(kept, kept, "trees")
 
 
-def _shuffle_test(entry: Round, rng: np.random.Generator) -> Callable[[np.ndarray, float], bool]:
-    """A test, at a given level, of whether shuffling some columns raises the held-out loss.
+class _Shuffle:
+    """Shuffling columns in held-out rows. It finds those that matter only together, which show no
+    link to the target alone."""
 
-    It finds the columns that matter only together, which show no link to the target alone.
-    """
-    space = entry.space.on_fewer_rows(SHUFFLED_ROWS)
-    networks = entry.stage.learners.folded()
-    inputs = space.trainer.sample.inputs[space.trainer.scored]
-    intact = space.held_out_losses(networks, inputs)
+    def __init__(self, entry: Round, rng: np.random.Generator) -> None:
+        self._space, self._rng = entry.space.on_fewer_rows(SHUFFLED_ROWS), rng
+        self._losses_for = self._space.judge(entry.stage)
+        self._inputs = self._space.trainer.sample.inputs[self._space.trainer.scored]
+        self._intact = self._losses_for(self._inputs)
 
-    def test(columns: np.ndarray, level: float) -> bool:
-        own, shuffled, tries = np.isin(space.source, columns), inputs.copy(), []
+    def test(self, columns: list[int], level: float) -> tuple[float, bool]:
+        """How much the loss rises, and whether that is significant at ``level``."""
+        space, shuffled, tries = self._space, self._inputs.copy(), []
+        own = np.isin(space.source, columns)
         for _ in range(3):
-            shuffled[:, own] = rng.permutation(inputs[:, own])
-            tries.append(space.held_out_losses(networks, shuffled))
-        return space.worse(np.mean(tries, axis=0), intact, stats.norm.isf(level), 1e-4)
+            shuffled[:, own] = self._rng.permutation(self._inputs[:, own])
+            tries.append(self._losses_for(shuffled))
+        losses = np.mean(tries, axis=0)
+        proven = space.worse(losses, self._intact, stats.norm.isf(level), 1e-4)
+        return space.trainer.mean(losses - self._intact), proven
 
-    return test
+
+def _optimism(space: Workspace, found: Search, rng: np.random.Generator) -> float:
+    """How much the error at the chosen size flatters, for having been chosen on the same rows.
+
+    The choice is repeated on resamples of the held-out rows, and judged on the rows that each
+    resample omits, after Tsamardinos, Greasidou and Borboudakis's bootstrap correction.
+    """
+    trainer = space.trainer
+    units = np.unique(space.units[trainer.scored], return_inverse=True)[1]
+    weights = trainer.sample.weights[trainer.scored]
+    losses = np.array([entry.stage.row_losses for entry in found.rounds], float)
+    errors = np.array(
+        [trainer.row_errors(r.stage.prediction, trainer.targets) for r in found.rounds]
+    )
+    overall, gaps = errors @ weights / weights.sum(), []
+    for counts in balanced_bootstrap(units, 100, rng).T[1:]:
+        inside, outside = weights * counts, weights * (counts == 0)
+        if inside.any() and outside.any():
+            best = losses[(losses @ inside).argmin()]
+            excess = (losses - best) @ inside / inside.sum()
+            noise = np.array([standard_error(row - best, weights, units) for row in losses])
+            margin = np.maximum(AS_GOOD[0] * noise, AS_GOOD[1] * (best @ inside) / inside.sum())
+            choice = np.flatnonzero(excess <= margin)[-1]
+            gaps.append(errors[choice] @ outside / outside.sum() - overall[choice])
+    return max(float(np.mean(gaps)), 0.0) if gaps else 0.0
 
 
 def _agree(

@@ -1,7 +1,7 @@
 """Prune by relevance and refit, round after round.
 
-Each replicate prunes by what it learnt from its own rows, so the rows that it left out stay honest
-judges of every round. The replicates stay in one batch, through a mask of live columns for each.
+Each team prunes by what it learnt from its own rows, so the rows that it holds out stay honest
+judges of every round. The networks stay in one batch, through a mask of live columns for each.
 """
 
 from dataclasses import replace
@@ -49,7 +49,7 @@ def restrict(learners: Learners, noise_variance: float, live: np.ndarray) -> tup
 
 
 def merit(relevance: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-    """What a column's survival is decided by, as (replicate, column).
+    """What a column's survival is decided by, as (team, column).
 
     It is the relevance of the part of a column that no more relevant one holds. Near copies share
     a gain, so by relevance alone both copies of a strong column would outlive a weaker one.
@@ -63,11 +63,11 @@ def merit(relevance: np.ndarray, overlap: np.ndarray) -> np.ndarray:
 
 
 def cut(space: Workspace, stage: Stage, size: int, together: bool) -> tuple[Learners, float]:
-    """Keep each replicate's ``size`` best columns or, with ``together``, the best on average."""
+    """Keep each team's ``size`` best columns or, with ``together``, the best on average."""
     gains = stage.learners.gains
-    relevance = gains.relevance.mean(axis=0)[None] if together else gains.relevance
-    scores = np.where(gains.live, merit(relevance, space.overlap), -1)
-    live = places(np.where(space.forced, np.inf, scores)) < size
+    relevance = gains.relevance.mean(axis=0)[None] if together else space.by_team(gains.relevance)
+    scores = np.where(gains.live[:: space.team], merit(relevance, space.overlap), -1)
+    live = (places(np.where(space.forced, np.inf, scores)) < size).repeat(space.team, axis=0)
     return restrict(stage.learners, stage.noise_variance, live)
 
 

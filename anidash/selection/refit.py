@@ -21,6 +21,7 @@ PERTURBED_ROWS = 1000
 @dataclass(frozen=True)
 class Refit:
     networks: Networks
+    sharpness: float
     prediction: np.ndarray
     """For the scored rows. The columns were chosen on these rows too, so it flatters."""
     tolerance: np.ndarray
@@ -39,7 +40,7 @@ def refit(
     )
     best = min(best, polished, key=lambda stage: stage.loss)
     tolerance = _tolerances(space, best, measured, rng, report.part(0.9, 1))
-    return Refit(best.learners.folded(), best.prediction, tolerance)
+    return Refit(best.learners.folded(), best.sharpness, best.prediction, tolerance)
 
 
 def _tolerances(
@@ -51,9 +52,9 @@ def _tolerances(
     that was tried on held-out rows and passed.
     """
     space = space.on_fewer_rows(PERTURBED_ROWS)
-    trainer, networks = space.trainer, stage.learners.folded()
+    trainer, losses_for = space.trainer, space.judge(stage)
     inputs = trainer.sample.inputs[trainer.scored]
-    intact = trainer.mean(space.held_out_losses(networks, inputs))
+    intact = trainer.mean(losses_for(inputs))
     # Separable classes have next to no loss, and 5% of that would ask for needless precision.
     least = 0.01 if space.template.softmax else 1e-6
     allowed = TOLERATED_RISE * max(intact, least)
@@ -65,7 +66,7 @@ def _tolerances(
         perturbed, losses = inputs.copy(), []
         for draw in draws:
             perturbed[:, first_input] = inputs[:, first_input] + size * draw
-            losses.append(trainer.mean(space.held_out_losses(networks, perturbed)))
+            losses.append(trainer.mean(losses_for(perturbed)))
         return float(np.mean(losses)) - intact
 
     relevance = mean_relevance(stage.learners.gains.relevance)

@@ -1,13 +1,24 @@
-"""Which rows each replicate of a selection learns from, and which are left to judge it."""
+"""Which rows each network of a selection learns from, and which are left to judge it.
+
+The networks work in teams. A team learns from one fold's training rows, agrees on its columns, and
+is judged by its mean prediction on the rows held out. Bootstrap replicates that each chose their
+own columns would not do: their mean would draw on many more than k columns, and flatter any one
+set of k.
+"""
 
 import numpy as np
 import pandas as pd
 
+from anidash.core.training import Sample
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 
-TIME_BLOCKS = 20
+TIME_BLOCKS = 28
 FEWEST_UNITS = 4
+TEAM = 3
+MOST_FOLDS = 10
+ROW_SHARE = 0.8
+"""Of its fold's training rows that each network sees, so that a team's members differ."""
 
 
 def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -> np.ndarray:
@@ -31,12 +42,37 @@ def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -
     return np.arange(n_rows)
 
 
-def past_only(units: np.ndarray, n_replicates: int) -> np.ndarray:
-    """(row, 1 + replicate) counts in which each replicate sees the units before a cut.
+def team_sample(
+    problem: Problem, units: np.ndarray, n_networks: int, in_time: bool, rng: np.random.Generator
+) -> tuple[Sample, int]:
+    """The sample for about ``n_networks`` networks, and how many of them make a team."""
+    n_folds = min(max(round(n_networks / TEAM), 3), MOST_FOLDS, int(units.max()) + 1)
+    team = max(round(n_networks / n_folds), 1)
+    masks = (
+        folds_in_time(units, n_folds)
+        if in_time
+        else folds(units, problem.target.labels, n_folds, rng)
+    )
+    training, held_out = (mask.repeat(team, axis=1) for mask in masks)
+    training &= rng.random(training.shape, np.float32) < ROW_SHARE
+    return Sample(problem.inputs, problem.target.values, problem.weights, training, held_out), team
 
-    The cuts lie in the second half of the table, so a row is judged only by networks that know
-    nothing of its future. Replicate 0 sees everything.
-    """
+
+def folds(
+    units: np.ndarray, labels: np.ndarray | None, n_folds: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """(row, fold) masks of training and of held-out rows. Classes are dealt out evenly."""
+    first_rows = np.unique(units, return_index=True)[1]
+    order = rng.permutation(len(first_rows))
+    if labels is not None:
+        order = order[np.argsort(labels[first_rows[order]], kind="stable")]
+    held_out = (np.argsort(order) % n_folds)[units, None] == np.arange(n_folds)
+    return ~held_out, held_out
+
+
+def folds_in_time(units: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
+    """`folds`, but each holds out a stretch of the table's second half, and trains on its past."""
     n_units = int(units.max()) + 1
-    cuts = np.linspace(n_units // 2, n_units, n_replicates, endpoint=False).astype(int)
-    return (units[:, None] < np.append(n_units, cuts)).astype(np.uint8)
+    cuts = np.unique(np.linspace(n_units // 2, n_units, n_folds + 1).astype(int))
+    training = units[:, None] < cuts[:-1]
+    return training, ~training & (units[:, None] < cuts[1:])

@@ -57,7 +57,7 @@ class Search:
 def search(space: Workspace, rng: np.random.Generator, report: Reporter) -> Search:
     wide = len(space) > NARROW
     trees_done, sieve_done = (0.3, 0.5) if wide else (0.05, 0.05)
-    forests = grow_forests(space.trainer, space.source, NARROW, rng, report.part(0, trees_done))
+    forests = grow_forests(space, NARROW, rng, report.part(0, trees_done))
     fewest = max(int(space.forced.sum()), 1)
     rounds, live = _sieve(space, forests, fewest, rng, report.part(trees_done, sieve_done))
 
@@ -92,7 +92,7 @@ def _sieve(
         stage = narrow.trainer.stage(start, SIEVE_NOISE, rng, narrow.reporter(part))
         rounds.append(Round(narrow, stage))
         relevance = np.zeros(live.shape)
-        relevance[:, live.any(axis=0)] = stage.learners.gains.relevance
+        relevance[:, live.any(axis=0)] = narrow.by_team(stage.learners.gains.relevance)
         best_place = np.minimum(by_trees, places(relevance) + 0.5)
         live = places(np.where(space.forced, np.inf, np.where(live, -best_place, -np.inf))) < size
     return rounds, live

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,10 +14,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from anidash.core.chunks import one_blas_thread
-from anidash.core.path import Trainer
+from anidash.core.path import Trainer, sharpen
 from anidash.core.progress import Callback, Reporter
-from anidash.core.resampling import balanced_bootstrap
-from anidash.core.training import Sample, Schedule
+from anidash.core.training import Schedule
 from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame, find_column, listing
 from anidash.data.encoding import fit_encoder
@@ -37,7 +35,7 @@ from anidash.fitting import (
 from anidash.selection import account
 from anidash.selection.decision import decide, survival
 from anidash.selection.refit import refit
-from anidash.selection.resamples import independent_units, past_only
+from anidash.selection.resamples import independent_units, team_sample
 from anidash.selection.search import search
 from anidash.selection.verdicts import Evidence, verdict_table
 from anidash.selection.workspace import Workspace
@@ -61,7 +59,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
     time_ordered : bool
         Whether the rows are in order of time. Networks are then judged on their future only.
     n_bootstrap : int
-        Resamples on which the whole selection is repeated.
+        Networks. The selection is repeated in a third as many folds, and the final model is the
+        mean of this many bootstrap replicates.
     class_weight : dict, "balanced" or None
     n_jobs : int or None
         Processes for large tables. It does not change the result.
@@ -164,7 +163,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
             space = self._workspace(problem, forced_in=[], excluded=[])
             forced_out = [j for j in forced_out if j not in wanted]
             scores = new._keep(problem, space, kept, forced_in, forced_out, Reporter(progress))
-        new._report(problem, np.maximum(scores + self._optimism, 0))
+        new._report(problem, np.maximum(scores + self._refit_flattery, 0))
         return new
 
     def transform(self, X: Any) -> Any:
@@ -185,8 +184,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
     def predict_proba(self, X: Any) -> np.ndarray:
         """Probabilities, (row, class), in the order of ``classes_``."""
-        outputs = self._outputs(X)
-        return outputs / outputs.sum(axis=1, keepdims=True)
+        return self._outputs(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for classes, R² for values."""
@@ -206,9 +204,10 @@ class ANISelector(SelectorMixin, BaseEstimator):
         frame = as_frame(X)
         if self._model is None:
             return np.tile(self._constant, (len(frame), 1))
-        positions, encoder, networks = self._model
+        positions, encoder, networks, sharpness = self._model
         inputs = encoder.transform(frame.iloc[:, positions].set_axis(encoder.names, axis=1))
-        return networks.predict_mean(inputs).astype(float)
+        outputs = networks.predict_mean(inputs).astype(float)
+        return outputs if self.target_.classes is None else sharpen(outputs, sharpness)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -239,24 +238,19 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def _workspace(self, problem: Problem, forced_in: list[int], excluded: list[int]) -> Workspace:
         positions, source = usable_columns(problem)
         units = independent_units(problem, self.time_ordered, self._join_copies)
-        if self.time_ordered:
-            counts = past_only(units, self.n_bootstrap)
-        else:
-            counts = balanced_bootstrap(units, self.n_bootstrap, self._stream(0))
-        trainer = Trainer(
-            Sample(problem.inputs, problem.target.values, problem.weights, counts),
-            problem.target.row_errors,
-            LONG_SEARCH if len(units) >= LONG_TABLE else SEARCH,
-            n_jobs=self.n_jobs,
+        sample, team = team_sample(
+            problem, units, self.n_bootstrap, self.time_ordered, self._stream(0)
         )
+        schedule = LONG_SEARCH if len(units) >= LONG_TABLE else SEARCH
+        trainer = Trainer(sample, problem.target.row_errors, schedule, n_jobs=self.n_jobs)
         shape, forced = architecture(problem, self.hidden), np.isin(positions, forced_in)
-        space = Workspace(trainer, source, positions, forced, units, shape, len(problem.names))
+        space = Workspace(
+            trainer, source, positions, forced, units, shape, len(problem.names), team
+        )
         order = space.order_by_content([str(problem.names[j]) for j in positions])
         order = order[~np.isin(positions[order], excluded)]
         if not len(order):
             raise InputError("Every usable column is dropped; leave at least one to choose from.")
-        if not len(trainer.scored):
-            raise InputError("No row was left out to judge the columns on; raise n_bootstrap.")
         return space.narrowed(order)
 
     def _stream(self, purpose: int) -> np.random.Generator:
@@ -288,7 +282,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self.curve_ = account.curve(space, found, size)
         point = self.curve_[self.curve_["chosen"]].iloc[0]
         scores = point[["error", "balanced_accuracy"]].to_numpy(float)
-        self._optimism, self._first_kept = scores - refitted, kept
+        scores = scores + np.array([decision.optimism, 0])
+        self._refit_flattery, self._first_kept = scores - refitted, kept
         self._first_ranks = self.verdicts_["rank"].to_numpy()
         self.constant_error_ = float(point["constant_error"])
         self.trees_error_ = float(point["trees_error"])
@@ -311,22 +306,17 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ) -> np.ndarray:
         """Refit on ``kept`` and give the verdicts. Returns its error and balanced accuracy."""
         self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
-        self._constant = problem.weights @ problem.target.values / problem.weights.sum()
+        self._constant = np.average(problem.target.values, axis=0, weights=problem.weights)
         columns = np.flatnonzero(np.isin(space.positions, kept))
         judge, prediction, self._model = space, space.trainer.constant, None
         tolerance = np.full(len(problem.names), np.nan)
         if len(columns):
-            judge = space.narrowed(columns)
-            if self.time_ordered:
-                # The model that is handed over must learn from the newest rows too.
-                counts = balanced_bootstrap(space.units, self.n_bootstrap, self._stream(0))
-                sample = replace(judge.trainer.sample, counts=counts)
-                judge = replace(judge, trainer=replace(judge.trainer, sample=sample))
+            judge = space.narrowed(columns).bootstrapped(self.n_bootstrap, self._stream(0))
             scale = judge.gather(problem.encoder.scale)
             fitted = refit(judge, np.isfinite(scale), self._stream(2), judge.reporter(report))
             tolerance[judge.positions], prediction = fitted.tolerance * scale, fitted.prediction
             encoder = fit_encoder(problem.frame.iloc[:, judge.positions])
-            self._model = judge.positions, encoder, fitted.networks
+            self._model = judge.positions, encoder, fitted.networks, fitted.sharpness
         self.kept_ = [problem.names[j] for j in kept]
         self.verdicts_ = verdict_table(
             problem, space, self._evidence, kept, tolerance, forced_in, forced_out

@@ -8,12 +8,11 @@ from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from anidash.core.path import Trainer
 from anidash.core.progress import SILENT, Reporter
-from anidash.core.resampling import mean_where
+from anidash.selection.workspace import Workspace
 
-TREES = 12
-"""For each replicate. A row is predicted by the trees of the replicates that left it out."""
+TREES = 40
+"""In each forest."""
 TREE_ROWS = 10_000
 """The most rows that one replicate's trees see."""
 MESSAGE = "Growing trees to compare with"
@@ -35,8 +34,7 @@ class Forests:
 
 
 def grow_forests(
-    trainer: Trainer,
-    source: np.ndarray,
+    space: Workspace,
     width: int,
     rng: np.random.Generator,
     report: Reporter,
@@ -46,11 +44,14 @@ def grow_forests(
     With more than ``width`` columns, each replicate grows forests on ever fewer of them, because
     trees see an interaction only once most of the useless columns are gone.
     """
+    trainer, source = space.trainer, space.source
     sample = trainer.sample
-    scored, count = sample.inputs[trainer.scored], sample.counts.shape[1]
+    in_fold = sample.counts.reshape(len(sample.counts), -1, space.team).any(axis=2)
+    left_out = trainer.left_out[:: space.team]
+    scored, count = sample.inputs[trainer.scored], in_fold.shape[1]
 
     def job(replicate: int, stream: np.random.Generator) -> tuple:
-        weights = sample.weights * sample.counts[:, replicate]
+        weights = sample.weights * in_fold[:, replicate]
         rows = np.flatnonzero(weights)
         if len(rows) > TREE_ROWS:
             rows = stream.choice(rows, TREE_ROWS, replace=False)
@@ -58,7 +59,7 @@ def grow_forests(
             sample.inputs[rows],
             sample.targets[rows],
             weights[rows],
-            scored,
+            scored[left_out[replicate]],
             source,
             width,
             stream,
@@ -73,12 +74,12 @@ def grow_forests(
     else:
         parallel = Parallel(trainer.n_jobs, return_as="generator", max_nbytes=None)
         results = parallel(delayed(_sieve)(*arguments) for arguments in jobs)
-    predictions, importances = [], []
-    for prediction, importance in results:
-        predictions.append(prediction)
+    prediction, importances = np.empty_like(trainer.targets), []
+    for fold, (predicted, importance) in enumerate(results):
+        prediction[left_out[fold]] = predicted
         importances.append(importance)
-        report(len(predictions) / count, MESSAGE)
-    return Forests(mean_where(np.array(predictions), trainer.left_out), np.array(importances))
+        report((fold + 1) / count, MESSAGE)
+    return Forests(prediction, np.array(importances))
 
 
 def _sieve(

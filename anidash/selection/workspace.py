@@ -1,5 +1,6 @@
 """The columns that a selection may choose from, with the resamples that it is judged on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,10 +8,10 @@ import numpy as np
 from scipy import stats
 
 from anidash.core.gains import Gains
-from anidash.core.network import Architecture, Networks
-from anidash.core.path import Trainer, squared_distance
+from anidash.core.network import Architecture
+from anidash.core.path import Stage, Trainer, sharpen, squared_distance
 from anidash.core.progress import Reporter
-from anidash.core.resampling import mean_where, standard_error
+from anidash.core.resampling import balanced_bootstrap, mean_where, standard_error
 from anidash.core.training import Learners
 from anidash.selection import association
 
@@ -30,18 +31,20 @@ class Workspace:
     """The networks' shape, but for their number of inputs."""
     n_columns: int
     """Of X."""
+    team: int
+    """How many neighbouring networks share a fold."""
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def untrained(self, rng: np.random.Generator, live: np.ndarray | None = None) -> Learners:
-        """A network for each replicate, on its ``live`` columns or else on all."""
+        """A network for each replicate, on its team's ``live`` columns or else on all."""
         count = self.trainer.sample.counts.shape[1]
         shape = replace(self.template, n_inputs=len(self.source))
         learners = Learners.random(shape, Gains.even(count, self.source), rng)
         if live is None:
             return learners
-        weights = learners.networks.input_weights
+        live, weights = live.repeat(self.team, axis=0), learners.networks.input_weights
         weights *= live[:, None, self.source] * np.sqrt(len(self) / live[0].sum())
         return replace(learners, gains=Gains(live.astype(np.float32), self.source, live))
 
@@ -57,6 +60,16 @@ class Workspace:
     def reporter(self, report: Reporter) -> Reporter:
         """``report``, for training that gives the relevance of the columns here only."""
         return report.translated(self.spread)
+
+    def by_team(self, values: np.ndarray) -> np.ndarray:
+        """From (network, column) to each team's mean, (team, column)."""
+        return values.reshape(-1, self.team, values.shape[1]).mean(axis=1)
+
+    def bootstrapped(self, n_bootstrap: int, rng: np.random.Generator) -> "Workspace":
+        """The same rows and columns, with the estimators' resamples in place of folds."""
+        counts = balanced_bootstrap(self.units, n_bootstrap, rng)
+        sample = replace(self.trainer.sample, counts=counts, held_out=counts == 0)
+        return replace(self, trainer=replace(self.trainer, sample=sample), team=1)
 
     def on_fewer_rows(self, count: int) -> "Workspace":
         return replace(self, trainer=replace(self.trainer, most_scored=count))
@@ -108,9 +121,15 @@ class Workspace:
     def losses(self, prediction: np.ndarray) -> np.ndarray:
         return squared_distance(prediction, self.trainer.targets)
 
-    def held_out_losses(self, networks: Networks, inputs: np.ndarray) -> np.ndarray:
-        """For the scored rows with these ``inputs``, by the networks that left each one out."""
-        return self.losses(mean_where(networks.predict(inputs), self.trainer.left_out))
+    def judge(self, stage: Stage) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from altered inputs of the scored rows to their held-out losses."""
+        networks = stage.learners.folded()
+
+        def losses_for(inputs: np.ndarray) -> np.ndarray:
+            mean = mean_where(networks.predict(inputs), self.trainer.left_out)
+            return self.losses(mean if stage.sharpness == 1 else sharpen(mean, stage.sharpness))
+
+        return losses_for
 
     def standard_error(self, row_values: np.ndarray) -> float:
         """Of the mean of a value for each scored row."""
