@@ -55,7 +55,8 @@ def load(browser, url, selector):
         page.on("websocket", count)
         page.goto(url, wait_until="commit")
         seconds = page.evaluate(APPEARS, selector)
-        page.wait_for_timeout(1000)
+        # The figures for the slider's other stops follow the first one.
+        page.wait_for_timeout(1500)
     return seconds, sum(sizes)
 
 

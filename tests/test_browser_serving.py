@@ -83,3 +83,10 @@ def test_it_works_in_jupyterlab_and_after_a_reload(jupyter, open_page):
         page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
         expect(page.locator(".ad-finding")).to_contain_text("1 of 2 inputs")
         expect(page.locator(".ad-relevance .xtick")).to_have_count(2)
+
+        # "b" and the arrows are also JupyterLab's keys for adding a cell and moving between them.
+        slider = page.get_by_label("Noise σ²")
+        for key in ("Home", "b", "ArrowUp"):
+            slider.press(key)
+        expect(slider).to_have_value("1")
+        expect(page.locator(".jp-Cell")).to_have_count(1)

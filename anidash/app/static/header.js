@@ -73,7 +73,17 @@ function render({ model, el }) {
   el.classList.add("ad-header");
   el.append(make("header", {}, make("h1", {}, "anidash"), tabs(model), motto), notice);
   model.send({ type: "shown" });
-  return watchKernel(model, el, notice);
+
+  // JupyterLab would take a key pressed on a menu or a slider for one of its own shortcuts.
+  // The mark counts only on the element that has the focus.
+  const claimKeys = ({ target }) =>
+    target.closest(".ad-app") && target.setAttribute("data-lm-suppress-shortcuts", "true");
+  document.addEventListener("focusin", claimKeys);
+  const stopWatching = watchKernel(model, el, notice);
+  return () => {
+    document.removeEventListener("focusin", claimKeys);
+    stopWatching();
+  };
 }
 
 export default { render };
