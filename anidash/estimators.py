@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.core.gains import Gains, MatrixGains
-from anidash.core.path import Path, Stage, Trainer, automatic_path, mean_relevance, sharpen, walk
+from anidash.core.gains import Gains, MatrixGains, mean_relevance
+from anidash.core.path import Path, Stage, Trainer, automatic_path, sharpen, walk
 from anidash.core.progress import Callback, Reporter
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule

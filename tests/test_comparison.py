@@ -12,8 +12,8 @@ from sklearn.metrics import balanced_accuracy_score
 
 from anidash import Cancelled, InputError, compare, load_example
 from anidash.core.progress import Reporter
+from anidash.core.workers import run_tasks
 from anidash.methods.restarts import Training
-from anidash.methods.workers import run_tasks
 from anidash.selection import comparison
 from anidash.selection.comparison import agreement, combine
 from anidash.selection.trial import Split, balanced_accuracy, run_trial

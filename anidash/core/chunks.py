@@ -4,32 +4,21 @@ The split depends on the problem alone, never on the number of workers, and ever
 seed and one BLAS thread. So the answer is the same in one process, in several, or on a cluster.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import ThreadpoolController
 
+from anidash.core.gains import mean_relevance
+from anidash.core.progress import Reporter
 from anidash.core.training import Learners, Sample, Schedule, train
+from anidash.core.workers import run_tasks
 
 LONG_TABLE = 10_000
 """Rows from which training runs long enough to repay starting a second process."""
 WIDE_TABLE = 150
 """Inputs from which one step is heavy enough to repay it."""
-
-
-def one_blas_thread() -> AbstractContextManager:
-    """At the sizes of these products, more BLAS threads are slower than one."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def train_in_chunks(
@@ -39,31 +28,22 @@ def train_in_chunks(
     schedule: Schedule,
     rng: np.random.Generator,
     n_jobs: int | None,
-    watch: Callable[[float, np.ndarray], None],
+    report: Reporter,
 ) -> Learners:
-    """`train`, with ``watch(fraction, relevance)`` called every few steps or after each chunk."""
+    """`train`, reporting the mean relevance of the chunk in hand every few steps."""
     chunks = _split(start, len(sample.inputs))
-    jobs = [
-        (start.replicates(chunk), sample.replicates(chunk), noise_variance, schedule, stream)
+    tasks = [
+        partial(
+            _train_chunk,
+            start.replicates(chunk),
+            sample.replicates(chunk),
+            noise_variance,
+            schedule,
+            stream,
+        )
         for chunk, stream in zip(chunks, rng.spawn(len(chunks)), strict=True)
     ]
-    relevance = start.gains.relevance
-    finished: list[Learners] = []
-
-    def glance(step: int, columns: np.ndarray, learners: Learners) -> None:
-        relevance[chunks[len(finished)], columns] = learners.gains.relevance
-        watch((len(finished) + step / schedule.max_steps) / len(chunks), relevance)
-
-    if len(chunks) == 1 or effective_n_jobs(n_jobs) == 1:
-        results = (_train_chunk(*job, glance) for job in jobs)
-    else:
-        parallel = Parallel(n_jobs, return_as="generator")
-        results = parallel(delayed(_train_chunk)(*job) for job in jobs)
-    for index, result in enumerate(results):
-        finished.append(result)
-        relevance[chunks[index]] = result.gains.relevance
-        watch(len(finished) / len(chunks), relevance)
-
+    finished = run_tasks(tasks, n_jobs, report, _message(noise_variance), large=True)
     parameters = np.concatenate([part.networks.parameters for part in finished])
     return Learners(
         replace(start.networks, parameters=parameters),
@@ -71,6 +51,10 @@ def train_in_chunks(
         steps=max(part.steps for part in finished),
         converged=all(part.converged for part in finished),
     )
+
+
+def _message(noise_variance: float) -> str:
+    return f"Training at σ² = {noise_variance:.2g}"
 
 
 def _split(learners: Learners, n_rows: int) -> list[slice]:
@@ -95,21 +79,24 @@ def _train_chunk(
     noise_variance: float,
     schedule: Schedule,
     rng: np.random.Generator,
-    glance: Callable[[int, np.ndarray, Learners], None] | None = None,
+    report: Reporter,
 ) -> Learners:
     """Train on only the columns that are live somewhere in the chunk."""
-    columns = start.gains.live.any(axis=0)
+    columns = np.asarray(start.gains.live.any(axis=0))
 
     def watch(step: int, learners: Learners) -> None:
-        if glance is not None and step % 10 == 0:
-            glance(step, columns, learners)
+        if report.callback is not None and (
+            step % 10 == 0 or len(learners.gains.source) > WIDE_TABLE
+        ):
+            relevance = np.zeros(len(columns))
+            relevance[columns] = mean_relevance(learners.gains.relevance)
+            report(step / schedule.max_steps, _message(noise_variance), relevance, noise_variance)
 
-    with one_blas_thread():
-        if columns.all():
-            return train(start, sample, noise_variance, schedule, rng, watch)
-        inputs = columns[start.gains.source]
-        narrow_sample = replace(sample, inputs=sample.inputs.compress(inputs, axis=1))
-        narrow = train(start.columns(columns), narrow_sample, noise_variance, schedule, rng, watch)
+    if columns.all():
+        return train(start, sample, noise_variance, schedule, rng, watch)
+    inputs = columns[start.gains.source]
+    narrow_sample = replace(sample, inputs=sample.inputs.compress(inputs, axis=1))
+    narrow = train(start.columns(columns), narrow_sample, noise_variance, schedule, rng, watch)
     weights, gains = np.zeros_like(start.networks.input_weights), start.gains.copy()
     weights[:, :, inputs] = narrow.networks.input_weights
     gains.values[:, columns] = narrow.gains.values

@@ -111,3 +111,10 @@ class MatrixGains(Gains):
 
     def gradient(self, weights: np.ndarray, by_folded: np.ndarray) -> np.ndarray:
         return (weights.transpose(0, 2, 1) @ by_folded).reshape(self.values.shape)
+
+
+def mean_relevance(relevances: np.ndarray) -> np.ndarray:
+    """The mean over replicates of (replicate, column) relevances, put back on their sphere."""
+    mean = relevances.mean(axis=0, dtype=float)
+    length = np.linalg.norm(mean)
+    return mean * np.linalg.norm(relevances[0]) / length if length else mean

@@ -155,6 +155,9 @@ class Pass:
         self._fed = shape.direct or not shape.hidden
         self.output = self.entry[-shape.n_outputs :] if self._fed else buffer(shape.n_outputs)
         self._ones = np.ones(n_rows, dtype)
+        # Below this, probabilities become subnormal floats, which are very slow to multiply. It is
+        # an array because NumPy's maximum is vectorised only then.
+        self._lowest_logits = np.full(self.output.shape[1:], -30, dtype)
 
     def feed(self, inputs: np.ndarray) -> None:
         """Run forward from (row, input) ``inputs``, leaving logits or values in ``output``."""
@@ -185,8 +188,7 @@ class Pass:
         """Turn ``output`` into probabilities, for a classifier, and return it."""
         if self.architecture.softmax:
             self.output -= self.output.max(axis=0)
-            # Below this, probabilities become subnormal floats, which are very slow to multiply.
-            np.maximum(self.output, -30, out=self.output)
+            np.maximum(self.output, self._lowest_logits, out=self.output)
             np.exp(self.output, out=self.output)
             self.output *= np.reciprocal(self.output.sum(axis=0))
         return self.output

@@ -98,12 +98,8 @@ class Trainer:
     def stage(
         self, start: Learners, noise_variance: float, rng: np.random.Generator, report: Reporter
     ) -> Stage:
-        def watch(fraction: float, relevance: np.ndarray) -> None:
-            message = f"Training at σ² = {noise_variance:.2g}"
-            report(fraction, message, mean_relevance(relevance), noise_variance)
-
         trained = train_in_chunks(
-            start, self.sample, noise_variance, self.schedule, rng, self.n_jobs, watch
+            start, self.sample, noise_variance, self.schedule, rng, self.n_jobs, report
         )
         return self.score(trained, noise_variance)
 
@@ -120,7 +116,12 @@ class Trainer:
             loss = self.mean(row_losses)
             training, error = self.error(each.mean(axis=0)), self.error(prediction)
         else:
-            _, loss = self._estimate_632(squared_distance(each, targets))
+            # The paper estimates the loss that it trains on.
+            softmax = learners.networks.architecture.softmax
+            losses = (
+                -np.log(np.vecdot(each, targets)) if softmax else squared_distance(each, targets)
+            )
+            _, loss = self._estimate_632(losses)
             training, error = self._estimate_632(self.row_errors(each, targets))
         return Stage(
             noise_variance, learners, prediction, sharpness, row_losses, loss, training, error
@@ -181,13 +182,6 @@ def sharpen(probabilities: np.ndarray, power: float) -> np.ndarray:
     return raised / raised.sum(axis=-1, keepdims=True)
 
 
-def mean_relevance(relevances: np.ndarray) -> np.ndarray:
-    """The mean over replicates of (replicate, column) relevances, put back on their sphere."""
-    mean = relevances.mean(axis=0, dtype=float)
-    length = np.linalg.norm(mean)
-    return mean * np.linalg.norm(relevances[0]) / length if length else mean
-
-
 def walk(
     trainer: Trainer,
     start: Learners,
@@ -210,13 +204,14 @@ def automatic_path(
     """Walk around the σ² that a pilot finds, then on until the loss has clearly risen."""
     centre = pilot(trainer, start, rng, report.part(0, 0.1))
     stages = walk(trainer, start, centre * SPAN, rng, report.part(0.1, 0.8))
+    guessing = trainer.mean(squared_distance(trainer.constant, trainer.targets))
     for index in range(MOST_EXTRA):
         losses = np.array([stage.loss for stage in stages])
         # Once the networks are no better than a constant, more noise changes nothing.
-        floor = 0.99 * trainer.mean(squared_distance(trainer.constant, trainer.targets))
+        useful = trainer.mean(stages[-1].row_losses) < 0.99 * guessing
         if losses[0] == losses.min() and losses[0] < 0.98 * losses[1] and index < 2:
             end, factor = 0, 1 / 4
-        elif losses[-1] < CLEAR_RISE * losses.min() and (losses[-1] < floor or index == 0):
+        elif losses[-1] < CLEAR_RISE * losses.min() and (useful or index == 0):
             end, factor = -1, 3.0
         else:
             break

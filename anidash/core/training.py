@@ -20,7 +20,7 @@ from anidash.core.gains import Gains
 from anidash.core.network import Architecture, Networks, Pass
 from anidash.errors import DivergenceError
 
-BATCH_ROWS = 256
+DRAWN_AT_ONCE = 32
 CHECK_EVERY = 50
 """Steps between two looks at convergence."""
 MOMENTUM, MEMORY = 0.9, 0.95
@@ -57,7 +57,9 @@ class Schedule:
     learning_rate: float = 0.03
     max_steps: int = 1000
     min_steps: int = 50
-    tolerance: float = 0.01
+    tolerance: float = 0.025
+    batch_rows: int = 128
+    """A table with hardly more rows than this is taken whole at every step."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ class NoisyLoss:
         self._on_ones = stacked[:, :, -1]
         level = np.sqrt(noise_variance) * self.gains.live_inputs
         self._level = level[:, None].astype(self.design.dtype)
+        self._spare = np.empty(self._weights.shape, self.design.dtype)
 
     def forward(
         self, targets: np.ndarray, weights: np.ndarray, measure: bool = False
@@ -129,8 +132,7 @@ class NoisyLoss:
         np.matmul(self.sweep.flat_entry, self.design.T, out=self._flat)
         by_gains = self.gains.gradient(self._weights, self._on_inputs)
         self.gains.unfold_gradient(self._on_inputs, out=self._weight_gradient)
-        self._on_noise *= self._level
-        self._weight_gradient += self._on_noise
+        self._weight_gradient += np.multiply(self._on_noise, self._level, out=self._spare)
         self._bias_gradient[:] = self._on_ones
         return self.sweep.gradient.parameters, by_gains
 
@@ -173,7 +175,7 @@ def train(
     """Continue from ``start``, which is left as it is. ``watch`` is called after every update."""
     learners = Learners(start.networks.take(slice(None)), start.gains.copy())
     n_rows = len(sample.inputs)
-    batch_rows = n_rows if n_rows <= 1.25 * BATCH_ROWS else BATCH_ROWS
+    batch_rows = n_rows if n_rows <= 1.25 * schedule.batch_rows else schedule.batch_rows
     loss = NoisyLoss(learners, noise_variance, batch_rows)
     parameters, gains = learners.networks.parameters, learners.gains
     weight_steps, gain_steps = Adam(parameters), Adam(gains.values, shared=True)
@@ -183,7 +185,7 @@ def train(
     def probe() -> float:
         """The loss on rows and noise that are the same at every check."""
         fixed = _batches(sample, loss, np.random.default_rng(probe_seed))
-        value = np.mean([loss.forward(*next(fixed), measure=True) for _ in range(3)])
+        value = np.array([loss.forward(*next(fixed), measure=True) for _ in range(4)]).mean()
         if not np.isfinite(value) or not np.isfinite(parameters).all():
             raise DivergenceError(
                 "Training diverged; lower learning_rate or noise_variance, or scale the columns."
@@ -202,11 +204,13 @@ def train(
             if watch is not None:
                 watch(weight_steps.count, learners)
 
-    # Separable classes drive cross-entropy towards zero for ever, to no purpose.
-    slack = 0.05 if learners.networks.architecture.softmax else 1e-4
+    # Separable classes drive cross-entropy towards zero for ever, to no purpose, while
+    # a squared loss goes on gaining from small refinements.
+    softmax = learners.networks.architecture.softmax
+    slack, tolerance = (0.05, schedule.tolerance) if softmax else (1e-4, schedule.tolerance / 3)
     steady, converged = 0, False
     with np.errstate(all="ignore"):
-        best = np.inf
+        best = probe()
         while not converged and steady + CHECK_EVERY <= schedule.max_steps * 2 / 3:
             # Adam's first steps are full-sized whatever the gradient, and would undo a warm start.
             advance(
@@ -215,11 +219,9 @@ def train(
             )
             steady += CHECK_EVERY
             now = probe()
-            converged = steady >= schedule.min_steps and best - now < schedule.tolerance * (
-                now + slack
-            )
+            converged = steady >= schedule.min_steps and best - now < tolerance * (now + slack)
             best = min(best, now)
-        cooling = min(max(steady // 2, CHECK_EVERY), schedule.max_steps - steady)
+        cooling = min(max(steady * 3 // 4, 75), schedule.max_steps - steady)
         advance(schedule.learning_rate * np.cos(np.arange(cooling) / cooling * np.pi / 2) ** 2)
         probe()
     return replace(learners, steps=steady + cooling, converged=converged)
@@ -242,18 +244,22 @@ def _batches(
         loss.inputs[:] = sample.inputs.T
         batch = load(slice(None))
     while True:
-        if size < n_rows:
-            # Without replacement for as long as the table lasts, but no longer than is needed.
-            order = rng.choice(n_rows, min(n_rows // size, 64) * size, replace=False)
-        for index, start in enumerate(rng.integers(len(pool) - noise.size, size=64).tolist()):
+        for rows in _row_draws(n_rows, size, rng):
             if size < n_rows:
-                rows = order[index * size : (index + 1) * size]
-                if not len(rows):
-                    break
                 loss.inputs[:] = sample.inputs[rows].T
                 batch = load(rows)
+            start = rng.integers(len(pool) - noise.size)
             noise[:] = pool[start : start + noise.size]
             yield batch
+
+
+def _row_draws(n_rows: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows for the next batches, (batch, row), each row as often as any other where they fit."""
+    needed = DRAWN_AT_ONCE * size
+    if n_rows > needed:
+        return rng.choice(n_rows, (DRAWN_AT_ONCE, size), replace=False)
+    epochs = np.tile(np.arange(n_rows), (-(-needed // n_rows), 1))
+    return rng.permuted(epochs, axis=1).ravel()[:needed].reshape(DRAWN_AT_ONCE, size)
 
 
 @cache

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.chunks import one_blas_thread
 from anidash.core.progress import Reporter
 from anidash.core.resampling import standard_error
+from anidash.core.workers import one_blas_thread
 from anidash.data.columns import listing
 from anidash.data.inspection import inspect
 from anidash.data.problem import Problem, prepare

@@ -19,8 +19,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from anidash.core.chunks import one_blas_thread
 from anidash.core.progress import SILENT, Progress, Reporter
+from anidash.core.workers import one_blas_thread
 from anidash.files import write_whole
 
 FORMAT = 1

@@ -14,8 +14,6 @@ from scipy import stats
 ROWS = 5000
 """The most rows that are looked at."""
 DEGREE = 3
-FALSE_ALARMS = 0.05
-"""The chance that a test finds evidence for any useless column of a table."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +43,20 @@ class Bases:
         chance = np.minimum(self.widths[by] / (len(self.curves) - 1), 0.99)
         return np.clip((raw - chance) / (1 - chance), 0, 1)
 
-    def p_values(self, targets: np.ndarray, n_independent: int) -> np.ndarray:
-        """For each column, the chance of so close a link with ``targets`` if there were none."""
-        ranked = _orthonormal(stats.rankdata(targets, axis=0))
-        squares = np.square(ranked.T @ self.curves).sum(axis=0) * (n_independent - 1)
+    def p_values(
+        self, targets: np.ndarray, n_independent: int, given: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each column, the chance of so close a link with ``targets`` if there were none.
+
+        The straight effect of the columns in ``given``, a mask, is first taken out of both.
+        """
+        ranked, curves = _orthonormal(stats.rankdata(targets, axis=0)), self.curves
+        if given is not None and given.any():
+            known = _orthonormal(curves[:, given[self.owner] & self.straight].astype(float))
+            ranked = _orthonormal(ranked - known @ (known.T @ ranked))
+            n_independent -= known.shape[1]
+            # What is left of a curve is shorter than 1; leaving it so errs towards no link.
+        squares = np.square(ranked.T @ curves).sum(axis=0) * max(n_independent - 1, 0)
         p_values = []
         # The straight part alone has more power against a plain trend.
         for used in (self.straight, np.ones_like(self.straight)):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.progress import Callback, Progress, Reporter
+from anidash.core.workers import run_tasks
 from anidash.data.columns import listing
 from anidash.data.inspection import inspect
 from anidash.data.problem import Problem, prepare
@@ -19,7 +20,6 @@ from anidash.methods.folds import sample_rows, split_folds
 from anidash.methods.options import check_choice, check_count
 from anidash.methods.running import check_call, row_limit
 from anidash.methods.table import METHODS, find_method
-from anidash.methods.workers import run_tasks
 from anidash.selection.trial import Split, Trial, balanced_accuracy, run_trial
 
 DEFAULT_METHODS = {

@@ -12,7 +12,6 @@ from scipy import stats
 
 from anidash.core.progress import Reporter
 from anidash.core.resampling import balanced_bootstrap, standard_error
-from anidash.selection.association import FALSE_ALARMS
 from anidash.selection.pruning import cut, places, restrict, sizes_below
 from anidash.selection.search import Round, Search
 from anidash.selection.workspace import Workspace
@@ -23,6 +22,8 @@ CLEARLY = (2.0, 0.05)
 """A loss is clearly worse past both."""
 SIGNAL = (2.0, 0.0)
 """By how much a predictor must beat the constant."""
+FALSE_ALARMS = 0.03
+"""The chance that one test finds evidence for any useless column of a table."""
 SHUFFLED_ROWS = 2000
 
 
@@ -55,12 +56,15 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     # Ties in the votes at this size are broken by how long a column lasted.
     votes = enough.live.mean(axis=0) + 1e-3 * own.gather(survival(found))
     likely = own.forced | ((places(votes) < 2 * enough.size + 2) & (votes >= 0.1))
-    supported = own.forced | own.gather(space.spread(space.linked))
+    level = FALSE_ALARMS / len(space)
+    linked = space.spread(space.p_values() < level)
+    supported = own.forced | own.gather(linked)
+    supported |= (votes > 0.5) & (own.p_values(given=likely & supported) < level)
     shuffle = _Shuffle(enough, rng)
     harm = np.zeros(len(own))
     for column in np.flatnonzero(likely & ~supported):
         report(0.3 * column / len(own), "Checking each column")
-        harm[column], supported[column] = shuffle.test([column], FALSE_ALARMS / len(space))
+        harm[column], supported[column] = shuffle.test([column], level)
     candidates = likely & supported
     # Many weak columns can matter together although none is proven. Take the likeliest of them
     # for as long as the rest still carry a real part of the signal.
@@ -73,7 +77,7 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
         count = 1 + candidates.sum() // 10
         candidates[waiting[:count]], waiting = True, waiting[count:]
     kept = _agree(enough, candidates, rng, report.part(0.3, 1))
-    evidence = np.union1d(space.positions[space.linked], own.positions[supported])
+    evidence = np.union1d(np.flatnonzero(linked), own.positions[supported])
     return Decision(kept, evidence, "networks", _optimism(space, found, rng))
 
 

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from anidash.core.gains import mean_relevance
 from anidash.core.network import Networks
-from anidash.core.path import Stage, automatic_path, mean_relevance
+from anidash.core.path import Stage, automatic_path
 from anidash.core.progress import Reporter
 from anidash.core.training import Schedule
 from anidash.selection.workspace import Workspace
 
-POLISH = Schedule(learning_rate=0.01, max_steps=1500, min_steps=200, tolerance=0.005)
+POLISH = Schedule(
+    learning_rate=0.01, max_steps=1500, min_steps=200, tolerance=0.005, batch_rows=256
+)
 """The chosen σ² trains on, more finely than a whole path could afford."""
 TOLERATED_RISE = 0.05
 WIDEST_TOLERANCE = 3.0

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.core.path import Stage, automatic_path, mean_relevance
+from anidash.core.gains import mean_relevance
+from anidash.core.path import Stage, automatic_path
 from anidash.core.progress import Reporter
 from anidash.selection.pruning import eliminate, places, sizes_below
 from anidash.selection.trees import Forests, grow_forests

@@ -13,10 +13,10 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.core.chunks import one_blas_thread
 from anidash.core.path import Trainer, sharpen
 from anidash.core.progress import Callback, Reporter
 from anidash.core.training import Schedule
+from anidash.core.workers import one_blas_thread
 from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame, find_column, listing
 from anidash.data.encoding import fit_encoder
@@ -41,8 +41,8 @@ from anidash.selection.verdicts import Evidence, verdict_table
 from anidash.selection.workspace import Workspace
 
 FEWEST_ROWS = 10
-SEARCH = Schedule(max_steps=300, tolerance=0.02)
-LONG_SEARCH = Schedule(max_steps=600, tolerance=0.01)
+SEARCH = Schedule(max_steps=300)
+LONG_SEARCH = Schedule(max_steps=600, tolerance=0.01, batch_rows=256)
 LONG_TABLE = 2000
 
 

@@ -111,12 +111,10 @@ class Workspace:
         """(column, column): the share of the first's variance that the second predicts."""
         return self.bases.shares(np.arange(len(self)), np.arange(len(self)))
 
-    @cached_property
-    def linked(self) -> np.ndarray:
-        """Whether each column, on its own, goes with the target more than chance allows."""
+    def p_values(self, given: np.ndarray | None = None) -> np.ndarray:
+        """Of each column's link with the target, alone or once the ``given`` ones are known."""
         targets = self.trainer.sample.targets[self.some_rows]
-        n_independent = len(np.unique(self.units[self.some_rows]))
-        return self.bases.p_values(targets, n_independent) < association.FALSE_ALARMS / len(self)
+        return self.bases.p_values(targets, len(np.unique(self.units[self.some_rows])), given)
 
     def losses(self, prediction: np.ndarray) -> np.ndarray:
         return squared_distance(prediction, self.trainer.targets)

@@ -2,14 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
 
-from anidash.core.chunks import one_blas_thread
 from anidash.core.progress import SILENT, Reporter
 
 Result = TypeVar("Result")
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """At the sizes of these products, more BLAS threads are slower than one."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def run_tasks(
@@ -22,7 +34,8 @@ def run_tasks(
     """The tasks' results, in order. Unless they are ``large``, they stay in this process."""
     count = len(tasks)
     if not large or count < 2 or effective_n_jobs(n_jobs) == 1:
-        return [task(report.part(i / count, (i + 1) / count)) for i, task in enumerate(tasks)]
+        with one_blas_thread():
+            return [task(report.part(i / count, (i + 1) / count)) for i, task in enumerate(tasks)]
 
     # A worker cannot reach the callback, so a thread waits for the workers and this one reports.
     parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
