@@ -126,7 +126,9 @@ def test_the_exported_python_gives_the_screens_verdicts_with_its_ticks(names):
     result = state.result
     assert result.selector.kept_ == [names[1]] and "rose from" in result.change()
 
-    again = run(result.code(), table=table)["selector"]
+    script = run(result.code(), table=table)
+    again = script["selector"]
+    pd.testing.assert_series_equal(script["ranking"].scores, state.ranking.scores)
     pd.testing.assert_frame_equal(again.verdicts_, result.selector.verdicts_)
     assert again.error_ == result.selector.error_
     assert read_table(io.BytesIO(result.reduced_csv())).shape == (80, 3)

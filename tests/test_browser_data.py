@@ -58,6 +58,9 @@ def rows(path):
 def test_a_served_file_opens_on_its_verdicts_with_a_choice_of_target(page, check_layout):
     expect(page.locator(".ad-curve .cartesianlayer")).to_be_attached()
     assert verdicts(page) == {"p": "keep", "q": "keep", "r": "drop"}
+    expect(page.locator(".ad-ranking .xtick")).to_have_text(["p", "q", "r"])
+    drawn = page.locator(".ad-ranking .js-plotly-plot").evaluate("plot => plot.data")
+    assert {"relevance", "box"} <= {trace.get("name") for trace in drawn}
     targets = page.get_by_role("combobox", name="Target").locator("option")
     expect(targets).to_have_text(["p", "q", "r", "label"])
     check_layout(page)

@@ -59,17 +59,18 @@ class Status(anywidget.AnyWidget):
     message = traitlets.Unicode().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, *workers: Worker) -> None:
+    def __init__(self, *workers: Worker, unasked: Worker | None = None) -> None:
         super().__init__()
-        self._workers = workers
-        for worker in workers:
+        self._workers, self._unasked = (*workers, unasked) if unasked else workers, unasked
+        for worker in self._workers:
             worker.observe(self._follow, ["progress", "problem", "stopped"])
         self.on_msg(self._stop)
         self._follow()
 
     def _follow(self, change: Any = None) -> None:
-        if change and change.name == "progress" and change.old is None:
-            # New work answers what went wrong before, whichever worker that happened to.
+        started = change and change.name == "progress" and change.old is None
+        if started and change.owner is not self._unasked:
+            # Work that the user asks for answers what went wrong before, in whichever worker.
             for worker in self._workers:
                 worker.problem, worker.stopped = "", False
         running = next((one.progress for one in self._workers if one.progress), None)

@@ -54,15 +54,15 @@ class YourDataPage:
             on_pick=state.click,
         )
         self.first_ranking = mark(FigureView(), "first-ranking")
-        self.curve = mark(FigureView(), "curve")
+        self.curve, self.ranking = mark(FigureView(), "curve"), mark(FigureView(), "ranking")
         self.effects = [FigureView() for _ in range(EFFECT_CARDS)]
-        for view in self.effects:
+        for view in (self.ranking, *self.effects):
             view.observe(lambda change: state.click(change.new), "clicked")
         self.downloads = [self._download(*export) for export in EXPORTS]
         self.undo = button("Undo ticks", state.undo_ticks, worker)
         self.results = box(
             "stack",
-            box("grid", mark(self.verdicts, "verdicts"), self.curve),
+            box("grid", mark(mark(self.verdicts, "verdicts"), "broad"), self.curve),
             box("actions", *self.downloads, Fold("Show the Python", self.code), self.undo),
             self.code,
             box("grid effects", *self.effects),
@@ -75,17 +75,18 @@ class YourDataPage:
             "page",
             controls.toolbar,
             controls.more,
-            box("headline", self.finding, Status(*workers)),
+            box("headline", self.finding, Status(*workers, unasked=state.ranker)),
             self.notes,
             self.first_ranking,
             self.results,
-            self.preview,
+            box("grid", self.ranking, mark(self.preview, "broad")),
         )
         # While the same table is checked again its notes stay, or the rows below would jump.
         source.observe(lambda _change: self.notes.show([]), "table")
         redraw(source, ["question", "checkup"], self._draw_preview, worker)
         redraw(state, ["result"], self._draw_result, worker)
         redraw(state, ["highlight"], self._draw_effects, worker)
+        redraw(state, ["ranking", "highlight"], self._draw_ranking, worker)
         redraw(state, ["ticked"], self._draw_ticks, worker)
         redraw(state, ["first_ranking"], self._draw_first_ranking, worker)
         redraw(state, ["time_ordered"], self._draw_words, worker)
@@ -148,6 +149,14 @@ class YourDataPage:
         for view, figure in zip_longest(self.effects, _effects(result, highlight)):
             view.show(figure)
 
+    def _draw_ranking(self) -> None:
+        ranking, highlight = self.state.ranking, self.state.highlight
+        figure = None if ranking is None else plots.relevance(ranking, highlight=highlight)
+        if figure is not None:
+            question = "How does ANI alone rank the columns?"
+            figure.layout.meta = {**figure.layout.meta, "question": question}
+        self.ranking.show(figure)
+
     def _draw_first_ranking(self) -> None:
         ranking = self.state.first_ranking
         if ranking is None:
@@ -165,6 +174,7 @@ class YourDataPage:
         state, question, checkup = self.state, self.source.question, self.source.checkup
         result, busy = state.result, state.worker.progress is not None
         mark(self.results, "stale", state.is_stale or busy)
+        mark(self.ranking, "stale", state.is_stale)
         if result is not None and not state.is_stale:
             detail = result.change() or _facts(result.question, checkup)
             self.finding.show([result.selector.summary_, detail])

@@ -14,6 +14,8 @@ from anidash.app.worker import Job, Worker
 from anidash.data.columns import listing
 from anidash.data.export import to_csv
 from anidash.errors import InputError
+from anidash.methods.ranking import Ranking
+from anidash.methods.table import rank
 from anidash.selection.selector import ANISelector
 
 
@@ -54,7 +56,13 @@ class Decision:
                 f"ticked = [{', '.join(map(question.literal, self.ticks))}]",
                 "selector = selector.revise(X, y, ticked, groups=groups)",
             ]
-        return "\n".join([*lines, "print(selector.summary_)", "print(selector.verdicts_)", ""])
+        lines += [
+            "print(selector.summary_)",
+            "print(selector.verdicts_)",
+            "",
+            f"ranking = ad.rank(X, y, task={question.task!r}, groups=groups, {settings[-1]})",
+        ]
+        return "\n".join([*lines, ""])
 
     def verdicts_csv(self) -> bytes:
         verdicts = self.selector.verdicts_.sort_values("rank")
@@ -79,10 +87,12 @@ class Deciding(traitlets.HasTraits):
 
     first_ranking = traitlets.Instance(pd.Series, allow_none=True)
     result = traitlets.Instance(Decision, allow_none=True)
+    # What `anidash rank` gives, with its bootstrap spread. The verdicts do not wait for it.
+    ranking = traitlets.Instance(Ranking, allow_none=True)
 
     def __init__(self, source: Source) -> None:
         super().__init__()
-        self.source, self.worker = source, Worker()
+        self.source, self.worker, self.ranker = source, Worker(), Worker()
         self._inputs: list[Hashable] = []
         source.observe(self._follow_question, "question")
         self.worker.observe(self._follow_progress, "progress")
@@ -110,7 +120,8 @@ class Deciding(traitlets.HasTraits):
             selector.fit(X, y, groups=groups, progress=job.progress)
             return Decision(question, X, selector, selector)
 
-        self.worker.submit("Selecting", select, self._show)
+        self.ranker.cancel()
+        self.worker.submit("Selecting", select, self._show_and_rank)
 
     def tick(self, position: int, ticked: bool) -> None:
         """Keep or drop the input at this position, and refit."""
@@ -153,11 +164,25 @@ class Deciding(traitlets.HasTraits):
         with self.hold_trait_notifications():
             self.result, self.ticked = result, frozenset(result.selector.kept_)
 
+    def _show_and_rank(self, result: Decision) -> None:
+        def work(job: Job) -> Ranking:
+            question = result.question
+            _, y, groups = question.split()
+            task, seed = question.task, question.seed
+            return rank(
+                result.X, y, task=task, groups=groups, random_state=seed, progress=job.progress
+            )
+
+        self.ranking = None
+        self.ranker.submit("Ranking", work, lambda ranking: setattr(self, "ranking", ranking))
+        self._show(result)
+
     def _follow_question(self, _change: object) -> None:
         self.worker.cancel()
+        self.ranker.cancel()
         question = self.source.question
         if self.result and question and self.result.question.table is not question.table:
-            self.result, self.highlight = None, None
+            self.result, self.ranking, self.highlight = None, None, None
 
     def _follow_progress(self, _change: object) -> None:
         progress = self.worker.progress
