@@ -91,11 +91,12 @@ class _ANI(BaseEstimator):
         rng = generator(self.random_state)
         units = np.arange(len(problem.inputs)) if problem.groups is None else problem.groups
         counts = balanced_bootstrap(units, self.n_bootstrap, rng)
+        schedule, bagged = Schedule(self.learning_rate, self.max_steps), self.protocol == "bagged"
         trainer = Trainer(
             Sample(problem.inputs, problem.target.values, problem.weights, counts, counts == 0),
             problem.target.row_errors,
-            Schedule(self.learning_rate, self.max_steps),
-            bagged=self.protocol == "bagged",
+            schedule.suited(self._task == "classification", len(units)) if bagged else schedule,
+            bagged=bagged,
             n_jobs=self.n_jobs,
         )
         if not len(trainer.scored) and (values is None or len(values) > 1):

@@ -222,7 +222,7 @@ def automatic_path(
 
 
 def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter) -> float:
-    """Start at the inputs' variance, and divide σ² by ten until the left-out loss stops falling."""
+    """Start at the inputs' variance, and divide σ² by ten until the left-out loss clearly rises."""
     few = slice(1, None, max(len(start.networks) // PILOT_REPLICATES, 1))
     quick = replace(
         trainer,
@@ -238,7 +238,10 @@ def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: R
     learners, best, lowest_loss = start.replicates(few), values[0], np.inf
     for index, value in enumerate(values):
         stage = quick.stage(learners, value, rng, report.part(index / 5, (index + 1) / 5))
-        if not stage.loss < 0.98 * lowest_loss:
+        if stage.loss < 0.98 * lowest_loss:
+            best, lowest_loss = value, stage.loss
+        elif not stage.loss < CLEAR_RISE * lowest_loss or value < best / 50:
             break
-        learners, best, lowest_loss = stage.learners, value, stage.loss
+        # Even gains again, or those that heavy noise has killed would hide what less noise gains.
+        learners = Learners(stage.learners.folded(), start.replicates(few).gains)
     return float(best)

@@ -26,6 +26,9 @@ CHECK_EVERY = 50
 MOMENTUM, MEMORY = 0.9, 0.95
 GAIN_RATE = 2.0
 """How much faster than the weights the gains learn."""
+CLASS_DECAY = 0.2
+"""The ``output_decay`` of bagged classifiers. It leaves to the direct connections whatever is
+linear, and so lowers the variance. It only biases a regression."""
 WEIGHT_SPREAD = 0.4
 """Of the first weights. Starting nearly linear leaves less to unlearn about useless inputs."""
 
@@ -58,8 +61,19 @@ class Schedule:
     max_steps: int = 1000
     min_steps: int = 50
     tolerance: float = 0.025
+    input_decay: float = 0.0
+    output_decay: float = 0.0
+    """Weight decay into and out of the hidden layers, per unit of learning rate."""
     batch_rows: int = 128
     """A table with hardly more rows than this is taken whole at every step."""
+
+    def suited(self, softmax: bool, n_rows: int) -> "Schedule":
+        """With the decay and the batches that suit a bagged model of this kind and size."""
+        return replace(
+            self,
+            output_decay=CLASS_DECAY * min(1, 300 / n_rows) if softmax else 0.0,
+            batch_rows=max(self.batch_rows, 256 if n_rows >= 2000 else 0),
+        )
 
 
 @dataclass(frozen=True)
@@ -180,6 +194,7 @@ def train(
     parameters, gains = learners.networks.parameters, learners.gains
     weight_steps, gain_steps = Adam(parameters), Adam(gains.values, shared=True)
     batches = _batches(sample, loss, rng)
+    decayed = _decayed(learners.networks, schedule)
     probe_seed = int(rng.integers(2**32))
 
     def probe() -> float:
@@ -197,6 +212,8 @@ def train(
             loss.forward(*next(batches))
             by_weights, by_gains = loss.backward()
             np.subtract(parameters, weight_steps.step(by_weights, rate), out=parameters)
+            for weights, decay in decayed:
+                weights *= 1 - rate * decay
             if gains.learn:
                 gains.move(
                     gain_steps.step(gains.tangent(by_gains), GAIN_RATE * rate * gains.radius)
@@ -225,6 +242,16 @@ def train(
         advance(schedule.learning_rate * np.cos(np.arange(cooling) / cooling * np.pi / 2) ** 2)
         probe()
     return replace(learners, steps=steady + cooling, converged=converged)
+
+
+def _decayed(networks: Networks, schedule: Schedule) -> list[tuple[np.ndarray, float]]:
+    """Views of the weights that decay, each with its rate. Direct connections never do."""
+    hidden = networks.architecture.hidden
+    if not hidden:
+        return []
+    into, out_of = networks.input_weights[:, : hidden[0]], networks.layers[-1][:, :, :-1]
+    pairs = (into, schedule.input_decay), (out_of, schedule.output_decay)
+    return [pair for pair in pairs if pair[1]]
 
 
 def _batches(

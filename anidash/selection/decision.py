@@ -20,7 +20,7 @@ AS_GOOD = (1.0, 0.01)
 """A loss is as good as the best within this many standard errors, or within this share of it."""
 CLEARLY = (2.0, 0.05)
 """A loss is clearly worse past both."""
-SIGNAL = (2.0, 0.0)
+SIGNAL = (2.3, 0.0)
 """By how much a predictor must beat the constant."""
 FALSE_ALARMS = 0.03
 """The chance that one test finds evidence for any useless column of a table."""

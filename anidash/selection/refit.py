@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from anidash.core.chunks import train_in_chunks
 from anidash.core.gains import mean_relevance
 from anidash.core.network import Networks
 from anidash.core.path import Stage, automatic_path
@@ -12,9 +13,10 @@ from anidash.core.training import Schedule
 from anidash.selection.workspace import Workspace
 
 POLISH = Schedule(
-    learning_rate=0.01, max_steps=1500, min_steps=200, tolerance=0.005, batch_rows=256
+    0.02, max_steps=1500, min_steps=400, tolerance=0.01, input_decay=0.02, batch_rows=256
 )
-"""The chosen σ² trains on, more finely than a whole path could afford."""
+"""The chosen σ² trains on, for longer and more finely than a whole path could afford."""
+EXTRA_COUNT = 4
 TOLERATED_RISE = 0.05
 WIDEST_TOLERANCE = 3.0
 """In standard deviations. A column that bears this much is hardly used."""
@@ -36,14 +38,30 @@ def refit(
 ) -> Refit:
     """Fit on every column of ``space``, and find the tolerance of those that are ``measured``."""
     trainer = space.trainer
-    stages = automatic_path(trainer, space.untrained(rng), rng, report.part(0, 0.6))
+    stages = automatic_path(trainer, space.untrained(rng), rng, report.part(0, 0.4))
     best = min(stages, key=lambda stage: stage.loss)
-    polished = replace(trainer, schedule=POLISH).stage(
-        best.learners, best.noise_variance, rng, report.part(0.6, 0.9)
+    # A smooth finish suits a noisy target, and a sharp one a clean target.
+    smooth = POLISH.suited(space.template.softmax, len(space.units))
+    finishes = []
+    for schedule, factor, begin in (smooth, 1.0, 0.4), (POLISH, 0.1, 0.55):
+        finisher, part = replace(trainer, schedule=schedule), report.part(begin, begin + 0.15)
+        finishes.append(
+            (finisher.stage(best.learners, best.noise_variance * factor, rng, part), schedule)
+        )
+    best, schedule = min(finishes, key=lambda finish: finish[0].loss)
+    tolerance = _tolerances(space, best, measured, rng, report.part(0.7, 0.85))
+    # Nothing is left to judge, so each replicate may now learn from the rows that it left out.
+    sample = replace(trainer.sample, counts=trainer.sample.counts + EXTRA_COUNT)
+    final = train_in_chunks(
+        best.learners,
+        sample,
+        best.noise_variance,
+        schedule,
+        rng,
+        trainer.n_jobs,
+        report.part(0.85, 1),
     )
-    best = min(best, polished, key=lambda stage: stage.loss)
-    tolerance = _tolerances(space, best, measured, rng, report.part(0.9, 1))
-    return Refit(best.learners.folded(), best.sharpness, best.prediction, tolerance)
+    return Refit(final.folded(), best.sharpness, best.prediction, tolerance)
 
 
 def _tolerances(

@@ -42,7 +42,7 @@ from anidash.selection.workspace import Workspace
 
 FEWEST_ROWS = 10
 SEARCH = Schedule(max_steps=300)
-LONG_SEARCH = Schedule(max_steps=600, tolerance=0.01, batch_rows=256)
+LONG_SEARCH = Schedule(max_steps=600, tolerance=0.01)
 LONG_TABLE = 2000
 
 
@@ -241,9 +241,15 @@ class ANISelector(SelectorMixin, BaseEstimator):
         sample, team = team_sample(
             problem, units, self.n_bootstrap, self.time_ordered, self._stream(0)
         )
+        shape = architecture(problem, self.hidden)
         schedule = LONG_SEARCH if len(units) >= LONG_TABLE else SEARCH
-        trainer = Trainer(sample, problem.target.row_errors, schedule, n_jobs=self.n_jobs)
-        shape, forced = architecture(problem, self.hidden), np.isin(positions, forced_in)
+        trainer = Trainer(
+            sample,
+            problem.target.row_errors,
+            schedule.suited(shape.softmax, len(units)),
+            n_jobs=self.n_jobs,
+        )
+        forced = np.isin(positions, forced_in)
         space = Workspace(
             trainer, source, positions, forced, units, shape, len(problem.names), team
         )
