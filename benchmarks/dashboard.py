@@ -38,9 +38,10 @@ STOP = """() => new Promise(resolve => {
     new MutationObserver(look).observe(work, {childList: true, subtree: true});
     work.querySelector('button').click();
 })"""
-FIRST_FIGURE = ".ad-relevance .main-svg"
+# A figure of the finished fit. The live ones of a fit in progress come sooner, and do not count.
+FIRST_FIGURE = ".ad-path .main-svg"
 # Enough for the server to have its next spare kernel ready.
-SPARE_SECONDS = 4
+SPARE_SECONDS = 5
 
 
 def load(browser, url, selector):

@@ -3,12 +3,11 @@
 import shutil
 from pathlib import Path
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-FIGURE = ".ad-relevance .cartesianlayer"
+FIGURE = ".ad-path .cartesianlayer"
 TOKEN = "only-for-this-test"
 
 
@@ -31,16 +30,16 @@ def test_a_closed_tab_frees_its_kernel_and_a_dead_kernel_is_announced(start_serv
         second = page.context.new_page()
         second.goto(server.url)
         expect(second.locator(FIGURE)).to_be_attached()
-        kernel = kernel_of(second, server)
+        own, kernel = kernel_of(page, server), kernel_of(second, server)
         second.close(run_before_unload=True)
         for _ in range(300):
             page.wait_for_timeout(100)
-            if not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE:
+            if not kernel.is_running():
                 break
         else:
             pytest.fail("The kernel outlived its tab.")
 
-        kernel_of(page, server).kill()
+        own.kill()
         expect(page.locator(".ad-header [role=alert]")).to_contain_text("has ended")
 
 

@@ -62,6 +62,8 @@ class FigureView(anywidget.AnyWidget):
         match message:
             case {"type": "plotly"}:
                 self.send({"type": "plotly"}, [packed_plotly()])
+            case {"type": "shown", "upcoming": count} if count != len(self.upcoming):
+                self.send_state("upcoming")
             case {"type": "click", "column": int(column)}:
                 self.clicked = None
                 self.clicked = column

@@ -11,7 +11,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from jupyter_server.utils import ApiPath
 
-WARM_UP = "__import__('anidash.app.shell').app.shell.warm_up()"
+WARM_UP = "from anidash.app.launch import warm_up; warm_up()"
 
 
 class ThisPython(KernelSpecManager):
@@ -40,7 +40,7 @@ class Kernels(AsyncMappingKernelManager):
 
     environment = traitlets.Dict().tag(config=True)
     # Long enough for a visitor's first fit to have the cores to itself.
-    refill_seconds = traitlets.Float(3).tag(config=True)
+    refill_seconds = traitlets.Float(5).tag(config=True)
     # For a tab that could not say goodbye: a crash, or a lost network.
     abandoned_seconds = traitlets.Float(300).tag(config=True)
 

@@ -1,7 +1,5 @@
 """The dashboard: a header, and four pages that are each built when they are first shown."""
 
-import json
-import os
 from collections.abc import Hashable
 from importlib import import_module
 from typing import Any
@@ -11,12 +9,10 @@ import ipywidgets
 import traitlets
 
 from anidash.app.assets import asset
-from anidash.app.figure import packed_plotly
 from anidash.app.panels import Status, mark
 from anidash.app.state.source import Source
 from anidash.app.worker import Worker
 from anidash.errors import InputError
-from anidash.methods.table import METHODS
 from anidash.plots import theme
 
 TITLES = {"explore": "Explore", "your-data": "Your data", "compare": "Compare", "papers": "Papers"}
@@ -94,7 +90,9 @@ def _page_class(name: str) -> Any:
 
 
 def _send_again(widget: ipywidgets.Widget) -> None:
-    widget.send_state([key for key in widget.keys if key == "_dom_classes" or key[0] != "_"])
+    # A figure's upcoming specs are large, and it asks for them itself if it has missed them.
+    keys = [key for key in widget.keys if key[0] != "_" and key != "upcoming"]
+    widget.send_state([*keys, "_dom_classes"])
     for child in getattr(widget, "children", ()):
         _send_again(child)
 
@@ -118,18 +116,3 @@ def dashboard(
     if table is not None:
         source.open(table, target)
     return Dashboard(source, page)
-
-
-def served() -> ipywidgets.Widget:
-    """The dashboard of `anidash serve`, which says in the environment what to open."""
-    source, opening = Source(), json.loads(os.environ["ANIDASH_OPENING"])
-    if opening:
-        source.open(**opening)
-    return Dashboard(source, "your-data" if opening else "explore")
-
-
-def warm_up() -> None:
-    """What a kernel can do before its visitor comes, beyond importing this module."""
-    METHODS["ani"].load()
-    _page_class("explore")
-    packed_plotly()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Hashable
 
+import pandas as pd
 import plotly.graph_objects as go
 
 from anidash import plots
@@ -149,6 +150,9 @@ class ExplorePage:
             self.views["mechanism"].show(
                 noise_in_training(update, data.X, data.y, plane, data.task)
             )
+            if self.state.result is None:
+                so_far = pd.Series(update.relevance, index=names)
+                self.views["relevance"].show(plots.relevance(so_far, data.relevant))
             self._dim(live=True)
             return
         if update is None or not update.fraction:
@@ -156,8 +160,9 @@ class ExplorePage:
 
     def _dim(self, live: bool = False) -> None:
         stale = self.state.is_stale or self.state.worker.progress is not None
+        first = self.state.result is None
         for name, view in self.views.items():
-            mark(view, "stale", stale and not (live and name == "mechanism"))
+            mark(view, "stale", stale and not (live and (name == "mechanism" or first)))
         mark(self.finding, "stale", stale)
 
 
@@ -183,10 +188,11 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
 
 def _plane(data: Dataset, order: list[Hashable], highlight: Hashable) -> list[Hashable]:
     """The columns of the slice: a true input against a useless one, where the noise shows most."""
-    truth = data.relevant or order
+    truth = [name for name in order if name in (data.relevant or order)]
     useless = [name for name in data.X.columns if name not in truth]
     # With two true inputs, their plane holds the whole problem.
-    plane: list[Hashable] = [truth[0], useless[0]] if useless and len(truth) != 2 else [*truth[:2]]
+    plane = [truth[0], useless[0]] if useless and len(truth) != 2 else truth[:2]
+    plane.sort(key=data.X.columns.get_loc)
     if highlight in order and highlight not in plane:
         plane[1:] = [highlight]
     return plane

@@ -145,6 +145,8 @@ function render({ model, el }) {
   resized.observe(frame);
   scrolled.observe(frame);
   askForPlotly(model);
+  // A page that is loading drops updates.
+  model.send({ type: "shown", upcoming: model.get("upcoming").length });
 
   return () => {
     resized.disconnect();
