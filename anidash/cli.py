@@ -13,6 +13,7 @@ import click
 from anidash import __version__
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
+from anidash.papers.table import EXPERIMENTS
 
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path)
@@ -169,6 +170,44 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
 
         page = render(selector, data["X"], f"Which columns of {rest['file'].name} matter?")
         files.write_whole(report, page.encode(errors="replace"))
+
+
+@anidash.command()
+@click.argument("experiment", type=click.Choice(list(EXPERIMENTS), False), required=False)
+@click.option("--quick", is_flag=True, help="Fewer and smaller runs, for a first look.")
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path, file_okay=False),
+    default="anidash-results",
+    show_default=True,
+    help="The folder for tables, the page, and work to resume from.",
+)
+@click.option("--table", "file", type=FILE, help="Run the radar experiment on this table.")
+@click.option("--target", metavar="COL", help="The class column of --table.")
+@worker_options
+@reading_options
+def reproduce(
+    experiment: str | None, quick: bool, output: Path, target: str | None, **rest: Any
+) -> None:
+    """Regenerate the tables and figures of both papers, or of one experiment."""
+    from anidash import terminal
+
+    if (rest["file"] is None) != (target is None):
+        raise InputError("--table and --target go together; give both or neither.")
+    with terminal.progress_bar() as progress, _workers(rest["jobs"], rest["scheduler"]) as n_jobs:
+        from anidash.reproduce import PAGE, reproduce
+
+        table = None
+        if target is not None:
+            _, data = _load({**rest, "target": [target], "groups": None, "weights": None})
+            table = data["X"], data["y"], rest["file"].stem
+        names = [experiment] if experiment else []
+        outcomes = reproduce(
+            names, quick=quick, folder=output, table=table, n_jobs=n_jobs, progress=progress
+        )
+    for outcome in outcomes:
+        terminal.print_outcome(outcome)
+    click.echo(f"The figures are in {output / PAGE}")
 
 
 def _load(given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

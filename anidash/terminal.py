@@ -125,6 +125,15 @@ def print_selection(selector: Any) -> None:
     _print_notes(selector.notes_)
 
 
+def print_outcome(outcome: Any) -> None:
+    click.secho(_printable(outcome.title), bold=True)
+    for caption, frame in outcome.tables.items():
+        click.echo(f"\n{_printable(caption)}")
+        _print_table(list(frame.columns), frame.to_numpy().tolist())
+    _print_notes(outcome.notes)
+    click.echo()
+
+
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Aligned, and never cut or wrapped, so that a name can be copied or searched for."""
     lines = [[_printable(cell) for cell in row] for row in (header, *rows)]

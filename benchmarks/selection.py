@@ -202,7 +202,8 @@ def main():
     given = parser.parse_args()
 
     print(
-        "| Problem | Tool | Useful kept | Useless kept | Kept nothing | Test error | Own estimate | Target |"
+        "| Problem | Tool | Useful kept | Useless kept | Kept nothing | Test error "
+        "| Own estimate | Target |"
     )
     print("|---" * 8 + "|")
     for problem in given.problems:

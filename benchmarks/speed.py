@@ -151,7 +151,8 @@ def growth():
         time_taken, peak = fit(*shape)
         show(
             "`ANIClassifier` on {:,} × {}".format(*shape),
-            f"{time_taken:.1f} s, **{time_taken / base:.1f}×** the time of 40,000 × 32; {peak:.2f} GB",
+            f"{time_taken:.1f} s, **{time_taken / base:.1f}×** the time of 40,000 × 32; "
+            f"{peak:.2f} GB",
             "≤ 10×, < 1 GB",
             time_taken <= 10 * base and peak < 1,
         )

@@ -62,7 +62,7 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     supported |= (votes > 0.5) & (own.p_values(given=likely & supported) < level)
     shuffle = _Shuffle(enough, rng)
     harm = np.zeros(len(own))
-    for column in np.flatnonzero(likely & ~supported):
+    for column in np.flatnonzero(likely & ~supported).tolist():
         report(0.3 * column / len(own), "Checking each column")
         harm[column], supported[column] = shuffle.test([column], level)
     candidates = likely & supported

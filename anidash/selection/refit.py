@@ -10,6 +10,7 @@ from anidash.core.network import Networks
 from anidash.core.path import Stage, automatic_path
 from anidash.core.progress import Reporter
 from anidash.core.training import Schedule
+from anidash.selection.decision import CLEARLY
 from anidash.selection.workspace import Workspace
 
 POLISH = Schedule(
@@ -38,8 +39,7 @@ def refit(
 ) -> Refit:
     """Fit on every column of ``space``, and find the tolerance of those that are ``measured``."""
     trainer = space.trainer
-    stages = automatic_path(trainer, space.untrained(rng), rng, report.part(0, 0.4))
-    best = min(stages, key=lambda stage: stage.loss)
+    best = _best_start(space, rng, report.part(0, 0.4))
     # A smooth finish suits a noisy target, and a sharp one a clean target.
     smooth = POLISH.suited(space.template.softmax, len(space.units))
     finishes = []
@@ -62,6 +62,18 @@ def refit(
         report.part(0.85, 1),
     )
     return Refit(final.folded(), best.sharpness, best.prediction, tolerance)
+
+
+def _best_start(space: Workspace, rng: np.random.Generator, report: Reporter) -> Stage:
+    """The best of a path, or a network one layer deeper, which so few columns may now support."""
+    stages = automatic_path(space.trainer, space.untrained(rng), rng, report.part(0, 0.7))
+    best, hidden = min(stages, key=lambda stage: stage.loss), space.template.hidden
+    if not hidden:
+        return best
+    deeper = replace(space, template=replace(space.template, hidden=(*hidden, hidden[-1])))
+    trainer = replace(space.trainer, schedule=replace(space.trainer.schedule, max_steps=1000))
+    rival = trainer.stage(deeper.untrained(rng), best.noise_variance, rng, report.part(0.7, 1))
+    return rival if space.worse(best.row_losses, rival.row_losses, *CLEARLY) else best
 
 
 def _tolerances(

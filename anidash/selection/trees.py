@@ -49,7 +49,7 @@ def grow_forests(
     """
     trainer, source = space.trainer, space.source
     sample = trainer.sample
-    in_fold = sample.counts.reshape(len(sample.counts), -1, space.team).any(axis=2)
+    in_fold = sample.counts.reshape(len(sample.counts), -1, space.team).sum(axis=2) > 0
     left_out = trainer.left_out[:: space.team]
 
     def task(fold: int, stream: np.random.Generator) -> Callable:

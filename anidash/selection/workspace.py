@@ -80,11 +80,11 @@ class Workspace:
         probe = np.random.default_rng(0).standard_normal((len(inputs), 1))
         # Not a matrix product, whose rounding depends on a column's place.
         marks = np.bincount(self.source, (inputs * probe).sum(axis=0))
-        return np.lexsort((names, marks.round(3)))
+        return np.lexsort((np.array(names), marks.round(3)))
 
     def narrowed(self, columns: np.ndarray) -> "Workspace":
         """Only these columns, in this order."""
-        first = np.searchsorted(self.source, np.arange(len(self) + 1))
+        first = np.searchsorted(self.source, np.arange(len(self) + 1)).tolist()
         inputs = np.concatenate([np.arange(first[j], first[j + 1]) for j in columns])
         sample = self.trainer.sample
         sample = replace(sample, inputs=sample.inputs.take(inputs, axis=1))
