@@ -1,6 +1,7 @@
 """The balanced bootstrap, and estimates of error from the rows that each replicate left out."""
 
 import numpy as np
+from scipy.linalg import norm
 
 
 def balanced_bootstrap(units: np.ndarray, n_bootstrap: int, rng: np.random.Generator) -> np.ndarray:
@@ -34,4 +35,5 @@ def standard_error(values: np.ndarray, weights: np.ndarray, units: np.ndarray) -
     share = weights / weights.sum()
     totals = np.bincount(units, share * (values - share @ values))
     n_units = np.count_nonzero(np.bincount(units))
-    return float(np.sqrt(totals @ totals * n_units / max(n_units - 1, 1)))
+    # SciPy's norm does not overflow on the squares of a huge target's squared errors.
+    return float(norm(totals, check_finite=False) * np.sqrt(n_units / max(n_units - 1, 1)))

@@ -1,11 +1,12 @@
 """From the curve of held-out error to one set of columns.
 
 The curve says how many columns are needed, to within its noise. In that margin a column stays only
-if there is evidence for it. The replicates then prune together, so that one of two substitutes is
+if there is evidence for it. All teams then prune together, so that one of two substitutes is
 kept, where a vote could keep both or neither.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import stats
@@ -24,6 +25,7 @@ SIGNAL = (2.3, 0.0)
 """By how much a predictor must beat the constant."""
 FALSE_ALARMS = 0.03
 """The chance that one test finds evidence for any useless column of a table."""
+COPY = 0.8
 SHUFFLED_ROWS = 2000
 
 
@@ -36,6 +38,7 @@ class Decision:
     basis: str
     """Who saw the signal: "networks", "trees" or "nobody"."""
     optimism: float = 0.0
+    """What to add to the curve's error at the chosen size."""
 
 
 def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Reporter) -> Decision:
@@ -51,7 +54,7 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
         fit = [r for r in found.rounds if not space.worse(r.stage.row_losses, best, *margin)]
         return fit[-1]
 
-    enough = smallest(AS_GOOD)
+    enough, needed = smallest(AS_GOOD), smallest(CLEARLY).size
     own = enough.space
     # Ties in the votes at this size are broken by how long a column lasted.
     votes = enough.live.mean(axis=0) + 1e-3 * own.gather(survival(found))
@@ -70,13 +73,14 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     # for as long as the rest still carry a real part of the signal.
     waiting = [j for j in np.lexsort((-votes, -harm, ~likely)).tolist() if not supported[j]]
     real_part = CLEARLY[1] * space.trainer.mean(constant - best)
-    while waiting and candidates.sum() < smallest(CLEARLY).size:
+    while waiting and candidates.sum() < needed:
         joint_harm, proven = shuffle.test(waiting, FALSE_ALARMS)
         if candidates.any() and not (proven and joint_harm > real_part):
             break
         count = 1 + candidates.sum() // 10
         candidates[waiting[:count]], waiting = True, waiting[count:]
-    kept = _agree(enough, candidates, rng, report.part(0.3, 1))
+    agreed = _agree(enough, candidates, rng, report.part(0.3, 1))
+    kept = own.positions[_without_copies(own, agreed, needed)]
     evidence = np.union1d(np.flatnonzero(linked), own.positions[supported])
     return Decision(kept, evidence, "networks", _optimism(space, found, rng))
 
@@ -130,12 +134,18 @@ def _optimism(space: Workspace, found: Search, rng: np.random.Generator) -> floa
         [trainer.row_errors(r.stage.prediction, trainer.targets) for r in found.rounds]
     )
     overall, gaps = errors @ weights / weights.sum(), []
+
+    @cache
+    def noise_around(leader: int) -> np.ndarray:
+        return np.array([standard_error(row - losses[leader], weights, units) for row in losses])
+
     for counts in balanced_bootstrap(units, 100, rng).T[1:]:
         inside, outside = weights * counts, weights * (counts == 0)
         if inside.any() and outside.any():
-            best = losses[(losses @ inside).argmin()]
+            leader = int((losses @ inside).argmin())
+            best = losses[leader]
             excess = (losses - best) @ inside / inside.sum()
-            noise = np.array([standard_error(row - best, weights, units) for row in losses])
+            noise = noise_around(leader)
             margin = np.maximum(AS_GOOD[0] * noise, AS_GOOD[1] * (best @ inside) / inside.sum())
             choice = np.flatnonzero(excess <= margin)[-1]
             gaps.append(errors[choice] @ outside / outside.sum() - overall[choice])
@@ -145,7 +155,7 @@ def _optimism(space: Workspace, found: Search, rng: np.random.Generator) -> floa
 def _agree(
     entry: Round, candidates: np.ndarray, rng: np.random.Generator, report: Reporter
 ) -> np.ndarray:
-    """Prune ``candidates`` to the round's size, all replicates as one. Positions, best first."""
+    """Prune ``candidates`` to the round's size, all teams as one. Columns, best first."""
     space, stage, count = entry.space, entry.stage, int(candidates.sum())
     sizes = sizes_below(count, entry.size)
     if sizes:
@@ -158,4 +168,18 @@ def _agree(
             start, noise_variance = cut(space, stage, size, together=True)
         candidates = start.gains.live[0]
     order = np.argsort(-stage.learners.gains.relevance.mean(axis=0), kind="stable")
-    return space.positions[order[candidates[order]]]
+    return order[candidates[order]]
+
+
+def _without_copies(space: Workspace, columns: np.ndarray, needed: int) -> list[int]:
+    """Down to ``needed`` columns, drop each near copy of a better one.
+
+    A copy borrows its original's link to the target, so that link is no evidence for keeping both.
+    """
+    kept = columns.tolist()
+    for place in range(len(kept) - 1, 0, -1):
+        column = kept[place]
+        is_copy = space.overlap[column, kept[:place]].max() >= COPY
+        if is_copy and len(kept) > needed and not space.forced[column]:
+            del kept[place]
+    return kept

@@ -14,6 +14,7 @@ from anidash.selection.workspace import Workspace
 NARROW = 60
 """Columns that the networks can rank without the trees' help."""
 SIEVE_NOISE = 1.0
+"""The σ² while columns are many. No path is tried there: so wide a table wants heavy noise."""
 WIDEST = 540
 """The most columns that one network is given."""
 

@@ -13,37 +13,23 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.core.path import Trainer, sharpen
 from anidash.core.progress import Callback, Reporter
-from anidash.core.training import Schedule
 from anidash.core.workers import one_blas_thread
 from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame, find_column, listing
-from anidash.data.encoding import fit_encoder
-from anidash.data.inspection import inspect
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import (
-    architecture,
     check_common_settings,
     generator,
     notebook_display,
     record_columns,
     table_tags,
-    usable_columns,
 )
-from anidash.selection import account
-from anidash.selection.decision import decide, survival
-from anidash.selection.refit import refit
-from anidash.selection.resamples import independent_units, team_sample
-from anidash.selection.search import search
-from anidash.selection.verdicts import Evidence, verdict_table
-from anidash.selection.workspace import Workspace
+from anidash.selection import procedure
+from anidash.selection.account import summary
 
 FEWEST_ROWS = 10
-SEARCH = Schedule(max_steps=300)
-LONG_SEARCH = Schedule(max_steps=600, tolerance=0.01)
-LONG_TABLE = 2000
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
@@ -126,16 +112,27 @@ class ANISelector(SelectorMixin, BaseEstimator):
         `Cancelled` is raised and the selector stays as it was.
         """
         check_common_settings(self.hidden, self.n_bootstrap, self.n_jobs, fewest_replicates=3)
-        report, new = Reporter(progress), copy(self)
+        seed, report = int(generator(self.random_state).integers(2**63)), Reporter(progress)
         report(0, "Checking the table")
-        new._seed = int(generator(self.random_state).integers(2**63))
+        problem = self._prepare(X, y, groups, sample_weight)
+        keep, drop = _positions(problem, self.keep), _positions(problem, self.drop)
+        if both := [problem.names[j] for j in keep if j in drop]:
+            raise InputError(f"{listing(both)} cannot be both kept and dropped; choose one.")
+        plan = procedure.Plan(
+            self.hidden, self.n_bootstrap, bool(self.time_ordered), self.n_jobs, seed, keep, drop
+        )
         with one_blas_thread():
-            problem = new._prepare(X, y, groups, sample_weight)
-            new._select(problem, report)
-        record_columns(new, X)
+            selection = procedure.select(problem, plan, report)
         report(1, "Done")
-        self.__dict__ = new.__dict__
-        return self
+
+        record_columns(self, X)
+        self._selection, self.curve_, self.notes_ = selection, selection.curve, selection.notes
+        self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
+        self.task_, self.metric_ = problem.target.task, problem.target.metric
+        self.constant_error_ = float(self.curve_["constant_error"].iloc[0])
+        self.trees_error_ = float(self.curve_["trees_error"].iloc[0])
+        self._constant = np.average(problem.target.values, axis=0, weights=problem.weights)
+        return self._adopt(selection.choice)
 
     def revise(
         self,
@@ -152,19 +149,11 @@ class ANISelector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         record_columns(self, X, reset=False)
-        new = copy(self)
+        problem = self._prepare(X, y, groups, sample_weight)
+        wanted = _positions(problem, columns)
         with one_blas_thread():
-            problem = self._prepare(X, y, groups, sample_weight)
-            wanted = _positions(problem, columns)
-            kept = np.array(sorted(wanted, key=lambda j: self._first_ranks[j]), int)
-            forced_in, forced_out = self._forced(problem)
-            forced_in += [j for j in wanted if j not in self._first_kept]
-            forced_out += list(self._first_kept)
-            space = self._workspace(problem, forced_in=[], excluded=[])
-            forced_out = [j for j in forced_out if j not in wanted]
-            scores = new._keep(problem, space, kept, forced_in, forced_out, Reporter(progress))
-        new._report(problem, np.maximum(scores + self._refit_flattery, 0))
-        return new
+            choice = procedure.revise(problem, self._selection, wanted, Reporter(progress))
+        return copy(self)._adopt(choice)
 
     def transform(self, X: Any) -> Any:
         """The kept columns of X, as an array; as a DataFrame if they hold text or dates."""
@@ -204,10 +193,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         frame = as_frame(X)
         if self._model is None:
             return np.tile(self._constant, (len(frame), 1))
-        positions, encoder, networks, sharpness = self._model
-        inputs = encoder.transform(frame.iloc[:, positions].set_axis(encoder.names, axis=1))
-        outputs = networks.predict_mean(inputs).astype(float)
-        return outputs if self.target_.classes is None else sharpen(outputs, sharpness)
+        return self._model.outputs(frame)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -229,116 +215,16 @@ class ANISelector(SelectorMixin, BaseEstimator):
             )
         return problem
 
-    def _forced(self, problem: Problem) -> tuple[list[int], list[int]]:
-        forced_in, forced_out = _positions(problem, self.keep), _positions(problem, self.drop)
-        if both := [problem.names[j] for j in forced_in if j in forced_out]:
-            raise InputError(f"{listing(both)} cannot be both kept and dropped; choose one.")
-        return forced_in, forced_out
-
-    def _workspace(self, problem: Problem, forced_in: list[int], excluded: list[int]) -> Workspace:
-        positions, source = usable_columns(problem)
-        units = independent_units(problem, self.time_ordered, self._join_copies)
-        sample, team = team_sample(
-            problem, units, self.n_bootstrap, self.time_ordered, self._stream(0)
+    def _adopt(self, choice: procedure.Choice) -> Self:
+        names = self.encoder_.names
+        self._model, self.verdicts_ = choice.model, choice.verdicts
+        self.kept_ = [names[j] for j in choice.kept]
+        self.error_, balanced = choice.scores.tolist()
+        self.balanced_accuracy_ = None if np.isnan(balanced) else balanced
+        self.summary_ = summary(
+            len(self.kept_), len(names), self.metric_, self.error_, self.constant_error_
         )
-        shape = architecture(problem, self.hidden)
-        schedule = LONG_SEARCH if len(units) >= LONG_TABLE else SEARCH
-        trainer = Trainer(
-            sample,
-            problem.target.row_errors,
-            schedule.suited(shape.softmax, len(units)),
-            n_jobs=self.n_jobs,
-        )
-        forced = np.isin(positions, forced_in)
-        space = Workspace(
-            trainer, source, positions, forced, units, shape, len(problem.names), team
-        )
-        order = space.order_by_content([str(problem.names[j]) for j in positions])
-        order = order[~np.isin(positions[order], excluded)]
-        if not len(order):
-            raise InputError("Every usable column is dropped; leave at least one to choose from.")
-        return space.narrowed(order)
-
-    def _stream(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, purpose])
-
-    def _select(self, problem: Problem, report: Reporter) -> None:
-        forced_in, forced_out = self._forced(problem)
-        findings = inspect(problem)
-        self._join_copies = any(finding.kind == "duplicate rows" for finding in findings)
-        space, rng = self._workspace(problem, forced_in, forced_out), self._stream(1)
-
-        found = search(space, rng, report.part(0.02, 0.72))
-        decision = decide(space, found, rng, report.part(0.72, 0.78))
-        size = len(decision.kept)
-        found = found.including(size, rng, report.part(0.78, 0.8))
-        chosen, everything = found.nearest(size), np.arange(len(problem.names))
-        leaks = [name for f in findings if f.kind == "leak" for name in f.columns]
-        self._evidence = Evidence(
-            relevance=found.relevance,
-            frequency=chosen.space.spread(chosen.live.mean(axis=0)) * bool(size),
-            survival=survival(found),
-            supported=np.isin(everything, decision.supported),
-            leaks=np.isin(everything, _positions(problem, leaks)),
-        )
-        unused = [j for j in forced_in if j not in space.positions]
-        kept = np.append(decision.kept, unused).astype(int)
-        refitted = self._keep(problem, space, kept, forced_in, forced_out, report.part(0.8, 1))
-
-        self.curve_ = account.curve(space, found, size)
-        point = self.curve_[self.curve_["chosen"]].iloc[0]
-        scores = point[["error", "balanced_accuracy"]].to_numpy(float)
-        scores = scores + np.array([decision.optimism, 0])
-        self._refit_flattery, self._first_kept = scores - refitted, kept
-        self._first_ranks = self.verdicts_["rank"].to_numpy()
-        self.constant_error_ = float(point["constant_error"])
-        self.trees_error_ = float(point["trees_error"])
-        self._report(problem, scores)
-        joined = self._join_copies and problem.groups is None and not self.time_ordered
-        self.notes_ = [
-            *account.warnings(findings, joined),
-            *account.cautions(problem, space, found, decision),
-            *problem.notes,
-        ]
-
-    def _keep(
-        self,
-        problem: Problem,
-        space: Workspace,
-        kept: np.ndarray,
-        forced_in: list[int],
-        forced_out: list[int],
-        report: Reporter,
-    ) -> np.ndarray:
-        """Refit on ``kept`` and give the verdicts. Returns its error and balanced accuracy."""
-        self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
-        self._constant = np.average(problem.target.values, axis=0, weights=problem.weights)
-        columns = np.flatnonzero(np.isin(space.positions, kept))
-        judge, prediction, self._model = space, space.trainer.constant, None
-        tolerance = np.full(len(problem.names), np.nan)
-        if len(columns):
-            judge = space.narrowed(columns).bootstrapped(self.n_bootstrap, self._stream(0))
-            scale = judge.gather(problem.encoder.scale)
-            fitted = refit(judge, np.isfinite(scale), self._stream(2), judge.reporter(report))
-            tolerance[judge.positions], prediction = fitted.tolerance * scale, fitted.prediction
-            encoder = fit_encoder(problem.frame.iloc[:, judge.positions])
-            self._model = judge.positions, encoder, fitted.networks, fitted.sharpness
-        self.kept_ = [problem.names[j] for j in kept]
-        self.verdicts_ = verdict_table(
-            problem, space, self._evidence, kept, tolerance, forced_in, forced_out
-        )
-        return np.array(
-            [judge.trainer.error(prediction), account.balanced_accuracy(judge, prediction)]
-        )
-
-    def _report(self, problem: Problem, scores: np.ndarray) -> None:
-        self.task_, self.metric_ = problem.target.task, problem.target.metric
-        error, balanced = scores.tolist()
-        self.error_ = error if self._model is not None else self.constant_error_
-        self.balanced_accuracy_ = None if np.isnan(balanced) else min(balanced, 1.0)
-        self.summary_ = account.summary(
-            len(self.kept_), len(problem.names), self.metric_, self.error_, self.constant_error_
-        )
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())

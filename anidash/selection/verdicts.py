@@ -59,7 +59,8 @@ def verdict_table(
         elif covered[j]:
             substitutes[j] = names[cover[j]]
             verdict = "replaceable"
-            note = f"{quoted(names[cover[j]])} holds {share[j]:.0%} of its variation."
+            held = f"{share[j]:.0%}" if share[j] < 0.995 else "nearly all"
+            note = f"{quoted(names[cover[j]])} holds {held} of its variation."
         elif evidence.supported[j]:
             verdict, note = "drop", "It goes with the target, but adds too little to the kept ones."
         else:
@@ -98,9 +99,15 @@ def _reason_to_keep(j: int, kind: str, evidence: Evidence, forced: bool) -> str:
         return "You kept it."
     if not evidence.supported[j]:
         return "It is one of several weak columns that help only together."
-    if evidence.frequency[j] < 0.5:
-        return "Most resamples chose other columns in its place."
-    return "Its tolerance is in days." if kind == "date" else ""
+    share = evidence.frequency[j]
+    reason = (
+        "Every resample chose it."
+        if share == 1
+        else "Most resamples chose it."
+        if share > 0.5
+        else "It helps, though many resamples chose others in its place."
+    )
+    return reason + " Its tolerance is in days." * (kind == "date")
 
 
 def _best_cover(space: Workspace, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,164 @@
+"""The commands, run as a user runs them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import anidash as ad
+from anidash import cli, files
+
+HOSTILE = "=1+1 [red]<img src=x>\x1b[2J"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Exit code, standard output and standard error of a command, in this process."""
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["anidash", *map(str, arguments)])
+        monkeypatch.setattr(signal, "signal", lambda *_: None)
+        code = 0
+        try:
+            cli.main()
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    rng, path = np.random.default_rng(0), tmp_path_factory.mktemp("cli") / "plants.csv"
+    frame = pd.DataFrame(rng.standard_normal((90, 3)).round(3), columns=["luck", HOSTILE, "more"])
+    frame["plot"] = np.arange(90) // 3
+    frame["Did Flower"] = np.where(frame[HOSTILE] > 0, "yes", "no")
+    frame.to_csv(path, index=False, sep=";", decimal=",")
+    return path
+
+
+def test_rank_prints_scores_spread_and_a_held_out_error(run, table):
+    code, out, _ = run("rank", table, "--target", "did flower")
+    assert code == 0
+    assert "held-out error rate" in out
+    assert out.count("±") == 4
+    assert "=1+1 [red]<img src=x>\\x1b[2J" in out.splitlines()[4]
+
+
+def test_json_is_the_librarys_answer(run, table):
+    _, out, _ = run("rank", table, "--target=Did Flower", "--method=GVS", "--seed=3", "--json")
+    X = ad.read_table(table)
+    y = X.pop("Did Flower")
+    expected = ad.rank(X, y, method="gvs", random_state=3)
+    columns = json.loads(out)["columns"]
+    assert [column["name"] for column in columns] == expected.order
+    assert [column["score"] for column in columns] == expected.scores[expected.order].tolist()
+
+
+def test_select_writes_the_kept_columns_and_a_report(run, table, tmp_path):
+    kept, report = tmp_path / "kept.csv", tmp_path / "report.html"
+    options = "--groups", "plot", "--output", kept, "--report", report
+    code, out, _ = run("select", table, "--target", "did flower", *options)
+    assert code == 0
+    assert out.startswith("Keep 1 of 3 columns.")
+    written = pd.read_csv(kept)
+    assert list(written) == [f"'{HOSTILE}", "plot", "Did Flower"]
+    assert written.iloc[:, 0].tolist() == ad.read_table(table)[HOSTILE].tolist()
+    assert "&lt;img src=x&gt;" in report.read_text(encoding="utf-8")
+    assert sorted(tmp_path.iterdir()) == [kept, report]
+
+
+def test_restarting_python_changes_nothing(table):
+    command = [sys.executable, "-m", "anidash", "select", table, "--target=did flower", "--json"]
+    first, second = (
+        json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}))
+        for seed in "12"
+    )
+    assert first == second
+    assert first["keep"] == [HOSTILE]
+    assert [column["verdict"] for column in first["columns"]] == ["keep"] + 3 * ["drop"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("rank TABLE --target flower_did", "There is no column"),
+        ("rank TABLE --target lock", "did you mean 'luck'"),
+        ("rank TABLE", "--target"),
+        ("rank TABLE --target luck --method gvs", "a regression has none"),
+        ("rank TABLE --target luck --method magic", "'ani'"),
+        ("rank TABLE --target luck --seed -1", "--seed"),
+        ("rank absent.csv --target luck", "absent.csv"),
+        ("select TABLE --target luck --groups luck", "two roles"),
+        ("select TABLE --target luck --weights more", "negative"),
+        ("select TABLE --target luck --output TABLE", "overwrite"),
+        ("select TABLE --target luck --report absent/r.html", "Cannot write"),
+        ("reproduce --table TABLE", "go together"),
+        ("serve absent.csv", "absent.csv"),
+    ],
+)
+def test_bad_input_exits_2_with_one_sentence(run, table, arguments, cause):
+    code, out, error = run(*[table if word == "TABLE" else word for word in arguments.split()])
+    assert (code, out, error.count("\n")) == (2, "", 1)
+    assert cause in error
+
+
+def test_reproduce_prints_tables_and_writes_a_page(run, tmp_path):
+    code, out, _ = run("reproduce", "theory", "--quick", "--jobs=1", "--output", tmp_path / "new")
+    assert code == 0
+    assert "ridge" in out.lower()
+    assert (tmp_path / "new" / "index.html").stat().st_size > 10**6
+
+
+def test_help_and_import_load_nothing_heavy():
+    code = "import sys, anidash, anidash.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "anidash.cli" in loaded
+    assert not loaded & {"numpy", "pandas", "sklearn", "plotly", "ipywidgets"}
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    path = tmp_path / "kept.csv"
+    path.write_text("old")
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        files.write_whole(path, b"new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It sends a POSIX signal.")
+def test_ctrl_c_leaves_no_process_and_no_output(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).standard_normal((30_000, 40))).add_prefix("x")
+    X.assign(y=X.x0 * X.x1).to_parquet(tmp_path / "long.parquet")
+    arguments = ["select", "long.parquet", "--target=y", "--jobs=2", "--output=kept.csv"]
+    process = psutil.Popen(
+        [sys.executable, "-m", "anidash", *arguments],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    while process.poll() is None and len(process.children()) < 3:
+        time.sleep(0.05)
+    assert "%" in process.stderr.readline()
+    workers = process.children()
+    os.killpg(process.pid, signal.SIGINT)
+    error = process.communicate(timeout=30)[1]
+    assert process.returncode == 130
+    assert error.strip().endswith("Stopped.")
+    assert "Traceback" not in error
+    lingering = psutil.wait_procs(workers, timeout=10)[1]
+    assert [one for one in lingering if one.status() != psutil.STATUS_ZOMBIE] == []
+    assert [path.name for path in tmp_path.iterdir()] == ["long.parquet"]
