@@ -1,20 +1,16 @@
 """Results as HTML: a one-file report that opens offline, and a summary for notebooks."""
 
-import json
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.offline import get_plotlyjs
 
-from anidash import __version__, plots
+from anidash import plots
 from anidash.data.columns import as_frame
 from anidash.errors import InputError
-from anidash.plots import columns, theme
+from anidash.plots import columns
 from anidash.plots.scales import number
+from anidash.templates import fill
 
 VERDICTS = ("keep", "replaceable", "drop", "set aside")
 ROWS_IN_REPORT = 40
@@ -31,7 +27,7 @@ def render(selector: Any, X: Any, title: str = "Which columns matter?") -> str:
     figures = [plots.selection_curve(selector)]
     if len(selector.kept_):
         figures.append(plots.effects(selector, X))
-    return _page(
+    return fill(
         "report.html",
         title=title,
         summary=selector.summary_,
@@ -43,11 +39,9 @@ def render(selector: Any, X: Any, title: str = "Which columns matter?") -> str:
         rows=rows[:shown],
         folded=rows[shown:],
         counts={name: sum(row["verdict"] == name for row in rows) for name in VERDICTS},
-        figures=[_without_title(figure) for figure in figures],
+        figures=figures,
         settings={name: repr(value) for name, value in selector.get_params().items()},
         seed=selector.random_state,
-        version=__version__,
-        plotly=get_plotlyjs(),
     )
 
 
@@ -68,7 +62,7 @@ def snippet(result: Any) -> str:
             heading = f"Columns ranked by {columns.method_name(result.method)}"
             facts = _errors(result.metric, result.error, result.constant_error)
             notes, where = result.notes, "scores"
-    return _page(
+    return fill(
         "snippet.html",
         heading=heading,
         facts=facts,
@@ -77,30 +71,6 @@ def snippet(result: Any) -> str:
         hidden=total - len(rows),
         where=where,
     )
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("anidash"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["thousands"] = "{:,}".format
-    return templates
-
-
-def _page(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(theme=theme, **values)
-
-
-def _without_title(figure: go.Figure) -> dict[str, Any]:
-    """A figure as plain data. The page shows its question as a heading, which can wrap."""
-    spec = json.loads(figure.to_json(validate=False))
-    del spec["layout"]["title"]
-    return spec
 
 
 def _errors(

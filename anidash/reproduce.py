@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from plotly.offline import get_plotlyjs
 
-from anidash import __version__
 from anidash.core.progress import Callback
 from anidash.data.export import to_csv
 from anidash.files import write_whole
 from anidash.papers.running import Outcome, Table, run_experiments
 from anidash.papers.table import EXPERIMENTS, PAPERS
 from anidash.plots.papers import figures
-from anidash.report import _page, _without_title
+from anidash.templates import fill
 
 PAGE, MARKDOWN, SAVED = "index.html", "tables.md", "saved"
 MARKUP = re.compile(r"[\\`*_\[\]<>|$&~#@]")
@@ -45,34 +43,32 @@ def reproduce(
         stem = _slug(f"{outcome.name} {own_table[:40]} {'quick' * quick}")
         for caption, frame in {**outcome.tables, "runs": _flat(outcome.runs)}.items():
             write_whole(folder / f"{stem}-{_slug(caption.split(' (')[0])}.csv", to_csv(frame))
-    write_whole(folder / MARKDOWN, "\n".join(map(markdown, outcomes)).encode(errors="replace"))
-    write_whole(folder / PAGE, page(outcomes).encode(errors="replace"))
+    write_whole(folder / MARKDOWN, "\n".join(map(_markdown, outcomes)).encode(errors="replace"))
+    write_whole(folder / PAGE, _page(outcomes).encode(errors="replace"))
     return outcomes
 
 
-def page(outcomes: Sequence[Outcome]) -> str:
+def _page(outcomes: Sequence[Outcome]) -> str:
     """Every table, figure and note as one HTML file."""
     sections: list[dict[str, Any]] = [
         {
             "outcome": outcome,
             "experiment": EXPERIMENTS[outcome.name],
-            "figures": [_without_title(figure) for figure in figures(outcome).values()],
+            "figures": list(figures(outcome).values()),
         }
         for outcome in outcomes
     ]
     used = {EXPERIMENTS[outcome.name].paper for outcome in outcomes}
-    return _page(
+    return fill(
         "papers.html",
         sections=sections,
         figures=[figure for section in sections for figure in section["figures"]],
         papers={key: credit for key, credit in PAPERS.items() if key in used},
         quick=any(outcome.quick for outcome in outcomes),
-        version=__version__,
-        plotly=get_plotlyjs(),
     )
 
 
-def markdown(outcome: Outcome) -> str:
+def _markdown(outcome: Outcome) -> str:
     """One experiment's tables and notes, to paste into a document."""
 
     def plain(text: object) -> str:
