@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from anidash.core.gains import Gains, MatrixGains, mean_relevance
-from anidash.core.path import Path, Stage, Trainer, automatic_path, sharpen, walk
+from anidash.core.path import Path, Stage, Trainer, path_with_or_without_decay, sharpen, walk
 from anidash.core.progress import Callback, Reporter
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule
@@ -106,7 +106,7 @@ class _ANI(BaseEstimator):
         start = self._start(problem, rng)
         report = Reporter(progress).translated(lambda values: by_column(values, problem))
         if values is None:
-            stages = automatic_path(trainer, start, rng, report)
+            stages = path_with_or_without_decay(trainer, start, rng, report)
         else:
             stages = walk(trainer, start, values, rng, report)
         report(1.0, "Done")

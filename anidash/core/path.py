@@ -221,6 +221,32 @@ def automatic_path(
     return stages
 
 
+def path_with_or_without_decay(
+    trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter
+) -> list[Stage]:
+    """`automatic_path`, and a second one without weight decay if a trial shows that it gains.
+
+    Decay suits a boundary that is nearly flat, and holds back a curved one.
+    """
+    if not (trainer.schedule.output_decay and start.networks.architecture.hidden):
+        return automatic_path(trainer, start, rng, report)
+    stages = automatic_path(trainer, start, rng, report.part(0, 0.7))
+    best, rate = min(stages, key=lambda stage: stage.loss), 1.5 * trainer.schedule.learning_rate
+    free = replace(
+        trainer,
+        schedule=replace(trainer.schedule, output_decay=0, learning_rate=rate, min_steps=100),
+    )
+    if (
+        free.stage(best.learners, best.noise_variance, rng, report.part(0.7, 0.75)).loss
+        >= best.loss
+    ):
+        return stages
+    others = walk(
+        free, start, [stage.noise_variance for stage in stages], rng, report.part(0.75, 1)
+    )
+    return others if min(stage.loss for stage in others) < best.loss else stages
+
+
 def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter) -> float:
     """Start at the inputs' variance, and divide σ² by ten until the left-out loss clearly rises."""
     few = slice(1, None, max(len(start.networks) // PILOT_REPLICATES, 1))

@@ -10,7 +10,7 @@ from anidash.core.network import Networks
 from anidash.core.path import Stage, automatic_path
 from anidash.core.progress import Reporter
 from anidash.core.training import Schedule
-from anidash.selection.decision import CLEARLY
+from anidash.selection.decision import AS_GOOD, CLEARLY
 from anidash.selection.workspace import Workspace
 
 POLISH = Schedule(
@@ -38,42 +38,38 @@ def refit(
     space: Workspace, measured: np.ndarray, rng: np.random.Generator, report: Reporter
 ) -> Refit:
     """Fit on every column of ``space``, and find the tolerance of those that are ``measured``."""
-    trainer = space.trainer
-    best = _best_start(space, rng, report.part(0, 0.4))
-    # A smooth finish suits a noisy target, and a sharp one a clean target.
-    smooth = POLISH.suited(space.template.softmax, len(space.units))
-    finishes = []
-    for schedule, factor, begin in (smooth, 1.0, 0.4), (POLISH, 0.1, 0.55):
-        finisher, part = replace(trainer, schedule=schedule), report.part(begin, begin + 0.15)
-        finishes.append(
-            (finisher.stage(best.learners, best.noise_variance * factor, rng, part), schedule)
-        )
-    best, schedule = min(finishes, key=lambda finish: finish[0].loss)
+    start = best = _best_start(space, rng, report.part(0, 0.4))
+    trainer = replace(space.trainer, schedule=POLISH)
+    # A clean target gains from long training under less noise, and a noisy one loses by it.
+    for factor, begin in (0.5, 0.4), (0.05, 0.55):
+        part = report.part(begin, begin + 0.15)
+        polished = trainer.stage(start.learners, start.noise_variance * factor, rng, part)
+        if space.worse(best.row_losses, polished.row_losses, *AS_GOOD):
+            best = polished
     tolerance = _tolerances(space, best, measured, rng, report.part(0.7, 0.85))
-    # Nothing is left to judge, so each replicate may now learn from the rows that it left out.
-    sample = replace(trainer.sample, counts=trainer.sample.counts + EXTRA_COUNT)
-    final = train_in_chunks(
-        best.learners,
-        sample,
-        best.noise_variance,
-        schedule,
-        rng,
-        trainer.n_jobs,
-        report.part(0.85, 1),
-    )
+    final = best.learners
+    if best is not start:
+        # Nothing is left to judge, so each replicate may now learn from the rows it left out.
+        sample = replace(trainer.sample, counts=trainer.sample.counts + EXTRA_COUNT)
+        part = report.part(0.85, 1)
+        final = train_in_chunks(
+            final, sample, best.noise_variance, POLISH, rng, trainer.n_jobs, part
+        )
     return Refit(final.folded(), best.sharpness, best.prediction, tolerance)
 
 
 def _best_start(space: Workspace, rng: np.random.Generator, report: Reporter) -> Stage:
-    """The best of a path, or a network one layer deeper, which so few columns may now support."""
+    """The smoothest stage of a path that is as good as its best, or a network one layer deeper,
+    which so few columns may now support."""
     stages = automatic_path(space.trainer, space.untrained(rng), rng, report.part(0, 0.7))
-    best, hidden = min(stages, key=lambda stage: stage.loss), space.template.hidden
+    lowest, hidden = min(stages, key=lambda stage: stage.loss), space.template.hidden
+    best = [s for s in stages if not space.worse(s.row_losses, lowest.row_losses, *AS_GOOD)][-1]
     if not hidden:
         return best
     deeper = replace(space, template=replace(space.template, hidden=(*hidden, hidden[-1])))
     trainer = replace(space.trainer, schedule=replace(space.trainer.schedule, max_steps=1000))
-    rival = trainer.stage(deeper.untrained(rng), best.noise_variance, rng, report.part(0.7, 1))
-    return rival if space.worse(best.row_losses, rival.row_losses, *CLEARLY) else best
+    rival = trainer.stage(deeper.untrained(rng), lowest.noise_variance, rng, report.part(0.7, 1))
+    return rival if space.worse(lowest.row_losses, rival.row_losses, *CLEARLY) else best
 
 
 def _tolerances(
