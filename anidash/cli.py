@@ -1,6 +1,6 @@
 """The command line. Each command imports what it needs, so that asking for help stays quick."""
 
-import json
+import io
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -121,7 +121,7 @@ def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **res
             **extra,
         )
     if as_json:
-        click.echo(json.dumps(terminal.ranking_record(ranking), allow_nan=False))
+        terminal.print_json(terminal.ranking_record(ranking))
     else:
         terminal.print_ranking(ranking)
 
@@ -155,21 +155,23 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
             n_jobs=n_jobs,
             random_state=rest["seed"],
         ).fit(**data, progress=progress)
-    # Printing comes first, so that a full disk does not cost the result.
-    if as_json:
-        click.echo(json.dumps(terminal.selection_record(selector), allow_nan=False))
-    else:
-        terminal.print_selection(selector)
-    if output:
-        from anidash.data.export import to_csv
+    # Neither a full disk nor a closed pipe, as under `| head`, may cost the other's output.
+    try:
+        if as_json:
+            terminal.print_json(terminal.selection_record(selector))
+        else:
+            terminal.print_selection(selector)
+    finally:
+        if output:
+            from anidash.data.export import to_csv
 
-        dropped = data["X"].columns[~selector.get_support()]
-        files.write_whole(output, to_csv(table.drop(columns=dropped)))
-    if report:
-        from anidash.report import render
+            dropped = data["X"].columns[~selector.get_support()]
+            files.write_whole(output, to_csv(table.drop(columns=dropped)))
+        if report:
+            from anidash.report import render
 
-        page = render(selector, data["X"], f"Which columns of {rest['file'].name} matter?")
-        files.write_whole(report, page.encode(errors="replace"))
+            page = render(selector, data["X"], f"Which columns of {rest['file'].name} matter?")
+            files.write_whole(report, page.encode(errors="replace"))
 
 
 @anidash.command()
@@ -254,6 +256,9 @@ def _workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
 def main() -> None:
     """Run a command. Bad input exits 2 with one sentence; an interruption exits 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows gives a redirected output a code page, which has no σ and few users' letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         anidash(prog_name="anidash", standalone_mode=False)
     except (InputError, click.UsageError) as error:

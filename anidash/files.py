@@ -1,7 +1,9 @@
 """Writing results so that no file is left half-written and no input is overwritten."""
 
 import os
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from anidash.errors import InputError
@@ -13,15 +15,15 @@ def check_destinations(paths: Iterable[Path | None], source: Path) -> None:
     for path in filter(None, paths):
         if any(_same(path, other) for other in taken):
             raise InputError(f"Writing {str(path)!r} would overwrite a file in use; rename it.")
-        if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        if not _writable(path):
             raise InputError(f"Cannot write {str(path)!r}; name a file in a folder that you own.")
         taken.append(path)
 
 
 def write_whole(path: Path, content: bytes) -> None:
     """Afterwards ``path`` holds all of ``content``, or what it held before."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:50]}.{os.getpid()}.part")
     try:
         if path.exists() and not path.is_file():
             # A pipe or a device, such as /dev/stdout, must not be replaced.
@@ -32,10 +34,23 @@ def write_whole(path: Path, content: bytes) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
 
 
+def _writable(path: Path) -> bool:
+    try:
+        return not stat.S_ISDIR(path.stat().st_mode) and os.access(
+            path.parent if path.is_file() else path, os.W_OK
+        )
+    except FileNotFoundError:
+        return os.access(path.parent, os.W_OK)
+    except OSError:
+        return False
+
+
 def _same(first: Path, second: Path) -> bool:
-    both_exist = first.exists() and second.exists()
-    return first.samefile(second) if both_exist else first.resolve() == second.resolve()
+    try:
+        return first.samefile(second)
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)

@@ -1,5 +1,6 @@
 """Results and progress for a terminal, and as records for JSON."""
 
+import json
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,7 +53,7 @@ def ranking_record(ranking: Any) -> dict[str, Any]:
         "constant_error": _plain(ranking.constant_error),
         "columns": [
             {
-                "name": name,
+                "name": _plain(name),
                 "score": _plain(ranking.scores[name]),
                 "spread": None if spread is None else _plain(spread[name]),
             }
@@ -67,11 +68,15 @@ def selection_record(selector: Any) -> dict[str, Any]:
     verdicts = selector.verdicts_.sort_values("rank").reset_index()
     return {
         **{name: _plain(getattr(selector, f"{name}_")) for name in (*figures, "summary")},
-        "keep": selector.kept_,
+        "keep": list(map(_plain, selector.kept_)),
         "columns": _records(verdicts),
         "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
         "notes": selector.notes_,
     }
+
+
+def print_json(record: dict[str, Any]) -> None:
+    click.echo(json.dumps(record, allow_nan=False, default=str))
 
 
 def print_ranking(ranking: Any) -> None:
@@ -82,14 +87,14 @@ def print_ranking(ranking: Any) -> None:
             spoken(record[key], ranking.metric) for key in ("error", "constant_error")
         )
         click.echo(f"The held-out {ranking.metric} is {error}; guessing gives {constant}.")
-    longest = max(row["score"] for row in record["columns"]) or 1
+    longest = max(row["score"] or 0 for row in record["columns"]) or 1
     rows = [
         (
             str(place),
             row["name"],
-            f"{row['score']:.3g}",
+            "" if row["score"] is None else f"{row['score']:.3g}",
             "" if row["spread"] is None else f"± {row['spread']:.2g}",
-            "█" * round(20 * max(row["score"] / longest, 0)),
+            "█" * round(20 * max(row["score"] or 0, 0) / longest),
         )
         for place, row in enumerate(record["columns"], start=1)
     ]

@@ -1,5 +1,6 @@
 """The commands, run as a user runs them."""
 
+import io
 import json
 import os
 import signal
@@ -13,7 +14,8 @@ import psutil
 import pytest
 
 import anidash as ad
-from anidash import cli, files
+from anidash import cli, files, terminal
+from anidash.methods.ranking import Ranking
 
 HOSTILE = "=1+1 [red]<img src=x>\x1b[2J"
 
@@ -76,6 +78,36 @@ def test_select_writes_the_kept_columns_and_a_report(run, table, tmp_path):
     assert sorted(tmp_path.iterdir()) == [kept, report]
 
 
+def test_any_label_and_an_unknown_score_can_be_printed(capsys):
+    names = [np.int64(7), pd.Timestamp("2024-01-31")]
+    scores = pd.Series([0.5, np.nan], pd.Index(names, dtype=object))
+    ranking = Ranking("gvs", "classification", scores, names, "error rate")
+    terminal.print_json(terminal.ranking_record(ranking))
+    columns = json.loads(capsys.readouterr().out)["columns"]
+    assert [(c["name"], c["score"]) for c in columns] == [(7, 0.5), ("2024-01-31 00:00:00", None)]
+    terminal.print_ranking(ranking)
+    assert capsys.readouterr().out.splitlines()[-1].split() == ["2", "2024-01-31", "00:00:00"]
+
+
+def test_a_closed_pipe_costs_no_file(table, tmp_path):
+    command = [sys.executable, "-m", "anidash", "select", table, "--target=did flower"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        done = subprocess.run(
+            [*command, "--output=kept.csv"], cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE
+        )
+    assert b"Error" not in done.stderr
+    assert len(pd.read_csv(tmp_path / "kept.csv")) == 90
+
+
+def test_output_survives_a_windows_code_page(run, table, monkeypatch):
+    redirected = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(sys, "stdout", redirected)
+    assert run("rank", table, "--target=did flower", "--method=mifs")[0] == 0
+    assert "█" in redirected.buffer.getvalue().decode()
+
+
 def test_restarting_python_changes_nothing(table):
     command = [sys.executable, "-m", "anidash", "select", table, "--target=did flower", "--json"]
     first, second = (
@@ -101,6 +133,8 @@ def test_restarting_python_changes_nothing(table):
         ("select TABLE --target luck --weights more", "negative"),
         ("select TABLE --target luck --output TABLE", "overwrite"),
         ("select TABLE --target luck --report absent/r.html", "Cannot write"),
+        pytest.param(f"select TABLE --target luck --output {'k' * 300}", "Cannot write", id="long"),
+        pytest.param(f"reproduce theory --output {'k' * 300}", "Cannot make", id="long folder"),
         ("reproduce --table TABLE", "go together"),
         ("serve absent.csv", "absent.csv"),
     ],
