@@ -52,3 +52,9 @@ def test_bad_requests_are_refused():
         ad.load_example("lde")
     with pytest.raises(ad.InputError, match="124 training rows"):
         ad.load_example("wine", n_rows=1000)
+
+
+@pytest.mark.parametrize(("setting", "value"), [("n_rows", 1e3), ("random_state", -1)])
+def test_a_bad_setting_is_named(setting, value):
+    with pytest.raises(ad.InputError, match=setting):
+        ad.load_example("toy", **{setting: value})

@@ -160,6 +160,7 @@ def test_a_list_may_mix_text_and_numbers():
         ({"sample_weight": np.ones((40, 2))}, "shape"),
         ({"sample_weight": CLASSES == "a"}, "only one class"),
         ({"class_weight": {"z": 2}}, "'z'"),
+        ({"class_weight": {"a": "heavy"}}, "other than numbers"),
         ({"groups": [1] * 40}, "one group"),
         ({"groups": [1, 2]}, "shape"),
     ],

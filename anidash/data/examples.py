@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -183,8 +184,13 @@ def load_example(
     """
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name!r}; choose from {', '.join(EXAMPLES)}.")
-    if (n_rows is not None and n_rows < 2) or (n_noise is not None and n_noise < 0):
-        raise InputError("n_rows must be at least 2, and n_noise at least 0.")
+    for setting, value, lowest in (
+        ("n_rows", n_rows, 2),
+        ("n_noise", n_noise, 0),
+        ("random_state", random_state, 0),
+    ):
+        if value is not None and (not isinstance(value, Integral) or value < lowest):
+            raise InputError(f"{setting} must be None or a whole number, at least {lowest}.")
     example, rng = EXAMPLES[name], np.random.default_rng(random_state)
     if isinstance(example, RealTable):
         return _split(name, example, n_rows, n_noise or 0, rng)

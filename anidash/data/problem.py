@@ -156,7 +156,10 @@ def _class_weights(class_weight: Any, target: Target, weights: np.ndarray) -> np
         raise InputError(
             f"class_weight names {listing(unknown)}, not among the classes; use {listing(classes)}."
         )
-    factors = np.array([class_weight.get(label, 1.0) for label in classes], dtype=float)
+    try:
+        factors = np.array([float(class_weight.get(label, 1.0)) for label in classes])
+    except (TypeError, ValueError):
+        raise InputError("class_weight holds something other than numbers; correct it.") from None
     if not (np.isfinite(factors).all() and (factors >= 0).all() and factors.any()):
         raise InputError("class_weight must be finite, not negative and not all zero; correct it.")
     return factors[target.labels]
