@@ -34,6 +34,10 @@ def check_common_settings(
         raise InputError(
             f"n_bootstrap must be a whole number from {fewest_replicates} to {MAX_BOOTSTRAP}."
         )
+    check_n_jobs(n_jobs)
+
+
+def check_n_jobs(n_jobs: Any) -> None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError("n_jobs must be None, a number of processes, or -1 for all cores.")
 

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from anidash.core.progress import Reporter
 from anidash.data.examples import EXAMPLES, load_example
 from anidash.data.inspection import describe, inspect
 from anidash.data.problem import prepare
+from anidash.errors import Cancelled
 
 
 @pytest.fixture
@@ -142,3 +144,11 @@ def test_describe():
         "b": {"kind": "category", "missing": 1, "distinct": 2},
         "c": {"kind": "constant", "missing": 0, "distinct": 1},
     }
+
+
+@pytest.mark.parametrize("answer", [True, np.True_])
+@pytest.mark.parametrize("step", ["give the target away", "duplicate columns", "duplicate rows"])
+def test_each_long_step_can_be_stopped(rng, step, answer):
+    X = pd.concat(2 * [noise(rng, 30)])
+    with pytest.raises(Cancelled):
+        inspect(prepare(X, X.n0 > 0), Reporter(lambda update: step in update.message and answer))

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import anidash as ad
+from anidash.core.progress import Reporter
 from anidash.selection import association, resamples
 from anidash.selection.pruning import merit, sizes_below
 
@@ -92,6 +93,8 @@ def test_columns_can_be_forced_in_and_out(shop):
         quick(keep=["size"], drop=[1]).fit(X, y)
     with pytest.raises(ad.InputError, match="did you mean 'town'"):
         quick(keep=["twon"]).fit(X, y)
+    with pytest.raises(ad.InputError, match="True and False"):
+        quick(keep=[False, False, True]).fit(X, y)
 
 
 def test_revising_shows_what_a_column_was_worth(shop):
@@ -147,6 +150,14 @@ def test_in_time_order_a_drifting_column_is_not_mistaken_for_a_cause():
     y = np.sin(np.arange(400) / 20) + rng.normal(0, 0.1, 400)
     assert quick().fit(X, y).kept_ != []
     assert quick(time_ordered=True).fit(X, y).kept_ == []
+
+
+@pytest.mark.parametrize("overlap", [True, False])
+def test_it_says_when_groups_keep_it_from_judging_on_the_future(overlap):
+    X, step = np.random.default_rng(0).standard_normal((48, 2)), np.arange(48)
+    groups = step % 8 if overlap else step // 6
+    notes = quick(time_ordered=True, n_bootstrap=3).fit(X, X[:, 0] > 0, groups=groups).notes_
+    assert any("overlap in time" in note for note in notes) == overlap
 
 
 @pytest.mark.parametrize("n_units", [4, 9, 28])
@@ -231,6 +242,12 @@ def test_p_values_hold_their_level_and_see_a_bend():
     p_values = bases.p_values(inputs[:, :1] ** 2 + rng.standard_normal((200, 1)), 200)
     assert p_values[0] < 1e-8
     assert 0.02 < (p_values[1:] < 0.05).mean() < 0.06
+
+
+def test_relating_many_columns_can_be_stopped_midway():
+    inputs = np.random.default_rng(0).standard_normal((20, 400))
+    with pytest.raises(ad.Cancelled):
+        association.bases(inputs, np.arange(400), Reporter(lambda update: update.fraction > 0.5))
 
 
 def test_the_weaker_of_two_copies_goes_before_a_lesser_column():

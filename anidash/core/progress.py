@@ -40,8 +40,13 @@ class Reporter:
         relevance: np.ndarray | None = None,
         noise_variance: float | None = None,
     ) -> None:
-        update = Progress(self._overall(fraction), message, relevance, noise_variance)
-        if self.callback is not None and self.callback(update) is True:
+        if self.callback is None:
+            return
+        answer = self.callback(
+            Progress(self._overall(fraction), message, relevance, noise_variance)
+        )
+        # Not any true value: a callback such as a file's write returns a count.
+        if answer is True or answer is np.True_:
             raise Cancelled("Stopped by the progress callback.")
 
     def part(self, start: float, stop: float) -> "Reporter":

@@ -34,6 +34,6 @@ def standard_error(values: np.ndarray, weights: np.ndarray, units: np.ndarray) -
     """Standard error of a weighted mean of rows, where rows of one unit may be correlated."""
     share = weights / weights.sum()
     totals = np.bincount(units, share * (values - share @ values))
-    n_units = np.count_nonzero(np.bincount(units))
+    n_units = int(np.count_nonzero(np.bincount(units)))
     # SciPy's norm does not overflow on the squares of a huge target's squared errors.
     return float(norm(totals, check_finite=False) * np.sqrt(n_units / max(n_units - 1, 1)))

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from anidash.core.progress import Reporter
 from anidash.data.cells import to_levels
 from anidash.data.problem import Problem
 
@@ -18,7 +19,7 @@ def sample_rows(n: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).choice(n, min(n, most), replace=False)
 
 
-def duplicate_columns(problem: Problem) -> list[tuple[list[int], bool]]:
+def duplicate_columns(problem: Problem, report: Reporter) -> list[tuple[list[int], bool]]:
     """Sets of columns that are the same up to units or labels, and whether exactly so."""
     n, source = len(problem.inputs), problem.encoder.source
     columns, first = np.unique(source, return_index=True)
@@ -26,7 +27,7 @@ def duplicate_columns(problem: Problem) -> list[tuple[list[int], bool]]:
     plain = ~is_category | (np.bincount(source)[columns] == 1)
     pairs = [
         (columns[plain][a], columns[plain][b], exact)
-        for a, b, exact in _correlated(problem.inputs, first[plain])
+        for a, b, exact in _correlated(problem.inputs, first[plain], report)
     ]
     if n >= FEWEST_ROWS:
         pairs += _relabelled(problem, columns[~plain])
@@ -44,7 +45,9 @@ def _standardised(values: np.ndarray) -> np.ndarray:
     return values / np.maximum(np.linalg.norm(values, axis=0), 1e-300)
 
 
-def _correlated(inputs: np.ndarray, places: np.ndarray) -> list[tuple[int, int, bool]]:
+def _correlated(
+    inputs: np.ndarray, places: np.ndarray, report: Reporter
+) -> list[tuple[int, int, bool]]:
     """Pairs whose correlation is at least NEAR in size; each column with a few earlier ones."""
     n = len(inputs)
     if not len(places):
@@ -54,6 +57,7 @@ def _correlated(inputs: np.ndarray, places: np.ndarray) -> list[tuple[int, int, 
     rough = sample.astype(np.float32)
     pairs = []
     for start in range(0, len(places), 500):
+        report(start / len(places), "Looking for duplicate columns")
         strength = np.abs(
             np.tril(rough[:, start : start + 500].T @ rough[:, : start + 500], start - 1)
         )
@@ -95,23 +99,18 @@ def _alike(problem: Problem, a: int, b: int) -> bool:
     return bool((first == second).all())
 
 
-def count_duplicate_rows(problem: Problem) -> tuple[int, float]:
+def count_duplicate_rows(problem: Problem, report: Reporter) -> tuple[int, float]:
     """Rows that repeat another's inputs and target, and how many would by chance.
 
     A few coarse columns repeat of themselves. Their rows are independent, and no cause for alarm.
     """
     n = len(problem.inputs)
-    if (
-        np.prod(
-            np.minimum(problem.encoder.distinct[np.unique(problem.encoder.source)], n)[:64],
-            dtype=float,
-        )
-        < n
-    ):
+    distinct = problem.encoder.distinct[np.unique(problem.encoder.source)]
+    if np.prod(np.minimum(distinct, n)[:64], dtype=float) < n:
         return 0, 0.0
     labels = problem.target.labels
     target = problem.target.values if labels is None else labels[:, None].astype(np.float32)
-    keys = _row_keys(problem.inputs) * np.uint64(31) + _row_keys(target)
+    keys = row_keys(problem.inputs) * np.uint64(31) + row_keys(target)
     repeats = n - len(pd.unique(keys))
     if problem.groups is not None:
         # Copies within one group are held out together.
@@ -121,17 +120,18 @@ def count_duplicate_rows(problem: Problem) -> tuple[int, float]:
     # Shuffling each column within the classes shows how often such rows meet by chance.
     rng, source = np.random.default_rng(0), problem.encoder.source
     strata = np.zeros(n) if labels is None else labels
-    shuffled = _row_keys(target)[np.argsort(strata, kind="stable")]
+    shuffled = row_keys(target)[np.argsort(strata, kind="stable")]
     for j in np.unique(source):
+        report(0, "Looking for duplicate rows")
         block = problem.inputs[:, slice(*np.searchsorted(source, [j, j + 1]))]
         order = np.argsort(strata + rng.random(n))
-        shuffled = pd.util.hash_array(shuffled) + _row_keys(block)[order]
+        shuffled = pd.util.hash_array(shuffled) + row_keys(block)[order]
         if j % 4 == 3 and len(pd.unique(shuffled)) == n:
             break
     return repeats, 1.5 * (n - len(pd.unique(shuffled)))
 
 
-def _row_keys(values: np.ndarray) -> np.ndarray:
+def row_keys(values: np.ndarray) -> np.ndarray:
     """A 64-bit hash of each row of a float32 matrix."""
     factors = (
         np.random.default_rng(0).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from anidash.core.progress import SILENT, Reporter
 from anidash.data.columns import as_frame, listing, quoted
 from anidash.data.duplicates import count_duplicate_rows, duplicate_columns
 from anidash.data.encoding import fit_encoder
@@ -29,13 +30,18 @@ class Finding:
     sentence: str
 
 
-def inspect(problem: Problem) -> list[Finding]:
-    """Warnings about a table, the gravest first."""
+def inspect(
+    problem: Problem, report: Reporter = SILENT, copies_joined: bool = False
+) -> list[Finding]:
+    """Warnings about a table, the gravest first.
+
+    ``copies_joined`` says that the caller holds duplicate rows out together, so needs no advice.
+    """
     return [
-        *_leaks(problem),
+        *_leaks(problem, report.part(0, 0)),
         *_set_aside(problem),
-        *_duplicates(problem),
-        *_duplicate_rows(problem),
+        *_duplicates(problem, report),
+        *_duplicate_rows(problem, report.part(1, 1), copies_joined),
         *_small_classes(problem),
     ]
 
@@ -47,7 +53,7 @@ def describe(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(counts, index=frame.columns)
 
 
-def _leaks(problem: Problem) -> list[Finding]:
+def _leaks(problem: Problem, report: Reporter) -> list[Finding]:
     what = "of held-out rows' classes" if problem.target.classes is not None else "of its variation"
     findings = [
         Finding(
@@ -57,7 +63,7 @@ def _leaks(problem: Problem) -> list[Finding]:
             f"{np.floor(1000 * share) / 10:g}% {what}); leave it out if it is made from the target "
             "or known only afterwards.",
         )
-        for j, share in leaking_columns(problem)
+        for j, share in leaking_columns(problem, report)
     ]
     return _shortened(findings, "also give the target away, each alone")
 
@@ -80,9 +86,9 @@ def _set_aside(problem: Problem) -> list[Finding]:
     return findings
 
 
-def _duplicates(problem: Problem) -> list[Finding]:
+def _duplicates(problem: Problem, report: Reporter) -> list[Finding]:
     findings = []
-    for members, exact in duplicate_columns(problem):
+    for members, exact in duplicate_columns(problem, report):
         names = tuple(problem.names[j] for j in members)
         what = "duplicates" if exact else "near-duplicates"
         sentence = f"{listing(names, most=20)} are {what}, so one can stand in for another."
@@ -99,14 +105,16 @@ def _shortened(findings: list[Finding], predicate: str) -> list[Finding]:
     return [*findings[:MOST_OF_A_KIND], summary]
 
 
-def _duplicate_rows(problem: Problem) -> list[Finding]:
-    repeats, by_chance = count_duplicate_rows(problem)
+def _duplicate_rows(problem: Problem, report: Reporter, joined: bool) -> list[Finding]:
+    repeats, by_chance = count_duplicate_rows(problem, report)
     n = len(problem.inputs)
     if repeats - by_chance < max(3, MANY_DUPLICATES * n):
         return []
-    sentence = (
-        f"{repeats:,} of {n:,} rows are duplicates of others, which can make held-out error look "
-        "better than it is; remove them, or put copies in one group."
+    sentence = f"{repeats:,} of {n:,} rows are duplicates of others" + (
+        "; each was held out together with its copies."
+        if joined
+        else ", which can make held-out error look better than it is; remove them, or put copies "
+        "in one group."
     )
     return [Finding("duplicate rows", (), sentence)]
 

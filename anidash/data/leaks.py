@@ -10,6 +10,7 @@ from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
+from anidash.core.progress import Reporter
 from anidash.data.cells import to_levels
 from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
 from anidash.data.limits import MAX_LEVELS
@@ -21,9 +22,10 @@ MOST_CANDIDATES = 100
 FOLDS = 10
 CLASS_ERRORS_LEFT = 0.03
 VARIATION_LEFT = 0.01
+MESSAGE = "Looking for columns that give the target away"
 
 
-def leaking_columns(problem: Problem) -> list[tuple[int, float]]:
+def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float]]:
     """Columns, best first, with the share of rows or of variation that each predicts."""
     n, labels = len(problem.inputs), problem.target.labels
     columns = np.unique(problem.encoder.source)
@@ -40,7 +42,8 @@ def leaking_columns(problem: Problem) -> list[tuple[int, float]]:
 
     shares: dict[int, float] = {}
     for y in targets:
-        for j in _candidates(problem, columns, rows, y):
+        for j in _candidates(problem, columns, rows, y, report):
+            report(0, MESSAGE)
             x, coded = _values(problem, j, rows), _is_code(problem, j, rows)
             if labels is None:
                 share = _variation_told(x, y, coded, units)
@@ -73,7 +76,7 @@ def _is_code(problem: Problem, j: int, rows: np.ndarray) -> bool:
 
 
 def _candidates(
-    problem: Problem, columns: np.ndarray, rows: np.ndarray, y: np.ndarray
+    problem: Problem, columns: np.ndarray, rows: np.ndarray, y: np.ndarray, report: Reporter
 ) -> list[int]:
     """Columns in whose order the target changes far less often, or less, than by chance."""
     classes = problem.target.labels is not None
@@ -82,6 +85,7 @@ def _candidates(
     changes = np.empty(len(columns))
     step = max(SAMPLE_CELLS // 4 // len(rows), 1)
     for start in range(0, len(columns), step):
+        report(0, MESSAGE)
         part = slice(start, start + step)
         values = np.ascontiguousarray(problem.inputs[np.ix_(rows, first[part])].T)
         for i, j in enumerate(columns[part]):

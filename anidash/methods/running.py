@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from inspect import getmodule, signature
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from anidash.data.columns import listing
 from anidash.data.inspection import inspect
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
-from anidash.fitting import generator
+from anidash.fitting import check_n_jobs, generator
 from anidash.methods.folds import sample_rows
 from anidash.methods.job import Evidence, Job
 from anidash.methods.ranking import Ranking
@@ -45,8 +44,7 @@ def check_call(method: str, options: Mapping[str, Any], n_jobs: Any) -> None:
             f"The method {method!r} has no option {listing(unknown, 'or')}; "
             f"choose from {', '.join(known)}."
         )
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError("n_jobs must be None, a number of processes, or -1 for all cores.")
+    check_n_jobs(n_jobs)
 
 
 def rank_table(
@@ -60,7 +58,8 @@ def rank_table(
     check_call(method, options, n_jobs)
     report(0, "Reading the table")
     job = make_job(method, arguments, options, n_jobs, report.part(0, 0.99))
-    notes = [*job.problem.notes, *(finding.sentence for finding in inspect(job.problem))]
+    findings = inspect(job.problem, report.part(0, 0))
+    notes = [*job.problem.notes, *(finding.sentence for finding in findings)]
     if len(job.kept) < np.count_nonzero(job.problem.weights):
         notes.append(
             f"{find_method(method).title} used a random {len(job.kept):,} of the "

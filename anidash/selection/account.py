@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from anidash.data.columns import counted, listing
-from anidash.data.inspection import Finding
 from anidash.data.problem import Problem
 from anidash.selection.decision import CLEARLY, Decision
 from anidash.selection.search import Search
@@ -65,17 +64,9 @@ def summary(n_kept: int, n_columns: int, metric: str, error: float, constant: fl
     )
 
 
-def warnings(findings: list[Finding], copies_joined: bool) -> list[str]:
-    """The findings about the table, less the advice that the selection has itself followed."""
-    return [
-        f"{finding.sentence.partition(', which')[0]}; each was held out together with its copies."
-        if copies_joined and finding.kind == "duplicate rows"
-        else finding.sentence
-        for finding in findings
-    ]
-
-
-def cautions(problem: Problem, space: Workspace, found: Search, decision: Decision) -> list[str]:
+def cautions(
+    problem: Problem, space: Workspace, found: Search, decision: Decision, in_time: bool
+) -> list[str]:
     """What limits the trust that this selection deserves."""
     trainer, metric, notes = space.trainer, problem.target.metric, []
     ours, trees = found.nearest(len(decision.kept)).stage.prediction, found.forests.prediction
@@ -100,14 +91,18 @@ def cautions(problem: Problem, space: Workspace, found: Search, decision: Decisi
         )
     classes = problem.target.classes
     if classes is not None:
-        rare = problem.weights @ problem.target.values < RARE_CLASS * len(problem.weights) / len(
-            classes
-        )
+        shares = problem.weights @ problem.target.values
+        rare = shares < RARE_CLASS * len(problem.weights) / len(classes)
         if rare.any():
             notes.append(
                 f"Few rows are of class {listing(classes[rare], 'or')}, so read the balanced "
                 "accuracy; weigh the classes equally if each matters as much."
             )
+    if in_time and (np.diff(space.units) < 0).any():
+        notes.append(
+            "The groups overlap in time, so the error is for new groups and not for the future; "
+            "to judge on later rows, leave the groups out."
+        )
     if np.ptp(problem.weights) > 0:
         notes.append("Errors are weighted as the rows are.")
     return notes

@@ -11,9 +11,13 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
+from anidash.core.progress import SILENT, Reporter
+
 ROWS = 5000
 """The most rows that are looked at."""
 DEGREE = 3
+RANKED_AT_ONCE = 200
+MESSAGE = "Relating the columns to each other"
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,20 @@ class Bases:
         return np.minimum(2 * np.minimum(*p_values), 1)
 
 
-def bases(inputs: np.ndarray, source: np.ndarray) -> Bases:
+def bases(inputs: np.ndarray, source: np.ndarray, report: Reporter = SILENT) -> Bases:
     n_columns = int(source[-1]) + 1
     first = np.searchsorted(source, np.arange(n_columns + 1))
-    ranks = stats.rankdata(inputs, axis=0).astype(np.float32) / len(inputs) - 0.5
+    ranks = np.empty(inputs.shape, np.float32, order="F")
+    for start in range(0, len(source), RANKED_AT_ONCE):
+        report(0, MESSAGE)
+        part = slice(start, start + RANKED_AT_ONCE)
+        ranks[:, part] = stats.rankdata(inputs[:, part], axis=0)
+    ranks /= len(inputs)
+    ranks -= 0.5
     curves, owner, straight = [], [], []
     for column in range(n_columns):
+        if column % 50 == 0:
+            report(column / n_columns, MESSAGE)
         own = ranks[:, first[column] : first[column + 1]].astype(float)
         plain = _orthonormal(own)
         powers = (own[:, :1] - own[:, 0].mean()) ** np.arange(2, DEGREE + 1)

@@ -88,8 +88,8 @@ def compare(
     problem = prepare(X, y, task=task, groups=groups, sample_weight=sample_weight)
     plan = _checked_plan(methods, {} if options is None else options, problem.target.task, n_jobs)
     counts = _checked_sizes(sizes, problem)
-    report(0, "Reading the table")
-    notes = [*problem.notes, *(finding.sentence for finding in inspect(problem))]
+    findings = inspect(problem, report.part(0, 0))
+    notes = [*problem.notes, *(finding.sentence for finding in findings)]
     splits = _make_splits(problem, y, n_splits, rng)
     if len(splits[0].X) < len(problem.rows):
         notes.append(

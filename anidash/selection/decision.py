@@ -60,6 +60,7 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     votes = enough.live.mean(axis=0) + 1e-3 * own.gather(survival(found))
     likely = own.forced | ((places(votes) < 2 * enough.size + 2) & (votes >= 0.1))
     level = FALSE_ALARMS / len(space)
+    space.bases(report.part(0, 0))
     linked = space.spread(space.p_values() < level)
     supported = own.forced | own.gather(linked)
     supported |= (votes > 0.5) & (own.p_values(given=likely & supported) < level)

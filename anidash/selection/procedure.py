@@ -104,9 +104,9 @@ class Selection:
 
 
 def select(problem: Problem, plan: Plan, report: Reporter) -> Selection:
-    findings = inspect(problem)
-    report(0.01, "Checking the table")
     free = problem.groups is None and not plan.time_ordered
+    findings = inspect(problem, report.part(0, 0.01), copies_joined=free)
+    report(0.01, "Checking the table")
     plan = replace(plan, join_copies=free and any(f.kind == "duplicate rows" for f in findings))
     space, rng = plan.workspace(problem), plan.stream(SEARCHING)
 
@@ -130,8 +130,8 @@ def select(problem: Problem, plan: Plan, report: Reporter) -> Selection:
     curve = account.curve(space, found, size)
     scores = curve.loc[curve["chosen"], ["error", "balanced_accuracy"]].to_numpy()[0]
     scores = scores + np.array([decision.optimism, 0])
-    notes = account.warnings(findings, plan.join_copies)
-    notes += account.cautions(problem, space, found, decision) + problem.notes
+    notes = [finding.sentence for finding in findings]
+    notes += account.cautions(problem, space, found, decision, plan.time_ordered) + problem.notes
     honest = replace(choice, scores=scores)
     return Selection(plan, evidence, honest, curve, notes, scores - choice.scores)
 
@@ -167,6 +167,7 @@ def _keep(
     judge, prediction, model = space, space.trainer.constant, None
     tolerance = np.full(len(problem.names), np.nan)
     if len(columns):
+        space.bases(report.part(0, 0))
         judge = space.narrowed(columns).bootstrapped(plan.n_networks, plan.stream(RESAMPLING))
         scale = judge.gather(problem.encoder.scale)
         fitted = refit(judge, np.isfinite(scale), plan.stream(REFITTING), judge.reporter(report))

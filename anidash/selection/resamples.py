@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.training import Sample
+from anidash.data.duplicates import row_keys
 from anidash.data.problem import Problem
 from anidash.errors import InputError
+from anidash.methods.folds import split_folds
 
 TIME_BLOCKS = 28
 FEWEST_UNITS = 4
@@ -35,8 +37,7 @@ def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -
     if time_ordered:
         return np.arange(n_rows) * min(TIME_BLOCKS, n_rows) // n_rows
     if join_copies:
-        keys = pd.util.hash_pandas_object(pd.DataFrame(problem.inputs, copy=False), index=False)
-        units = pd.factorize(keys)[0]
+        units = pd.factorize(row_keys(problem.inputs))[0]
         if units.max() + 1 >= FEWEST_UNITS:
             return units
     return np.arange(n_rows)
@@ -48,30 +49,21 @@ def team_sample(
     """The sample for about ``n_networks`` networks, and how many of them make a team."""
     n_folds = min(max(round(n_networks / TEAM), 3), MOST_FOLDS, int(units.max()) + 1)
     team = max(round(n_networks / n_folds), 1)
-    masks = (
-        folds_in_time(units, n_folds)
-        if in_time
-        else folds(units, problem.target.labels, n_folds, rng)
-    )
+    if in_time:
+        masks = folds_in_time(units, n_folds)
+    else:
+        held_out = np.column_stack(split_folds(units, problem.target.labels, n_folds, rng))
+        masks = ~held_out, held_out
     training, held_out = (mask.repeat(team, axis=1) for mask in masks)
     training &= rng.random(training.shape, np.float32) < ROW_SHARE
     return Sample(problem.inputs, problem.target.values, problem.weights, training, held_out), team
 
 
-def folds(
-    units: np.ndarray, labels: np.ndarray | None, n_folds: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """(row, fold) masks of training and of held-out rows. Classes are dealt out evenly."""
-    first_rows = np.unique(units, return_index=True)[1]
-    order = rng.permutation(len(first_rows))
-    if labels is not None:
-        order = order[np.argsort(labels[first_rows[order]], kind="stable")]
-    held_out = (np.argsort(order) % n_folds)[units, None] == np.arange(n_folds)
-    return ~held_out, held_out
-
-
 def folds_in_time(units: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
-    """`folds`, but each holds out a stretch of the table's second half, and trains on its past."""
+    """(row, fold) masks of training and of held-out rows.
+
+    Each fold holds out a stretch of the table's second half, and trains on its past.
+    """
     n_units = int(units.max()) + 1
     cuts = np.unique(np.linspace(n_units // 2, n_units, n_folds + 1).astype(int))
     training = units[:, None] < cuts[:-1]

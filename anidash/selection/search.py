@@ -1,4 +1,8 @@
-"""Held-out error against the number of columns kept, every choice being made inside a resample."""
+"""Held-out error against the number of columns kept.
+
+Each fold chooses its columns from its own training rows. Only σ², which all folds share, is chosen
+by their pooled held-out loss.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -237,9 +237,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
 def _positions(problem: Problem, columns: Any) -> list[int]:
     """Where the named columns are in X. A whole number that is no name is a position."""
-    names = [columns] if isinstance(columns, str | int) else [] if columns is None else columns
+    names = [columns] if np.isscalar(columns) else [] if columns is None else columns
     known, positions = {name: j for j, name in enumerate(problem.names)}, []
     for name in names:
+        # As numbers, the True and False of a mask would quietly mean the first two columns.
+        if isinstance(name, bool | np.bool_) and not any(name is label for label in known):
+            raise InputError("Columns are given as True and False; give their names or positions.")
         if name not in known and isinstance(name, int | np.integer) and 0 <= name < len(known):
             positions.append(int(name))
         else:

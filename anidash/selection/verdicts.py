@@ -115,6 +115,6 @@ def _best_cover(space: Workspace, kept: np.ndarray) -> tuple[np.ndarray, np.ndar
     columns = np.flatnonzero(np.isin(space.positions, kept))
     if not len(columns):
         return np.zeros(space.n_columns, int), np.zeros(space.n_columns)
-    shares = space.bases.shares(np.arange(len(space)), columns)
+    shares = space.bases().shares(np.arange(len(space)), columns)
     cover = space.positions[columns[shares.argmax(axis=1)]]
     return space.spread(cover), space.spread(shares.max(axis=1))

@@ -1,7 +1,7 @@
 """The columns that a selection may choose from, with the resamples that it is judged on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import stats
 from anidash.core.gains import Gains
 from anidash.core.network import Architecture
 from anidash.core.path import Stage, Trainer, sharpen, squared_distance
-from anidash.core.progress import Reporter
+from anidash.core.progress import SILENT, Reporter
 from anidash.core.resampling import balanced_bootstrap, mean_where, standard_error
 from anidash.core.training import Learners
 from anidash.selection import association
@@ -33,6 +33,7 @@ class Workspace:
     """Of X."""
     team: int
     """How many neighbouring networks share a fold."""
+    _bases: list[association.Bases] = field(default_factory=list, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -102,19 +103,22 @@ class Workspace:
         rng = np.random.default_rng(0)
         return np.sort(rng.choice(n_rows, min(n_rows, association.ROWS), replace=False))
 
-    @cached_property
-    def bases(self) -> association.Bases:
-        return association.bases(self.trainer.sample.inputs[self.some_rows], self.source)
+    def bases(self, report: Reporter = SILENT) -> association.Bases:
+        """Computed once. On thousands of columns that takes long enough to need a reporter."""
+        if not self._bases:
+            inputs = self.trainer.sample.inputs[self.some_rows]
+            self._bases.append(association.bases(inputs, self.source, report))
+        return self._bases[0]
 
     @cached_property
     def overlap(self) -> np.ndarray:
         """(column, column): the share of the first's variance that the second predicts."""
-        return self.bases.shares(np.arange(len(self)), np.arange(len(self)))
+        return self.bases().shares(np.arange(len(self)), np.arange(len(self)))
 
     def p_values(self, given: np.ndarray | None = None) -> np.ndarray:
         """Of each column's link with the target, alone or once the ``given`` ones are known."""
         targets = self.trainer.sample.targets[self.some_rows]
-        return self.bases.p_values(targets, len(np.unique(self.units[self.some_rows])), given)
+        return self.bases().p_values(targets, len(np.unique(self.units[self.some_rows])), given)
 
     def losses(self, prediction: np.ndarray) -> np.ndarray:
         return squared_distance(prediction, self.trainer.targets)
