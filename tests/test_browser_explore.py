@@ -34,6 +34,7 @@ def test_it_opens_on_a_result_that_fits_the_screen(page, check_layout):
     for panel in (".ad-relevance", ".ad-path"):
         box = page.locator(panel).bounding_box()
         assert box["y"] + box["height"] <= 768
+    expect(page.locator(".ad-figure:visible")).to_have_count(4)
 
 
 def test_the_slider_moves_the_data_by_keyboard_and_nothing_else(page):
@@ -58,8 +59,9 @@ def test_a_click_on_a_column_highlights_it_in_the_other_panels(page):
     page.mouse.down()
     page.mouse.up()
     expect(page.get_by_label("Highlight a column").locator("option:checked")).to_have_text("x12")
-    expect(page.locator(".ad-mechanism .ytitle")).to_have_text("x12")
     expect(page.locator(".ad-fan-out .shapelayer path")).to_have_count(1)
+    page.get_by_label("Method").select_option(label="GVS")
+    expect(page.locator(".ad-mechanism .ytitle")).to_have_text("x12")
 
 
 def test_switching_quickly_ends_on_the_last_choice_and_never_on_an_earlier_one(page):
@@ -83,6 +85,9 @@ def test_switching_quickly_ends_on_the_last_choice_and_never_on_an_earlier_one(p
 
 
 def test_ellipses_move_in_training_and_stop_keeps_the_last_result(page):
+    page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
+    page.wait_for_function(f"{DRAWN}?.length === 2")
+    wait_for(page, "1 of 2 inputs")
     before = page.evaluate(DRAWN)
     page.get_by_label("Sample size").fill("20000")
     page.get_by_label("Noise inputs").fill("200")

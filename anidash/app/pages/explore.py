@@ -1,7 +1,7 @@
 """Explore: understand the idea on problems whose answer is known, by moving one slider."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -146,35 +146,37 @@ class ExplorePage:
         ):
             self._live_at = time.monotonic()
             names = list(data.X.columns)
-            plane = _plane(data, names, self.state.highlight)
-            self.views["mechanism"].show(
-                noise_in_training(update, data.X, data.y, plane, data.task)
-            )
+            live = {}
+            if not _is_binary(data):
+                plane = _plane(data, names, self.state.highlight)
+                live["mechanism"] = noise_in_training(update, data.X, data.y, plane, data.task)
             if self.state.result is None:
                 so_far = pd.Series(update.relevance, index=names)
-                self.views["relevance"].show(plots.relevance(so_far, data.relevant))
-            self._dim(live=True)
+                live["relevance"] = plots.relevance(so_far, data.relevant)
+            for name, figure in live.items():
+                self.views[name].show(figure)
+            self._dim(live)
             return
         if update is None or not update.fraction:
             self._dim()
 
-    def _dim(self, live: bool = False) -> None:
+    def _dim(self, live: Container[str] = ()) -> None:
         stale = self.state.is_stale or self.state.worker.progress is not None
-        first = self.state.result is None
         for name, view in self.views.items():
-            mark(view, "stale", stale and not (live and (name == "mechanism" or first)))
+            mark(view, "stale", stale and name not in live)
         mark(self.finding, "stale", stale)
 
 
 def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str]:
     """Every figure that the slider or a click changes."""
     data, view, ranking = result.data, result.views[step], result.ranking
-    plane = _plane(data, ranking.order, highlight)
     figures: dict[str, go.Figure | None] = {
         name: None for name in PANELS if name not in ("arm", "valley")
     }
     figures["relevance"] = plots.relevance(view, data.relevant, highlight)
-    figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
+    if ranking.boundary is not None or not _is_binary(data):
+        plane = _plane(data, ranking.order, highlight)
+        figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
     if result.has_path:
         figures["path"] = plots.noise_path(view, result.test_errors, data.floor)
     if result.has_path and data.X.shape[1] > 2:
@@ -184,6 +186,11 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
     if ranking.class_scores is not None and len(ranking.class_scores) > 2:
         figures["classes"] = plots.class_scores(ranking, highlight)
     return {name: encode(figure) for name, figure in figures.items()}
+
+
+def _is_binary(data: Dataset) -> bool:
+    """A slice through two-valued inputs is four heaps of rows, worth drawing only for normals."""
+    return all(column.nunique() <= 2 for _, column in data.X.items())
 
 
 def _plane(data: Dataset, order: list[Hashable], highlight: Hashable) -> list[Hashable]:
