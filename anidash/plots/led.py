@@ -22,6 +22,13 @@ SHADES = sample_colorscale(
 MOST_COINS = 24
 
 
+def segment_shape(segment: int, x: float = 0, y: float = 0, size: float = 1) -> theme.Spec:
+    """The outline of one segment of a display that is centred on (x, y)."""
+    corners = ((OUTLINE if FLAT[segment] else OUTLINE[:, ::-1]) + CENTRES[segment]) * size + (x, y)
+    path = "M" + "L".join(f"{across:.2f},{up:.2f}" for across, up in corners) + "Z"
+    return {"type": "path", "path": path}
+
+
 def seven_segments(result: Any, highlight: Hashable | None = None) -> go.Figure:
     """The LED problem's inputs: seven segments and then the coins, each shaded by its score."""
     scores = columns.read_scores(result)
@@ -39,9 +46,7 @@ def seven_segments(result: Any, highlight: Hashable | None = None) -> go.Figure:
     shapes = []
     for slot, (x, y) in enumerate(centres.tolist()):
         if slot < 7:
-            corners = (OUTLINE if FLAT[slot] else OUTLINE[:, ::-1]) + np.array([x, y])
-            path = "M" + "L".join(f"{across:.2f},{up:.2f}" for across, up in corners) + "Z"
-            shape: theme.Spec = {"type": "path", "path": path}
+            shape = segment_shape(slot)
         else:
             shape = {
                 "type": "circle",

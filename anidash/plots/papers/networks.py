@@ -11,7 +11,7 @@ from anidash.data.examples import EXAMPLES, LED_SEGMENTS, load_example
 from anidash.papers import published
 from anidash.papers.networks import DEFAULT, PAPER, PUBLISHED, select
 from anidash.plots import theme
-from anidash.plots.led import CENTRES, FLAT, OUTLINE
+from anidash.plots.led import CENTRES, segment_shape
 from anidash.plots.papers.parts import keyed, over_training_sets, retitled, strips
 from anidash.plots.scales import Scale
 
@@ -80,13 +80,11 @@ def _relevance(title: str, runs: pd.DataFrame, relevant: list[str] | None = None
 
 def _digits() -> go.Figure:
     def segments(lit: np.ndarray, x: float, y: float, size: float) -> list[theme.Spec]:
-        shapes = []
-        for centre, flat, on in zip(CENTRES, FLAT, lit, strict=True):
-            corners = ((OUTLINE if flat else OUTLINE[:, ::-1]) + centre) * size + (x, y)
-            path = "M" + "L".join(f"{across:.2f},{up:.2f}" for across, up in corners) + "Z"
-            colour = theme.RELEVANCE if on else theme.GRID
-            shapes.append({"type": "path", "path": path, "fillcolor": colour, "line": {"width": 0}})
-        return shapes
+        return [
+            segment_shape(segment, x, y, size)
+            | {"fillcolor": theme.RELEVANCE if on else theme.GRID, "line": {"width": 0}}
+            for segment, on in enumerate(lit)
+        ]
 
     shapes = segments(np.zeros(7), 19.5, 0, 2.1)
     for digit, lit in enumerate(LED_SEGMENTS):
