@@ -10,6 +10,7 @@ from anidash.data.columns import as_frame
 from anidash.errors import InputError
 from anidash.plots import columns
 from anidash.plots.scales import number
+from anidash.selection.account import spoken
 from anidash.templates import fill
 
 VERDICTS = ("keep", "replaceable", "drop", "set aside")
@@ -83,7 +84,7 @@ def _errors(
         "by trees, on all columns": trees,
     }
     return [
-        (f"{value:.1%}" if metric == "error rate" else number(value), meaning)
+        (spoken(value, metric), meaning)
         for meaning, value in errors.items()
         if pd.notna(value) and value is not None
     ]

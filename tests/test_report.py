@@ -63,12 +63,14 @@ def test_the_report_gives_the_errors_the_settings_and_the_seed(fitted):
 
 def test_a_long_report_folds_but_loses_no_column():
     rng = np.random.default_rng(0)
-    X, y = rng.standard_normal((40, 50)), rng.standard_normal(40)
+    X, y = rng.standard_normal((40, 50)), 50 * rng.standard_normal(40)
     selector = ad.ANISelector((2,), n_bootstrap=5, random_state=0).fit(X, y).revise(X, y, [])
     shown, folded = render(selector, X, "Noise").split("<script>")[0].split("<details>")
     assert (len(row_names(shown)), len(row_names(folded))) == (40, 10)
     assert set(row_names(shown + folded)) == {f"x{j}" for j in range(50)}
     assert "<b>0 of 50</b>" in shown
+    guessing = f"{selector.constant_error_:,.0f}"
+    assert guessing in selector.summary_ and f"<b>{guessing}</b> by guessing" in shown
     assert "And 35 more" in snippet(selector)
 
 

@@ -172,7 +172,7 @@ def selection_curve(selector: Any) -> go.Figure:
     return panel.figure(
         "How many columns are enough?",
         "Held-out error, give or take one standard error. Guessing uses no column, and the trees "
-        "use them all.",
+        "use them all. The ring is the error reported for the kept set.",
         "columns kept",
     )
 
