@@ -1,6 +1,7 @@
 """The pages' state, with no widgets. With no event loop, a job ends before its call returns."""
 
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,9 @@ import pytest
 
 from anidash import InputError, dashboard, read_table
 from anidash.app.state.comparing import Comparing, Comparison
-from anidash.app.state.decision import Deciding
+from anidash.app.state.decision import Deciding, Decision
 from anidash.app.state.explore import Explore
 from anidash.app.state.source import BUNDLED, Source
-from anidash.app.state.wording import change_words
 
 AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"
 
@@ -200,6 +200,62 @@ def test_a_lucky_lowest_error_is_not_called_a_good_set():
     assert "top 1" in headline(0.05) and "top 2" in headline(0.01)
 
 
-def test_a_change_in_error_is_judged_as_it_is_shown():
-    assert change_words(0.0501, 0.0504, "error rate") == "stayed at 5.0%"
-    assert change_words(3216.0, 2994.0, "mean squared error") == "fell from 3,220 to 2,990"
+def test_a_change_in_error_is_judged_as_it_is_shown_and_written_as_the_summary_writes_it():
+    def change(metric, *errors):
+        fits = [SimpleNamespace(kept_=[error], error_=error, metric_=metric) for error in errors]
+        return Decision(None, None, *fits, ticks=[]).change()
+
+    assert change("error rate", 0.0501, 0.0504).endswith("stayed at 5.0%.")
+    assert change("mean squared error", 3216.0, 2994.0).endswith("fell from 3,216 to 2,994.")
+
+
+def test_classes_can_be_weighed_equally_until_the_target_changes():
+    table = small_table().assign(label=lambda rows: np.where(rows["signal"] > 1, "rare", "usual"))
+    page = dashboard(table).pages["your-data"]
+    page.balanced.value = True
+    assert page.state.is_stale
+    page.state.run()
+    selector = page.state.result.selector
+    assert selector.constant_error_ == pytest.approx(0.5, abs=0.05) and not page.state.is_stale
+    assert f"Balanced accuracy {selector.balanced_accuracy_:.1%}" in page.finding.lines[1]
+    assert run(page.state.result.code(), table=table)["selector"].error_ == selector.error_
+    page.source.target = "noise"
+    assert page.balanced.disabled and not page.balanced.value
+
+
+def test_a_reading_option_keeps_the_target_that_was_named_and_the_choices_made_since(tmp_path):
+    file = tmp_path / "days.csv"
+    file.write_text("day,a,b,y\n" + "".join(f"0{n}/02/2024,{n % 2},{n},1\n" for n in range(1, 10)))
+    source = opened(file, "a")
+    assert source.table is None
+    source.day_first = True
+    assert source.target == "a"
+    source.target, source.groups = "b", "a"
+    source.use(3, False)
+    source.day_first = False
+    question = source.question
+    assert set(question.table.frame["day"].dt.day) == {2}
+    assert (question.target, question.groups, question.inputs) == ("b", "a", ["day"])
+    source.upload("days.csv", file.read_bytes())
+    source.day_first = True
+    assert (source.target, source.groups) == ("y", None)
+
+
+def test_a_file_that_cannot_be_read_is_not_replaced_by_a_bundled_table(tmp_path):
+    board = dashboard(tmp_path / "missing.csv")
+    board.header.index = 2
+    assert board.source.table is None and "missing.csv" in board.source.reader.problem
+
+
+def test_a_page_that_cannot_be_built_says_so_once_and_only_while_it_is_chosen(tmp_path):
+    def refuse(_name):
+        raise InputError("No.")
+
+    board = dashboard(tmp_path / "missing.csv")
+    board._build = refuse
+    for index in (2, 3):
+        board.header.index = index
+    _header, _page, status = board.children
+    assert status.problem == "No."
+    board.header.index = 1
+    assert status.problem == ""

@@ -43,8 +43,8 @@ class Text(anywidget.AnyWidget):
     kind = traitlets.Unicode().tag(sync=True)
     lines = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
-    def __init__(self, kind: str, *lines: str) -> None:
-        super().__init__(kind=kind, lines=list(lines))
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind=kind)
 
     def show(self, lines: Iterable[str]) -> None:
         self.lines = [line for line in lines if line]

@@ -63,9 +63,10 @@ class Dashboard(ipywidgets.Box):
             _send_again(self)
 
     def _turn_page(self, _change: object) -> None:
+        self._builder.problem = ""
         with self._builder.guard():
             self._show(list(TITLES)[self.header.index])
-        if self._builder.problem:
+        if self._builder.problem and not any(isinstance(one, Status) for one in self.children):
             self.children = (*self.children, Status(self._builder))
 
     def _show(self, name: str) -> None:
@@ -78,7 +79,8 @@ class Dashboard(ipywidgets.Box):
     def _build(self, name: str) -> Any:
         if name in ("explore", "papers"):
             return _page_class(name)()
-        if self.source.table is None and not self.source.reader.progress:
+        # A file that could not be read keeps its place, with its sentence and its options.
+        if self.source.table is None and not (self.source.file_name or self.source.reader.progress):
             self.source.open_example(FIRST_TABLE)
         return _page_class(name)(self.source)
 

@@ -24,13 +24,9 @@ class Runnable(Protocol):
 
 
 class SourceControls:
-    """``toolbar`` and ``more``, with the page's Run and Reset and its one ``extra`` control."""
+    """``toolbar`` and ``more``, with the page's Run and Reset and its ``extra`` controls."""
 
-    def __init__(
-        self,
-        state: Runnable,
-        extra: ipywidgets.DOMWidget,
-    ) -> None:
+    def __init__(self, state: Runnable, *extra: ipywidgets.DOMWidget) -> None:
         source = state.source
         self._source, self._run, worker = source, state.run, source.reader
         run = button("Run", state.run, state.worker, filled=True)
@@ -48,7 +44,7 @@ class SourceControls:
             bound(Words("Encoding", "auto"), source, "encoding", worker),
         )
         seed = bound(Number("Seed"), source, "seed", worker)
-        self.more = box("toolbar more", seed, extra, reading, box("actions", reset))
+        self.more = box("toolbar more", seed, *extra, reading, box("actions", reset))
         self.fold = Fold("More", self.more)
         choices = (self.upload, self.bundled, self.target, self.task, self.groups)
         self.toolbar = box("toolbar", *choices, box("actions", self.fold, run))

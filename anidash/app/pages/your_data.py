@@ -46,7 +46,7 @@ class YourDataPage:
         )
         self.verdicts = Table(
             "Which columns should you keep?",
-            "Tick a column in or out to refit. Chosen: in this share of resamples. "
+            "Tick a column in or out to refit. Chosen: in this share of the folds. "
             "Tolerance: the measuring error it can bear, in its own units.",
             styles={"Verdict": "badge", "Relevance": "bar", "Chosen": "share"},
             tick="Keep",
@@ -69,7 +69,8 @@ class YourDataPage:
         )
 
         in_order = bound(Switch("Rows are in time order"), state, "time_ordered", worker)
-        controls = SourceControls(state, in_order)
+        self.balanced = bound(Switch("Weigh classes equally"), state, "balanced", worker)
+        controls = SourceControls(state, in_order, self.balanced)
         workers = [source.reader, worker, source.checker, *(one.worker for one in self.downloads)]
         self.widget = box(
             "page",
@@ -89,7 +90,7 @@ class YourDataPage:
         redraw(state, ["ranking", "highlight"], self._draw_ranking, worker)
         redraw(state, ["ticked"], self._draw_ticks, worker)
         redraw(state, ["first_ranking"], self._draw_first_ranking, worker)
-        redraw(state, ["time_ordered"], self._draw_words, worker)
+        redraw(state, ["time_ordered", "balanced"], self._draw_words, worker)
         redraw(worker, ["progress"], self._draw_words, worker)
         source.when_ready(state.run)
 
@@ -105,12 +106,13 @@ class YourDataPage:
             self.state.tick(row, ticked)
 
     def _draw_preview(self) -> None:
-        question = self.source.question
+        question, checkup = self.source.question, self.source.checkup
+        self.balanced.disabled = checkup is None or not checkup.n_classes
         if question is not None:
             names, unused = list(question.table.frame.columns), set(question.not_inputs)
             roles = {question.groups: "the groups", question.target: "the target"}
             with self.preview.hold_sync():
-                self.preview.show(_preview(question.table, roles, self.source.checkup))
+                self.preview.show(_preview(question.table, roles, checkup))
                 self.preview.ticked = [j for j, name in enumerate(names) if name not in unused]
                 self.preview.locked = [j for j, name in enumerate(names) if name in roles]
         self._draw_words()
@@ -177,6 +179,8 @@ class YourDataPage:
         mark(self.ranking, "stale", state.is_stale)
         if result is not None and not state.is_stale:
             detail = result.change() or _facts(result.question, checkup)
+            if (balanced := result.selector.balanced_accuracy_) is not None:
+                detail += f" Balanced accuracy {balanced:.1%}."
             self.finding.show([result.selector.summary_, detail])
             self.notes.show(result.selector.notes_)
         elif question is not None:

@@ -8,12 +8,12 @@ import traitlets
 
 from anidash.app.state.settings import toggled
 from anidash.app.state.source import Question, Source
-from anidash.app.state.wording import error_words
 from anidash.app.worker import Job, Worker
 from anidash.core.progress import Reporter
 from anidash.data.columns import listing
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
+from anidash.selection.account import spoken
 from anidash.selection.comparison import combine, compare
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
@@ -36,7 +36,7 @@ class Comparison:
         frame = self.frame
         metric, orders = frame.attrs["metric"], frame.attrs["orders"]
         lowest = frame.loc[frame["error"].idxmin()]
-        guessing = f"gives {error_words(lowest['constant_error'], metric)}"
+        guessing = f"gives {spoken(lowest['constant_error'], metric)}"
         seed = f"Seed {self.question.seed}."
         # The lowest of many noisy errors is low by luck, so it needs a margin.
         if lowest["error"] + lowest["error_spread"] >= lowest["constant_error"]:
@@ -46,9 +46,9 @@ class Comparison:
         best = close.sort_values(["k", "error"]).iloc[0]
         headline = (
             f"The smallest good set is {METHODS[best['method']].title}'s top {best['k']}, "
-            f"with an error of {error_words(best['error'], metric)}."
+            f"with an error of {spoken(best['error'], metric)}."
         )
-        detail = f"The lowest error is {error_words(lowest['error'], metric)}; guessing {guessing}."
+        detail = f"The lowest error is {spoken(lowest['error'], metric)}; guessing {guessing}."
         if len(orders) > 1:
             first, *others = (order[: best["k"]] for order in orders.values())
             shared = [name for name in first if all(name in order for order in others)]
@@ -95,9 +95,7 @@ class Comparing(traitlets.HasTraits):
         return None if checkup is None else METHODS[method].unfit(checkup.task)
 
     def run(self) -> None:
-        question, retrain = self.source.question, self.retrain
-        if question is None:
-            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
+        question, retrain = self.source.asked(), self.retrain
         wanted = [method for method in METHODS if method in self.methods and not self.unfit(method)]
         if not wanted:
             raise InputError("No method is ticked; tick at least one.")
@@ -114,9 +112,7 @@ class Comparing(traitlets.HasTraits):
 
     def click(self, position: int | None) -> None:
         if self.result is not None:
-            question = self.result.question
-            names = question.table.frame.columns.drop(question.not_inputs)
-            self.highlight = toggled(self.highlight, names, position)
+            self.highlight = toggled(self.highlight, self.result.question.inputs, position)
 
     def _compare(self, result: Comparison, wanted: list[str], job: Job) -> None:
         question = result.question

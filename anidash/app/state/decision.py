@@ -9,13 +9,12 @@ import traitlets
 from anidash import report
 from anidash.app.state.settings import toggled
 from anidash.app.state.source import Question, Source
-from anidash.app.state.wording import change_words
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import listing
 from anidash.data.export import to_csv
-from anidash.errors import InputError
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
+from anidash.selection.account import spoken
 from anidash.selection.selector import ANISelector
 
 
@@ -38,13 +37,17 @@ class Decision:
         removed = [name for name in before.kept_ if name not in after.kept_]
         moves = [f"with {listing(added, most=2)}"] if added else []
         moves += [f"without {listing(removed, most=2)}"] if removed else []
-        change = change_words(before.error_, after.error_, after.metric_)
+        # Judged on the figures as they are shown, or it could rise from 5.0% to 5.0%.
+        old, new = (spoken(each.error_, each.metric_) for each in (before, after))
+        direction = "rose" if after.error_ > before.error_ else "fell"
+        change = f"stayed at {new}" if old == new else f"{direction} from {old} to {new}"
         return f"Refitted {', and '.join(moves)}: the {after.metric_} {change}."
 
     def code(self) -> str:
         question = self.question
         settings = [f"task={question.task!r}"] if question.task != "auto" else []
         settings += ["time_ordered=True"] if self.proposed.time_ordered else []
+        settings += ["class_weight='balanced'"] if self.proposed.class_weight else []
         settings.append(f"random_state={question.seed}")
         lines = [
             *question.code(),
@@ -82,6 +85,7 @@ class Deciding(traitlets.HasTraits):
     """``ticked`` runs ahead of ``result`` while a refit is under way, and returns if that fails."""
 
     time_ordered = traitlets.Bool()
+    balanced = traitlets.Bool()
     ticked = traitlets.Instance(frozenset, ())
     highlight = traitlets.Any()
 
@@ -95,6 +99,10 @@ class Deciding(traitlets.HasTraits):
         self.source, self.worker, self.ranker = source, Worker(), Worker()
         self._inputs: list[Hashable] = []
         source.observe(self._follow_question, "question")
+        # Another target may have no classes to weigh.
+        source.observe(
+            lambda _change: setattr(self, "balanced", False), ["table", "target", "task"]
+        )
         self.worker.observe(self._follow_progress, "progress")
 
     @property
@@ -103,20 +111,21 @@ class Deciding(traitlets.HasTraits):
         return self.result is not None and (
             self.result.question != self.source.question
             or self.result.proposed.time_ordered != self.time_ordered
+            or bool(self.result.proposed.class_weight) != self.balanced
         )
 
     def run(self) -> None:
-        question, time_ordered = self.source.question, self.time_ordered
-        if question is None:
-            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
-        unused = set(question.not_inputs)
-        self._inputs = [name for name in question.table.frame.columns if name not in unused]
+        question = self.source.asked()
+        self._inputs = question.inputs
+        selector = ANISelector(
+            task=question.task,
+            time_ordered=self.time_ordered,
+            class_weight="balanced" if self.balanced else None,
+            random_state=question.seed,
+        )
 
         def select(job: Job) -> Decision:
             X, y, groups = question.split()
-            selector = ANISelector(
-                task=question.task, time_ordered=time_ordered, random_state=question.seed
-            )
             selector.fit(X, y, groups=groups, progress=job.progress)
             return Decision(question, X, selector, selector)
 
@@ -152,7 +161,7 @@ class Deciding(traitlets.HasTraits):
             self._show(replace(self.result, selector=self.result.proposed, ticks=None))
 
     def reset(self) -> None:
-        self.time_ordered, self.highlight = False, None
+        self.time_ordered, self.balanced, self.highlight = False, False, None
         self.source.reset()
         self.undo_ticks()
 

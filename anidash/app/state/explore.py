@@ -9,12 +9,12 @@ import traitlets
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from anidash.app.state.settings import Whole, seed_trait, toggled
-from anidash.app.state.wording import error_words
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import counted
 from anidash.data.examples import EXAMPLES, Dataset, load_example
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import METHODS, rank
+from anidash.selection.account import spoken
 
 SETTINGS = ("dataset", "method", "n_rows", "n_noise", "seed")
 
@@ -88,10 +88,10 @@ class Exploration:
         if not self.test_errors:
             return f"This method ranks without a model, so it has no test error. {rows}."
         metric, floor = self.ranking.metric, self.data.floor
-        words = f"Test error {error_words(self.test_errors[step], metric)} from {rows}"
+        words = f"Test error {spoken(self.test_errors[step], metric)} from {rows}"
         if floor is not None:
-            words += f"; the best possible is {error_words(floor, metric)}"
-        return f"{words}; guessing gives {error_words(self.guessing_error, metric)}."
+            words += f"; the best possible is {spoken(floor, metric)}"
+        return f"{words}; guessing gives {spoken(self.guessing_error, metric)}."
 
 
 class Explore(traitlets.HasTraits):

@@ -1,12 +1,11 @@
 """The Papers page: one published experiment, run here and now."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import traitlets
 
 from anidash.app.worker import Job, Worker
-from anidash.papers.running import run_experiment
+from anidash.papers.running import Outcome, run_experiment
 from anidash.papers.table import EXPERIMENTS
 
 
@@ -14,7 +13,7 @@ from anidash.papers.table import EXPERIMENTS
 class Reproduction:
     experiment: str
     quick: bool
-    outcome: Any
+    outcome: Outcome
 
     def command(self) -> str:
         return f"anidash reproduce {self.experiment}{' --quick' * self.quick}"

@@ -54,6 +54,10 @@ class Question:
         unused = {self.target, self.groups, *self.left_out}
         return [name for name in self.table.frame.columns if name in unused]
 
+    @property
+    def inputs(self) -> list[Hashable]:
+        return list(self.table.frame.columns.drop(self.not_inputs))
+
     def split(self) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
         """X, y and groups."""
         if self.groups == self.target:
@@ -117,12 +121,14 @@ class Source(traitlets.HasTraits):
         self.observe(self._ask, ["table", "target", "task", "groups", "left_out", "seed"])
         self.observe(lambda _change: self._read(), list(READING))
         self._file: Path | bytes | None = None
+        self._named_target: Hashable | None = None
+        self._file_is_open = False
 
     def open(self, table: Any, target: Hashable | None = None, **reading: Any) -> None:
         """Take a DataFrame, or the path of a file with any options for `read_table`."""
         if isinstance(table, str | Path):
-            self._offer(Path(table).name, Path(table), reading)
-            self._read(target)
+            self._offer(Path(table).name, Path(table), reading, target)
+            self._read()
         else:
             frame = as_frame(table)
             code = ["", "# `table` is the DataFrame that you gave to ad.dashboard."]
@@ -152,6 +158,11 @@ class Source(traitlets.HasTraits):
         self._offer("", None, {})
         self.reader.submit("Loading the table", load, take)
 
+    def asked(self) -> Question:
+        if self.question is None:
+            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
+        return self.question
+
     def when_ready(self, run: Callable[[], None]) -> None:
         """Call ``run`` now, or once there is a table, so that a page opens on a result."""
 
@@ -175,14 +186,21 @@ class Source(traitlets.HasTraits):
             self.seed = 0
             self._take(self.table, self.target)
 
-    def _offer(self, name: str, file: Path | bytes | None, reading: dict[str, Any]) -> None:
+    def _offer(
+        self,
+        name: str,
+        file: Path | bytes | None,
+        reading: dict[str, Any],
+        target: Hashable | None = None,
+    ) -> None:
         # With no file in hand, setting the options reads nothing.
         self._file = None
         for option in READING:
             setattr(self, option, reading.get(option))
+        self._named_target, self._file_is_open = target, False
         self._file, self.file_name = file, name
 
-    def _read(self, target: Hashable | None = None) -> None:
+    def _read(self) -> None:
         file, name = self._file, self.file_name
         if file is None:
             return
@@ -197,7 +215,16 @@ class Source(traitlets.HasTraits):
             arguments = ", ".join([repr(name), *(f"{k}={v!r}" for k, v in options.items())])
             return Loaded(name, frame, describe(frame), ["", f"table = ad.read_table({arguments})"])
 
-        self.reader.submit("Reading the file", load, lambda table: self._take(table, target))
+        self.reader.submit("Reading the file", load, self._take_file)
+
+    def _take_file(self, table: Loaded) -> None:
+        last = self.table if self._file_is_open else None
+        if last is not None and last.frame.columns.equals(table.frame.columns):
+            # The same columns, read in another way: what the user chose among them still holds.
+            self.table = table
+        else:
+            self._take(table, None if last else self._named_target)
+        self._file_is_open = True
 
     def _take(self, table: Loaded, target: Hashable | None = None) -> None:
         target = _likely_target(table) if target is None else find_column(table.frame, target)
