@@ -1,14 +1,15 @@
 """Mean test error of the estimators, with default settings, on the ANI paper's problems.
 
-python benchmarks/accuracy.py
+python benchmarks/accuracy.py [FIRST SEED]
 """
+
+import sys
 
 import numpy as np
 from joblib import Parallel, delayed
 
 import anidash as ad
 
-SEEDS = range(10)
 TARGETS = {
     "arm": 8.0,
     "led": 27.6,
@@ -31,11 +32,12 @@ def error_and_floor(name, seed):
     return 100 * (1 - model.score(data.X_test, data.y_test)), 100 * data.floor
 
 
-def main():
+def main(first_seed=0):
+    seeds = range(first_seed, first_seed + 10)
     print("| Problem | Test error | Best possible | Target |\n|---|---|---|---|")
     for name, target in TARGETS.items():
         errors, floors = np.transpose(
-            Parallel(-1)(delayed(error_and_floor)(name, s) for s in SEEDS)
+            Parallel(-1)(delayed(error_and_floor)(name, s) for s in seeds)
         )
         unit = "× 1e-3" if name == "arm" else "%"
         verdict = "met" if errors.mean() <= target else "MISSED"
@@ -47,4 +49,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

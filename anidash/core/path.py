@@ -244,7 +244,8 @@ def path_with_or_without_decay(
     others = walk(
         free, start, [stage.noise_variance for stage in stages], rng, report.part(0.75, 1)
     )
-    return others if min(stage.loss for stage in others) < best.loss else stages
+    # The lower of two noisy minima is often luck, so the second path must win by a margin.
+    return others if min(stage.loss for stage in others) < 0.98 * best.loss else stages
 
 
 def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: Reporter) -> float:

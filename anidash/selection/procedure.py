@@ -129,7 +129,7 @@ def select(problem: Problem, plan: Plan, report: Reporter) -> Selection:
 
     curve = account.curve(space, found, size)
     scores = curve.loc[curve["chosen"], ["error", "balanced_accuracy"]].to_numpy()[0]
-    scores = scores + np.array([decision.optimism, 0])
+    scores = scores + decision.optimism * np.array([1, -1])
     notes = [finding.sentence for finding in findings]
     notes += account.cautions(problem, space, found, decision, plan.time_ordered) + problem.notes
     honest = replace(choice, scores=scores)

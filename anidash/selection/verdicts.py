@@ -101,11 +101,11 @@ def _reason_to_keep(j: int, kind: str, evidence: Evidence, forced: bool) -> str:
         return "It is one of several weak columns that help only together."
     share = evidence.frequency[j]
     reason = (
-        "Every resample chose it."
+        "Every fold chose it."
         if share == 1
-        else "Most resamples chose it."
+        else "Most folds chose it."
         if share > 0.5
-        else "It helps, though many resamples chose others in its place."
+        else "It helps, though many folds chose others in its place."
     )
     return reason + " Its tolerance is in days." * (kind == "date")
 
