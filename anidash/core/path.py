@@ -226,11 +226,13 @@ def path_with_or_without_decay(
 ) -> list[Stage]:
     """`automatic_path`, and a second one without weight decay if a trial shows that it gains.
 
-    Decay suits a boundary that is nearly flat, and holds back a curved one.
+    Decay suits a boundary that is nearly flat, and holds back a curved one. With the second path
+    to fall back on, the first can have more of it than a single path could.
     """
     if not (trainer.schedule.output_decay and start.networks.architecture.hidden):
         return automatic_path(trainer, start, rng, report)
-    stages = automatic_path(trainer, start, rng, report.part(0, 0.7))
+    strong = replace(trainer.schedule, output_decay=3 * trainer.schedule.output_decay)
+    stages = automatic_path(replace(trainer, schedule=strong), start, rng, report.part(0, 0.7))
     best, rate = min(stages, key=lambda stage: stage.loss), 1.5 * trainer.schedule.learning_rate
     free = replace(
         trainer,
