@@ -84,7 +84,8 @@ def cautions(
     elif space.worse(space.losses(ours), space.losses(trees), *CLEARLY) and (
         trainer.error(trees) < trainer.error(ours)
     ):
-        errors = " against ".join(spoken(trainer.error(each), metric) for each in (trees, ours))
+        both = trainer.error(trees), trainer.error(ours) + decision.optimism
+        errors = " against ".join(spoken(error, metric) for error in both)
         notes.append(
             f"Trees on all columns do clearly better than the networks ({metric} {errors}), "
             "so a column that the networks drop may still help a tree model."
