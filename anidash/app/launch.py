@@ -54,7 +54,7 @@ def _open() -> ipywidgets.Widget:
     from anidash.app.shell import Dashboard
     from anidash.app.state.source import Source
 
-    source, opening = Source(), json.loads(os.environ["ANIDASH_OPENING"])
+    source, opening = Source(), json.loads(os.environ.get("ANIDASH_OPENING", "null"))
     if opening:
         source.open(**opening)
     return Dashboard(source, "your-data" if opening else "explore")
