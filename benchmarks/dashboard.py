@@ -6,7 +6,7 @@ python benchmarks/dashboard.py [--loads N]
 import argparse
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -41,7 +41,7 @@ STOP = """() => new Promise(resolve => {
 # A figure of the finished fit. The live ones of a fit in progress come sooner, and do not count.
 FIRST_FIGURE = ".ad-path .main-svg"
 # Enough for the server to have its next spare kernel ready.
-SPARE_SECONDS = 5
+SPARE_SECONDS = 8
 
 
 def load(browser, url, selector):
@@ -61,13 +61,27 @@ def load(browser, url, selector):
     return seconds, sum(sizes)
 
 
-def bare_slider(browser, loads):
+@contextmanager
+def bare_slider():
     with tempfile.TemporaryDirectory() as folder:
         cell = nbformat.v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider()")
         path = Path(folder, "slider.ipynb")
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path)
         with server("voila", str(path), "--Voila.ip=127.0.0.1") as (url, _):
-            return median(load(browser, url, ".noUi-handle")[0] for _ in range(loads))
+            yield url
+
+
+def load_times(browser, url, loads):
+    """The bare page and the dashboard load in turns, so that a slow spell slows both."""
+    cold, _ = load(browser, url, FIRST_FIGURE)
+    bare, warm = [], []
+    with bare_slider() as bare_url:
+        for _ in range(loads):
+            time.sleep(SPARE_SECONDS)
+            bare.append(load(browser, bare_url, ".noUi-handle")[0])
+            time.sleep(2)
+            warm.append(load(browser, url, FIRST_FIGURE))
+    return median(bare), median(one[0] for one in warm), cold, max(one[1] for one in warm) / 1e6
 
 
 def slider_times(page):
@@ -122,42 +136,35 @@ def show(what, measured, target="", passed=None):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--loads", type=int, default=3, help="page loads to take the median of")
+    parser.add_argument("--loads", type=int, default=9, help="page loads to take the median of")
     loads = parser.parse_args().loads
-    with chromium() as browser:
-        bare = bare_slider(browser, loads)
+    with chromium() as browser, server("anidash", "serve") as (url, process):
+        bare, first, cold, size = load_times(browser, url, loads)
         show("A Voilà page with one bare slider", f"{bare:.2f} s")
-        with server("anidash", "serve") as (url, process):
-            cold, _ = load(browser, url, FIRST_FIGURE)
-            warm = []
-            for _ in range(loads):
-                time.sleep(SPARE_SECONDS)
-                warm.append(load(browser, url, FIRST_FIGURE))
-            first, size = median(one[0] for one in warm), max(one[1] for one in warm) / 1e6
-            for what, seconds in (("First figure", first), ("  with no spare kernel ready", cold)):
-                words = f"{seconds:.2f} s, {seconds / bare:.2f}×"
-                show(what, words, "≤ 2×", seconds <= 2 * bare)
-            show("Over the websocket at load", f"{size:.2f} MB", "< 4 MB", size < 4)
+        for what, seconds in (("First figure", first), ("  with no spare kernel ready", cold)):
+            words = f"{seconds:.2f} s, {seconds / bare:.2f}×"
+            show(what, words, "≤ 2×", seconds <= 2 * bare)
+        show("Over the websocket at load", f"{size:.2f} MB", "< 4 MB", size < 4)
 
-            with new_page(browser) as page:
-                page.goto(url)
-                settle(page)
-                time.sleep(SPARE_SECONDS)
-                slide = slider_times(page)
-                show("Slider to repaint, median", f"{slide:.0f} ms", "≤ 100 ms", slide <= 100)
-                memory = memory_over_examples(page, process)
-                show(
-                    "A visitor's kernel, over all examples",
-                    f"{memory:.0f} MB",
-                    "< 350 MB",
-                    memory < 350,
-                )
-                page.get_by_label("Dataset").select_option(index=0)
-                stop = stop_times(page)
-                show("Stop acknowledged, slowest of 5", f"{stop:.2f} s", "≤ 0.5 s", stop <= 0.5)
+        with new_page(browser) as page:
+            page.goto(url)
+            settle(page)
+            time.sleep(SPARE_SECONDS)
+            slide = slider_times(page)
+            show("Slider to repaint, median", f"{slide:.0f} ms", "≤ 100 ms", slide <= 100)
+            memory = memory_over_examples(page, process)
+            show(
+                "A visitor's kernel, over all examples",
+                f"{memory:.0f} MB",
+                "< 350 MB",
+                memory < 350,
+            )
+            page.get_by_label("Dataset").select_option(index=0)
+            stop = stop_times(page)
+            show("Stop acknowledged, slowest of 5", f"{stop:.2f} s", "≤ 0.5 s", stop <= 0.5)
 
-            served, slowest = visitors_at_once(browser, url, 5)
-            show("Five visitors at once", f"{served} in {slowest:.1f} s", "all 5", served == 5)
+        served, slowest = visitors_at_once(browser, url, 5)
+        show("Five visitors at once", f"{served} in {slowest:.1f} s", "all 5", served == 5)
 
 
 if __name__ == "__main__":

@@ -74,6 +74,7 @@ def test_by_default_it_listens_on_loopback_and_answers_only_to_that_name(server,
     assert get(server, path, Host=f"localhost:{server.port}")[0] == 200
     assert get(server, path, Host="elsewhere.invalid")[0] == 403
     assert get(server, "/", Host="elsewhere.invalid")[0] == 403
+    assert get(server, "/plotly.js", Host="elsewhere.invalid")[0] == 403
     with pytest.raises(websocket.WebSocketBadStatusException, match="403"):
         connect(server, visitor, origin="http://elsewhere.invalid")
 

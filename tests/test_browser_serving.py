@@ -43,6 +43,23 @@ def test_a_closed_tab_frees_its_kernel_and_a_dead_kernel_is_announced(start_serv
         expect(page.locator(".ad-header [role=alert]")).to_contain_text("has ended")
 
 
+def test_plotly_comes_with_the_page_or_else_from_the_kernel(start_server, open_page):
+    with (
+        start_server("anidash", "serve", f"--token={TOKEN}") as server,
+        open_page("about:blank") as page,
+    ):
+        sizes = []
+        page.on("websocket", lambda ws: ws.on("framereceived", lambda f: sizes.append(len(f))))
+        page.goto(f"{server.url}?token={TOKEN}")
+        expect(page.locator(FIGURE)).to_be_attached()
+        assert 0 < max(sizes) < 1_000_000
+
+        page.route("**/plotly.js", lambda route: route.abort())
+        page.reload()
+        expect(page.locator(FIGURE)).to_be_attached()
+        assert sum(size > 1_000_000 for size in sizes) == 1
+
+
 @pytest.fixture(scope="module")
 def jupyter(start_server, tmp_path_factory):
     """JupyterLab under a base URL and a token, as Binder runs it."""

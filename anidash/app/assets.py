@@ -1,6 +1,10 @@
-"""The scripts and style sheets that ship in ``static/``."""
+"""The scripts and style sheets that the browser needs: those in ``static/``, and plotly's."""
 
+import gzip
+from functools import cache
 from pathlib import Path
+
+from plotly.offline import get_plotlyjs
 
 
 def asset(*names: str) -> str:
@@ -10,3 +14,9 @@ def asset(*names: str) -> str:
     """
     folder = Path(__file__).with_name("static")
     return "\n".join((folder / name).read_text(encoding="utf-8") for name in names)
+
+
+@cache
+def packed_plotly(first_line: str = "") -> bytes:
+    # Higher levels save a fifth of the bytes and take three times as long.
+    return gzip.compress(f"{first_line}\n{get_plotlyjs()}".encode(), compresslevel=1, mtime=0)

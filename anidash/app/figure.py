@@ -1,27 +1,18 @@
 """A widget that draws plotly figures.
 
 plotly's own FigureWidget sends a 5 MB script with every figure. Here the first figure on a page
-asks for the installed plotly.js, and the others share it.
+asks for the installed plotly.js, and the others share it. `anidash serve` puts it in the page.
 """
 
-import gzip
 import json
-from functools import cache
 from typing import Any
 
 import anywidget
 import plotly.graph_objects as go
 import traitlets
-from plotly.offline import get_plotlyjs
 
-from anidash.app.assets import asset
+from anidash.app.assets import asset, packed_plotly
 from anidash.plots import theme
-
-
-@cache
-def packed_plotly() -> bytes:
-    # Higher levels save a fifth of the bytes and take three times as long.
-    return gzip.compress(get_plotlyjs().encode(), compresslevel=1)
 
 
 def encode(figure: go.Figure | None) -> str:

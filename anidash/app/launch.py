@@ -18,7 +18,6 @@ class Loaded(anywidget.AnyWidget):
 def _import_all() -> None:
     for module in ("app.shell", "app.pages.explore", "methods.running", "methods.ani"):
         import_module(f"anidash.{module}")
-    import_module("anidash.app.figure").packed_plotly()
 
 
 _importing = threading.Thread(target=_import_all, daemon=True)

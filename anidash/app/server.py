@@ -20,10 +20,12 @@ import tornado.httpserver
 import tornado.netutil
 import tornado.web
 import zmq
+from jupyter_server.base.handlers import JupyterHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.configuration import VoilaConfiguration
 
+from anidash.app.assets import packed_plotly
 from anidash.app.kernels import Kernels, ThisPython
 from anidash.errors import InputError
 
@@ -157,7 +159,18 @@ def _application(voila: Voila, host: str) -> tornado.web.Application:
     # Tornado would warn about Jupyter's own ping settings as soon as someone connects.
     logging.getLogger("tornado.general").setLevel(logging.ERROR)
     routes = [route for route in voila.init_handlers() if not route[0].startswith(NOT_SERVED)]
-    return tornado.web.Application(routes, **settings)
+    return tornado.web.Application([(r"/plotly\.js", _Plotly), *routes], **settings)
+
+
+class _Plotly(JupyterHandler):
+    """plotly.js, for the browser to compile while Voilà starts, and to keep for the next visit."""
+
+    @tornado.web.authenticated
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.set_header("Content-Encoding", "gzip")
+        # With this hint Chromium compiles it all in the background, which halves the page's wait.
+        self.finish(packed_plotly("//# allFunctionsCalledOnLoad"))
 
 
 def _set_xsrf_cookie(request: tornado.web.RequestHandler, **_notebook: Any) -> None:

@@ -35,6 +35,7 @@ function parse(spec) {
 }
 
 const whenIdle = window.requestIdleCallback?.bind(window) ?? ((work) => setTimeout(work, 50));
+const inNextTask = (value) => new Promise((resolve) => setTimeout(resolve, 0, value));
 
 function render({ model, el }) {
   const question = make("h2");
@@ -63,6 +64,8 @@ function render({ model, el }) {
   function enqueue(step) {
     queue = queue
       .then(() => library.ready)
+      // Drawing is slow, so let the browser first paint what the other views have drawn.
+      .then((Plotly) => (drawings.has(model.get("spec")) ? Plotly : inNextTask(Plotly)))
       .then((Plotly) => frame.clientWidth && model.get("spec") && step(Plotly))
       .catch((error) => (failure.textContent = `The figure could not be drawn: ${error.message}`));
   }
@@ -144,7 +147,11 @@ function render({ model, el }) {
   const scrolled = new IntersectionObserver(follow, { threshold: 0.5 });
   resized.observe(frame);
   scrolled.observe(frame);
-  askForPlotly(model);
+  // The page of `anidash serve` fetches plotly.js. Anywhere else, or if that fails, Python sends it.
+  (window.anidashFetchingPlotly ?? Promise.reject()).then(
+    () => library.resolve(window.Plotly),
+    () => askForPlotly(model),
+  );
   // A page that is loading drops updates.
   model.send({ type: "shown", upcoming: model.get("upcoming").length });
 
