@@ -121,6 +121,14 @@ def test_many_weak_columns_are_kept_although_none_is_proven():
     assert len(quick().fit(X, X.sum(axis=1) + rng.standard_normal(200)).kept_) == 30
 
 
+def test_noise_that_helps_a_little_by_chance_is_not_kept_jointly():
+    # In this sample, shuffling all the unproven columns raises the loss by two standard errors.
+    data = ad.load_example("example3", n_noise=20, random_state=123)
+    kept = ad.ANISelector(random_state=123).fit(data.X, data.y).get_support()
+    assert kept[0]
+    assert not kept[10:].any()
+
+
 def test_a_wide_table_is_sieved_and_each_fold_sieves_for_itself():
     X = np.random.default_rng(0).standard_normal((80, 700))
     assert quick().fit(X, X[:, 600] + X[:, 5]).get_support(indices=True).tolist() == [5, 600]

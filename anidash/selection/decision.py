@@ -25,6 +25,9 @@ SIGNAL = (2.3, 0.0)
 """By how much a predictor must beat the constant."""
 FALSE_ALARMS = 0.03
 """The chance that one test finds evidence for any useless column of a table."""
+JOINTLY = 2.7
+"""The standard errors by which shuffling many columns at once must raise the loss. Useless columns
+pass this in about 3% of simulated tables; they pass the normal law's 1.9 in 12%."""
 COPY = 0.8
 SHUFFLED_ROWS = 2000
 
@@ -68,14 +71,14 @@ def decide(space: Workspace, found: Search, rng: np.random.Generator, report: Re
     harm = np.zeros(len(own))
     for column in np.flatnonzero(likely & ~supported).tolist():
         report(0.3 * column / len(own), "Checking each column")
-        harm[column], supported[column] = shuffle.test([column], level)
+        harm[column], supported[column] = shuffle.test([column], stats.norm.isf(level))
     candidates = likely & supported
     # Many weak columns can matter together although none is proven. Take the likeliest of them
     # for as long as the rest still carry a real part of the signal.
     waiting = [j for j in np.lexsort((-votes, -harm, ~likely)).tolist() if not supported[j]]
     real_part = CLEARLY[1] * space.trainer.mean(constant - best)
     while waiting and candidates.sum() < needed:
-        joint_harm, proven = shuffle.test(waiting, FALSE_ALARMS)
+        joint_harm, proven = shuffle.test(waiting, JOINTLY)
         if candidates.any() and not (proven and joint_harm > real_part):
             break
         count = 1 + candidates.sum() // 10
@@ -109,15 +112,15 @@ class _Shuffle:
         self._inputs = self._space.trainer.sample.inputs[self._space.trainer.scored]
         self._intact = self._losses_for(self._inputs)
 
-    def test(self, columns: list[int], level: float) -> tuple[float, bool]:
-        """How much the loss rises, and whether that is significant at ``level``."""
+    def test(self, columns: list[int], errors: float) -> tuple[float, bool]:
+        """How much the loss rises, and whether by more than so many standard ``errors``."""
         space, shuffled, tries = self._space, self._inputs.copy(), []
         own = np.isin(space.source, columns)
         for _ in range(3):
             shuffled[:, own] = self._rng.permutation(self._inputs[:, own])
             tries.append(self._losses_for(shuffled))
         losses = np.mean(tries, axis=0)
-        proven = space.worse(losses, self._intact, stats.norm.isf(level), 1e-4)
+        proven = space.worse(losses, self._intact, errors, 1e-4)
         return space.trainer.mean(losses - self._intact), proven
 
 
