@@ -1,6 +1,6 @@
 """Mean test error of the estimators, with default settings, on the ANI paper's problems.
 
-python benchmarks/accuracy.py [FIRST SEED]
+python benchmarks/accuracy.py [FIRST SEED [NUMBER OF SEEDS]]
 """
 
 import sys
@@ -32,8 +32,8 @@ def error_and_floor(name, seed):
     return 100 * (1 - model.score(data.X_test, data.y_test)), 100 * data.floor
 
 
-def main(first_seed=0):
-    seeds = range(first_seed, first_seed + 10)
+def main(first_seed=0, count=10):
+    seeds = range(first_seed, first_seed + count)
     print("| Problem | Test error | Best possible | Target |\n|---|---|---|---|")
     for name, target in TARGETS.items():
         errors, floors = np.transpose(
