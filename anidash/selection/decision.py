@@ -21,8 +21,9 @@ AS_GOOD = (1.0, 0.01)
 """A loss is as good as the best within this many standard errors, or within this share of it."""
 CLEARLY = (2.0, 0.05)
 """A loss is clearly worse past both."""
-SIGNAL = (2.3, 0.0)
-"""By how much a predictor must beat the constant."""
+SIGNAL = (2.7, 0.0)
+"""By how much a predictor must beat the constant. Every round and the trees get a try, and on
+simulated noise one of them passes this in about 2% of tables."""
 FALSE_ALARMS = 0.03
 """The chance that one test finds evidence for any useless column of a table."""
 JOINTLY = 2.7
