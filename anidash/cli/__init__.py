@@ -1,0 +1,46 @@
+"""The command line. Each command imports what it needs, so that asking for help stays quick."""
+
+import io
+import signal
+import sys
+
+import click
+
+from anidash import __version__
+from anidash.cli import rank, reproduce, select, serve
+from anidash.errors import InputError
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="anidash")
+@click.pass_context
+def anidash(context: click.Context) -> None:
+    """Which columns of a table matter, and which you can stop measuring.
+
+    With no command, it opens the dashboard.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(serve.serve)
+
+
+anidash.add_command(serve.serve)
+anidash.add_command(rank.rank)
+anidash.add_command(select.select)
+anidash.add_command(reproduce.reproduce)
+
+
+def main() -> None:
+    """Run a command. Bad input exits 2 with one sentence; an interruption exits 130."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows gives a redirected output a code page, which has no σ and few users' letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        anidash(prog_name="anidash", standalone_mode=False)
+    except (InputError, click.UsageError) as error:
+        message = error.format_message() if isinstance(error, click.UsageError) else str(error)
+        click.echo(" ".join(message.split()), err=True)
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Stopped.", err=True)
+        sys.exit(130)

@@ -1,0 +1,43 @@
+"""The command that orders a file's columns by one method."""
+
+from typing import Any
+
+import click
+
+from anidash.cli.reading import load, reading_options, table_options
+from anidash.cli.workers import worker_options, workers
+from anidash.methods.table import METHODS
+
+
+@click.command()
+@table_options
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS), case_sensitive=False),
+    default="ani",
+    show_default=True,
+)
+@worker_options
+@reading_options
+def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **rest: Any) -> None:
+    """Rank the columns of FILE (CSV, TSV, xlsx or Parquet), best first."""
+    from anidash import terminal
+
+    with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
+        from anidash.methods import table
+
+        _, data = load(rest)
+        extra = {"class_weight": "balanced"} if balanced else {}
+        ranking = table.rank(
+            **data,
+            method=method,
+            task=task,
+            n_jobs=n_jobs,
+            random_state=seed,
+            progress=progress,
+            **extra,
+        )
+    if as_json:
+        terminal.print_json(terminal.ranking_record(ranking))
+    else:
+        terminal.print_ranking(ranking)

@@ -1,0 +1,75 @@
+"""The options that say how to read a file and what its columns are for, and loading it by them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from anidash.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Command = Callable[..., None]
+FILE = click.Path(path_type=Path)
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+READING = ("sheet", "decimal", "day_first", "encoding")
+reading_options = options(
+    click.option("--sheet", help="The sheet of a workbook.  [default: the largest]"),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The mark in 1,234 or 1.234."),
+    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+    click.option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+)
+table_options = options(
+    click.argument("file", type=FILE),
+    click.option(
+        "--target",
+        metavar="COL",
+        required=True,
+        multiple=True,
+        help="The column to predict. Repeat it for several numeric targets.",
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(["auto", "classification", "regression"], case_sensitive=False),
+        default="auto",
+        help="By default the target's values decide.",
+    ),
+    click.option(
+        "--groups", metavar="COL", help="Rows that share its value are held out together."
+    ),
+    click.option("--weights", metavar="COL", help="How much each row counts."),
+    click.option("--balanced", is_flag=True, help="Let every class count equally."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+)
+
+
+def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
+    """The file's table, and its parts as the arguments of ``fit``."""
+    from anidash.data.columns import find_column, quoted
+    from anidash.data.reading import read_table
+
+    table = read_table(given["file"], **{name: given[name] for name in READING})
+    targets = list(dict.fromkeys(find_column(table, name) for name in given["target"]))
+    data = {"y": table[targets if len(targets) > 1 else targets[0]]}
+    used = list(targets)
+    for option, argument in ("groups", "groups"), ("weights", "sample_weight"):
+        if given[option] is not None:
+            name = find_column(table, given[option])
+            if name in used:
+                raise InputError(f"{quoted(name)} has two roles; give --{option} another column.")
+            data[argument] = table[name]
+            used.append(name)
+    return table, {"X": table.drop(columns=used), **data}
