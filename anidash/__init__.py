@@ -15,7 +15,7 @@ _HOMES = {
     "ANISelector": "selection.selector",
     "Cancelled": "errors",
     "InputError": "errors",
-    "compare": "selection.comparison",
+    "compare": "comparison.comparing",
     "dashboard": "app.shell",
     "load_example": "data.examples",
     "rank": "methods.table",

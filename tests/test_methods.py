@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 
 from anidash import Cancelled, InputError, load_example, rank
 from anidash.data.problem import prepare
-from anidash.methods.folds import sample_rows, split_folds
 from anidash.methods.running import UNTRUSTED
 from anidash.methods.table import METHODS
+from anidash.validation.folds import sample_rows, split_folds
 
 NOISE = {"n_bootstrap": 8, "max_steps": 60, "noise_variance": [0.05, 0.5]}
 QUICK = {"ani": NOISE, "ni": NOISE, "ard": {"n_updates": 40, "hidden": 4, "n_chains": 2}}

@@ -11,8 +11,8 @@ from anidash.core.progress import Reporter
 from anidash.data.encoding import Encoder
 from anidash.data.problem import Problem
 from anidash.data.target import Target
-from anidash.methods.folds import split_folds
 from anidash.methods.ranking import Boundary
+from anidash.validation.folds import split_folds
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from anidash.data.inspection import inspect
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
-from anidash.methods.folds import sample_rows
 from anidash.methods.job import Evidence, Job
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import find_method
+from anidash.validation.folds import sample_rows
 
 TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
 """Options of every method, with their defaults."""

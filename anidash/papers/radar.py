@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anidash.comparison.trial import Split, balanced_accuracy, run_trial
 from anidash.core.progress import Reporter
 from anidash.data.columns import counted, listing, quoted
 from anidash.data.inspection import inspect
 from anidash.data.problem import prepare
 from anidash.data.target import infer_task
 from anidash.errors import InputError
-from anidash.methods.folds import split_folds
 from anidash.methods.restarts import Training
 from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
-from anidash.selection.trial import Split, balanced_accuracy, run_trial
+from anidash.validation.folds import split_folds
 
 KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from anidash.comparison.comparing import agreement as agreement_table
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
-from anidash.selection.comparison import agreement as agreement_table
 
 MOST_ROWS = 24
 MOST_CLASSES = 26

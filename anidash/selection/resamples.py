@@ -13,7 +13,7 @@ from anidash.core.training import Sample
 from anidash.data.duplicates import row_keys
 from anidash.data.problem import Problem
 from anidash.errors import InputError
-from anidash.methods.folds import split_folds
+from anidash.validation.folds import split_folds
 
 TIME_BLOCKS = 28
 FEWEST_UNITS = 4

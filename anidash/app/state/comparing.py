@@ -9,12 +9,12 @@ import traitlets
 from anidash.app.state.settings import toggled
 from anidash.app.state.source import Question, Source
 from anidash.app.worker import Job, Worker
+from anidash.comparison.comparing import combine, compare
 from anidash.core.progress import Reporter
 from anidash.data.columns import listing
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.selection.account import spoken
-from anidash.selection.comparison import combine, compare
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
 

@@ -1,12 +1,73 @@
-"""Which rows a method works on, and which it holds out."""
+"""The one maker of folds: which rows are worked on, and which are held out together."""
+
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from anidash.core.ordinary import Rows
+from anidash.data.duplicates import row_keys
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 
 FEWEST_OF_A_CLASS = 50
+"""Rows of each class that a sample keeps, so that a rare class can still be learnt."""
+TIME_BLOCKS = 30
+"""Neighbours in time are alike, so errors are averaged over this many stretches, not over rows."""
+FEWEST_UNITS = 4
+"""With fewer, a fold's training rows could not be split again."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    """(fold, row) masks. In time order, a row can be in neither."""
+
+    training: np.ndarray
+    held_out: np.ndarray
+    deal: np.ndarray
+    """(fold,): which dealing of the rows it is from. Folds of one deal hold out different rows."""
+
+    def __len__(self) -> int:
+        return len(self.deal)
+
+
+def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -> np.ndarray:
+    """A code for each row, shared by rows that must stay on one side of every split."""
+    n_rows = len(problem.inputs)
+    if problem.groups is not None:
+        return problem.groups
+    if time_ordered:
+        return np.arange(n_rows) * min(TIME_BLOCKS, n_rows) // n_rows
+    if join_copies:
+        units = pd.factorize(row_keys(problem.inputs))[0]
+        if units.max() + 1 >= FEWEST_UNITS:
+            return units
+    return np.arange(n_rows)
+
+
+def make_folds(
+    units: np.ndarray,
+    strata: np.ndarray | None,
+    count: int,
+    rng: np.random.Generator,
+    *,
+    time_ordered: bool = False,
+    deals: int = 1,
+) -> Folds:
+    """At most ``count`` folds a deal, which keep ``units`` whole and share out each stratum.
+
+    In time order there is one deal. Each fold holds out a stretch of the second half of the units,
+    and trains on its past.
+    """
+    if not time_ordered:
+        dealt = [split_folds(units, strata, count, rng) for _ in range(deals)]
+        held_out = np.vstack(dealt)
+        return Folds(~held_out, held_out, np.repeat(np.arange(deals), len(dealt[0])))
+    codes = np.unique(units, return_inverse=True)[1]
+    n_units = int(codes.max()) + 1
+    cuts = np.unique(np.linspace(n_units // 2, n_units, count + 1).astype(int))[:, None]
+    training = codes < cuts[:-1]
+    return Folds(training, ~training & (codes < cuts[1:]), np.zeros(len(training), int))
 
 
 def split_folds(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anidash.comparison.trial import Split, Trial, balanced_accuracy, run_trial
 from anidash.core.progress import Callback, Progress, Reporter
 from anidash.core.workers import run_tasks
 from anidash.data.columns import listing
@@ -16,11 +17,10 @@ from anidash.data.problem import Problem, prepare
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import generator
-from anidash.methods.folds import sample_rows, split_folds
 from anidash.methods.options import check_choice, check_count
 from anidash.methods.running import check_call, row_limit
 from anidash.methods.table import METHODS, find_method
-from anidash.selection.trial import Split, Trial, balanced_accuracy, run_trial
+from anidash.validation.folds import sample_rows, split_folds
 
 DEFAULT_METHODS = {
     "classification": ("ani", "gvs", "mifs", "lasso", "forest"),

@@ -1,0 +1,120 @@
+"""Losses and errors on held-out rows, their uncertainty, and the one rule for "beats guessing"."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from anidash.core.path import squared_distance
+from anidash.core.resampling import standard_error
+from anidash.validation.folds import Folds
+
+COVERAGE = 0.95
+"""Of every interval that anidash states."""
+SIGNAL = 3.5
+"""Standard errors by which predictions must go with the target. It is above the normal law's 2.3
+for 1%, because folds learn from each other's rows and because many sets of columns get a try."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The rows that some folds hold out, fold after fold. A prediction is (such row, output).
+
+    A row stands here once for each time that it is held out.
+    """
+
+    rows: np.ndarray
+    fold: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    units: np.ndarray
+    """Codes from 0, shared by rows that may be correlated."""
+    time_ordered: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        folds: Folds,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        units: np.ndarray,
+        time_ordered: bool = False,
+    ) -> "HeldOut":
+        fold, rows = np.nonzero(folds.held_out)
+        codes = np.unique(units[rows], return_inverse=True)[1]
+        return cls(rows, fold, targets[rows], weights[rows], codes, time_ordered)
+
+    @cached_property
+    def constant(self) -> np.ndarray:
+        """The best prediction that ignores the inputs.
+
+        It is fitted on these very rows. A left-out mean leans away from the row that it predicts,
+        and would be an unfairly easy rival: wrong 97% of the time on ten equal classes.
+        """
+        return np.broadcast_to(np.average(self.targets, 0, self.weights), self.targets.shape)
+
+    def losses(self, prediction: np.ndarray) -> np.ndarray:
+        """Each row's squared loss, which for classes is the Brier score."""
+        return squared_distance(prediction, self.targets)
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(values @ self.weights / self.weights.sum())
+
+    def loss(self, prediction: np.ndarray) -> float:
+        return self.mean(self.losses(prediction))
+
+    def standard_error(self, values: np.ndarray) -> float:
+        return standard_error(values, self.weights, self.units)
+
+    def reach(self, values: np.ndarray) -> float:
+        """Half the width of the interval around the mean of ``values``."""
+        return reach(self.standard_error(values), int(self.units.max()) + 1)
+
+    def beats_guessing(self, prediction: np.ndarray) -> bool:
+        """Whether the predictions go with the target by more than chance allows.
+
+        Asking for a clearly lower loss would need four times the rows, and one huge target could
+        veto it. So this compares ranks, and every row counts alike.
+        """
+        if self.time_ordered and self.loss(prediction) >= self.loss(self.constant):
+            # Two series that drift go with each other over long stretches by chance.
+            return False
+        return self.signal(prediction) > SIGNAL
+
+    def signal(self, prediction: np.ndarray) -> float:
+        """The covariance of the ranks of predictions and targets, as a normal deviate."""
+        ranks = [stats.rankdata(values, axis=0) for values in (prediction, self.targets)]
+        products = np.vecdot(*(values - values.mean(axis=0) for values in ranks))
+        noise = standard_error(products, np.ones(len(products)), self.units)
+        if products.mean() <= 0:
+            return 0.0
+        # With few units the standard error is itself unsure.
+        chance = stats.t.sf(products.mean() / max(noise, 1e-300), max(self.units.max(), 1))
+        return float(stats.norm.isf(chance))
+
+
+def reach(noise: float, n_units: int) -> float:
+    """Half the width of an interval, from a standard error over so many independent units."""
+    return float(noise * stats.t.isf((1 - COVERAGE) / 2, max(n_units - 1, 1)))
+
+
+def balanced_accuracy(
+    errors: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean over classes of the share of rows that are right, for (..., row) ``errors``."""
+    codes = pd.factorize(np.asarray(labels))[0]
+    weights = np.ones(len(codes)) if weights is None else weights
+    return (1 - errors) @ (weights / np.bincount(codes, weights)[codes] / (codes.max() + 1))
+
+
+def area_under_curve(chances: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """The area under the ROC curve of each class against the rest, averaged over classes."""
+    areas = []
+    for chance, member in zip(chances.T, targets.T, strict=True):
+        place = np.unique(chance, return_inverse=True)[1]
+        own, other = (np.bincount(place, weights * side) for side in (member, 1 - member))
+        if own.any() and other.any():
+            areas.append(own @ (other.cumsum() - other / 2) / own.sum() / other.sum())
+    return float(np.mean(areas)) if areas else np.nan
