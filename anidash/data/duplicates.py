@@ -1,4 +1,4 @@
-"""Columns and rows that repeat one another."""
+"""Columns that repeat one another."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,10 @@ from anidash.data.problem import Problem
 NEAR = 0.995
 FEWEST_ROWS = 10
 SAMPLE_CELLS = 4_000_000
+SHORTEST_SPECTRUM = 10
+"""Columns. Fewer are quickly listed, and can fall into order by chance."""
+NEIGHBOURLY = 0.9
+"""The correlation that carries a spectrum on, across a noisy band that falls short of NEAR."""
 
 
 def sample_rows(n: int, most: int) -> np.ndarray:
@@ -99,43 +103,34 @@ def _alike(problem: Problem, a: int, b: int) -> bool:
     return bool((first == second).all())
 
 
-def count_duplicate_rows(problem: Problem, report: Reporter) -> tuple[int, float]:
-    """Rows that repeat another's inputs and target, and how many would by chance.
+def spectra(problem: Problem) -> list[tuple[list[int], float]]:
+    """Runs of columns that sample one smooth curve, each with its neighbours' median correlation.
 
-    A few coarse columns repeat of themselves. Their rows are independent, and no cause for alarm.
+    Unlike copies of one column, they grow less alike the further apart they stand.
     """
-    n = len(problem.inputs)
-    distinct = problem.encoder.distinct[np.unique(problem.encoder.source)]
-    if np.prod(np.minimum(distinct, n)[:64], dtype=float) < n:
-        return 0, 0.0
-    labels = problem.target.labels
-    target = problem.target.values if labels is None else labels[:, None].astype(np.float32)
-    keys = row_keys(problem.inputs) * np.uint64(31) + row_keys(target)
-    repeats = n - len(pd.unique(keys))
-    if problem.groups is not None:
-        # Copies within one group are held out together.
-        repeats -= n - len(pd.unique(keys + problem.groups.astype(np.uint64)))
-    if repeats < 3:
-        return repeats, 0.0
-    # Shuffling each column within the classes shows how often such rows meet by chance.
-    rng, source = np.random.default_rng(0), problem.encoder.source
-    strata = np.zeros(n) if labels is None else labels
-    shuffled = row_keys(target)[np.argsort(strata, kind="stable")]
-    for j in np.unique(source):
-        report(0, "Looking for duplicate rows")
-        block = problem.inputs[:, slice(*np.searchsorted(source, [j, j + 1]))]
-        order = np.argsort(strata + rng.random(n))
-        shuffled = pd.util.hash_array(shuffled) + row_keys(block)[order]
-        if j % 4 == 3 and len(pd.unique(shuffled)) == n:
-            break
-    return repeats, 1.5 * (n - len(pd.unique(shuffled)))
+    columns = np.flatnonzero(np.array(problem.encoder.kinds) == "number")
+    if len(columns) < SHORTEST_SPECTRUM:
+        return []
+    rows = sample_rows(len(problem.inputs), 500)
+    places = np.searchsorted(problem.encoder.source, columns)
+    sample = _standardised(problem.inputs[np.ix_(rows, places)])
+    beside = np.einsum("ij,ij->j", sample[:, 1:], sample[:, :-1])
+    found = []
+    for run in np.split(np.arange(len(columns)), np.flatnonzero(beside < NEIGHBOURLY) + 1):
+        if len(run) >= SHORTEST_SPECTRUM:
+            half, near = len(run) // 2, float(np.median(beside[run[:-1]]))
+            apart = np.einsum("ij,ij->j", sample[:, run[half:]], sample[:, run[:-half]])
+            # Even a curve as rough as a random walk differs 5 times as much at 5 steps as at 1.
+            if 1 - np.median(apart) > 3 * (1 - near) + 1e-9:
+                found.append((columns[run].tolist(), near))
+    return found
 
 
-def row_keys(values: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row of a float32 matrix."""
+def row_keys(values: np.ndarray, counted: np.ndarray | bool = True) -> np.ndarray:
+    """A 64-bit hash of each row of a float32 matrix, over the columns in the mask ``counted``."""
     factors = (
         np.random.default_rng(0).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
-    )
+    ) * counted
     step = max(SAMPLE_CELLS // values.shape[1], 1)
     parts = (values[start : start + step] + np.float32(0) for start in range(0, len(values), step))
     return np.concatenate([part.view(np.uint32).astype(np.uint64) @ factors for part in parts])

@@ -43,6 +43,12 @@ def is_named_as_key(name: Hashable) -> bool:
     return words[-1] in NUMBERING and words[-2] in THINGS
 
 
+def is_named_as_measure(name: Hashable) -> bool:
+    """Whether the name is like "age", "dose 2" or "span (mm)"."""
+    words = [word.removesuffix("s") for word in _words(name)]
+    return "(" in str(name) or (words != ["x"] and any(word in MEASURES for word in words))
+
+
 def text_is_identifier(name: Hashable, n_values: int, n_distinct: int) -> bool:
     """Whether text repeats too seldom for anything to be learned from it."""
     return n_distinct > (0.5 if is_named_as_key(name) else 0.9) * n_values

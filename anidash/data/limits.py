@@ -23,6 +23,8 @@ MAX_LEVELS = 64
 """Levels of a category that are told apart. Rarer ones are pooled, not refused."""
 
 MAX_CLASSES = 1_000
+FEWEST_UNITS = 4
+"""Groups, or sets of copies. With fewer, a fold's training rows could not be split again."""
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

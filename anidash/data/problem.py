@@ -41,6 +41,10 @@ class Problem:
         Where these rows are in X.
     notes : list of str
         What was left out or assumed, from reading the file onwards.
+    y : DataFrame (n, targets)
+        The target as it was given, under the index of ``frame``.
+    sample_weights : float array (n,)
+        The weights before class weights.
     """
 
     frame: pd.DataFrame
@@ -52,6 +56,8 @@ class Problem:
     groups: np.ndarray | None
     rows: np.ndarray
     notes: list[str]
+    y: pd.DataFrame
+    sample_weights: np.ndarray
 
 
 def prepare(
@@ -79,6 +85,9 @@ def prepare(
         )
     from_reading = frame.attrs.get("notes")
     notes = list(map(str, from_reading)) if isinstance(from_reading, list) else []
+    if isinstance(X, pd.DataFrame):
+        for name, values in ("y", y), ("groups", groups), ("sample_weight", sample_weight):
+            notes += _check_order(name, values, X.index)
     weights = _sample_weights(sample_weight, n)
     task = infer_task(table[weights > 0]) if task == "auto" else task
 
@@ -101,7 +110,8 @@ def prepare(
         frame, table = frame.iloc[rows], table.iloc[rows]
 
     target = fit_target(table, task, y)
-    weights = weights[rows] * _class_weights(class_weight, target, weights[rows])
+    own_weights = weights[rows]
+    weights = own_weights * _class_weights(class_weight, target, own_weights)
     codes = None if groups is None else _group_codes(groups, n, rows, notes)
     encoder = fit_encoder(frame, scaling)
     if not len(encoder.source):
@@ -119,6 +129,36 @@ def prepare(
         codes,
         rows,
         notes + target.notes + encoder.notes,
+        table.set_axis(frame.index),
+        own_weights / own_weights.mean(),
+    )
+
+
+def _check_order(name: str, values: object, index: pd.Index) -> list[str]:
+    """Refuse values that carry X's row labels in another order, since rows are paired by position.
+
+    Aligning them would be a guess: X's index may be the one that was reset, or labels may repeat.
+    """
+    if not isinstance(values, pd.Series | pd.DataFrame) or len(values) != len(index):
+        return []
+    if values.index.equals(index):
+        return []
+    codes = pd.factorize(index.to_flat_index().append(values.index.to_flat_index()))[0]
+    ours, theirs = np.split(codes, 2)
+    if (ours == theirs).all() or (np.sort(ours) != np.sort(theirs)).any():
+        return []
+    if values.index.equals(pd.RangeIndex(len(index))):
+        # This is what reset_index leaves, whatever the order of the rows.
+        return [
+            f"The index of {name} counts from 0, and X has the same labels in another order. Rows "
+            f"were paired by position; if they belong together by label, pass {name}.loc[X.index]."
+        ]
+    by_label = (
+        f"{name}.loc[X.index] to pair rows by label" if index.is_unique else "it in X's order"
+    )
+    raise InputError(
+        f"The index of {name} is that of X in another order; pass {by_label}, or "
+        f"{name}.to_numpy() to pair rows by position."
     )
 
 

@@ -93,6 +93,11 @@ def as_target_frame(y: Any) -> pd.DataFrame:
         if values.ndim not in (1, 2):
             raise InputError("y should be a 1d array of the target's values, or 2d for several.")
         table = pd.DataFrame(values)
+        if values.dtype.names and _is_survival(table):
+            raise InputError(
+                "y is a record array of events and times, and survival targets are not supported; "
+                "predict whether the event came by a time up to which every row was followed."
+            )
         single = table.shape[1] == 1
         table.columns = ["target"] if single else [f"y{k}" for k in range(table.shape[1])]
     if table.shape[1] == 0:
@@ -106,6 +111,13 @@ def as_target_frame(y: Any) -> pd.DataFrame:
             absent = column.isna() | np.array(blank, dtype=bool)
             table.isetitem(k, column.mask(absent).infer_objects())
     return table
+
+
+def _is_survival(fields: pd.DataFrame) -> bool:
+    """Whether the fields are an event, as a flag or as R's 1 and 2, and one or two times."""
+    flags = [field.isin((0, 1)).all() or field.isin((1, 2)).all() for _, field in fields.items()]
+    named = {"event", "status", "censored"} & {str(name).lower() for name in fields}
+    return len(flags) in (2, 3) and (any(flags) or bool(named))
 
 
 def has_target(table: pd.DataFrame, task: str) -> np.ndarray:

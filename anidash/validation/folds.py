@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from anidash.core.ordinary import Rows
-from anidash.data.duplicates import row_keys
+from anidash.data.copies import find_copies
+from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 
@@ -14,8 +14,6 @@ FEWEST_OF_A_CLASS = 50
 """Rows of each class that a sample keeps, so that a rare class can still be learnt."""
 TIME_BLOCKS = 30
 """Neighbours in time are alike, so errors are averaged over this many stretches, not over rows."""
-FEWEST_UNITS = 4
-"""With fewer, a fold's training rows could not be split again."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,9 @@ def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -
         return problem.groups
     if time_ordered:
         return np.arange(n_rows) * min(TIME_BLOCKS, n_rows) // n_rows
-    if join_copies:
-        units = pd.factorize(row_keys(problem.inputs))[0]
-        if units.max() + 1 >= FEWEST_UNITS:
-            return units
+    copies = find_copies(problem) if join_copies else None
+    if copies is not None and copies.units.max() + 1 >= FEWEST_UNITS:
+        return copies.units
     return np.arange(n_rows)
 
 

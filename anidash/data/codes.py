@@ -1,0 +1,89 @@
+"""Numbers such as −999 that stand for "not measured", known by standing apart from the rest."""
+
+import numpy as np
+
+from anidash.data.cells import holds_numbers, to_numbers
+from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
+from anidash.data.problem import Problem
+
+_NINES = 10.0 ** np.arange(1, 11) - 1
+_SIZES = np.r_[
+    _NINES, _NINES - 1, _NINES - 2, _NINES[1:] / 9 * 8, _NINES[1:] / 9 * 7,
+    9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 999.25,
+]  # fmt: skip
+USUAL = np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 65535].astype(np.float32)
+"""What surveys, loggers and 16-bit converters write. As float32, which some files store."""
+MOST_CODES = 3
+"""At one end of a column: surveys tell "refused", "unknown" and "not asked" apart."""
+FEWEST = 3
+"""Rows with the value. Once or twice, 99 or −1 is just a column's extreme."""
+NEIGHBOURS = 10
+"""The nearest other values, whose steps say how wide a gap is ordinary at that end."""
+APART = 3
+"""Times the widest of those steps: 9 after 1 to 5 is apart, and 9 after 0, 1, 3 is not."""
+FAR = 10
+"""Times the range of all other values. That far out, one usual code or any repeated value tells.
+Within a tenth of the range, none does: a reading that saturates at −1 is no code."""
+MOST_ROWS = 20_000
+"""Searched for suspects. A code that these miss is too rare to sway a fit."""
+
+
+def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
+    """For each code, the columns that hold it, each with its count of such rows."""
+    frame, kinds = problem.frame, problem.encoder.kinds
+    numeric = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and holds_numbers(t)]
+    suspects = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and t.kind == "O"]
+    rows = np.sort(sample_rows(len(frame), MOST_ROWS))
+    sample, step = frame.iloc[rows], max(SAMPLE_CELLS // len(rows), 1)
+    for start in range(0, len(numeric), step):
+        part = np.array(numeric[start : start + step])
+        values = sample.iloc[:, part].to_numpy(float, na_value=np.nan)
+        values = np.where(np.isfinite(values), values, np.nan)
+        for end in np.fmin.reduce(values), np.fmax.reduce(values):
+            repeated = ((values == end).sum(axis=0) >= FEWEST) & (end != 0)
+            suspects += part[_is_usual(end) | repeated].tolist()
+    found: dict[float, list[tuple[int, int]]] = {}
+    for j in sorted(set(suspects)):
+        if len(rows) == len(frame) or codes_among(to_numbers(sample.iloc[:, j])):
+            for code, count in codes_among(to_numbers(frame.iloc[:, j])):
+                found.setdefault(code, []).append((j, count))
+    return found
+
+
+def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
+    """The codes at either end of these numbers, each with its count.
+
+    >>> codes_among(np.array([1, 2, 3, 4, 5, 99, 99, 99]))
+    [(99.0, 3)]
+    """
+    values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    found: list[tuple[float, int]] = []
+    for way in 1, -1:
+        size = _count_codes(values[::way], counts[::way])
+        found += zip(values[::way][:size].tolist(), counts[::way][:size].tolist(), strict=True)
+    return found
+
+
+def _is_usual(values: np.ndarray) -> np.ndarray:
+    return np.isin(np.clip(values, -1e30, 1e30).astype(np.float32), USUAL)
+
+
+def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
+    """How many of these distinct values, sorted from one end inwards, are codes."""
+    usual = _is_usual(values[:MOST_CODES])
+    for size in range(min(MOST_CODES, len(values) - 2), 0, -1):
+        rest, repeated = values[size:], counts[:size].sum() >= FEWEST
+        gap, step = abs(rest[0] - values[size - 1]), np.abs(np.diff(rest[:NEIGHBOURS])).max()
+        many = len(rest) >= NEIGHBOURS
+        width = abs(rest[-1] - rest[0])
+        far, apart = many and gap / FAR > width, gap > max(APART * step, width / FAR)
+        if usual[:size].all():
+            # Among amounts, −1 needs no wide gap: it is enough that it does not continue them.
+            lone_negative = values[size - 1] < 0 <= rest[0] and (
+                gap > step or (many and counts[size - 1] > counts[size])
+            )
+            if far or (repeated and (apart or lone_negative)):
+                return size
+        elif size == 1 and far and repeated and values[0] != 0:
+            return size
+    return 0

@@ -1,0 +1,162 @@
+"""A column that says whose each row is, so that rows with one value are not independent.
+
+The measure is the intraclass correlation: the share of a column's variance that lies between the
+candidate's values, and not among the rows of one value.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from anidash.core.progress import Reporter
+from anidash.data.cells import holds_numbers, to_levels
+from anidash.data.duplicates import sample_rows
+from anidash.data.identifiers import is_named_as_key, is_named_as_measure
+from anidash.data.problem import Problem
+
+FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
+"""Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""
+STEADY = 0.8
+"""The correlation from which a column hardly varies within a subject. Districts and customer types
+in real tables reach it in a column or two, such as latitude, but not in most, nor in the target."""
+CHANCE, SOME = 0.001, 0.05
+"""A column with a key's name need only go with the target: by an F test at this level, and for this
+share of its variance, below which groups would hardly change an error."""
+MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 100, 20
+"""Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The column, and a code for each row. A row with no value is a subject of its own."""
+
+    column: int
+    units: np.ndarray
+    n_values: int
+    steady_columns: int
+    """How many other columns were seen to hardly vary within a subject."""
+    target_share: float
+
+
+def find_subject(problem: Problem, report: Reporter) -> Subject | None:
+    """The likeliest such column, unless the problem's groups already keep its rows together."""
+    source = problem.encoder.source
+    places = np.sort(sample_rows(len(source), MOST_INPUTS))
+    found = []
+    for j in _candidates(problem):
+        report(0, "Looking for a column of subjects")
+        if measured := _measure(problem, j, places):
+            found.append(measured)
+    # A subject's age or town is steady too, but less so than the subject itself.
+    subject = max(found, key=lambda pair: pair[0])[1] if found else None
+    if subject is None or problem.groups is None:
+        return subject
+    pairs = subject.units * (problem.groups.max() + 1) + problem.groups
+    return subject if len(pd.unique(pairs)) > subject.units.max() + 1 else None
+
+
+def _is_named(name: Hashable) -> bool:
+    """Whether the name is a key's. "item_07" is one of a series of questions or counts."""
+    return is_named_as_key(name) and not str(name)[-1].isdigit()
+
+
+def _candidates(problem: Problem) -> list[int]:
+    """Text or whole numbers that repeat: those with a key's name, then those with most values."""
+    encoder, classes = problem.encoder, problem.target.classes
+    present = len(problem.inputs) - encoder.missing
+    repeating = (encoder.distinct >= FEWEST_NAMED) & (encoder.distinct <= 0.9 * present)
+    repeating &= np.isin(encoder.kinds, ("number", "category", "identifier"))
+    numbers = np.flatnonzero(repeating & [holds_numbers(t) for t in problem.frame.dtypes])
+    first = problem.frame.iloc[:100, numbers].to_numpy(float, na_value=0)
+    repeating[numbers] = (first == np.round(first)).all(axis=0)
+    # With no more values than there are classes, a column that sets the class is a leak.
+    fewest = max(FEWEST_UNNAMED, 0 if classes is None else len(classes) + 1)
+    ranked = [
+        (not named, -encoder.distinct[j], j)
+        for j in np.flatnonzero(repeating).tolist()
+        if (named := _is_named(problem.names[j]))
+        or (encoder.distinct[j] >= fewest and not is_named_as_measure(problem.names[j]))
+    ]
+    return [j for *_, j in sorted(ranked)[:MOST_CANDIDATES]]
+
+
+def _measure(
+    problem: Problem, j: int, places: np.ndarray
+) -> tuple[tuple[bool, float, bool], Subject] | None:
+    """How well column ``j`` fits, as a key to sort by, if it looks like a subject at all."""
+    column, source = problem.frame.iloc[:, j], problem.encoder.source
+    numeric = holds_numbers(column.dtype)
+    if numeric:
+        codes = pd.factorize(column, sort=True)[0]
+    else:
+        codes, texts = to_levels(column)
+        codes = np.where((texts == "")[codes], -1, codes)
+    rows = _whole_subjects(codes)
+    levels = np.unique(codes[rows], return_inverse=True)[1]
+    if not len(rows) or levels.max() + 1 < FEWEST_NAMED:
+        return None
+    named, places = _is_named(column.name), places[source[places] != j]
+    # With the groups' own traits, such as a subject's age, only the name can tell another subject.
+    if problem.groups is not None and not named and _is_trait(levels, problem.groups[rows]):
+        return None
+    # Rows with one price or year are alike too, but so are those with the next.
+    ordered = numeric and not named
+    owners = np.unique(source[places], return_inverse=True)[1]
+    within, total = _variances(problem.inputs[np.ix_(rows, places)], levels, ordered)
+    within, total = np.bincount(owners, within), np.bincount(owners, total)
+    shares = 1 - within[total > 0] / total[total > 0]
+    steady = int(np.sum(shares >= STEADY))
+    within, total = (v.sum() for v in _variances(problem.target.values[rows], levels, ordered))
+    target_share = float(1 - within / total) if total > 0 else 0.0
+
+    # One steady column is only this one under other labels.
+    alike = steady >= 2 and (2 * steady >= len(shares) or target_share >= STEADY)
+    if not (alike or (named and target_share >= SOME and _beyond_chance(target_share, levels))):
+        return None
+    n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
+    units = pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0]
+    fit = named, round(float(shares.mean()), 2) if len(shares) else 0.0, not numeric
+    return fit, Subject(j, units, n_values, steady, target_share)
+
+
+def _is_trait(levels: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether each group has one level."""
+    return len(pd.unique(groups * (levels.max() + 1) + levels)) == len(pd.unique(groups))
+
+
+def _whole_subjects(codes: np.ndarray) -> np.ndarray:
+    """A sample of the rows whose value repeats, with several from each value that it takes."""
+    sizes = np.bincount(codes + 1)
+    sizes[0] = 0
+    repeated = np.flatnonzero(sizes > 1)
+    # A few values that happen to repeat, among many that do not, group nothing.
+    if 4 * sizes[repeated].sum() < len(codes):
+        return np.empty(0, int)
+    chosen = np.zeros(len(sizes), bool)
+    chosen[repeated[sample_rows(len(repeated), MOST_ROWS // 5)]] = True
+    rows = np.flatnonzero(chosen[codes + 1])
+    return rows[sample_rows(len(rows), MOST_ROWS)]
+
+
+def _variances(
+    values: np.ndarray, levels: np.ndarray, ordered: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's variance within levels, and overall or, if ``ordered``, among neighbours."""
+    values, n, sizes = values - values.mean(axis=0, dtype=float), len(levels), np.bincount(levels)
+    means = sparse.csr_array((1 / sizes[levels], (levels, np.arange(n)))) @ values
+    squares = np.einsum("ij,ij->j", values, values)
+    within = np.maximum(squares - sizes @ np.square(means), 0) / max(n - len(sizes), 1)
+    total = squares / (n - 1)
+    if ordered:
+        total = np.minimum(total, within + np.square(np.diff(means, axis=0)).mean(axis=0) / 2)
+    return within, total
+
+
+def _beyond_chance(share: float, levels: np.ndarray) -> bool:
+    """The F test of a one-way analysis of variance, from the intraclass correlation."""
+    between, within = int(levels.max()), len(levels) - int(levels.max()) - 1
+    ratio = ((between + within) / max(1 - share, 1e-12) - within) / between
+    return bool(stats.f.sf(ratio, between, within) < CHANCE)
