@@ -88,6 +88,14 @@ class _ANI(BaseEstimator):
             groups=groups,
             class_weight=getattr(self, "class_weight", None),
         )
+        self._train(problem, values, progress)
+        record_columns(self, X)
+        return self
+
+    def _train(
+        self, problem: Problem, values: np.ndarray | None, progress: Callback | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Fit at these σ². Returns the rows that were left out, and their predictions."""
         rng = generator(self.random_state)
         units = np.arange(len(problem.inputs)) if problem.groups is None else problem.groups
         counts = balanced_bootstrap(units, self.n_bootstrap, rng)
@@ -110,10 +118,8 @@ class _ANI(BaseEstimator):
         else:
             stages = walk(trainer, start, values, rng, report)
         report(1.0, "Done")
-
-        record_columns(self, X)
         self._adopt(problem, trainer, stages)
-        return self
+        return trainer.scored, stages[self.path_.best].prediction
 
     def at(self, noise_variance: float) -> Self:
         """A copy at the fitted σ² nearest to this one. It does not train."""

@@ -119,6 +119,14 @@ def test_restarting_python_changes_nothing(table):
     assert [column["verdict"] for column in first["columns"]] == ["keep"] + 3 * ["drop"]
 
 
+def test_rank_in_time_order(run, tmp_path):
+    steps = np.random.default_rng(0).normal(size=(240, 4)).cumsum(axis=0)
+    pd.DataFrame(steps, columns=list("abcy")).to_csv(tmp_path / "walks.csv", index=False)
+    command = "rank", tmp_path / "walks.csv", "--target=y", "--method=forest", "--json"
+    mixed, timed = (json.loads(run(*command, *flag)[1]) for flag in ([], ["--time-ordered"]))
+    assert timed["error"] > 2 * mixed["error"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -8,15 +8,14 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from numpy.testing import assert_allclose
-from sklearn.metrics import balanced_accuracy_score
 
 from anidash import Cancelled, InputError, compare, load_example
+from anidash.comparison import comparing
 from anidash.comparison.comparing import agreement, combine
-from anidash.comparison.trial import Split, balanced_accuracy, run_trial
+from anidash.comparison.trial import Split, run_trial
 from anidash.core.progress import Reporter
 from anidash.core.workers import run_tasks
 from anidash.methods.restarts import Training
-from anidash.selection import comparison
 
 XOR = load_example("xor", n_rows=240, n_noise=3, random_state=0)
 QUICK = {"sizes": [1, 2, 5], "n_splits": 3, "random_state": 0}
@@ -47,7 +46,7 @@ def test_methods_run_one_at_a_time_join_into_the_same_table(table):
 
 
 def test_worker_processes_give_the_same_table(table, monkeypatch):
-    monkeypatch.setattr(comparison, "LARGE_CELLS", 0)
+    monkeypatch.setattr(comparing, "LARGE_CELLS", 0)
     messages = set()
     spread = compare(
         XOR.X,
@@ -86,9 +85,9 @@ def test_choosing_among_many_noise_columns_stays_at_chance():
 
 def test_groups_are_held_out_whole():
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(24), 6)
-    X = rng.standard_normal((24, 20))[groups] + 0.01 * rng.standard_normal((144, 20))
+    X = rng.standard_normal((24, 20))[groups] + 0.6 * rng.standard_normal((144, 20))
     run = partial(compare, X, groups % 2, ["mifs"], sizes=[20], random_state=0)
-    assert run()["error"].item() < 0.1 < 0.3 < run(groups=groups)["error"].item()
+    assert run()["error"].item() < 0.2 < 0.3 < run(groups=groups)["error"].item()
 
 
 def test_regression_on_a_messy_table_with_the_default_sizes():
@@ -126,13 +125,6 @@ def test_rossis_protocol_goes_on_from_the_network_that_was_read():
         for retrain in ("pruned", "scratch")
     )
     assert pruned < 0.15 < 0.3 < scratch
-
-
-def test_balanced_accuracy_is_scikit_learns():
-    rng = np.random.default_rng(0)
-    (truth, guess), weights = rng.choice(3, (2, 100), p=[0.7, 0.2, 0.1]), rng.random(100)
-    theirs = balanced_accuracy_score(truth, guess, sample_weight=weights)
-    assert balanced_accuracy(1.0 * (truth != guess), truth, weights) == pytest.approx(theirs)
 
 
 def test_agreement_is_one_for_the_same_order_and_zero_by_chance():

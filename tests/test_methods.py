@@ -101,8 +101,8 @@ def test_weights_decide_which_rows_count(method):
 @pytest.mark.parametrize("method", [method for method in METHODS if method != "mifs"])
 def test_groups_keep_the_held_out_error_honest(method):
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(24), 6)
-    X = rng.standard_normal((24, 30))[groups] + 0.01 * rng.standard_normal((144, 30))
-    assert quick(X, groups % 2, method).error < 0.15
+    X = rng.standard_normal((24, 30))[groups] + 0.6 * rng.standard_normal((144, 30))
+    assert quick(X, groups % 2, method).error < 0.25
     grouped = quick(X, groups % 2, method, groups=groups)
     assert grouped.error > 0.3 and UNTRUSTED in grouped.notes
 

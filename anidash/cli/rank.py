@@ -17,6 +17,9 @@ from anidash.methods.table import METHODS
     default="ani",
     show_default=True,
 )
+@click.option(
+    "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
+)
 @worker_options
 @reading_options
 def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **rest: Any) -> None:
@@ -32,6 +35,7 @@ def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **res
             **data,
             method=method,
             task=task,
+            time_ordered=rest["time_ordered"],
             n_jobs=n_jobs,
             random_state=seed,
             progress=progress,

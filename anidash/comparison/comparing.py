@@ -1,26 +1,25 @@
 """Which ranking method finds the columns that predict best, and how far the methods agree."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anidash.comparison.trial import Split, Trial, balanced_accuracy, run_trial
+from anidash.comparison.trial import Split, Trial, run_trial
 from anidash.core.progress import Callback, Progress, Reporter
 from anidash.core.workers import run_tasks
 from anidash.data.columns import listing
-from anidash.data.inspection import inspect
+from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
-from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
-from anidash.methods.running import check_call, row_limit
+from anidash.methods.running import check_call, row_limit, with_units
 from anidash.methods.table import METHODS, find_method
-from anidash.validation.folds import sample_rows, split_folds
+from anidash.validation.folds import make_folds, sample_rows, stopping_split
+from anidash.validation.scores import HeldOut, balanced_accuracy
 
 DEFAULT_METHODS = {
     "classification": ("ani", "gvs", "mifs", "lasso", "forest"),
@@ -43,6 +42,8 @@ def compare(
     task: str = "auto",
     groups: Any = None,
     sample_weight: Any = None,
+    class_weight: Mapping[Any, float] | str | None = None,
+    time_ordered: bool = False,
     n_jobs: int | None = None,
     random_state: Any = None,
     progress: Callback | None = None,
@@ -54,8 +55,10 @@ def compare(
 
     Parameters
     ----------
-    X, y, task, groups, sample_weight, n_jobs, random_state, progress
+    X, y, task, groups, sample_weight, time_ordered, n_jobs, random_state, progress
         As for `rank`. One seed gives the same splits whatever the methods.
+    class_weight : dict, "balanced" or None
+        Weighs the rows for every method, for the retrained networks and in the errors.
     methods : list of str
         By default "ani", "gvs" ("priddy" for regression), "mifs", "lasso" and "forest".
     sizes : list of int
@@ -85,13 +88,14 @@ def compare(
     report, rng = Reporter(progress), generator(random_state)
     report(0, "Reading the table")
     # This sees every row, but only to check the table, settle the task and deal the folds.
-    problem = prepare(X, y, task=task, groups=groups, sample_weight=sample_weight)
+    problem = prepare(
+        X, y, task=task, groups=groups, sample_weight=sample_weight, class_weight=class_weight
+    )
     plan = _checked_plan(methods, {} if options is None else options, problem.target.task, n_jobs)
     counts = _checked_sizes(sizes, problem)
-    findings = inspect(problem, report.part(0, 0))
-    notes = [*problem.notes, *(finding.sentence for finding in findings)]
-    splits = _make_splits(problem, y, n_splits, rng)
-    if len(splits[0].X) < len(problem.rows):
+    problem, notes = with_units(problem, time_ordered, report.part(0, 0))
+    splits, held = _make_splits(problem, n_splits, time_ordered, rng)
+    if len(splits[0].X) < np.count_nonzero(problem.weights):
         notes.append(
             f"The comparison used a random {len(splits[0].X):,} of the {len(problem.rows):,} "
             "rows, for speed."
@@ -106,7 +110,7 @@ def compare(
     large = splits[0].X.size > LARGE_CELLS
     trials = iter(run_tasks(tasks, n_jobs, report, "Comparing the methods", large))
     frames = [
-        _summarise(method, [next(trials) for _ in splits], splits, counts, problem, notes)
+        _summarise(method, [next(trials) for _ in splits], held, counts, problem, notes)
         for method in plan
     ]
     report(1, "Done")
@@ -190,26 +194,31 @@ def _checked_sizes(sizes: Any, problem: Problem) -> list[int]:
     return sorted(set(map(int, counts)))
 
 
-def _make_splits(problem: Problem, y: Any, count: int, rng: np.random.Generator) -> list[Split]:
+def _make_splits(
+    problem: Problem, count: int, time_ordered: bool, rng: np.random.Generator
+) -> tuple[list[Split], HeldOut]:
     rows, kept = sample_rows(problem, row_limit(problem, MAX_ROWS), rng)
-    labels = None if problem.target.labels is None else problem.target.labels[kept]
-    if len(np.unique(rows.groups)) < 4 or len(rows) < 10:
-        raise InputError("Comparing needs at least 10 rows, in at least 4 groups; give more.")
-    table, targets = problem.frame.iloc[kept], as_target_frame(y).iloc[problem.rows[kept]]
-    whole = Split(table, targets, problem.target.task, kept, kept, kept, rows.weights, rows.groups)
-    splits = []
-    for fold in split_folds(rows.groups, labels, count, rng):
-        seen = np.flatnonzero(~fold)
-        if labels is not None and np.ptp(labels[seen]) == 0:
-            raise InputError(
-                "Holding out one fold leaves a single class to learn from; give each class more "
-                "rows, in more groups."
-            )
-        stop = split_folds(rows.groups[seen], None if labels is None else labels[seen], 5, rng)[0]
-        splits.append(
-            replace(whole, train=seen[~stop], validation=seen[stop], test=np.flatnonzero(fold))
+    labels, units = problem.target.labels, rows.groups
+    labels = None if labels is None else labels[kept]
+    if len(np.unique(units)) < FEWEST_UNITS or len(rows) < 10:
+        raise InputError(
+            f"Comparing needs at least 10 rows, in at least {FEWEST_UNITS} groups; give more."
         )
-    return splits
+    table, targets, task = problem.frame.iloc[kept], problem.y.iloc[kept], problem.target.task
+    folds, splits = make_folds(units, labels, count, rng, time_ordered=time_ordered), []
+    for seen, held_out in folds:
+        if labels is not None and np.ptp(labels[seen]) == 0:
+            remedy = "early rows too" if time_ordered else "more rows, in more groups"
+            raise InputError(
+                "Holding out one fold leaves a single class to learn from; "
+                f"give each class {remedy}."
+            )
+        masks = *stopping_split(units, labels, seen, rng, time_ordered=time_ordered), held_out
+        train, stop, test = map(np.flatnonzero, masks)
+        splits.append(
+            Split(table, targets, task, train, stop, test, rows.weights, units, time_ordered)
+        )
+    return splits, HeldOut.of(folds, rows.targets, rows.weights, units, time_ordered)
 
 
 def _trial(
@@ -232,7 +241,7 @@ def _trial(
 def _summarise(
     method: str,
     trials: list[Trial],
-    splits: list[Split],
+    held: HeldOut,
     sizes: list[int],
     problem: Problem,
     notes: list[str],
@@ -240,26 +249,22 @@ def _summarise(
     # A mean of ranks would bury two twins, of which each fold ranks one first and the other last.
     orders = [trial.order for trial in trials]
     order = max(orders, key=lambda own: sum(_likeness(own, other) for other in orders))
-    tested, weights = np.concatenate([split.test for split in splits]), splits[0].weights
-    assert weights is not None
     errors = np.hstack([trial.errors for trial in trials])
     by_fold = [
-        np.average(trial.errors, axis=1, weights=weights[split.test])
-        for trial, split in zip(trials, splits, strict=True)
+        np.average(trial.errors, axis=1, weights=held.weights[held.fold == fold])
+        for fold, trial in enumerate(trials)
     ]
-    balanced = np.nan
+    balanced: np.ndarray | float = np.nan
     if problem.target.classes is not None:
-        labels = problem.target.encode(splits[0].y.iloc[tested]).argmax(axis=1)
-        balanced = balanced_accuracy(errors, labels, weights[tested])
-    constant = np.hstack([trial.constant_errors for trial in trials])
+        balanced = balanced_accuracy(errors, held.targets.argmax(axis=1), held.weights)
     frame = pd.DataFrame(
         {
             "method": method,
             "k": sizes,
-            "error": np.average(errors, axis=1, weights=weights[tested]),
+            "error": [held.mean(each) for each in errors],
             "error_spread": np.std(by_fold, axis=0, ddof=1),
             "balanced_accuracy": balanced,
-            "constant_error": np.average(constant, weights=weights[tested]),
+            "constant_error": held.mean(problem.target.row_errors(held.constant, held.targets)),
             "columns": [order[:size] for size in sizes],
         }
     )

@@ -24,7 +24,7 @@ class Split:
     """A table whose every row has a target, and the positions of three disjoint sets of rows.
 
     Ranking, scaling and encoding see ``train`` and ``validation``. Networks learn from ``train``
-    and stop on ``validation``. ``test`` only measures.
+    and stop on ``validation``. ``test`` only measures. In time order, each follows the other.
     """
 
     X: pd.DataFrame
@@ -35,6 +35,7 @@ class Split:
     test: np.ndarray
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None
+    time_ordered: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,6 @@ class Trial:
     errors: np.ndarray
     constant_errors: np.ndarray
     trusted: bool
-
-
-def balanced_accuracy(errors: np.ndarray, labels: Any, weights: np.ndarray | None = None) -> Any:
-    """The mean over classes of the share of rows that are right, for (..., row) ``errors``."""
-    codes = pd.factorize(np.asarray(labels))[0]
-    weights = np.ones(len(codes)) if weights is None else weights
-    shares = weights / np.bincount(codes, weights)[codes] / (codes.max() + 1)
-    return (1 - errors) @ shares
 
 
 def run_trial(
@@ -85,6 +78,7 @@ def run_trial(
         "random_state": seed,
     }
     job = make_job(method, arguments, options, 1, report.part(0, 0.6))
+    job = replace(job, time_ordered=split.time_ordered)
     problem, stopping = job.problem, stopping[job.problem.rows]
     if retrain == "pruned":
         job = replace(job, validation=stopping[job.kept])

@@ -11,7 +11,7 @@ _SIZES = np.r_[
     _NINES, _NINES - 1, _NINES - 2, _NINES[1:] / 9 * 8, _NINES[1:] / 9 * 7,
     9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 999.25,
 ]  # fmt: skip
-USUAL = np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 65535].astype(np.float32)
+USUAL = np.sort(np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 65535]).astype(np.float32)
 """What surveys, loggers and 16-bit converters write. As float32, which some files store."""
 MOST_CODES = 3
 """At one end of a column: surveys tell "refused", "unknown" and "not asked" apart."""
@@ -34,14 +34,12 @@ def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
     numeric = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and holds_numbers(t)]
     suspects = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and t.kind == "O"]
     rows = np.sort(sample_rows(len(frame), MOST_ROWS))
-    sample, step = frame.iloc[rows], max(SAMPLE_CELLS // len(rows), 1)
+    sample = frame if len(rows) == len(frame) else frame.iloc[rows]
+    step = max(SAMPLE_CELLS // len(rows), 1)
     for start in range(0, len(numeric), step):
         part = np.array(numeric[start : start + step])
         values = sample.iloc[:, part].to_numpy(float, na_value=np.nan)
-        values = np.where(np.isfinite(values), values, np.nan)
-        for end in np.fmin.reduce(values), np.fmax.reduce(values):
-            repeated = ((values == end).sum(axis=0) >= FEWEST) & (end != 0)
-            suspects += part[_is_usual(end) | repeated].tolist()
+        suspects += part[_may_hold_codes(values)].tolist()
     found: dict[float, list[tuple[int, int]]] = {}
     for j in sorted(set(suspects)):
         if len(rows) == len(frame) or codes_among(to_numbers(sample.iloc[:, j])):
@@ -50,11 +48,23 @@ def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
     return found
 
 
+def _may_hold_codes(values: np.ndarray) -> np.ndarray:
+    """A quick test of all columns at once, which any column with a code passes."""
+    values = np.sort(np.where(np.isfinite(values), np.clip(values, -1e300, 1e300), np.nan).T)
+    low, high, steps = values[:, 0], np.fmax.reduce(values, axis=1), np.diff(values)
+    widest, n_steps = np.fmax.reduce(steps, axis=1), (steps > 0).sum(axis=1)
+    uneven = widest > np.where(steps > 0, steps, np.inf).min(axis=1)
+    gapped = uneven & (widest > (high - low) / (FAR + 2 * MOST_CODES))
+    negative = (low < 0) & (uneven | (n_steps >= NEIGHBOURS))
+    far = (n_steps >= NEIGHBOURS) & (widest > (high - low) / 2)
+    return far | (_is_usual(low) & (gapped | negative)) | (_is_usual(high) & gapped)
+
+
 def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
     """The codes at either end of these numbers, each with its count.
 
     >>> codes_among(np.array([1, 2, 3, 4, 5, 99, 99, 99]))
-    [(99.0, 3)]
+    [(99, 3)]
     """
     values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     found: list[tuple[float, int]] = []
@@ -65,17 +75,21 @@ def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
 
 
 def _is_usual(values: np.ndarray) -> np.ndarray:
-    return np.isin(np.clip(values, -1e30, 1e30).astype(np.float32), USUAL)
+    rough = np.clip(values, -1e30, 1e30).astype(np.float32)
+    return USUAL[np.searchsorted(USUAL[:-1], rough)] == rough
 
 
 def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
     """How many of these distinct values, sorted from one end inwards, are codes."""
     usual = _is_usual(values[:MOST_CODES])
+    # The other end may hold codes too, which are no part of the range.
+    ends = values[: -MOST_CODES - 2 : -1]
+    inner = ends[_is_usual(ends).argmin()] if len(ends) else 0
     for size in range(min(MOST_CODES, len(values) - 2), 0, -1):
         rest, repeated = values[size:], counts[:size].sum() >= FEWEST
         gap, step = abs(rest[0] - values[size - 1]), np.abs(np.diff(rest[:NEIGHBOURS])).max()
         many = len(rest) >= NEIGHBOURS
-        width = abs(rest[-1] - rest[0])
+        width = abs(rest[-1] - rest[0]) if len(rest) < NEIGHBOURS else abs(inner - rest[0])
         far, apart = many and gap / FAR > width, gap > max(APART * step, width / FAR)
         if usual[:size].all():
             # Among amounts, −1 needs no wide gap: it is enough that it does not continue them.

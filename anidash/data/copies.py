@@ -83,21 +83,20 @@ def _equal_rows(problem: Problem, report: Reporter) -> Copies | None:
     unshared &= problem.encoder.missing[columns] == 0
     if 3 * unshared.sum() > len(columns):
         return None
-    target = row_keys(problem.target.values)
+    # Near-copies have the same class, but a value may have been measured again.
+    target = row_keys(problem.target.values, problem.target.classes is not None)
     differing = columns[unshared]
     if not len(differing) and len(columns) >= 3:
         differing = _likeliest_to_differ(problem, columns, target)
     if len(differing):
-        units = _equal_in(problem, np.setdiff1d(columns, differing), target, report)
-        if units is not None and _are_near_copies(problem, units):
+        units = _equal_in(problem, np.setdiff1d(columns, differing), target, report, near=True)
+        if units is not None:
             return Copies(units, tuple(differing.tolist()))
     if unshared.any():
         return None
-    units = _equal_in(problem, columns, target, report)
-    if units is None and problem.target.classes is None and len(columns) > 1:
-        # The same thing, measured again.
-        units = _equal_in(problem, columns, np.zeros_like(target), report)
-        units = units if units is not None and _are_near_copies(problem, units) else None
+    units = _equal_in(problem, columns, row_keys(problem.target.values), report, near=False)
+    if units is None and problem.target.classes is None:
+        units = _equal_in(problem, columns, target, report, near=True)
     return None if units is None else Copies(units)
 
 
@@ -124,16 +123,19 @@ def _likeliest_to_differ(problem: Problem, columns: np.ndarray, target: np.ndarr
 
 
 def _equal_in(
-    problem: Problem, columns: np.ndarray, target: np.ndarray, report: Reporter
+    problem: Problem, columns: np.ndarray, target: np.ndarray, report: Reporter, near: bool
 ) -> np.ndarray | None:
-    """Codes of the rows that are equal in ``columns``, if many are so, and in ``target`` too."""
+    """Codes of the rows that are equal in ``columns``, if many are so, and in ``target`` too.
+
+    ``near`` says that some column or the target is left out, so that more proof is needed.
+    """
     n, source = len(target), problem.encoder.source
     first, second = (
         row_keys(problem.inputs, np.isin(source, half)) for half in np.array_split(columns, 2)
     )
     units, sets = (pd.factorize(first + second + more)[0] for more in (np.uint64(0), target))
     repeats = n - sets.max() - 1
-    if not _many(repeats, n):
+    if not _many(repeats, n) or (near and not _are_near_copies(problem, units)):
         return None
     # Half of the columns are enough to single out a true copy. Coarse rows need them all, even
     # where their columns depend on each other, as dummies do.
@@ -178,7 +180,8 @@ def _close_rows(problem: Problem, equal: Copies | None) -> Copies | None:
         if radius := _plateau(distances):
             units = _within(points, radius)[codes]
             joined = len(distinct) - units.max() - 1
-            if _many(joined, len(units)) and _are_near_copies(problem, units):
+            tight = _many(joined, len(units)) and _are_tight(inputs, units, axes.any(axis=1))
+            if tight and _are_near_copies(problem, units):
                 return Copies(units, differing, exact=False)
         if differing or len(np.unique(source)) < 4:
             break
@@ -186,6 +189,17 @@ def _close_rows(problem: Problem, equal: Copies | None) -> Copies | None:
         steps = (inputs[probes] - inputs[nearest]) * scale
         differing = (int(np.bincount(source, np.square(steps).sum(axis=0)).argmax()),)
     return None
+
+
+def _are_tight(inputs: np.ndarray, units: np.ndarray, counted: np.ndarray) -> bool:
+    """Whether sets are close in the columns in which they vary, and not just equal in the rest."""
+    first = np.unique(units, return_index=True)[1][units]
+    rows = np.flatnonzero(first != np.arange(len(units)))
+    rows = rows[sample_rows(len(rows), PROBES)]
+    own = inputs[rows][:, counted]
+    within = np.square(own - inputs[first[rows]][:, counted]).mean(axis=0) / 2
+    close = (within <= (1 - AGREEMENT) * own.var(axis=0))[within > 0]
+    return bool(2 * close.sum() > len(close))
 
 
 def _neighbourhood(points: np.ndarray) -> np.ndarray:
@@ -205,8 +219,8 @@ def _plateau(squares: np.ndarray) -> float:
     # Where a probe's list of neighbours ends, the count stops growing for no good reason.
     furthest = np.quantile(nearest[:, -1], MANY, method="lower")
     pairs = np.sort(nearest[nearest < furthest])
-    # Rows that are equal but for the column left out differ here only by rounding.
-    pairs = np.maximum(pairs, 1e-4 * furthest)
+    # Rows that are equal but for the column left out prove nothing: coarse rows are so by chance.
+    pairs = pairs[pairs > 1e-6 * furthest]
     radii = pairs[2 * pairs < furthest]
     inner, outer = (np.searchsorted(pairs, reach, "right") for reach in (radii, 2 * radii))
     # On a line, half of the outer pairs are inner ones. Each pair may be counted from both ends.

@@ -91,7 +91,7 @@ def _relabelled(problem: Problem, columns: np.ndarray) -> list[tuple[int, int, b
     categories, pairs = set(columns), []
     earlier: dict[bytes, int] = {}
     for j in partners if len(columns) else ():
-        codes = pd.factorize(to_levels(problem.frame.iloc[rows, j])[0])[0]
+        codes = pd.factorize(to_levels(problem.frame.iloc[:, j].take(rows))[0])[0]
         other = earlier.setdefault(codes.tobytes(), j)
         if other != j and {other, j} & categories and codes.max() < len(rows) / 2:
             pairs.append((other, j, len(rows) == len(problem.inputs) or _alike(problem, other, j)))

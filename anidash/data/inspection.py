@@ -12,7 +12,7 @@ from anidash.data.codes import coded_columns, codes_among
 from anidash.data.columns import as_frame, counted, listing, quoted
 from anidash.data.copies import MANY, Copies, find_copies
 from anidash.data.dummies import dummy_sets
-from anidash.data.duplicates import duplicate_columns, spectra
+from anidash.data.duplicates import NEAR, duplicate_columns, spectra
 from anidash.data.encoding import fit_encoder
 from anidash.data.leaks import leaking_columns
 from anidash.data.limits import FEWEST_UNITS
@@ -92,7 +92,7 @@ def _subject(problem: Problem, subject: Subject | None) -> list[Finding]:
         return []
     name = problem.names[subject.column]
     evidence = (
-        f"rows that share one are alike in {subject.steady_columns} other columns"
+        f"rows that share one are alike in at least {subject.steady_columns} other columns"
         if subject.steady_columns > 1
         else f"they account for about {subject.target_share:.0%} of the target's variance"
     )
@@ -186,7 +186,7 @@ def _duplicates(problem: Problem, report: Reporter, dummies: list[list[int]]) ->
 def _spectrum(problem: Problem, runs: list[tuple[list[int], float]]) -> list[Finding]:
     if not runs:
         return []
-    longest, correlation = max(runs, key=lambda pair: len(pair[0]))
+    longest, correlation = max(runs, key=lambda pair: (pair[1] >= NEAR, len(pair[0])))
     first, last = (quoted(problem.names[longest[end]]) for end in (0, -1))
     more = f" The same goes for {counted(len(runs) - 1, 'more run')} of columns." * (len(runs) > 1)
     sentence = (

@@ -63,7 +63,7 @@ def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
 
 def _values(problem: Problem, j: int, rows: np.ndarray) -> np.ndarray:
     if problem.encoder.kinds[j] == "category":
-        return to_levels(problem.frame.iloc[rows, j])[0].astype(float)
+        return to_levels(problem.frame.iloc[:, j].take(rows))[0].astype(float)
     return problem.inputs[rows, np.searchsorted(problem.encoder.source, j)].astype(float)
 
 

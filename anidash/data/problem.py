@@ -1,7 +1,7 @@
 """One checked, encoded form of (X, y, weights, groups) for every estimator and method."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,21 @@ class Problem:
     notes: list[str]
     y: pd.DataFrame
     sample_weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Problem":
+        """The rows at these positions, encoded as they are here."""
+        labels = None if self.target.labels is None else self.target.labels[rows]
+        return replace(
+            self,
+            frame=self.frame.iloc[rows],
+            inputs=self.inputs[rows],
+            target=replace(self.target, values=self.target.values[rows], labels=labels),
+            weights=self.weights[rows] / self.weights[rows].mean(),
+            groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
+            rows=self.rows[rows],
+            y=self.y.iloc[rows],
+            sample_weights=self.sample_weights[rows],
+        )
 
 
 def prepare(

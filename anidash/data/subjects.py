@@ -25,7 +25,7 @@ in real tables reach it in a column or two, such as latitude, but not in most, n
 CHANCE, SOME = 0.001, 0.05
 """A column with a key's name need only go with the target: by an F test at this level, and for this
 share of its variance, below which groups would hardly change an error."""
-MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 100, 20
+MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 50, 20
 """Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
 
 
@@ -44,7 +44,9 @@ class Subject:
 def find_subject(problem: Problem, report: Reporter) -> Subject | None:
     """The likeliest such column, unless the problem's groups already keep its rows together."""
     source = problem.encoder.source
-    places = np.sort(sample_rows(len(source), MOST_INPUTS))
+    # A column's first encoded column speaks for it: a number's value, a category's commonest level.
+    first = np.unique(source, return_index=True)[1]
+    places = first[sample_rows(len(first), MOST_INPUTS)]
     found = []
     for j in _candidates(problem):
         report(0, "Looking for a column of subjects")
@@ -104,13 +106,11 @@ def _measure(
         return None
     # Rows with one price or year are alike too, but so are those with the next.
     ordered = numeric and not named
-    owners = np.unique(source[places], return_inverse=True)[1]
-    within, total = _variances(problem.inputs[np.ix_(rows, places)], levels, ordered)
-    within, total = np.bincount(owners, within), np.bincount(owners, total)
-    shares = 1 - within[total > 0] / total[total > 0]
+    values = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
+    inputs, target = np.split(_variances(values, levels, ordered), [len(places)], axis=1)
+    shares = 1 - np.divide(*inputs[:, inputs[1] > 0])
     steady = int(np.sum(shares >= STEADY))
-    within, total = (v.sum() for v in _variances(problem.target.values[rows], levels, ordered))
-    target_share = float(1 - within / total) if total > 0 else 0.0
+    target_share = float(1 - target[0].sum() / target[1].sum()) if target[1].any() else 0.0
 
     # One steady column is only this one under other labels.
     alike = steady >= 2 and (2 * steady >= len(shares) or target_share >= STEADY)
@@ -141,18 +141,16 @@ def _whole_subjects(codes: np.ndarray) -> np.ndarray:
     return rows[sample_rows(len(rows), MOST_ROWS)]
 
 
-def _variances(
-    values: np.ndarray, levels: np.ndarray, ordered: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _variances(values: np.ndarray, levels: np.ndarray, ordered: bool) -> np.ndarray:
     """Each column's variance within levels, and overall or, if ``ordered``, among neighbours."""
     values, n, sizes = values - values.mean(axis=0, dtype=float), len(levels), np.bincount(levels)
-    means = sparse.csr_array((1 / sizes[levels], (levels, np.arange(n)))) @ values
+    means = sparse.csc_array((1 / sizes[levels], levels, np.arange(n + 1))) @ values
     squares = np.einsum("ij,ij->j", values, values)
     within = np.maximum(squares - sizes @ np.square(means), 0) / max(n - len(sizes), 1)
     total = squares / (n - 1)
     if ordered:
         total = np.minimum(total, within + np.square(np.diff(means, axis=0)).mean(axis=0) / 2)
-    return within, total
+    return np.array([within, total])
 
 
 def _beyond_chance(share: float, levels: np.ndarray) -> bool:

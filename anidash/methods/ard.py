@@ -46,8 +46,8 @@ def score(
         n_updates = int(np.clip(WORK / cost, 300, 2000))
     check_count("n_updates", n_updates, 8)
 
-    folds = job.folds(max(n_folds, 2)) if n_folds else []
-    weights = np.array([rows.weights] * n_chains + [rows.weights * ~fold for fold in folds])
+    folds = list(job.deal(max(n_folds, 2))) if n_folds else []
+    weights = np.array([rows.weights] * n_chains + [rows.weights * seen for seen, _ in folds])
     posterior = sample(
         shape,
         rows.inputs,
@@ -65,7 +65,7 @@ def score(
     disagreement = r_hat(draws.reshape(-1, n_chains, draws.shape[1]))
     acceptance = float(posterior.acceptance[:n_chains].mean())
     held_out = []
-    for i, fold in enumerate(folds, start=n_chains):
+    for i, (_, fold) in enumerate(folds, start=n_chains):
         job.report(1, "Predicting held-out rows")
         held_out.append((fold, posterior.networks(slice(i, i + 1)).predict_mean(rows.inputs[fold])))
     return Evidence(

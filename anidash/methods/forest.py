@@ -48,15 +48,15 @@ def score(job: Job, *, n_trees: int = 60) -> Evidence:
 
 
 def grow_forests(job: Job, n_trees: int, report: Reporter) -> tuple[list[np.ndarray], list[Forest]]:
-    """Masks of held-out rows, and for each a forest grown on the other rows."""
+    """Masks of held-out rows, and for each a forest grown on its training rows."""
     check_count("n_trees", n_trees, 1, 10_000)
-    folds = job.folds()
+    folds = job.deal()
     tasks = [
-        partial(_grow, job.rows, fold, job.labels is not None, n_trees, seed)
-        for fold, seed in zip(folds, job.seeds(len(folds)), strict=True)
+        partial(_grow, job.rows, training, job.labels is not None, n_trees, seed)
+        for training, seed in zip(folds.training, job.seeds(len(folds)), strict=True)
     ]
     large = job.rows.inputs.size > LARGE_CELLS
-    return folds, run_tasks(tasks, job.n_jobs, report, "Growing trees", large)
+    return list(folds.held_out), run_tasks(tasks, job.n_jobs, report, "Growing trees", large)
 
 
 def evidence(
@@ -71,9 +71,9 @@ def evidence(
 
 
 def _grow(
-    rows: Rows, fold: np.ndarray, classes: bool, n_trees: int, seed: int, report: Reporter
+    rows: Rows, training: np.ndarray, classes: bool, n_trees: int, seed: int, report: Reporter
 ) -> Forest:
-    rows = rows.take(~fold)
+    rows = rows.take(training)
     n, m = rows.inputs.shape
     tried = max(int(np.sqrt(m)), 1 if classes else min(m // 3, 100))
     drawn = min(n, max(CELLS_A_TREE // tried, 1000), 20_000)

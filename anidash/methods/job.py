@@ -12,7 +12,7 @@ from anidash.data.encoding import Encoder
 from anidash.data.problem import Problem
 from anidash.data.target import Target
 from anidash.methods.ranking import Boundary
-from anidash.validation.folds import split_folds
+from anidash.validation.folds import Folds, make_folds, stopping_split
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Job:
 
     ``arguments`` holds X, y and the other arguments of `rank` as the user gave them. With
     ``validation``, a mask of ``rows``, a method that stops a network early uses that one split.
+    The groups of the problem and of ``rows`` are the units that no split may part.
     """
 
     problem: Problem
@@ -31,6 +32,7 @@ class Job:
     n_jobs: int | None
     report: Reporter
     validation: np.ndarray | None = None
+    time_ordered: bool = False
 
     @property
     def source(self) -> np.ndarray:
@@ -41,9 +43,19 @@ class Job:
         labels = self.problem.target.labels
         return None if labels is None else labels[self.kept]
 
-    def folds(self, count: int = 5) -> list[np.ndarray]:
-        """Masks of the rows that each fold holds out."""
-        return split_folds(self.rows.groups, self.labels, count, self.rng)
+    def deal(self, count: int = 5) -> Folds:
+        """Folds of ``rows``. In time order, each trains on less than all that it leaves."""
+        units = self.rows.groups
+        return make_folds(units, self.labels, count, self.rng, time_ordered=self.time_ordered)
+
+    def folds(self) -> list[np.ndarray]:
+        """Masks of rows to leave out in turn, for a spread of scores where no error is measured."""
+        return list(self.deal().held_out)
+
+    def stopping_split(self, training: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return stopping_split(
+            self.rows.groups, self.labels, training, self.rng, time_ordered=self.time_ordered
+        )
 
     def seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**32, size=count).tolist()
@@ -71,14 +83,14 @@ class Evidence:
     """A method's findings, as arrays whose last axis is the columns of X.
 
     ``held_out`` pairs a mask of the job's rows with their predictions by a model that did not see
-    them; a method that estimates its own error gives ``errors``, with the constant's, instead.
+    them. ``error`` is for a method that has its own estimate, such as the .632 bootstrap.
     ``ties`` orders equal scores. ``networks`` are those that were read, if they can be pruned.
     """
 
     scores: np.ndarray
     replicates: np.ndarray | None = None
     held_out: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
-    errors: tuple[float, float] | None = None
+    error: float | None = None
     model: Any = None
     notes: list[str] = field(default_factory=list)
     class_scores: np.ndarray | None = None

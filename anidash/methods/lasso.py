@@ -19,7 +19,10 @@ PATIENCE = 3
 
 def score(job: Job, *, noise_variance: float | str = "auto", anisotropic: bool = True) -> Evidence:
     check_choice("anisotropic", anisotropic, (True, False))
-    columns, rows, folds = np.unique(job.source), job.rows, job.folds()
+    columns, rows, folds = np.unique(job.source), job.rows, list(job.deal())
+    # No fold comes before the first, to choose its σ², so the end of its own past does.
+    extra = [job.stopping_split(folds[0][0])] if job.time_ordered else []
+    folds = extra + folds
     if isinstance(noise_variance, str) and noise_variance == "auto":
         path = PATH * len(columns)
     else:
@@ -35,8 +38,8 @@ def score(job: Job, *, noise_variance: float | str = "auto", anisotropic: bool =
         place = job.report.part(*[len(fits) / len(path)] * 2)
         return _fit(on, path[step], anisotropic, start, tolerance, place)
 
-    whole, designs = design(np.ones(len(rows), bool)), [design(~fold) for fold in folds]
-    held, losses = [rows.take(fold) for fold in folds], np.empty((0, len(folds)))
+    whole, designs = design(np.ones(len(rows), bool)), [design(seen) for seen, _ in folds]
+    held, losses = [rows.take(fold) for _, fold in folds], np.empty((0, len(folds)))
     fits: list[list[Linear]] = []
     for step in range(len(path)):
         starts = fits[-1] if fits else [None] * len(folds)
@@ -55,14 +58,13 @@ def score(job: Job, *, noise_variance: float | str = "auto", anisotropic: bool =
     scores[0, columns] = final.pull
     for row, model in zip(scores[1:], [final, *fits[best]], strict=True):
         row[columns] = model.relevance if anisotropic else whole.sizes(model.weights)
-    # Each fold is scored at the σ² that the other folds would choose.
-    choices = (losses.sum(axis=1, keepdims=True) - losses).argmin(axis=0)
+    # Each fold is scored at the σ² that the other folds would choose; in time, the earlier ones.
+    totals = losses.cumsum(axis=1) if job.time_ordered else losses.sum(axis=1, keepdims=True)
+    choices = list(enumerate((totals - losses).argmin(axis=0)))[len(extra) :]
     return Evidence(
         scores[1],
-        scores[2:],
-        held_out=[
-            (folds[i], fits[step][i].predict(held[i].inputs)) for i, step in enumerate(choices)
-        ],
+        scores[2 + len(extra) :],
+        held_out=[(folds[i][1], fits[step][i].predict(held[i].inputs)) for i, step in choices],
         model=job.model(final.predict),
         ties=scores[0],
         details={

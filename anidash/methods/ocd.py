@@ -23,7 +23,7 @@ def score(job: Job, **training: Any) -> Evidence:
     replicates = []
     for restart, report in zip(restarts, reading_reports(job, len(restarts)), strict=True):
         assert isinstance(restart.network, Perceptron)
-        diagonal = gauss_newton(restart.network, job.rows.take(~restart.validation), report)
+        diagonal = gauss_newton(restart.network, job.rows.take(restart.training), report)
         replicates.append(
             job.totals(0.5 * (diagonal * restart.network.input_weights**2).sum(axis=0))
         )

@@ -78,26 +78,29 @@ class Training:
 
 @dataclass(frozen=True)
 class Restart:
-    """A trained network, the mask of the rows that it was not trained on, and their predictions."""
+    """A trained network, masks of the rows that it learnt from and of those that judge it, and
+    its predictions for the latter."""
 
     network: Network
     at_minimum: bool
+    training: np.ndarray
     validation: np.ndarray
     held_out: np.ndarray
 
 
 def train_restarts(job: Job, training: Training, kind: str = "mlp") -> list[Restart]:
-    masks = [] if job.validation is None else [job.validation]
-    while job.validation is None and len(masks) < training.n_restarts:
-        masks += job.folds()[: training.n_restarts - len(masks)]
-    starts = [
-        training.start(job.rows.take(~mask), job.labels is not None, seed, kind)
-        for mask, seed in zip(masks, job.seeds(len(masks)), strict=True)
-    ]
-    tasks = [
-        partial(_restart, training, start, job.rows, mask)
-        for start, mask in zip(starts, masks, strict=True)
-    ]
+    folds = [] if job.validation is None else [(~job.validation, job.validation)]
+    while job.validation is None and len(folds) < training.n_restarts:
+        # With fewer restarts than folds in time, the latest have the most to learn from.
+        dealt = list(job.deal())[:: -1 if job.time_ordered else 1]
+        folds += dealt[: training.n_restarts - len(folds)]
+    # Stopping on any of the rows that follow would be a look at the future.
+    apart = job.time_ordered and training.early_stopping and job.validation is None
+    tasks = []
+    for (seen, judging), seed in zip(folds, job.seeds(len(folds)), strict=True):
+        learning, stopping = job.stopping_split(seen) if apart else (seen, judging)
+        start = training.start(job.rows.take(learning), job.labels is not None, seed, kind)
+        tasks.append(partial(_restart, training, start, job.rows, learning, stopping, judging))
     report, large = job.report.part(0, TRAINING_SHARE), job.rows.inputs.size > LARGE_CELLS
     return run_tasks(tasks, job.n_jobs, report, "Training networks", large)
 
@@ -121,10 +124,17 @@ def evidence(job: Job, restarts: list[Restart], replicates: np.ndarray) -> Evide
 
 
 def _restart(
-    training: Training, start: Network, rows: Rows, validation: np.ndarray, report: Reporter
+    training: Training,
+    start: Network,
+    rows: Rows,
+    learning: np.ndarray,
+    stopping: np.ndarray,
+    judging: np.ndarray,
+    report: Reporter,
 ) -> Restart:
-    trained = training.run(start, rows, validation, report)
+    used = learning | stopping
+    trained = training.run(start, rows.take(used), stopping[used], report)
     held_out = trained.held_out
-    if held_out is None:
-        held_out = predict(trained.network, rows.inputs[validation])
-    return Restart(trained.network, trained.at_minimum, validation, held_out)
+    if held_out is None or (stopping != judging).any():
+        held_out = predict(trained.network, rows.inputs[judging])
+    return Restart(trained.network, trained.at_minimum, learning, judging, held_out)

@@ -1,6 +1,7 @@
 """The steps that every method shares: checking the call, and turning arrays into a `Ranking`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from inspect import getmodule, signature
 from typing import Any
 
@@ -8,17 +9,19 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.progress import Reporter
-from anidash.core.resampling import standard_error
 from anidash.core.workers import one_blas_thread
 from anidash.data.columns import listing
 from anidash.data.inspection import inspect
+from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
 from anidash.methods.job import Evidence, Job
+from anidash.methods.options import check_choice
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import find_method
-from anidash.validation.folds import sample_rows
+from anidash.validation.folds import Folds, independent_units, sample_rows
+from anidash.validation.scores import HeldOut
 
 TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
 """Options of every method, with their defaults."""
@@ -53,13 +56,15 @@ def rank_table(
     options: Mapping[str, Any],
     n_jobs: int | None,
     report: Reporter,
+    time_ordered: bool = False,
 ) -> Ranking:
     """`rank`, whose X, y, task, groups, sample_weight and random_state are in ``arguments``."""
     check_call(method, options, n_jobs)
     report(0, "Reading the table")
     job = make_job(method, arguments, options, n_jobs, report.part(0, 0.99))
-    findings = inspect(job.problem, report.part(0, 0))
-    notes = [*job.problem.notes, *(finding.sentence for finding in findings)]
+    problem, notes = with_units(job.problem, time_ordered, report.part(0, 0))
+    rows = replace(job.rows, groups=np.asarray(problem.groups)[job.kept])
+    job = replace(job, problem=problem, rows=rows, time_ordered=time_ordered)
     if len(job.kept) < np.count_nonzero(job.problem.weights):
         notes.append(
             f"{find_method(method).title} used a random {len(job.kept):,} of the "
@@ -68,6 +73,27 @@ def rank_table(
     ranking = to_ranking(method, job, run(method, job, options), notes)
     report(1, "Done")
     return ranking
+
+
+def with_units(problem: Problem, time_ordered: bool, report: Reporter) -> tuple[Problem, list[str]]:
+    """The problem with its independent units as groups, and the notes and warnings on it."""
+    check_choice("time_ordered", time_ordered, (True, False))
+    groups = problem.groups
+    if time_ordered and groups is not None:
+        if (np.diff(groups) < 0).any():
+            raise InputError(
+                "In time order, groups must follow one another, and these are interleaved; sort "
+                "the rows by group, or leave out groups or time_ordered."
+            )
+        if groups.max() + 1 < FEWEST_UNITS:
+            raise InputError(
+                f"Time order needs at least {FEWEST_UNITS} groups; give more, or none."
+            )
+    free = groups is None and not time_ordered
+    findings = inspect(problem, report, copies_joined=free)
+    join_copies = free and any(finding.kind == "duplicate rows" for finding in findings)
+    units = independent_units(problem, time_ordered, join_copies)
+    return replace(problem, groups=units), [*problem.notes, *(f.sentence for f in findings)]
 
 
 def make_job(
@@ -129,33 +155,15 @@ def to_ranking(method: str, job: Job, found: Evidence, notes: list[str]) -> Rank
 
 
 def _judge(job: Job, found: Evidence) -> tuple[float | None, float | None, bool]:
-    """The held-out error, the constant's, and whether the first is clearly the lower."""
-    if found.errors is not None:
-        error, constant = found.errors
-        if not np.isfinite(error):
-            return None, None, True
-        # Only the means are known, so this is the chance variation of the constant's error.
-        spread = constant if job.labels is None else np.sqrt(constant * (1 - constant))
-        margin = min(spread / np.sqrt(len(np.unique(job.rows.groups))), constant / 2)
-        return error, constant, bool(error < constant - margin)
+    """The held-out error, the constant's, and whether the predictions beat guessing."""
     if not found.held_out:
         return None, None, True
-
-    rows, size = job.rows, job.rows.targets.shape[1]
-    # A row can be held out more than once, when there are more restarts than folds.
-    where = np.concatenate([np.flatnonzero(mask) for mask, _ in found.held_out])
-    targets, weights, groups = rows.targets[where], rows.weights[where], rows.groups[where]
-    constants = [
-        np.broadcast_to(np.average(rows.targets, 0, rows.weights * ~mask), (mask.sum(), size))
-        for mask, _ in found.held_out
-    ]
-    both = np.stack([np.vstack([guess for _, guess in found.held_out]), np.vstack(constants)])
-    errors = job.problem.target.row_errors(both, targets)
-    # With a rare class, a good model can improve the probabilities and yet change no label.
-    trusted = any(
-        np.average(gain, weights=weights) > 2 * standard_error(gain, weights, groups)
-        for own, constant in (errors, np.square(both - targets).sum(axis=2))
-        for gain in [constant - own]
+    masks, rows = np.array([mask for mask, _ in found.held_out]), job.rows
+    folds = Folds(~masks, masks, np.zeros(len(masks), int))
+    held = HeldOut.of(folds, rows.targets, rows.weights, rows.groups, job.time_ordered)
+    prediction = np.vstack([guess for _, guess in found.held_out])
+    error, constant = (
+        held.mean(job.problem.target.row_errors(guess, held.targets))
+        for guess in (prediction, held.constant)
     )
-    error, constant = np.average(errors, axis=1, weights=weights).tolist()
-    return error, constant, trusted
+    return error if found.error is None else found.error, constant, held.beats_guessing(prediction)

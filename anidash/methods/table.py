@@ -114,6 +114,7 @@ def rank(
     task: str = "auto",
     groups: Any = None,
     sample_weight: Any = None,
+    time_ordered: bool = False,
     n_jobs: int | None = None,
     random_state: Any = None,
     progress: "Callback | None" = None,
@@ -132,6 +133,8 @@ def rank(
     groups : array (n,), optional
         Rows of one group, such as one patient's, are held out together.
     sample_weight : array (n,), optional
+    time_ordered : bool
+        The rows are in order of time, so the error is measured on rows later than those learnt.
     n_jobs : int, optional
         Processes for large tables, as in joblib. The answer does not depend on it.
     random_state : int, optional
@@ -158,4 +161,4 @@ def rank(
         "sample_weight": sample_weight,
         "random_state": random_state,
     }
-    return rank_table(method, arguments, options, n_jobs, Reporter(progress))
+    return rank_table(method, arguments, options, n_jobs, Reporter(progress), time_ordered)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.comparison.trial import Split, balanced_accuracy, run_trial
+from anidash.comparison.trial import Split, run_trial
 from anidash.core.progress import Reporter
 from anidash.data.columns import counted, listing, quoted
 from anidash.data.inspection import inspect
@@ -24,6 +24,7 @@ from anidash.methods.restarts import Training
 from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
 from anidash.validation.folds import split_folds
+from anidash.validation.scores import balanced_accuracy
 
 KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125

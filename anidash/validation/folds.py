@@ -1,5 +1,6 @@
 """The one maker of folds: which rows are worked on, and which are held out together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,10 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.deal)
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each fold's training and held-out rows."""
+        return zip(self.training, self.held_out, strict=True)
 
 
 def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -> np.ndarray:
@@ -65,6 +70,27 @@ def make_folds(
     cuts = np.unique(np.linspace(n_units // 2, n_units, count + 1).astype(int))[:, None]
     training = codes < cuts[:-1]
     return Folds(training, ~training & (codes < cuts[1:]), np.zeros(len(training), int))
+
+
+def stopping_split(
+    units: np.ndarray,
+    strata: np.ndarray | None,
+    training: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    time_ordered: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mask ``training`` in two: rows to learn from, and about a fifth to stop or tune on.
+
+    In time order those are the latest.
+    """
+    own = None if strata is None else strata[training]
+    # Folds in time cover half of the units, so the last of 3 is a sixth.
+    count, which = (3, -1) if time_ordered else (5, 0)
+    folds = make_folds(units[training], own, count, rng, time_ordered=time_ordered)
+    stopping = np.zeros_like(training)
+    stopping[training] = folds.held_out[which]
+    return training & ~stopping, stopping
 
 
 def split_folds(

@@ -1,0 +1,227 @@
+"""Warnings of what would make an answer false, each beside the tables that must not raise it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from anidash import InputError
+from anidash.data.codes import codes_among
+from anidash.data.inspection import inspect
+from anidash.data.problem import prepare
+from anidash.validation.folds import independent_units
+
+WHO, COPY = np.arange(300) // 10, np.arange(300) // 3
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def noise(rng, n=300, d=6):
+    return pd.DataFrame(rng.normal(size=(n, d))).add_prefix("n")
+
+
+def found(kind, X, y, asked=None, **options):
+    return [f for f in inspect(prepare(X, y, **options), **asked or {}) if f.kind == kind]
+
+
+def subjects(rng, within=0.1):
+    return noise(rng, 30).iloc[WHO].reset_index(drop=True) + within * noise(rng)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "who"])
+@pytest.mark.parametrize("spell", [lambda i: 1000 + 7 * i, lambda i: f"P{i}", float])
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_subject_is_to_be_used_as_groups_and_not_left_out(rng, name, spell, classes):
+    X = subjects(rng).assign(town=WHO // 2, **{name: [spell(i) for i in WHO.tolist()]})
+    y = (rng.normal(size=30) > 0 if classes else rng.normal(size=30))[WHO]
+    order = rng.permutation(300)
+    findings = inspect(prepare(X.iloc[order], y[order]))
+    assert (findings[0].kind, findings[0].columns) == ("subject", (name,))
+    assert "use it as groups" in findings[0].sentence
+    assert not any("leave it out" in finding.sentence for finding in findings)
+    assert found("subject", X, y, groups=WHO) == found("subject", X, y, groups=WHO // 3) == []
+    assert found("subject", X, y, groups=np.arange(300) % 7) != []
+
+
+def test_a_key_needs_only_to_go_with_the_target(rng):
+    X, effect = noise(rng), rng.normal(size=30)[WHO] + rng.normal(size=300)
+    assert found("subject", X.assign(subject=WHO), effect) != []
+    assert found("subject", X.assign(subject=WHO), X.n0) == []
+    for name in "region", "item_07":
+        assert found("subject", X.assign(**{name: WHO}), effect) == []
+    assert found("subject", X.assign(store_id=WHO // 6), WHO // 6 + X.n0) == []
+
+
+def test_a_rounded_measure_or_a_district_is_no_subject(rng):
+    size = rng.normal(size=300)
+    X = (0.1 * noise(rng)).add(size, axis=0).assign(grade=(5 * size).round())
+    assert found("subject", X, size) == []
+    place = subjects(rng).iloc[:, :2].add_prefix("at ")
+    X = noise(rng).join(place).assign(district=WHO.astype(str).astype(object) + "d")
+    assert found("subject", X, X.n0 + place.iloc[:, 0]) == []
+
+
+COPIES = {
+    "exact": lambda X, rng: X,
+    "a measurement differs": lambda X, rng: X.assign(n5=rng.normal(size=300)),
+    "a count differs": lambda X, rng: X.assign(visit=np.arange(300) % 3),
+    "text differs": lambda X, rng: X.assign(rater=list("abc") * 100),
+    "two differ": lambda X, rng: X.assign(u=rng.random(300), v=rng.random(300)),
+    "jittered": lambda X, rng: X + 0.05 * noise(rng),
+    "jittered, and one differs": lambda X, rng: (X + 0.01 * noise(rng)).assign(u=rng.random(300)),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+@pytest.mark.parametrize("target", ["value", "class", "measured again"])
+def test_copies_stay_in_one_unit(rng, kind, target):
+    X, y = COPIES[kind](noise(rng, 100).iloc[COPY].reset_index(drop=True), rng), rng.random(100)
+    y = (y > 0.5)[COPY] if target == "class" else y[COPY]
+    y = y + rng.normal(0, 0.03, 300) if target == "measured again" else y
+    [finding] = found("duplicate rows", X, y, {"copies_joined": True})
+    assert "held out together" in finding.sentence
+    units = independent_units(prepare(X, y), False, True).reshape(100, 3)
+    assert np.mean(np.ptp(units, axis=1) == 0) >= 0.98 and len(np.unique(units)) >= 95
+    assert found("duplicate rows", X, y, groups=COPY) == []
+
+
+def test_jittered_copies_are_found_in_a_long_table(rng):
+    rows = rng.permutation(20_000) // 2
+    X = noise(rng, 10_000, 20).to_numpy()[rows] + rng.normal(0, 0.01, (20_000, 20))
+    units = independent_units(prepare(X, rng.random(10_000)[rows]), False, True)
+    assert_array_equal(pd.factorize(units)[0], pd.factorize(rows)[0])
+
+
+def test_rows_that_are_alike_by_chance_are_not_joined(rng):
+    levels = pd.DataFrame(rng.integers(0, 5, (600, 4))).add_prefix("q")
+    dummies, y = pd.get_dummies(levels.astype(str)), levels.sum(axis=1) > 8
+    blobs = 10 * rng.normal(size=(24, 5))[np.arange(600) % 24] + noise(rng, 600, 5) / 100
+    line = noise(rng, 600, 1)
+    for X, target in (
+        (levels, y),
+        (dummies, y),
+        (dummies.assign(u=rng.random(600)), y),
+        (levels.assign(u=rng.random(600)), y),
+        (blobs, np.arange(600) % 24),
+        (line, line.n0),
+        (noise(rng, 600).cumsum(), rng.normal(size=600).cumsum()),
+    ):
+        assert found("duplicate rows", X, target) == []
+        assert independent_units(prepare(X, target), False, True).max() == 599
+
+
+def test_close_rows_with_unrelated_targets_are_no_copies(rng):
+    assert found("duplicate rows", subjects(rng, 0.01), rng.random(300)) == []
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (np.linspace(-3, 3, 50), [-999]),
+        (np.linspace(-3, 3, 50), [-999.25, 9999]),
+        (np.linspace(-3, 3, 50), [-12345]),
+        (np.arange(18, 81), [99]),
+        (np.arange(1, 6), [98, 99]),
+        (np.arange(1, 6), [-1]),
+        (np.arange(1, 6), [9]),
+        (np.arange(500), [-1]),
+        (np.r_[np.arange(1000, 1050), [0] * 50], []),
+        (np.arange(100).repeat(5), []),
+        (np.arange(-1, 12).repeat(5), []),
+        (np.array([-1, 0, 1]).repeat(5), []),
+        (np.array([0, 1, 3, 9]).repeat(5), []),
+        (np.r_[[-1] * 9, np.linspace(-0.9, 1, 200)], []),
+        (np.r_[np.arange(18, 81), 99], []),
+    ],
+)
+def test_codes_stand_apart(values, codes):
+    numbers = np.r_[values, np.repeat(codes, 4)]
+    assert sorted(codes_among(numbers)) == [(code, 4) for code in codes]
+    findings = found("code", numbers[:, None], np.sin(np.arange(len(numbers))))
+    assert sorted(finding.value for finding in findings) == codes
+
+
+def test_a_code_is_named_with_its_remedy(rng):
+    X, y = noise(rng).astype({"n2": "float32"}), rng.normal(size=300)
+    X.loc[:29, "n0"], X.loc[0, "n1"], X.loc[:4, "n2"], y[:9] = -999, -999, 999.9, 9999
+    target, first, second = found("code", X, y)
+    assert (target.columns, target.value) == ((), 9999) and "target" in target.sentence
+    assert (first.columns, first.value, second.value) == (("n0", "n1"), -999, 999.9)
+    assert all(word in first.sentence for word in ("31 cells", "missing=[-999]", "--missing"))
+    assert found("long tail", X, y) == []
+
+
+def test_the_logarithm_is_offered_only_if_asked_for_and_possible(rng):
+    X, asked = noise(rng), {"offer_log": True}
+    y = np.exp(X.n0 + X.n1)
+    [offered] = found("long tail", X, y, asked)
+    assert offered.value == "log" and "log_target=True (--log-target)" in offered.sentence
+    for [plain] in found("long tail", X, y), found("long tail", X, y - 1, asked):
+        assert plain.value is None and "log" not in plain.sentence
+    assert found("long tail", noise(rng, 3000), rng.exponential(size=3000)) == []
+
+
+def test_weights_that_leave_few_rows(rng):
+    X, rare = noise(rng), np.arange(300) < 6
+    [finding] = found("weights", X, X.n0, sample_weight=np.where(rare, 49, 1))
+    assert finding.value == pytest.approx(588**2 / 14_700) and "24 of 300" in finding.sentence
+    assert found("weights", X, X.n0, sample_weight=rng.exponential(size=300)) == []
+    assert found("weights", X, rare, class_weight="balanced") == []
+
+
+def test_a_spectrum_gets_one_note_and_copies_of_a_column_are_none(rng):
+    peaks = np.exp(-np.square(np.linspace(0, 4, 100) - np.arange(5)[:, None]))
+    X, y = pd.DataFrame(rng.random((200, 5)) @ peaks).add_prefix("nm"), rng.random(200)
+    assert [(f.kind, len(f.columns)) for f in inspect(prepare(X, y))] == [("spectrum", 100)]
+    copies = (0.02 * noise(rng, 200, 30)).add(X.nm0, axis=0) + 9 * rng.random((200, 1))
+    assert [f.kind for f in inspect(prepare(copies, y))] == ["duplicate"]
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+@pytest.mark.parametrize("spell", [bool, float, {True: "yes", False: "no"}.get])
+def test_each_set_of_dummies_is_found_unless_bundled(rng, drop_first, spell):
+    words = {
+        "home_city": rng.choice(["a", "b", "new_york", "new_delhi"], 300, p=[0.1, 0.6, 0.2, 0.1]),
+        "home_plan": rng.choice(list("xyz"), 300),
+    }
+    dummies = pd.get_dummies(pd.DataFrame(words), drop_first=drop_first).map(spell)
+    X, y = noise(rng).join(dummies).sample(frac=1, axis=1, random_state=0), rng.random(300)
+    sets = {f.value: set(f.columns) for f in found("dummies", X, y)}
+    assert sets == {name: set(dummies.filter(like=name)) for name in words}
+    [left] = found("dummies", X, y, {"bundled": sets["home_city"]})
+    assert left.value == "home_plan" and "bundles= (--bundles)" in left.sentence
+
+
+def test_dummies_without_a_shared_name_and_flags_that_are_none(rng):
+    flags = pd.DataFrame(rng.random((300, 3)) < 0.3).add_prefix("has_")
+    rare = pd.DataFrame(np.eye(300, 3, dtype=bool)).add_prefix("rare_")
+    X = flags.join(pd.get_dummies(rng.choice(["red", "green", "blue"], 300))).join(rare)
+    assert [f.columns for f in found("dummies", X, rng.random(300))] == [("blue", "green", "red")]
+
+
+@pytest.mark.parametrize("name", ["y", "groups", "sample_weight"])
+@pytest.mark.parametrize("index", [range(40), [f"r{i}" for i in range(40)], np.arange(40) // 2])
+def test_an_index_in_another_order_is_refused(rng, name, index):
+    X, values = noise(rng, 40).set_axis(index), pd.Series(1 + rng.random(40), index)
+    assert prepare(X, **{"y": values, name: values}).notes == []
+    with pytest.raises(InputError, match=f"index of {name} "):
+        prepare(X, **{"y": values, name: values.iloc[::-1]})
+
+
+def test_an_unrelated_index_is_paired_by_position(rng):
+    X = noise(rng, 40).sample(frac=1, random_state=0)
+    for rows, doubtful in (X, True), (X[:30], False):
+        problem = prepare(rows, rows.n0.reset_index(drop=True))
+        assert_array_equal(problem.y.n0, rows.n0)
+        assert any("by position" in note for note in problem.notes) == doubtful
+
+
+def test_a_survival_target_is_refused_and_two_measurements_are_not(rng):
+    X, time = noise(rng, 40), rng.random(40)
+    for event in time > 0.5, 1 + (time > 0.5):
+        with pytest.raises(InputError, match="survival targets are not supported"):
+            prepare(X, np.rec.fromarrays([event, time], names="died,days"))
+    assert prepare(X, np.rec.fromarrays([time, X.n0], names="u,v")).target.values.shape == (40, 2)
