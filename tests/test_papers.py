@@ -11,11 +11,36 @@ import pytest
 from anidash import InputError, load_example, read_table
 from anidash.errors import Cancelled
 from anidash.papers import claims, networks, published, radar, step
-from anidash.papers.networks import DEFAULT, PAPER, select
+from anidash.papers.networks import DEFAULT, HEADINGS, PAPER, select
 from anidash.papers.running import run_experiment
 from anidash.papers.table import EXPERIMENTS
 from anidash.plots.papers import figures
 from anidash.reproduce import reproduce
+
+
+def test_a_quick_radar_run_gives_its_order_beside_the_papers_and_its_doubt(outcomes):
+    outcome = outcomes["radar"]
+    accuracy = table_of(outcome, "Keeping 7")["Accuracy, here"].map(number)
+    lead = accuracy["GVS"] - accuracy.filter(like="MIFS").max()
+    note = outcome.notes[1]
+    assert f"Here it is {abs(lead):.1f} points" in note and ("the reverse" in note) == (lead < 0)
+    assert "cannot settle the order" in note
+
+
+def test_every_abbreviation_in_a_table_is_explained(outcomes, folder):
+    for outcome in outcomes.values():
+        text = " ".join(table.to_csv() for table in outcome.tables.values())
+        assert set(re.findall(r"\b[A-Z]{2,}\b", text)) <= set(outcome.terms)
+        assert "protocol" not in text and "Second's" not in text
+    assert "automatic relevance determination" in (folder / "index.html").read_text("utf-8")
+    notes = " ".join(outcomes["led"].notes)
+    assert "27.6% in its text" in notes and "average 26.7%" in notes
+    assert "R-hat, which is 1 when" in notes
+
+
+def test_saved_fits_keep_the_names_of_their_settings(outcomes):
+    assert set(outcomes["led"].runs["setup"]) == {"Paper's protocol", "Our default"}
+
 
 HOSTILE = ["<img src=x onerror=alert(1)>", "=1+1", "$a$ | *b*", "</script>"]
 
@@ -91,14 +116,14 @@ def test_the_arm_table_holds_the_runs_means_beside_the_published_ones(outcomes):
     assert table["Published"].tolist() == ["12.72 ± 2.54", "8.95 ± 1.19", "5.97", "5.63", "5.49"]
     for setup in PAPER, DEFAULT:
         errors = 1000 * runs.query("model == 'ANI' and setup == @setup")["error"]
-        assert table.loc["ANI", setup] == f"{errors.mean():.2f} ± {errors.std():.2f}"
-    assert table[PAPER].map(number).between(5, 15).all()
+        assert table.loc["ANI", HEADINGS[setup]] == f"{errors.mean():.2f} ± {errors.std():.2f}"
+    assert table[HEADINGS[PAPER]].map(number).between(5, 15).all()
     relevance = np.mean(select(runs, model="ANI", setup=PAPER)["relevance"].tolist(), axis=0)
     assert relevance[:2].min() > 2 * relevance[4:].max()
 
 
 def test_relevance_helps_on_the_led_display(outcomes):
-    errors = table_of(outcomes["led"], "Table III:")[PAPER].map(number)
+    errors = table_of(outcomes["led"], "Table III:")[HEADINGS[PAPER]].map(number)
     assert 24 < errors["ANI"] < errors["NI"] - 2
     assert errors["Bayes, ARD"] < errors["Bayes, no ARD"]
 

@@ -99,7 +99,7 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
         ours = {model: mean_and_spread(errors[model], 1) for model in published.RIVALS}
         rivals += [
             row | {"Source": "Published", **theirs, "ANI": figures[networks.PUBLISHED]},
-            row | {"Source": "Here", **ours, "ANI": figures[networks.PAPER]},
+            row | {"Source": "Here", **ours, "ANI": figures[networks.HEADINGS[networks.PAPER]]},
         ]
         versions.append(row | {model: mean_and_spread(errors[model], 1) for model in VERSIONS})
         choices.append(row | networks.choice_row(own, problem, "ANI", 100, 1))

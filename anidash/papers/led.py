@@ -31,7 +31,9 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     }
     listed = {model: np.mean(published.LED[model].each) for model in ("NI", "ANI")}
     note = (
-        "The published means are those in the paper's text. The entries of its Table III average "
-        f"{listed['NI']:.2f}% for NI and {listed['ANI']:.2f}% for ANI."
+        f"The paper gives two figures for ANI: {published.LED['ANI'].mean:.1f}% in its text, and "
+        f"ten results in its Table III that average {listed['ANI']:.1f}%. For NI they are "
+        f"{published.LED['NI'].mean:.1f}% and {listed['NI']:.1f}%. The first table quotes the "
+        "text; the dots and the table for each training set quote Table III."
     )
-    return tables, [networks.reading_note(runs), note, networks.sampler_note(runs)]
+    return tables, [note, networks.reading_note(runs), networks.sampler_note(runs)]

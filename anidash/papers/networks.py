@@ -18,6 +18,8 @@ Summary = tuple[dict[str, pd.DataFrame], list[str]]
 """Tables by caption, and notes."""
 
 PUBLISHED, PAPER, DEFAULT = "Published", "Paper's protocol", "Our default"
+HEADINGS = {PAPER: "Ours, paper's settings", DEFAULT: "Ours, own settings"}
+"""What a reader sees. The keys name saved fits, and so stay as they are."""
 BAYES_LEVELS = {
     "Bayes, no ARD": 0,
     "Bayes, 1-level ARD": 1,
@@ -123,8 +125,8 @@ def side_by_side(runs: pd.DataFrame, printed: Printed, scale: float, digits: int
     spread = "" if printed.spread is None else f" ± {printed.spread:.{digits}f}"
     row = {
         PUBLISHED: f"{printed.mean:.{digits}f}{spread}",
-        **{setup: mean_and_spread(errors, digits) for setup, errors in ours.items()},
-        "Floor": f"{scale * runs['floor'].max():.{digits}f}",
+        **{HEADINGS[setup]: mean_and_spread(errors, digits) for setup, errors in ours.items()},
+        "Best possible": f"{scale * runs['floor'].max():.{digits}f}",
     }
     # A quick run is too rough for a verdict.
     complete = len(ours[PAPER]) == len(seeds(quick=False))
@@ -161,7 +163,7 @@ def each_set_table(
         {
             "Model": model,
             PUBLISHED: listed(figures.each),
-            PAPER: listed(scale * select(runs, model=model, setup=PAPER)["error"]),
+            HEADINGS[PAPER]: listed(scale * select(runs, model=model, setup=PAPER)["error"]),
         }
         for model, figures in printed.items()
     )
@@ -188,8 +190,8 @@ def choice_table(runs: pd.DataFrame, problem: str, scale: float, digits: int) ->
 def reading_note(runs: pd.DataFrame) -> str:
     count = runs["seed"].nunique()
     rule = (
-        " A result is reproduced if the paper's protocol comes within two published standard "
-        "deviations (SD) of the published mean."
+        " A result is reproduced if ours with the paper's settings is within two published "
+        "standard deviations (SD) of the published mean."
     )
     return (
         f"Our figures are the mean ± standard deviation over {count} training sets, with seeds 0 "
@@ -200,6 +202,7 @@ def reading_note(runs: pd.DataFrame) -> str:
 def sampler_note(runs: pd.DataFrame) -> str:
     return (
         "The published Bayesian figures are Neal's (1996). Ours use his architecture and priors of "
-        f"our own; the sampler accepted {runs['acceptance_rate'].mean():.0%} of its moves, and the "
-        f"worst input's R-hat was {runs['r_hat'].median():.2f} in the median run."
+        f"our own. The sampler accepted {runs['acceptance_rate'].mean():.0%} of its moves. R-hat, "
+        "which is 1 when its two chains agree and higher when they do not, was "
+        f"{runs['r_hat'].median():.2f} for the worst input in the median run."
     )

@@ -187,6 +187,25 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     return tables, _notes(runs)
 
 
+def _order_note(runs: pd.DataFrame) -> str:
+    """Rossi's finding, GVS ahead of the best MIFS, beside ours and its doubt."""
+    rivals = [model for model in published.RADAR if model.startswith("MIFS")]
+    theirs = published.RADAR["GVS"][0] - max(published.RADAR[model][0] for model in rivals)
+    best = max((percentages(runs, model, "accuracy", 0) for model in rivals), key=np.mean)
+    gaps = np.subtract(percentages(runs, "GVS", "accuracy", 0), best)
+    lead = gaps.mean()
+    words = (
+        f"In the paper, GVS is {theirs:.1f} points more accurate than the best MIFS. Here it is "
+        f"{abs(lead):.1f} points {'less accurate, the reverse' if lead < 0 else 'more accurate'}"
+    )
+    if len(gaps) > 1:
+        return f"{words}, and is ahead in {np.sum(gaps > 0)} of {len(gaps)} splits."
+    return (
+        f"{words}. One split, with {runs['n_rows'].iloc[0] // 4:,} test rows and short training, "
+        "cannot settle the order; a full run has several."
+    )
+
+
 def _notes(runs: pd.DataFrame) -> list[str]:
     first = runs.iloc[0]
     notes = [
@@ -195,7 +214,9 @@ def _notes(runs: pd.DataFrame) -> list[str]:
         "time. Balanced is the mean of the classes' accuracies.",
     ]
     if first["simulated"]:
-        notes += [
+        notes = [
+            _order_note(runs),
+            *notes,
             "Our data is simulated. The class depends on s1 to s7; r1 to r11 are noisy blends of "
             "those, and u1 to u14 are useless.",
             "The published figures come from Rossi's private radar data. Compare the order of the "

@@ -12,6 +12,7 @@ import pandas as pd
 from anidash.core.progress import Callback, Reporter
 from anidash.errors import InputError
 from anidash.papers.table import EXPERIMENTS, find_experiment
+from anidash.papers.terms import terms_in
 from anidash.papers.units import run_units
 
 Table = tuple[Any, Any, str]
@@ -37,6 +38,11 @@ class Outcome:
     tables: dict[str, pd.DataFrame]
     notes: list[str]
     runs: pd.DataFrame
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """The meaning of each abbreviation and heading that the tables use."""
+        return terms_in(" ".join(name + table.to_csv() for name, table in self.tables.items()))
 
 
 def run_experiment(

@@ -137,8 +137,8 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     gain = 100 * (best[DECAY].excess_errors - best[NI].excess_errors)
     notes = [
         f"Over {len(gain)} training sets of ten points, weight decay's test error minus NI's is "
-        f"{gain.mean():+.2f} × 0.01, with a standard error of {stats.sem(gain):.2f}. The floor is "
-        f"{floor:.1f}.",
+        f"{gain.mean():+.2f} × 0.01, with a standard error of {stats.sem(gain):.2f}. The best "
+        f"possible is {floor:.1f}.",
         "NI and weight decay are tuned on the true error, as in the paper. Our default sees only "
         "its ten points.",
         "Our copy of the paper gives these figures in tenths, which is more than a constant's "
@@ -147,8 +147,8 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     decays = networks.select(runs, model=DECAY)["decays"].iloc[0]
     rows: dict[float, Record] = {}
     for (first, second), found in zip(decays, all_responses(runs, DECAY), strict=True):
-        row = rows.setdefault(first, {"First layer's decay": f"{first:g}"})
-        row[f"Second's {second:g}"] = f"{100 * found.excess_errors.mean() + floor:.1f}"
+        row = rows.setdefault(first, {"Hidden layer's decay": f"{first:g}"})
+        row[f"Output layer's decay {second:g}"] = f"{100 * found.excess_errors.mean() + floor:.1f}"
     return {
         "Figure 7 in numbers (× 0.01)": table,
         "Weight decay's test error at each setting (× 0.01)": pd.DataFrame(rows.values()),

@@ -112,7 +112,7 @@ def _stability(runs: pd.DataFrame) -> list[Record]:
             gaps = {
                 "Variance": whole - whole.mean(axis=0),
                 "Shift": whole - fewer,
-                "Error above the floor": whole - claims.TRUE_WEIGHTS,
+                "Error above the best possible": whole - claims.TRUE_WEIGHTS,
             }
             rows.append(
                 {"Correlation": f"{correlation:g}", "Model": model}
@@ -130,7 +130,7 @@ def _direction(runs: pd.DataFrame) -> list[Record]:
         {
             "Model": model,
             "Test squared error": mean_and_spread(own["error"], 3),
-            "Floor": f"{own['floor'].max():.3f}",
+            "Best possible": f"{own['floor'].max():.3f}",
             "Gains' weight on the direction (%)": mean_and_spread(100 * own["share"], 0),
         }
         for model, own in select(runs, claim="hidden_direction").groupby("model", sort=False)

@@ -9,13 +9,17 @@ import plotly.graph_objects as go
 from anidash import plots
 from anidash.data.examples import EXAMPLES, LED_SEGMENTS, load_example
 from anidash.papers import published
-from anidash.papers.networks import DEFAULT, PAPER, PUBLISHED, select
+from anidash.papers.networks import DEFAULT, HEADINGS, PAPER, PUBLISHED, select
 from anidash.plots import theme
 from anidash.plots.led import CENTRES, segment_shape
 from anidash.plots.papers.parts import keyed, over_training_sets, retitled, strips
 from anidash.plots.scales import Scale
 
-SOURCES = {PUBLISHED: theme.INK, PAPER: theme.CLASSES[1], DEFAULT: theme.RELEVANCE}
+SOURCES = {
+    PUBLISHED: theme.INK,
+    HEADINGS[PAPER]: theme.CLASSES[1],
+    HEADINGS[DEFAULT]: theme.RELEVANCE,
+}
 DOTS = "A dot is one training set, and a bar their mean. Lower is better."
 
 
@@ -60,8 +64,8 @@ def _errors(
         model: {
             PUBLISHED: figures.each,
             **{
-                setup: (scale * select(runs, model=model, setup=setup)["error"]).tolist()
-                for setup in (PAPER, DEFAULT)
+                heading: (scale * select(runs, model=model, setup=setup)["error"]).tolist()
+                for setup, heading in HEADINGS.items()
             },
         }
         for model, figures in printed.items()
@@ -72,8 +76,8 @@ def _errors(
 def _relevance(title: str, runs: pd.DataFrame, relevant: list[str] | None = None) -> go.Figure:
     own = select(runs, model="ANI", setup=PAPER)
     caption = (
-        f"σ/σ_j under the paper's protocol. Dots are medians over {len(own)} training sets, boxes "
-        "hold the middle half, and whiskers all."
+        "Look for the highest boxes: those inputs bear the least noise. Dots are medians over "
+        f"{len(own)} training sets with the paper's settings, boxes the middle half, whiskers all."
     )
     return retitled(plots.relevance(over_training_sets(own), relevant), title, caption)
 
@@ -121,8 +125,9 @@ def _fan_out(runs: pd.DataFrame, model: str, colour: str) -> go.Figure:
     lane |= {"layer": "below", "fillcolor": theme.tint(theme.CONTEXT, 0.18), "line": {"width": 0}}
     return keyed(
         f"Figure 5: weights leaving each input, {model}",
-        "Root mean square on a log axis, with a thin line for each training set. A typical "
-        f"segment's weights are {float(f'{ratio:.2g}'):,g} times a coin's.",
+        f"Look at the step after input 7: a typical segment's weights are "
+        f"{float(f'{ratio:.2g}'):,g} times a coin's. Root mean square on a log axis, with a thin "
+        "line for each training set.",
         traces,
         [("■", theme.tint(theme.CONTEXT, 0.45), "segments"), ("━", colour, "median")],
         theme.axis("input", range=[0.5, 24.5], tickvals=[1, 3, 5, 7, 10, 15, 20, 24]),

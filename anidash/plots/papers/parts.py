@@ -66,7 +66,7 @@ def strips(
             ]
     if floor is not None:
         traces.append(theme.line([floor] * 2, [-1, len(values)], theme.CAPTION, 1, "dot"))
-        entries.append(("┄", theme.CAPTION, "floor"))
+        entries.append(("┄", theme.CAPTION, "best possible"))
     y_axis, left = columns.names_down(list(values))
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
     band |= {"fillcolor": theme.tint(theme.CONTEXT, 0.08), "line": {"width": 0}}
