@@ -44,6 +44,8 @@ def read_scores(result: Any) -> Scores:
         table = result.verdicts_
         order = np.argsort(table["rank"].to_numpy(float), kind="stable")
         return _fixed(table["relevance"], None, order, is_relevance=False)
+    if hasattr(result, "path_") and not result.anisotropic:
+        return _weights(result)
     if hasattr(result, "path_"):
         path = result.path_
         typical = path.relevances[path.best].mean(axis=0)
@@ -63,11 +65,19 @@ def read_scores(result: Any) -> Scores:
         return _fixed(result, None, order, is_relevance=False)
     if hasattr(result, "scores") and hasattr(result, "order"):
         order = result.scores.index.get_indexer(result.order)
-        return _fixed(result.scores, result.replicates, order, result.method in ("ani", "ni"))
+        return _fixed(result.scores, result.replicates, order, result.method == "ani")
     raise InputError(
         f"This {type(result).__name__} holds no scores; pass a ranking, or an ANI estimator or "
         "selector after calling fit."
     )
+
+
+def _weights(model: Any) -> Scores:
+    """Plain noise injection gives every input a relevance of 1, and ranks by fan-out weights."""
+    every = np.array([model.at(value).fan_out_ for value in model.path_.noise_variances])
+    typical, extent = every[model.path_.best], (0.0, float(every.max()) or 1.0)
+    order = np.argsort(-typical, kind="stable")
+    return Scores(list(model.encoder_.names), model.fan_out_, None, order, typical, extent, False)
 
 
 def _fixed(

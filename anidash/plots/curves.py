@@ -105,11 +105,15 @@ class _Panel:
 
 
 def noise_path(
-    model: Any, test_errors: Sequence[float] | None = None, floor: float | None = None
+    model: Any,
+    test_errors: Sequence[float] | None = None,
+    floor: float | None = None,
+    guessing: float | None = None,
 ) -> go.Figure:
     """Training and bootstrap error at each σ² of a fitted estimator's path.
 
-    ``test_errors`` has one error for each σ², and ``floor`` is the lowest error possible.
+    ``test_errors`` has one error for each σ², and ``floor`` is the lowest error possible on new
+    rows. ``guessing`` is a constant's error on the test rows; by default the fit's own is drawn.
     """
     model = columns.require_path(model)
     path = model.path_
@@ -125,9 +129,8 @@ def noise_path(
     if test_errors is not None:
         lines.append(("test", test_errors, theme.TEST))
     errors = [error for _, values, _ in lines for error in values] + ([floor] if floor else [])
-    panel = _Panel(
-        Scale.logarithmic(variances), errors, model.target_.metric, model.constant_error_
-    )
+    guessing = model.constant_error_ if guessing is None else guessing
+    panel = _Panel(Scale.logarithmic(variances), errors, model.target_.metric, guessing)
 
     now = float(panel.across.clip(model.noise_variance_))
     height = panel.scale.ends
@@ -142,7 +145,9 @@ def noise_path(
         )
     if np.isfinite(path.bootstrap_error[path.best]):
         panel.ring("best", variances[path.best], float(path.bootstrap_error[path.best]), theme.INK)
-    caption = "Too little noise overfits; too much blurs."
+    caption = "Too little noise overfits; too much blurs. Bootstrap uses left-out rows."
+    if floor is not None and np.min(path.training_error) < floor:
+        caption += " The best possible is for new rows."
     if model.protocol == "bagged" and model.target_.task == "classification":
         caption += " “Best” has the best held-out probabilities."
     return panel.figure(

@@ -36,6 +36,8 @@ def relevance(
     low, high = low - 0.03 * (high - low), high + 0.05 * (high - low)
 
     word = "relevance" if scores.is_relevance or hasattr(result, "verdicts_") else "score"
+    if by_weights := getattr(getattr(result, "model", result), "anisotropic", None) is False:
+        word = "weight size"
     hover = [
         f"<b>{theme.text(n, 60)}</b><br>{word} {v:.3g}" for n, v in zip(names, values, strict=True)
     ]
@@ -54,7 +56,7 @@ def relevance(
     if scores.is_relevance:
         traces.append(theme.line([-1, len(slots)], [1, 1], theme.CAPTION, 1, "dot"))
         legend.append(("┄", theme.CAPTION, "1 = an equal share"))
-    # Replicates that all agree, as plain noise injection's do, would make boxes of no height.
+    # Replicates that all agree would make boxes of no height.
     if scores.replicates is None or np.ptp(scores.replicates, axis=0).max() < 1e-4 * (high - low):
         traces.append(
             _bars(slots, values.tolist(), colours, width=width, name="relevance", **clickable)
@@ -69,9 +71,11 @@ def relevance(
         traces += _boxes(scores.replicates[:, shown], width)
         traces.append(theme.dots(slots, values.tolist(), marker, name="relevance", **clickable))
         caption = (
-            f"Boxes hold the middle half of {len(scores.replicates)} replicates, "
-            "and whiskers all of them."
+            "Look for boxes that stand clear of the rest. Each holds the middle half of "
+            f"{len(scores.replicates)} replicate scores, and its whiskers all."
         )
+    if by_weights:
+        caption = f"Every input gets the same noise, so its weights are what rank it. {caption}"
 
     value_axis = theme.axis(word, range=[low, high], zeroline=True, zerolinecolor=theme.CONTEXT)
     key = theme.key(legend)
@@ -139,7 +143,8 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
     )
     return theme.figure(
         "Which inputs does the network listen to?",
-        "Root mean square of the weights that leave each input, on a log axis."
+        "Look for dips: the network all but ignores an input whose outgoing weights are small. "
+        "Their root mean square is on a log axis."
         f"{lines}{columns.shown_of(len(shown), len(scores.names))}",
         traces,
         xaxis=x_axis,

@@ -1,17 +1,18 @@
 """The robot arm: a drawing of it, and the valley that a noisy copy of an input makes."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import plotly.graph_objects as go
 
-from anidash.data.examples import arm_position
+from anidash.data.examples import EXAMPLES, Example, arm_position
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.scales import number
 from anidash.plots.theme import Spec
 
 MIXES = np.linspace(-0.5, 1.5, 200)
+FLOOR = cast(Example, EXAMPLES["arm"]).floor
 
 
 def arm(first: float = 0.7, second: float = 1.2) -> go.Figure:
@@ -68,20 +69,31 @@ def arm_contour(X: Any, y: Any) -> go.Figure:
             "tickvals": powers.tolist(),
             "ticktext": [number(10.0**power) for power in powers],
             "tickfont": {"size": 11, "color": theme.CAPTION},
-            "title": {"text": "C(α, β)", "font": {"size": 11, "color": theme.CAPTION}},
+            "title": {"text": "error C", "font": {"size": 11, "color": theme.CAPTION}},
             **{"thickness": 8, "len": 0.7, "outlinewidth": 0},
         },
         "hoverinfo": "skip",
     }
+    # The contour's own hover would show the logarithm, so a coarser, unseen grid gives C itself.
+    readout = {
+        "type": "heatmap",
+        "z": cost[::4, ::4].astype(np.float32),
+        **{name: value * (4 if name[0] == "d" else 1) for name, value in grid.items()},
+        "opacity": 0,
+        "showscale": False,
+        "hovertemplate": "α = %{x:.2f}, β = %{y:.2f}<br>C = <b>%{z:.3~r}</b><extra></extra>",
+    }
     star = {"symbol": "star", "size": 16, "color": theme.PAPER}
     star |= {"line": {"color": theme.INK, "width": 1.2}}
-    words = f"α = {alpha:.2f}, β = {beta:.2f}"
+    words = f"α = {alpha:.2f}, β = {beta:.2f}<br>C = <b>{number(cost.min())}</b>, the lowest"
     window = {"range": [-0.5, 1.5], "dtick": 0.5, "showgrid": False}
     return theme.figure(
         "Why is a noisy copy hard to drop?",
-        "Any mix α·x1 + β·x3 with α + β = 1 fits almost equally well. "
-        f"The star is the lowest error, {number(cost.min())}.",
-        [contour, theme.dots([alpha], [beta], star, name="minimum", hovertext=words)],
+        "C(α, β) is the true arm's squared error if its first angle is read as α·x1 + β·x3. Look "
+        "along the dark valley, α + β = 1: the angle and its copy fit almost equally well. The "
+        f"star is the lowest C on these rows, {number(cost.min())}; the best possible, "
+        f"{FLOOR:g}, is for new rows.",
+        [contour, readout, theme.dots([alpha], [beta], star, name="minimum", hovertext=words)],
         xaxis=theme.axis("α, the weight of the angle x1", **window),
         yaxis=theme.axis("β, the weight of its copy x3", **window),
         margin={"l": 52, "r": 70, "t": 8, "b": 42},

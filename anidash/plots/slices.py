@@ -54,7 +54,9 @@ def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = N
         caption += " with the other columns held still." if len(scores.names) > 2 else "."
     if noisy:
         # One factor serves the whole path, so that the rings still grow with σ².
-        factor, words = _magnification(plane, float(np.median(model.path_.noise_variances)))
+        factor, words = _magnification(
+            plane, float(np.median(model.path_.noise_variances)), bool(model.anisotropic)
+        )
         traces.append(_noise(plane, factor * _noise_axes(model, plane.positions)))
         caption += f" {words}"
     if pinned:
@@ -75,20 +77,21 @@ def noise_in_training(
     task = infer_task(y) if task == "auto" else task
     plane = Plane.of(X, y, names, np.argsort(-relevance, kind="stable"), columns, task)
     lengths = np.sqrt(update.noise_variance) / np.maximum(relevance[plane.positions], 1e-9)
-    factor, words = _magnification(plane, update.noise_variance)
+    factor, words = _magnification(plane, update.noise_variance, np.ptp(relevance) > 1e-6)
     traces = [*plane.scatter(), _noise(plane, factor * np.diag(lengths))]
     return plane.figure("Where is the noise going?", words, traces)
 
 
-def _magnification(plane: Plane, noise_variance: float) -> tuple[int, str]:
+def _magnification(plane: Plane, noise_variance: float, learnt: bool) -> tuple[int, str]:
     """A round factor that makes noise of this variance large enough to see, and the caption."""
     needed = SMALLEST_RING * np.ptp(plane.ranges[0]) / plane.units[0]
     factors = (step * 10**power for power in range(6) for step in (1, 2, 5))
     factor = next((each for each in factors if each * np.sqrt(noise_variance) >= needed), 1)
-    size = "1 s.d." if factor == 1 else f"1 s.d., ×{factor:,}"
+    size = "one standard deviation" + f", drawn ×{factor:,}" * (factor > 1)
     if len(plane.positions) == 1:
         return factor, f"The bar is the noise ({size}) each way."
-    return factor, f"Rings are the noise ({size}), which stretches along a useless input."
+    shape = "longer along an input that matters less" if learnt else "the same along every input"
+    return factor, f"Rings are the noise ({size}), which is {shape}."
 
 
 def _noise_axes(model: Any, positions: list[int]) -> np.ndarray:
