@@ -1,9 +1,12 @@
 """How the dashboard feels in Chromium at 1366 × 768. Run it on an otherwise idle machine.
 
-python benchmarks/dashboard.py [--loads N]
+python benchmarks/dashboard.py [--only MEASURE ...] [--loads N] [--busy-loads N]
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -12,12 +15,14 @@ from statistics import median
 
 import nbformat
 from browsing import SETTLED, chromium, new_page, server, settle
+from playwright.sync_api import Error
 
 # The page's own clock starts at navigation, so Playwright's polling adds nothing to these times.
-APPEARS = """selector => new Promise(resolve => {
+APPEARS = """selector => new Promise((resolve, reject) => {
     const look = () => document.querySelector(selector)?.getClientRects().length
         ? resolve(performance.now() / 1000) : setTimeout(look, 20);
     look();
+    setTimeout(() => reject(Error(`No figure; the page says: ${document.body.innerText}`)), 120000);
 })"""
 # From the input event until every figure of the page, in view or not, is replaced and painted.
 SLIDE = """async value => {
@@ -41,7 +46,7 @@ STOP = """() => new Promise(resolve => {
 # A figure of the finished fit. The live ones of a fit in progress come sooner, and do not count.
 FIRST_FIGURE = ".ad-path .main-svg"
 # Enough for the server to have its next spare kernel ready.
-SPARE_SECONDS = 8
+SPARE_SECONDS = 9
 
 
 def load(browser, url, selector):
@@ -71,17 +76,44 @@ def bare_slider():
             yield url
 
 
-def load_times(browser, url, loads):
-    """The bare page and the dashboard load in turns, so that a slow spell slows both."""
-    cold, _ = load(browser, url, FIRST_FIGURE)
-    bare, warm = [], []
-    with bare_slider() as bare_url:
-        for _ in range(loads):
-            time.sleep(SPARE_SECONDS)
-            bare.append(load(browser, bare_url, ".noUi-handle")[0])
-            time.sleep(2)
-            warm.append(load(browser, url, FIRST_FIGURE))
-    return median(bare), median(one[0] for one in warm), cold, max(one[1] for one in warm) / 1e6
+@contextmanager
+def busy_cores():
+    cores = getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count()))(0)
+    loops = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in cores]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
+@contextmanager
+def visit(browser):
+    """A settled page on a server of its own, and the process of the page's kernel."""
+    with server("anidash", "serve") as (url, process), new_page(browser) as page:
+        page.goto(url)
+        settle(page)
+        kernel_id = page.evaluate(
+            "JSON.parse(document.getElementById('jupyter-config-data').text).kernelId"
+        )
+        yield page, next(one for one in process.children() if kernel_id in " ".join(one.cmdline()))
+
+
+def works(browser, url):
+    """Whether a load ends with every figure drawn, following the slider, and under no notice."""
+    with new_page(browser) as page:
+        try:
+            page.goto(url)
+            page.wait_for_function(SETTLED, polling=200)
+            before = page.locator(".ad-path figcaption").inner_text()
+            page.get_by_label("Noise σ²").press("Home")
+            page.locator(".ad-path figcaption", has_not_text=before).wait_for()
+            page.locator(".ad-header [role=alert]").wait_for(state="hidden")
+            return page.locator(".ad-figure:visible").count() == 4
+        except Error as error:
+            print(error.message.splitlines()[0], file=sys.stderr)
+            return False
 
 
 def slider_times(page):
@@ -107,14 +139,14 @@ def stop_times(page):
     return max(times)
 
 
-def memory_over_examples(page, process):
+def memory_over_examples(page, kernel):
     """The largest resident size of the visitor's kernel, while it fits every example."""
-    peak = 0
+    peak = kernel.memory_info().rss
     for name in page.get_by_label("Dataset").locator("option").all_inner_texts():
         page.get_by_label("Dataset").select_option(label=name)
         page.wait_for_timeout(200)
         while not page.evaluate(SETTLED):
-            peak = max(peak, *(kernel.memory_info().rss for kernel in process.children()))
+            peak = max(peak, kernel.memory_info().rss)
             page.wait_for_timeout(100)
     return peak / 1e6
 
@@ -134,37 +166,77 @@ def show(what, measured, target="", passed=None):
     print(f"{what:<50}{measured:>22}  {target:<12}{verdict}", flush=True)
 
 
+def first_figure(browser, options):
+    """A fresh server's first visitor, a later one and a bare page take turns, to share any lull."""
+    bare, cold, warm, whole = [], [], [], []
+    with bare_slider() as bare_url:
+        # Its first load is slower than the rest, and would flatter us.
+        load(browser, bare_url, ".noUi-handle")
+        for _ in range(options.loads):
+            bare.append(load(browser, bare_url, ".noUi-handle")[0])
+            started = time.monotonic()
+            with server("anidash", "serve") as (url, _):
+                starting = time.monotonic() - started
+                cold.append(load(browser, url, FIRST_FIGURE)[0])
+                whole.append(starting + cold[-1])
+                time.sleep(max(SPARE_SECONDS - cold[-1], 0))
+                warm.append(load(browser, url, FIRST_FIGURE))
+    bare, size = median(bare), max(size for _, size in warm) / 1e6
+    show("A Voilà page with one bare slider", f"{bare:.2f} s")
+    for what, times in (("First figure", [s for s, _ in warm]), ("  just after the start", cold)):
+        seconds = median(times)
+        show(what, f"{seconds:.2f} s, {seconds / bare:.2f}×", "≤ 2×", seconds <= 2 * bare)
+    show("From the command to the first figure", f"{median(whole):.2f} s")
+    show("Over the websocket at load", f"{size:.2f} MB", "< 4 MB", size < 4)
+
+
+def busy(browser, options):
+    count = options.busy_loads
+    with server("anidash", "serve") as (url, _), busy_cores():
+        good = sum(works(browser, url) for _ in range(count))
+    show("Loads that work with every core kept busy", f"{good} of {count}", "all", good == count)
+
+
+def slider(browser, _options):
+    with visit(browser) as (page, _):
+        time.sleep(SPARE_SECONDS)
+        slide = slider_times(page)
+    show("Slider to repaint, median", f"{slide:.0f} ms", "≤ 100 ms", slide <= 100)
+
+
+def memory(browser, _options):
+    with visit(browser) as (page, kernel):
+        peak = memory_over_examples(page, kernel)
+    show("A visitor's kernel, over all examples", f"{peak:.0f} MB", "< 350 MB", peak < 350)
+
+
+def stop(browser, _options):
+    with visit(browser) as (page, _):
+        seconds = stop_times(page)
+    show("Stop acknowledged, slowest of 5", f"{seconds:.2f} s", "≤ 0.5 s", seconds <= 0.5)
+
+
+def visitors(browser, _options):
+    with server("anidash", "serve") as (url, _):
+        served, slowest = visitors_at_once(browser, url, 5)
+    show("Five visitors at once", f"{served} in {slowest:.1f} s", "all 5", served == 5)
+
+
+MEASURES = {
+    measure.__name__.replace("_", "-"): measure
+    for measure in (first_figure, busy, slider, memory, stop, visitors)
+}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--loads", type=int, default=9, help="page loads to take the median of")
-    loads = parser.parse_args().loads
-    with chromium() as browser, server("anidash", "serve") as (url, process):
-        bare, first, cold, size = load_times(browser, url, loads)
-        show("A Voilà page with one bare slider", f"{bare:.2f} s")
-        for what, seconds in (("First figure", first), ("  with no spare kernel ready", cold)):
-            words = f"{seconds:.2f} s, {seconds / bare:.2f}×"
-            show(what, words, "≤ 2×", seconds <= 2 * bare)
-        show("Over the websocket at load", f"{size:.2f} MB", "< 4 MB", size < 4)
-
-        with new_page(browser) as page:
-            page.goto(url)
-            settle(page)
-            time.sleep(SPARE_SECONDS)
-            slide = slider_times(page)
-            show("Slider to repaint, median", f"{slide:.0f} ms", "≤ 100 ms", slide <= 100)
-            memory = memory_over_examples(page, process)
-            show(
-                "A visitor's kernel, over all examples",
-                f"{memory:.0f} MB",
-                "< 350 MB",
-                memory < 350,
-            )
-            page.get_by_label("Dataset").select_option(index=0)
-            stop = stop_times(page)
-            show("Stop acknowledged, slowest of 5", f"{stop:.2f} s", "≤ 0.5 s", stop <= 0.5)
-
-        served, slowest = visitors_at_once(browser, url, 5)
-        show("Five visitors at once", f"{served} in {slowest:.1f} s", "all 5", served == 5)
+    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES, help="measures")
+    parser.add_argument("--loads", type=int, default=5, help="page loads to take the median of")
+    parser.add_argument("--busy-loads", type=int, default=20, help="page loads on busy cores")
+    options = parser.parse_args()
+    with chromium() as browser:
+        for name in options.only:
+            MEASURES[name](browser, options)
 
 
 if __name__ == "__main__":

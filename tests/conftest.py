@@ -1,5 +1,9 @@
-"""A real browser and real servers, for the tests that are marked ``browser``."""
+"""A real browser and real servers, for the tests that are marked ``browser``.
 
+A server takes seconds to start, so tests share ``served`` and ``jupyter`` where they can.
+"""
+
+import json
 import os
 import shutil
 import signal
@@ -7,15 +11,25 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+import uuid
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import nbformat
 import psutil
 import pytest
 
 PATIENCE_SECONDS = 90
+NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+JUPYTER_TOKEN = "only-for-this-test"
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+# anidash recovers from this one, which a busy machine can cause at any load.
+LATE_SCRIPT = "[anywidget] Failed to initialize model"
 
 
 @dataclass(frozen=True)
@@ -23,6 +37,7 @@ class Server:
     process: subprocess.Popen
     port: int
     log: Path
+    folder: Path
 
     @property
     def url(self):
@@ -32,14 +47,22 @@ class Server:
         return psutil.Process(self.process.pid).children(recursive=True)
 
 
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         if "browser" in getattr(item, "fixturenames", ()):
             item.add_marker("browser")
+    yield
+    # Of the tests that are still selected, those in a browser spare nbval their notebooks.
+    run = {NOTEBOOKS / mark.args[0] for item in items for mark in item.iter_markers("runs")}
+    if CHROMIUM and (spared := [item for item in items if item.path in run]):
+        config.hook.pytest_deselected(items=spared)
+        items[:] = [item for item in items if item.path not in run]
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "browser: drives Chromium against a real server")
+    config.addinivalue_line("markers", "runs(name): runs every cell of this file in notebooks/")
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +70,7 @@ def start_server(tmp_path_factory):
     """``with start_server("anidash", "serve", ...) as server`` runs a module on a free port."""
 
     @contextmanager
-    def start(module, *arguments, cwd=None):
+    def start(module, *arguments, cwd=None, **environment):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         home = tmp_path_factory.mktemp("server")
@@ -59,12 +82,12 @@ def start_server(tmp_path_factory):
             process = subprocess.Popen(
                 [*command, "--no-browser"],
                 cwd=cwd or home,
-                env={**os.environ, **private},
+                env={**os.environ, **private, **environment},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
-        server = Server(process, port, home / "log")
+        server = Server(process, port, home / "log", cwd or home)
         try:
             wait_for_port(server)
             yield server
@@ -72,6 +95,58 @@ def start_server(tmp_path_factory):
             stop(server)
 
     return start
+
+
+@pytest.fixture(scope="session")
+def served(start_server):
+    """`anidash serve` as it comes. Each visit gets a kernel of its own."""
+    with start_server("anidash", "serve") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def jupyter_server(start_server, tmp_path_factory):
+    """JupyterLab and Voilà under a base URL and a token, as Binder runs them."""
+    root = tmp_path_factory.mktemp("repository")
+    shutil.copytree(NOTEBOOKS, root / "notebooks")
+    options = [
+        "--ip=127.0.0.1",
+        "--allow-root",
+        "--ServerApp.base_url=/user/someone/",
+        f"--IdentityProvider.token={JUPYTER_TOKEN}",
+        "--LabApp.news_url=",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+        "--expose-app-in-browser",
+    ]
+    with start_server("jupyterlab", *options, cwd=root) as server:
+        yield server
+
+
+@pytest.fixture
+def jupyter(browser, jupyter_server):
+    """``jupyter(notebook)`` is its address under Voilà, or with ``app="lab/tree"`` in JupyterLab.
+
+    ``notebook`` is a name in notebooks/, or a list of cells. Its kernel ends with the test.
+    """
+    base = f"{jupyter_server.url}user/someone"
+
+    def address(notebook, app="voila/render"):
+        if not isinstance(notebook, str):
+            cells, notebook = notebook, f"{uuid.uuid4().hex}.ipynb"
+            metadata = nbformat.read(NOTEBOOKS / "dashboard.ipynb", as_version=4).metadata
+            made = nbformat.v4.new_notebook(cells=cells, metadata=metadata)
+            nbformat.write(made, jupyter_server.folder / "notebooks" / notebook)
+        return f"{base}/{app}/notebooks/{notebook}?token={JUPYTER_TOKEN}"
+
+    def call(path, method="GET"):
+        with closing(HTTPConnection("127.0.0.1", jupyter_server.port)) as connection:
+            connection.request(method, f"/user/someone/api/{path}?token={JUPYTER_TOKEN}")
+            return connection.getresponse().read()
+
+    yield address
+    for kernel in json.loads(call("kernels")):
+        call(f"kernels/{kernel['id']}", "DELETE")
 
 
 def wait_for_port(server):
@@ -98,16 +173,14 @@ def stop(server):
 @pytest.fixture(scope="module")
 def browser():
     """Module scope, because Playwright holds the thread's event loop for as long as it is open."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
+    if CHROMIUM is None:
         give_up = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
         give_up("The browser tests need chromium on PATH.")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path)
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM)
         yield chromium
         chromium.close()
 
@@ -120,8 +193,8 @@ def open_page(browser):
     """
 
     @contextmanager
-    def visit(url, width=1366, height=768):
-        with browser.new_context(viewport={"width": width, "height": height}) as context:
+    def visit(url, width=1366, height=768, **options):
+        with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
             page = context.new_page()
             page.set_default_timeout(PATIENCE_SECONDS * 1000)
             page.outside, page.errors = [], []
@@ -131,11 +204,15 @@ def open_page(browser):
                 route.abort()
 
             context.route(lambda to: urlsplit(to).hostname not in ("127.0.0.1", None), hold_back)
-            page.on("pageerror", lambda error: page.errors.append(str(error)))
+            page.on(
+                "pageerror",
+                lambda error: LATE_SCRIPT in str(error) or page.errors.append(str(error)),
+            )
             page.goto(url)
             yield page
             if not page.is_closed():
                 # Leaving the page is what tells the server to free its kernel.
+                page.on("dialog", lambda dialog: dialog.accept())
                 page.goto("about:blank")
 
     return visit

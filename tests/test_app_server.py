@@ -1,20 +1,27 @@
 """The server as a visitor meets it. Every connection goes to loopback."""
 
 import asyncio
+import errno
 import http.client
 import json
+import mimetypes
+import os
 import re
 import signal
 import socket
 import uuid
 from contextlib import closing
 
+import ipywidgets
 import psutil
 import pytest
+import tornado.netutil
 import websocket
 
+from anidash import dashboard
 from anidash.app import kernels
-from anidash.app.server import _voila, serve
+from anidash.app.server import USUAL_PORTS, _bind, _prefix, serve
+from anidash.app.site import application, make_voila
 from anidash.errors import InputError
 
 
@@ -35,17 +42,10 @@ def connect(server, kernel, **options):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("owner")
-    (folder / "private.csv").write_text("a,b\n1,2\n")
-    (folder / "private.png").write_text("a,b\n")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def server(start_server, folder):
-    with start_server("anidash", "serve", cwd=folder) as server:
-        yield server
+def server(served):
+    (served.folder / "private.csv").write_text("a,b\n1,2\n")
+    (served.folder / "private.png").write_text("a,b\n")
+    return served
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +65,46 @@ def test_a_port_in_use_and_a_bad_file_get_a_sentence(tmp_path):
     (tmp_path / "empty.csv").touch()
     with pytest.raises(InputError, match="empty"):
         serve(tmp_path / "empty.csv", browser=False)
+    children = psutil.Process().children()
+    assert not any("anidash.app.first_kernel" in child.cmdline() for child in children)
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, 10013, errno.EADDRINUSE])
+@pytest.mark.parametrize(("reserved", "taken"), [(USUAL_PORTS[:2], 8868), (USUAL_PORTS, 0)])
+def test_a_port_that_windows_reserves_is_passed_over(monkeypatch, code, reserved, taken):
+    def bind(port, host):
+        if port in reserved:
+            raise OSError(code, "forbidden by its access permissions")
+        return [port]
+
+    monkeypatch.setattr(tornado.netutil, "bind_sockets", bind)
+    assert _bind("127.0.0.1", None) == [taken]
+    with pytest.raises(InputError, match="--port"):
+        _bind("127.0.0.1", reserved[0])
+
+
+def test_scripts_have_their_type_whatever_the_registry_says(tmp_path):
+    async def build():
+        application(make_voila(dict(os.environ), None, str(tmp_path)), "127.0.0.1")
+
+    mimetypes.add_type("text/plain", ".js")
+    asyncio.run(build())
+    assert mimetypes.guess_type("voila.js")[0] == "text/javascript"
+
+
+def test_an_old_ipywidgets_gets_one_sentence(monkeypatch):
+    monkeypatch.setattr(ipywidgets, "__version__", "7.7.1")
+    monkeypatch.setattr("anidash.app.server.version", {"ipywidgets": "7.7.1"}.get)
+    for start in (dashboard, lambda: serve(browser=False)):
+        with pytest.raises(InputError, match=r"needs ipywidgets 8 or later, and this is 7\.7\.1"):
+            start()
+
+
+def test_a_base_url_is_a_plain_path():
+    assert [_prefix(given) for given in ("", "/", "a/b-1", "/a/")] == ["/", "/", "/a/b-1/", "/a/"]
+    for wrong in ("https://host.invalid/a", "/a b/", "/../", '/"/'):
+        with pytest.raises(InputError, match="base URL"):
+            serve(base_url=wrong, browser=False)
 
 
 def test_by_default_it_listens_on_loopback_and_answers_only_to_that_name(server, visitor):
@@ -134,10 +174,10 @@ def test_a_public_address_needs_the_token_and_ctrl_c_leaves_no_process(start_ser
 
 
 def test_idle_and_abandoned_kernels_are_culled_but_the_spare_stays(tmp_path, monkeypatch):
-    monkeypatch.setattr(kernels, "WARM_UP", "pass")
+    monkeypatch.setattr(kernels, "KERNEL_OPTIONS", [])
 
     async def main():
-        voila = _voila({}, None, str(tmp_path))
+        voila = make_voila(dict(os.environ), None, str(tmp_path))
         manager = voila.init_settings()["kernel_manager"]
         manager.refill_seconds = 0
         try:
@@ -154,6 +194,11 @@ def test_idle_and_abandoned_kernels_are_culled_but_the_spare_stays(tmp_path, mon
             manager.cull_idle_timeout, manager.cull_busy = -1, True
             await manager.cull_kernels()
             assert manager.list_kernel_ids() == [manager._spare]
+
+            dead = manager._spare
+            await manager.signal_kernel(dead, signal.SIGKILL)
+            await manager.get_kernel(dead).provisioner.wait()
+            assert await manager.start_kernel() != dead
         finally:
             await manager.close()
 

@@ -10,7 +10,6 @@ import pytest
 from anidash import InputError, dashboard, read_table
 from anidash.app.state.comparing import Comparing, Comparison
 from anidash.app.state.decision import Deciding, Decision
-from anidash.app.state.explore import Explore
 from anidash.app.state.source import BUNDLED, Source
 
 AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"
@@ -31,47 +30,6 @@ def opened(table, target=None):
     source = Source()
     source.open(table, target)
     return source
-
-
-@pytest.fixture(scope="module")
-def explored():
-    state = Explore()
-    state.dataset = "toy"
-    return state
-
-
-def test_explore_reports_the_test_error_of_each_step_and_its_python_agrees(explored):
-    result = explored.result
-    assert explored.step == result.best and len(result.views) > 2
-    explored.step = step = 0 if result.best else 1
-    assert explored.result is result
-    names = run(result.code(step))
-    np.testing.assert_array_equal(names["model"].relevance_, result.views[step].relevance_)
-    error = 1 - names["model"].score(names["data"].X_test, names["data"].y_test)
-    assert f"Test error {error:.1%}" in result.finding(step)[1]
-
-
-def test_a_second_click_clears_the_highlight_and_a_step_stays_on_the_path(explored):
-    explored.click(1)
-    assert explored.highlight == "x2"
-    explored.click(1)
-    explored.click(99)
-    assert explored.highlight is None
-    explored.step = 999
-    assert explored.step == len(explored.result.views) - 1
-
-
-def test_a_bad_setting_leaves_the_last_result_and_an_unfit_method_gives_way():
-    state = Explore()
-    with state.hold_trait_notifications():
-        state.dataset, state.method = "wine", "gvs"
-    result = state.result
-    state.n_rows = 5000
-    assert "training rows" in state.worker.problem
-    assert state.result is result and state.is_stale
-    with state.hold_trait_notifications():
-        state.dataset, state.n_rows = "step", None
-    assert (state.result.ranking.method, state.worker.problem) == ("ani", "")
 
 
 def test_the_target_is_guessed_by_name_or_forgiven_its_case():

@@ -86,6 +86,16 @@ def test_an_upload_at_the_limit_arrives_whole_after_an_abandoned_one(upload):
     assert upload(6, (0, b"abcd"), (4, b"ef")) == ([("a.csv", b"abcdef")], "")
 
 
+def test_only_an_uploaded_file_is_work_to_lose():
+    widget = Upload(lambda name, _content: setattr(widget, "name", name), Worker())
+    widget.name = "served.csv"
+    assert "ad-unsaved" not in widget._dom_classes
+    tell(widget, {"name": "served.csv", "size": 1, "offset": 0}, memoryview(b"a"))
+    assert "ad-unsaved" in widget._dom_classes
+    widget.name = ""
+    assert "ad-unsaved" not in widget._dom_classes
+
+
 @pytest.mark.parametrize(
     ("size", "chunks", "cause"),
     [

@@ -8,15 +8,16 @@ DRAWN = f"{RELEVANCE}?.data?.find(trace => trace.name === 'relevance').y"
 
 
 @pytest.fixture(scope="module")
-def visit(start_server, open_page):
-    with start_server("anidash", "serve") as server, open_page(server.url) as page:
+def visit(served, open_page):
+    with open_page(served.url) as page:
         page.get_by_role("button", name="More").click()
         yield page
 
 
 @pytest.fixture
-def page(visit):
+def page(visit, served):
     visit.get_by_role("button", name="Reset").click()
+    expect(visit).to_have_url(f"{served.url}?page=explore")
     wait_for(visit, "7 of 24 inputs")
     visit.wait_for_function(f"{DRAWN}?.length === 24")
     return visit
@@ -97,6 +98,9 @@ def test_ellipses_move_in_training_and_stop_keeps_the_last_result(page):
     expect(page.locator(".ad-work")).to_contain_text("Stopped.")
     expect(page.locator(".ad-mechanism h2")).to_have_text("Where is the boundary?")
     assert page.evaluate(DRAWN) == before
+    page.get_by_role("button", name="Reset").click()
+    wait_for(page, "7 of 24 inputs")
+    expect(page.locator(".ad-work")).not_to_contain_text("Stopped.")
 
 
 def test_a_bad_number_gets_a_sentence_and_an_unfit_method_says_why(page):
@@ -110,11 +114,14 @@ def test_a_bad_number_gets_a_sentence_and_an_unfit_method_says_why(page):
     expect(option).to_contain_text("regression has none")
     wait_for(page, "2 of 6 inputs")
     expect(page.locator(":is(.ad-arm, .ad-valley) .cartesianlayer")).to_have_count(2)
+    page.locator(".ad-valley .nsewdrag").hover(position={"x": 40, "y": 200})
+    expect(page.locator(".ad-valley .hovertext")).to_contain_text("C = ")
 
 
 def test_papers_shows_our_numbers_beside_the_published_ones(page, check_layout):
     page.get_by_role("button", name="Papers").press("Enter")
     expect(page.locator(".ad-table:visible thead").first).to_contain_text("ublished")
     expect(page.locator(".ad-plot:visible .cartesianlayer").first).to_be_attached()
+    expect(page.locator(".ad-terms")).to_contain_text("ARD: automatic relevance determination")
     check_layout(page)
     page.get_by_role("button", name="Explore").click()

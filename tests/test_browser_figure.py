@@ -1,7 +1,6 @@
 """FigureView on its own, as the teaching notebooks use it."""
 
 import nbformat
-import pytest
 
 CELLS = [
     """
@@ -21,25 +20,11 @@ DRAWN = """expected => expected ==
     [...document.querySelectorAll('.js-plotly-plot')].map(plot => plot.data[0].y[1]).join()"""
 
 
-@pytest.fixture
-def notebook(tmp_path):
-    kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    cells = [nbformat.v4.new_code_cell(cell.strip()) for cell in CELLS]
-    path = tmp_path / "figures.ipynb"
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernelspec}), path)
-    return path
-
-
-def test_figures_under_voila_share_one_plotly_and_follow_the_width(
-    notebook, start_server, open_page
-):
-    with (
-        start_server("voila", notebook, "--Voila.ip=127.0.0.1") as server,
-        open_page("about:blank") as page,
-    ):
+def test_figures_under_voila_share_one_plotly_and_follow_the_width(jupyter, open_page):
+    with open_page("about:blank") as page:
         sizes = []
         page.on("websocket", lambda ws: ws.on("framereceived", lambda f: sizes.append(len(f))))
-        page.goto(server.url)
+        page.goto(jupyter([nbformat.v4.new_code_cell(cell.strip()) for cell in CELLS]))
         page.wait_for_function(DRAWN, arg="7,2,3")
         assert sum(size > 1_000_000 for size in sizes) == 1
         page.get_by_role("button", name="Change").click()

@@ -1,108 +1,138 @@
-"""The dashboard's life cycle, and the other servers that it must work under."""
+"""The dashboard as a site: addresses, leaving, a slow browser and the end of its kernel."""
 
-import shutil
-from pathlib import Path
+import re
 
 import pytest
 from playwright.sync_api import expect
 
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 FIGURE = ".ad-path .cartesianlayer"
-TOKEN = "only-for-this-test"
+FINDING = ".ad-finding:not(.ad-stale):visible"
+TABLE = {"name": "mine.csv", "mimeType": "text/csv", "buffer": b"a,y\n" + b"1,u\n2,v\n" * 20}
 
 
 def kernel_of(page, server):
-    config = "JSON.parse(document.getElementById('jupyter-config-data').textContent)"
-    kernel_id = page.evaluate(f"{config}.kernelId")
+    """The process behind a page, whose id is among the first bytes that the server sends."""
+    page.wait_for_function("document.head?.innerHTML.includes('api/kernels/')")
+    kernel_id = re.search(r"api/kernels/([\w-]+)", page.evaluate("document.head.innerHTML"))[1]
     return next(kernel for kernel in server.kernels() if kernel_id in " ".join(kernel.cmdline()))
 
 
-def test_a_closed_tab_frees_its_kernel_and_a_dead_kernel_is_announced(start_server, open_page):
-    with (
-        start_server("anidash", "serve", f"--token={TOKEN}") as server,
-        open_page(server.url) as page,
-    ):
-        page.locator("input[type=password]").first.fill(TOKEN)
-        page.keyboard.press("Enter")
+def wait_for_the_end_of(kernel, page):
+    for _ in range(300):
+        page.wait_for_timeout(100)
+        if not kernel.is_running():
+            return
+    pytest.fail("The kernel outlived its tab.")
+
+
+def test_a_link_reload_back_and_forward_keep_the_page_and_its_settings(served, open_page):
+    with open_page(f"{served.url}?dataset=toy&noise=0.02&highlight=x2") as page:
+        expect(page.locator(FINDING)).to_contain_text("1 of 2 inputs")
+        expect(page.locator(".ad-readout")).to_have_text("0.02")
+        page.get_by_label("Noise σ²").press("Home")
+        explore = f"{served.url}?page=explore&dataset=toy&noise=0.01&highlight=x2"
+        expect(page).to_have_url(explore)
+        finding = page.locator(FINDING).inner_text()
+
+        page.get_by_role("button", name="Papers").click()
+        page.get_by_label("Experiment").select_option(label="ANI: Step function")
+        expect(page).to_have_url(f"{served.url}?page=papers&experiment=step")
+        page.reload()
+        expect(page.locator(FINDING)).to_contain_text("weight decay")
+        expect(page).to_have_title("anidash: Papers")
+
+        page.go_back()
+        expect(page.locator(FINDING)).to_have_text(finding, use_inner_text=True)
+        expect(page).to_have_url(explore)
+        page.go_forward()
+        expect(page.locator(FINDING)).to_contain_text("weight decay")
+        assert page.errors == []
+
+
+def test_leaving_an_upload_asks_first_and_a_closed_tab_frees_its_kernel(served, open_page):
+    with open_page("about:blank") as other:
+        page, asked = other.context.new_page(), []
+        page.goto(served.url)
         expect(page.locator(FIGURE)).to_be_attached()
-        assert page.outside == []
+        kernel = kernel_of(page, served)
+        page.get_by_role("button", name="Your data").click()
+        page.locator("input[type=file]").set_input_files(TABLE)
+        expect(page.locator(".ad-unsaved")).to_be_attached()
+        page.go_back()
+        expect(page.locator(FIGURE)).to_be_visible()
 
-        second = page.context.new_page()
-        second.goto(server.url)
-        expect(second.locator(FIGURE)).to_be_attached()
-        own, kernel = kernel_of(page, server), kernel_of(second, server)
-        second.close(run_before_unload=True)
-        for _ in range(300):
-            page.wait_for_timeout(100)
-            if not kernel.is_running():
-                break
-        else:
-            pytest.fail("The kernel outlived its tab.")
+        page.on("dialog", lambda dialog: asked.append(dialog))
+        with page.expect_event("dialog"):
+            page.close(run_before_unload=True)
+        asked[0].dismiss()
+        page.go_forward()
+        expect(page.locator(".ad-page:visible")).to_contain_text("mine.csv")
 
-        own.kill()
-        expect(page.locator(".ad-header [role=alert]")).to_contain_text("has ended")
+        with page.expect_event("dialog"):
+            page.close(run_before_unload=True)
+        asked[1].accept()
+        wait_for_the_end_of(kernel, other)
 
 
-def test_plotly_comes_with_the_page_or_else_from_the_kernel(start_server, open_page):
-    with (
-        start_server("anidash", "serve", f"--token={TOKEN}") as server,
-        open_page("about:blank") as page,
-    ):
+def test_widgets_that_miss_anywidgets_time_limit_still_work_and_a_dead_kernel_is_announced(
+    served, open_page
+):
+    with open_page("about:blank") as page:
+        # What a busy machine does to some widgets happens here to all of them.
+        page.add_init_script(
+            """AbortSignal.timeout = () => {
+                const limit = new AbortController();
+                queueMicrotask(() => limit.abort());
+                window.limits = (window.limits ?? 0) + 1;
+                return limit.signal;
+            }"""
+        )
+        page.goto(served.url)
+        expect(page.locator(FIGURE)).to_be_attached()
+        page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
+        expect(page.locator(".ad-relevance .xtick")).to_have_count(2)
+        expect(page.locator(FINDING)).to_contain_text("1 of 2 inputs")
+        assert page.evaluate("limits") > 20
+        notice = page.locator(".ad-header [role=alert]")
+        expect(notice).to_be_hidden()
+
+        kernel_of(page, served).kill()
+        expect(notice).to_contain_text("has ended")
+        expect(notice).to_contain_text("Reload the page")
+        icon = """node => {
+            node.classList.add('jupyter-widgets-disconnected');
+            return getComputedStyle(node, '::before').content;
+        }"""
+        assert page.locator(".ad-page").evaluate(icon) == "none"
+
+
+@pytest.mark.parametrize("moment", ["commit", "load"])
+def test_a_kernel_killed_while_the_page_loads_is_announced(served, open_page, moment):
+    with open_page("about:blank") as page:
+        # Held back, the widgets' code cannot win the race with the kill.
+        held = []
+        page.route("**/labextensions/anywidget/**", lambda route: held.append(route))
+        page.goto(served.url, wait_until="commit")
+        if moment == "load":
+            page.wait_for_selector("[cell-index]", state="attached")
+        kernel_of(page, served).kill()
+        page.unroute("**/labextensions/anywidget/**")
+        expect(page.get_by_role("alert")).to_contain_text("has ended")
+        assert page.inner_text("body").strip() == page.get_by_role("alert").inner_text()
+        assert page.evaluate("getComputedStyle(document.body, '::before').content") == "none"
+
+
+def test_plotly_comes_with_the_page_or_else_from_the_kernel(served, open_page):
+    with open_page("about:blank") as page:
         sizes = []
         page.on("websocket", lambda ws: ws.on("framereceived", lambda f: sizes.append(len(f))))
-        page.goto(f"{server.url}?token={TOKEN}")
+        page.goto(served.url)
         expect(page.locator(FIGURE)).to_be_attached()
         assert 0 < max(sizes) < 1_000_000
 
+        kernel = kernel_of(page, served)
         page.route("**/plotly.js", lambda route: route.abort())
         page.reload()
         expect(page.locator(FIGURE)).to_be_attached()
         assert sum(size > 1_000_000 for size in sizes) == 1
-
-
-@pytest.fixture(scope="module")
-def jupyter(start_server, tmp_path_factory):
-    """JupyterLab under a base URL and a token, as Binder runs it."""
-    root = tmp_path_factory.mktemp("repository")
-    shutil.copytree(NOTEBOOKS, root / "notebooks")
-    options = [
-        "--ip=127.0.0.1",
-        "--allow-root",
-        "--ServerApp.base_url=/user/someone/",
-        f"--IdentityProvider.token={TOKEN}",
-        "--LabApp.news_url=",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-        "--expose-app-in-browser",
-    ]
-    with start_server("jupyterlab", *options, cwd=root) as server:
-        yield f"{server.url}user/someone"
-
-
-def test_a_page_renders_as_binder_would_serve_it(jupyter, open_page):
-    with open_page(f"{jupyter}/voila/render/notebooks/your-data.ipynb?token={TOKEN}") as page:
-        expect(page.locator(".ad-curve .cartesianlayer")).to_be_attached()
-        expect(page.locator(".ad-finding")).to_contain_text("178 rows")
-
-
-def test_it_works_in_jupyterlab_and_after_a_reload(jupyter, open_page):
-    def command(name):
-        page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)
-
-    with open_page(f"{jupyter}/lab/tree/notebooks/dashboard.ipynb?token={TOKEN}") as page:
-        expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle")
-        command("notebook:run-all-cells")
-        expect(page.locator(FIGURE)).to_be_attached()
-        command("docmanager:save")
-        page.reload()
-        expect(page.locator(FIGURE)).to_be_attached()
-        page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
-        expect(page.locator(".ad-finding")).to_contain_text("1 of 2 inputs")
-        expect(page.locator(".ad-relevance .xtick")).to_have_count(2)
-
-        # "b" and the arrows are also JupyterLab's keys for adding a cell and moving between them.
-        slider = page.get_by_label("Noise σ²")
-        for key in ("Home", "b", "ArrowUp"):
-            slider.press(key)
-        expect(slider).to_have_value("1")
-        expect(page.locator(".jp-Cell")).to_have_count(1)
+        wait_for_the_end_of(kernel, page)

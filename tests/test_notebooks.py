@@ -1,6 +1,5 @@
 """The teaching notebooks: clean in the repository, able to fail, and alive under Voilà."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -40,29 +39,26 @@ def test_nbval_fails_on_a_wrong_number(tmp_path):
     assert "AssertionError" in run.stdout
 
 
-@pytest.fixture(scope="module")
-def voila(browser, start_server, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lessons")
-    for path in LESSONS:
-        shutil.copy(path, folder)
-    source = """
-import pandas as pd
-import anidash as ad
-X = pd.DataFrame({"$a$": range(40), r"\\(b\\)": [0, 1] * 20, "<img src=x>": [0.5, 1, 2, 3] * 10})
-ad.rank(X, X["$a$"] > 20, "mifs")
-"""
-    cells = [nbformat.v4.new_code_cell(source), nbformat.v4.new_markdown_cell("$c$")]
-    metadata = nbformat.read(LESSONS[0], as_version=4).metadata
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), folder / "names.ipynb")
-    with start_server("voila", folder, "--Voila.ip=127.0.0.1") as server:
-        yield f"{server.url}voila/render/"
+def failed(page):
+    """Whether a cell raised. Voilà has run them all by the time that its page has loaded."""
+    return "error when executing" in page.content()
 
 
-@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_a_lesson_renders_under_voila_and_answers_its_controls(path, voila, open_page):
-    with open_page(voila + path.name) as page:
+def test_voila_shows_a_wrong_number(jupyter, open_page):
+    cells = [nbformat.v4.new_code_cell(source) for source in ("error = 0.26", "assert error < 0.2")]
+    with open_page(jupyter(cells)) as page:
+        assert failed(page)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, id=path.stem, marks=pytest.mark.runs(path.name)) for path in LESSONS],
+)
+def test_a_lesson_holds_its_numbers_under_voila_and_answers_its_controls(path, jupyter, open_page):
+    with open_page(jupyter(path.name)) as page:
+        assert not failed(page), f"`pytest notebooks/{path.name}` shows the cell that failed."
+        assert page.locator("[cell-index]").count() == len(nbformat.read(path, as_version=4).cells)
         page.wait_for_function(f"{DRAWN}.length == {FIGURES[path.name[:2]]}")
-        assert "error when executing" not in page.inner_text("body")
         if page.get_by_role("slider").count():
             before = page.evaluate(DATA)
             page.get_by_role("slider").first.press("Home")
@@ -76,8 +72,22 @@ def test_a_lesson_renders_under_voila_and_answers_its_controls(path, voila, open
         assert page.errors == []
 
 
-def test_names_in_a_displayed_result_are_not_typeset(voila, open_page):
-    with open_page(voila + "names.ipynb") as page:
+def test_names_in_a_displayed_result_are_not_typeset(start_server, open_page, tmp_path):
+    source = """
+import pandas as pd
+import anidash as ad
+X = pd.DataFrame({"$a$": range(40), r"\\(b\\)": [0, 1] * 20, "<img src=x>": [0.5, 1, 2, 3] * 10})
+ad.rank(X, X["$a$"] > 20, "mifs")
+"""
+    cells = [nbformat.v4.new_code_cell(source), nbformat.v4.new_markdown_cell("$c$")]
+    metadata = nbformat.read(LESSONS[0], as_version=4).metadata
+    path = tmp_path / "names.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), path)
+    # A Voilà of its own: the shared server's would need MathJax from another host.
+    with (
+        start_server("voila", path, "--Voila.ip=127.0.0.1") as server,
+        open_page(server.url) as page,
+    ):
         page.wait_for_selector("mjx-container")
         assert set(page.locator("tbody th").all_inner_texts()) == {"$a$", r"\(b\)", "<img src=x>"}
         assert page.locator(".ad-result :is(mjx-container, img)").count() == 0

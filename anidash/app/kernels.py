@@ -1,17 +1,20 @@
-"""The server's kernels: one for each visitor, and a spare that has done its imports."""
+"""The server's kernels: one for each visitor, and a spare that is ready for the next."""
 
 import asyncio
-import os
 import sys
 from datetime import UTC, datetime
 from typing import Any
 
 import traitlets
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
-from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from jupyter_client.provisioning import LocalProvisioner
+from jupyter_server.services.kernels.kernelmanager import (
+    AsyncMappingKernelManager,
+    ServerKernelManager,
+)
 from jupyter_server.utils import ApiPath
 
-WARM_UP = "from anidash.app.launch import warm_up; warm_up()"
+from anidash.app.first_kernel import KERNEL_OPTIONS, FirstKernel
 
 
 class ThisPython(KernelSpecManager):
@@ -19,9 +22,8 @@ class ThisPython(KernelSpecManager):
 
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
         launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        options = ["--HistoryManager.enabled=False", f"--IPKernelApp.code_to_run={WARM_UP}"]
         return KernelSpec(
-            argv=launch + options,
+            argv=launch + KERNEL_OPTIONS,
             display_name="Python 3",
             language="python",
             metadata={"supported_encryption": ["curve"]},
@@ -31,11 +33,24 @@ class ThisPython(KernelSpecManager):
         return {"python3": {"resource_dir": "", "spec": self.get_kernel_spec("python3").to_dict()}}
 
 
+class Kernel(ServerKernelManager):
+    """Launches its process as usual, unless it is handed one that has begun already."""
+
+    async def _async_launch_kernel(
+        self, kernel_cmd: list[str], begun: FirstKernel | None = None, **options: Any
+    ) -> None:
+        if begun is None:
+            return await super()._async_launch_kernel(kernel_cmd, **options)
+        assert isinstance(self.provisioner, LocalProvisioner)
+        self.provisioner.process, self.provisioner.pid = begun.process, begun.process.pid
+        return begun.release()
+
+
 class Kernels(AsyncMappingKernelManager):
     """Hands each visitor a kernel that no one has used, and ends those that are left behind.
 
-    Voilà's own pool would run the notebook ahead of time, and so train for visitors who never
-    come. The spare here holds no result.
+    Voilà's own pool would run the notebook ahead of time, before the visitor's address is known.
+    The spare here does its imports and the opening screen's fit.
     """
 
     environment = traitlets.Dict().tag(config=True)
@@ -47,9 +62,16 @@ class Kernels(AsyncMappingKernelManager):
     _spare: str | None = None
     _refill: asyncio.Task[None] | None = None
 
-    def keep_a_spare(self, delay: float = 0) -> None:
+    @traitlets.default("kernel_manager_class")
+    def _default_kernel_manager_class(self) -> str:
+        return f"{__name__}.Kernel"
+
+    async def adopt(self, first: FirstKernel) -> None:
+        self._spare = await self._launch(kernel_id=first.kernel_id, begun=first)
+
+    def _keep_a_spare(self) -> None:
         async def refill() -> None:
-            await asyncio.sleep(delay)
+            await asyncio.sleep(self.refill_seconds)
             self._spare = await self._launch()
 
         if self._refill is None or self._refill.done():
@@ -57,8 +79,8 @@ class Kernels(AsyncMappingKernelManager):
 
     async def start_kernel(self, **_request: Any) -> str:  # type: ignore[override]
         kernel_id, self._spare = self._spare, None
-        self.keep_a_spare(self.refill_seconds)
-        if kernel_id is None or kernel_id not in self:
+        self._keep_a_spare()
+        if kernel_id is None or kernel_id not in self or not await self.is_alive(kernel_id):
             return await self._launch()
         self.get_kernel(kernel_id).last_activity = datetime.now(UTC)  # type: ignore[attr-defined]
         return kernel_id
@@ -76,11 +98,11 @@ class Kernels(AsyncMappingKernelManager):
     async def close(self) -> None:
         if self._refill is not None:
             self._refill.cancel()
-        await self.shutdown_all(now=True)
+        # One that has just died is gone by its turn, which must not spare the others.
+        endings = [self.shutdown_kernel(one, now=True) for one in self.list_kernel_ids()]
+        await asyncio.gather(*endings, return_exceptions=True)
 
-    async def _launch(self) -> str:
-        # An empty IPython folder keeps the owner's start-up scripts out of visitors' kernels.
-        private = {"IPYTHONDIR": self.connection_dir}
-        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        environment = {**os.environ, **private, **one_thread, **self.environment}
-        return await super().start_kernel(kernel_name="python3", path=ApiPath(""), env=environment)
+    async def _launch(self, **options: Any) -> str:
+        return await super().start_kernel(
+            kernel_name="python3", path=ApiPath(""), env=dict(self.environment), **options
+        )

@@ -1,12 +1,12 @@
 """What a kernel of `anidash serve` runs. It imports little, so that the page can start loading."""
 
-import json
-import os
 import threading
 from importlib import import_module
 
 import anywidget
 import ipywidgets
+
+from anidash.app.first_kernel import opening_table
 
 
 class Loaded(anywidget.AnyWidget):
@@ -15,33 +15,41 @@ class Loaded(anywidget.AnyWidget):
     _esm = "export default { render: ({ model }) => model.send({}) };"
 
 
-def _import_all() -> None:
-    for module in ("app.shell", "app.pages.explore", "methods.running", "methods.ani"):
-        import_module(f"anidash.{module}")
+def _prepare() -> None:
+    try:
+        for module in ("app.shell", "app.pages.explore", "methods.running", "methods.ani"):
+            import_module(f"anidash.{module}")
+    finally:
+        _imported.set()
+    if not opening_table():
+        from anidash.app.state.exploration import opening
+
+        opening()
 
 
-_importing = threading.Thread(target=_import_all, daemon=True)
+_imported = threading.Event()
+_preparing = threading.Thread(target=_prepare, daemon=True)
 
 
 def warm_up() -> None:
     """Begin what a kernel can do before its visitor comes."""
-    _importing.start()
+    _preparing.start()
 
 
-def served() -> ipywidgets.Widget:
+def served(address: str = "") -> ipywidgets.Widget:
     """The dashboard, or with the imports still under way a box that will hold it.
 
     Voilà starts its scripts only once this returns, and they take about as long as the imports.
     """
-    if not _importing.is_alive():
-        return _open()
+    if _imported.is_set() or not _preparing.is_alive():
+        return _open(address)
     loaded = Loaded()
     holder = ipywidgets.Box([loaded], layout={"display": "block", "overflow": "visible"})
 
     def fill(*_message: object) -> None:
-        _importing.join()
+        _imported.wait()
         try:
-            holder.children = [_open()]
+            holder.children = [_open(address)]
         except Exception as error:
             holder.children = [ipywidgets.Label(f"anidash could not start: {error!r}")]
 
@@ -49,11 +57,11 @@ def served() -> ipywidgets.Widget:
     return holder
 
 
-def _open() -> ipywidgets.Widget:
+def _open(address: str) -> ipywidgets.Widget:
     from anidash.app.shell import Dashboard
     from anidash.app.state.source import Source
 
-    source, opening = Source(), json.loads(os.environ.get("ANIDASH_OPENING", "null"))
-    if opening:
-        source.open(**opening)
-    return Dashboard(source, "your-data" if opening else "explore")
+    source, table = Source(), opening_table()
+    if table:
+        source.open(**table)
+    return Dashboard(source, "your-data" if table else "explore", address)

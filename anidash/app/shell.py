@@ -1,15 +1,19 @@
 """The dashboard: a header, and four pages that are each built when they are first shown."""
 
+import os
 from collections.abc import Hashable
 from importlib import import_module
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import anywidget
 import ipywidgets
 import traitlets
 
 from anidash.app.assets import asset
+from anidash.app.host import require_ipywidgets
 from anidash.app.panels import Status, mark
+from anidash.app.state.address import Addressed, Query, ignored
 from anidash.app.state.source import Source
 from anidash.app.worker import Worker
 from anidash.errors import InputError
@@ -30,13 +34,18 @@ COLOURS = {
 
 
 class Header(anywidget.AnyWidget):
-    """The tabs, and the notice that shows when Python has gone. It carries the style sheet."""
+    """The tabs, the address, and the notice that Python has gone. It carries the style sheet.
 
-    _esm = asset("dom.js", "header.js")
+    Leaving the site asks first while any widget has ``mark(widget, "unsaved")``.
+    """
+
+    _esm = asset("dom.js", "history.js", "header.js")
     _css = ".ad-app {{ {} }}\n{}".format(
         " ".join(f"--ad-{name}: {value};" for name, value in COLOURS.items()), asset("app.css")
     )
 
+    names = traitlets.List(list(TITLES)).tag(sync=True)
+    address = traitlets.Unicode().tag(sync=True)
     titles = traitlets.List(list(TITLES.values())).tag(sync=True)
     index = traitlets.Int(min=0, max=len(TITLES) - 1).tag(sync=True)
 
@@ -46,35 +55,74 @@ class Header(anywidget.AnyWidget):
 
 
 class Dashboard(ipywidgets.Box):
+    """Opens on what ``address``, the query of a URL, describes, and otherwise on ``page``."""
+
     children: tuple[ipywidgets.Widget, ...]
 
-    def __init__(self, source: Source, page: str) -> None:
-        self.source, self.header = source, Header(list(TITLES).index(page))
+    def __init__(self, source: Source, page: str, address: str = "") -> None:
+        query = _query(address)
+        asked = query.get("page", page)
+        self.source, self.header = (
+            source,
+            Header(list(TITLES).index(asked if asked in TITLES else page)),
+        )
         self.pages: dict[str, Any] = {}
         self._builder = Worker()
+        self._status: Status | None = None
         super().__init__([self.header], _dom_classes=["ad-app"])
-        self.header.observe(self._turn_page, "index")
-        self.header.on_msg(self._catch_up)
-        self._show(page)
+        self.header.observe(lambda _change: self._turn_page(), "index")
+        self.header.on_msg(self._receive)
+        if asked not in TITLES:
+            self._builder.problem = ignored("page", asked, f"Choose from {', '.join(TITLES)}.")
+            self._show_problem()
+        self._show(query)
 
-    def _catch_up(self, _header: object, message: object, _buffers: object) -> None:
-        """A page that is loading drops updates, and the first fit may end in just that moment."""
-        if message == {"type": "shown"}:
-            _send_again(self)
+    @property
+    def page(self) -> str:
+        return list(TITLES)[self.header.index]
 
-    def _turn_page(self, _change: object) -> None:
+    def _receive(self, _header: object, message: object, _buffers: object) -> None:
+        match message:
+            case {"type": "shown"}:
+                # A page that is loading drops updates, and the first fit may end just then.
+                _send_again(self)
+            case {"type": "visit", "address": str(address)}:
+                query = _query(address)
+                if query.get("page") == self.page:
+                    self._turn_page(query)
+
+    def _turn_page(self, query: Query | None = None) -> None:
         self._builder.problem = ""
         with self._builder.guard():
-            self._show(list(TITLES)[self.header.index])
-        if self._builder.problem and not any(isinstance(one, Status) for one in self.children):
-            self.children = (*self.children, Status(self._builder))
+            self._show(query)
+        self._show_problem()
 
-    def _show(self, name: str) -> None:
+    def _show_problem(self) -> None:
+        if self._builder.problem and self._status is None:
+            self._status = Status(self._builder)
+            self.children = (*self.children, self._status)
+
+    def _show(self, query: Query | None) -> None:
+        """With no ``query``, a page that was open before stays as it was left."""
+        name, is_new = self.page, self.page not in self.pages
         for other, page in self.pages.items():
             mark(page.widget, "hidden", other != name)
-        if name not in self.pages:
+        if is_new:
             self.pages[name] = self._build(name)
+        state = self.pages[name].state
+        if isinstance(state, Addressed):
+            if is_new:
+                state.observe(self._write_address, "query")
+            if is_new or (query is not None and {"page": name, **state.query} != query):
+                state.visit(query or {})
+        if is_new:
             self.children = (*self.children, self.pages[name].widget)
+        self._write_address()
+
+    def _write_address(self, _change: object = None) -> None:
+        state = getattr(self.pages.get(self.page), "state", None)
+        settings = state.query if isinstance(state, Addressed) else {}
+        self.header.address = f"?{urlencode({'page': self.page, **settings})}"
 
     def _build(self, name: str) -> Any:
         if name in ("explore", "papers"):
@@ -83,6 +131,10 @@ class Dashboard(ipywidgets.Box):
         if self.source.table is None and not (self.source.file_name or self.source.reader.progress):
             self.source.open_example(FIRST_TABLE)
         return _page_class(name)(self.source)
+
+
+def _query(address: str) -> Query:
+    return dict(parse_qsl(address.removeprefix("?")))
 
 
 def _page_class(name: str) -> Any:
@@ -108,6 +160,7 @@ def dashboard(
     one the page makes a guess that can be changed. ``page`` is "explore", "your-data", "compare"
     or "papers". By default it opens on "your-data" if there is a table, and else on "explore".
     """
+    require_ipywidgets(ipywidgets.__version__)
     if page is None:
         page = "explore" if table is None else "your-data"
     if page not in TITLES:
@@ -117,4 +170,5 @@ def dashboard(
     source = Source()
     if table is not None:
         source.open(table, target)
-    return Dashboard(source, page)
+    # Voilà tells its kernel the address that the visitor asked for.
+    return Dashboard(source, page, os.environ.get("QUERY_STRING", ""))

@@ -7,6 +7,7 @@ import anywidget
 import traitlets
 
 from anidash.app.assets import asset
+from anidash.app.panels import mark
 from anidash.app.worker import Worker
 from anidash.errors import InputError
 
@@ -21,7 +22,8 @@ class Upload(anywidget.AnyWidget):
     """A place to drop or choose a file, which calls ``receive(name, content)``.
 
     The file comes in chunks, each after the last was acknowledged: Jupyter closes the connection
-    on a message of over 10 MB, which is how ipywidgets' FileUpload loses a file.
+    on a message of over 10 MB, which is how ipywidgets' FileUpload loses a file. While ``name`` is
+    that of an upload, leaving the page asks first.
     """
 
     _esm = asset("dom.js", "upload.js")
@@ -33,7 +35,12 @@ class Upload(anywidget.AnyWidget):
         super().__init__()
         self._receive, self._worker = receive, worker
         self._content = bytearray()
+        self._received: set[str] = set()
         self.on_msg(self._take)
+        self.observe(self._mark, "name")
+
+    def _mark(self, _change: object = None) -> None:
+        mark(self, "unsaved", self.name in self._received)
 
     def _take(self, _widget: object, message: Any, buffers: list[memoryview]) -> None:
         more = False
@@ -53,6 +60,8 @@ class Upload(anywidget.AnyWidget):
         self._content += chunk
         if len(self._content) < size:
             return True
+        self._received.add(str(name))
+        self._mark()
         self._receive(str(name), bytes(self._content))
         return False
 

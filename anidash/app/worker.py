@@ -85,6 +85,11 @@ class Worker(traitlets.HasTraits):
             self._job.stopped = True
         self.progress = None
 
+    def clear(self) -> None:
+        """Cancel, and forget how the last job ended."""
+        self.cancel()
+        self.problem, self.stopped = "", False
+
     def stop(self) -> None:
         """Cancel, at the user's wish."""
         if self.progress is not None:

@@ -10,7 +10,9 @@ from anidash import plots
 from anidash.app.controls import Choice, Fold, Number, Option, Steps, bound, button
 from anidash.app.figure import FigureView, encode
 from anidash.app.panels import Status, Text, box, mark, redraw
-from anidash.app.state.explore import SETTINGS, Exploration, Explore
+from anidash.app.state.exploration import Exploration
+from anidash.app.state.explore import SETTINGS, Explore
+from anidash.app.state.lessons import lesson
 from anidash.app.transfer import Download
 from anidash.app.worker import Job, Worker
 from anidash.data.examples import EXAMPLES, Dataset
@@ -26,7 +28,6 @@ class ExplorePage:
     def __init__(self) -> None:
         self.state = state = Explore()
         worker = state.worker
-        state.run()
 
         self.views = {name: mark(FigureView(), name) for name in PANELS}
         self._frames: dict[tuple[Exploration, int, Hashable], dict[str, str]] = {}
@@ -39,7 +40,7 @@ class ExplorePage:
         self.noise = bound(Steps("Noise σ²"), state, "step", worker)
         self.highlight = bound(Choice("Highlight a column"), state, "highlight", worker)
         self.finding, self.notes, self.code = Text("finding"), Text("notes"), Text("code")
-        self.about = Text("caption")
+        self.about, self.notice = Text("caption"), Text("notes")
         script = Download("Python", "explore.py", lambda: "\n".join(self.code.lines).encode())
         more = box(
             "toolbar more",
@@ -48,12 +49,12 @@ class ExplorePage:
             self.highlight,
             box("actions", button("Reset", state.reset, worker)),
         )
-        self.footer = box("actions", Fold("Show the Python", self.code), script, self.about)
+        self.footer = box("actions", Fold("Show the Python", self.code), script)
         self.widget = box(
             "page",
             box(
                 "toolbar",
-                bound(Choice("Dataset", datasets), state, "dataset", worker),
+                mark(bound(Choice("Dataset", datasets), state, "dataset", worker), "wide"),
                 self.method,
                 self.noise,
                 bound(Number("Seed"), state, "seed", worker),
@@ -61,12 +62,15 @@ class ExplorePage:
             ),
             more,
             box("headline", self.finding, Status(worker, script.worker)),
+            self.notice,
+            self.about,
             box("grid", *self.views.values()),
             self.notes,
             self.footer,
             self.code,
         )
         redraw(state, ["dataset"], self._offer_methods, worker)
+        redraw(state, ["notice"], lambda: self.notice.show([state.notice]), worker)
         redraw(state, ["result"], self._take_result, worker)
         redraw(state, ["step", "highlight"], self._draw, worker)
         redraw(state, SETTINGS, self._dim, worker)
@@ -84,14 +88,13 @@ class ExplorePage:
         if result is None:
             return
         with self.noise.hold_sync():
-            variances = result.ranking.model.path_.noise_variances if result.has_path else []
-            self.noise.stops = [number(value) for value in variances] or ["not used"]
+            self.noise.stops = [number(value) for value in result.noise_variances] or ["not used"]
             self.noise.best, self.noise.value = result.best, self.state.step
         names = [None, *result.data.X.columns]
         self.highlight.offer(Option(name, name or "None") for name in names)
-        self.notes.show(result.ranking.notes)
+        self.notes.show(result.notes)
         method = METHODS[result.ranking.method]
-        self.about.show([f"{method.title}: {method.summary}"])
+        self.about.show([lesson(result.data.name), f"{method.title}: {method.summary}"])
         # The LED has figures of its own to fill a second row, so its first two get more room.
         for name in ("relevance", "path"):
             mark(self.views[name], "half", result.data.name == "led")
@@ -164,7 +167,8 @@ class ExplorePage:
         stale = self.state.is_stale or self.state.worker.progress is not None
         for name, view in self.views.items():
             mark(view, "stale", stale and name not in live)
-        mark(self.finding, "stale", stale)
+        for words in (self.finding, self.about, self.notes, self.code):
+            mark(words, "stale", stale)
 
 
 def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str]:
@@ -178,7 +182,9 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
         plane = _plane(data, ranking.order, highlight)
         figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
     if result.has_path:
-        figures["path"] = plots.noise_path(view, result.test_errors, data.floor)
+        figures["path"] = plots.noise_path(
+            view, result.test_errors, data.floor, result.guessing_error
+        )
     if result.has_path and data.X.shape[1] > 2:
         figures["fan-out"] = plots.fan_out({ranking.method.upper(): view}, highlight)
     if data.name == "led":

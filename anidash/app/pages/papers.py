@@ -17,14 +17,13 @@ class PapersPage:
     def __init__(self) -> None:
         self.state = state = Reproducing()
         worker = state.worker
-        state.run()
 
         experiments = [
             Option(name, f"{one.paper}: {one.title}") for name, one in EXPERIMENTS.items()
         ]
         self.finding, self.notes, self.command = Text("finding"), Text("notes"), Text("caption")
-        self.panels = box("grid")
-        self.results = box("stack", self.panels, self.notes, self.command)
+        self.lead, self.rest, self.terms = box("grid"), box("grid"), Text("terms")
+        self.results = box("stack", self.lead, self.notes, self.terms, self.rest, self.command)
         self.widget = box(
             "page",
             box(
@@ -44,23 +43,25 @@ class PapersPage:
         result = self.state.result
         if result is None:
             return
-        replaced = self.panels.children
+        replaced = [*self.lead.children, *self.rest.children]
         tables = [_table(*entry) for entry in result.outcome.tables.items()]
         views = [FigureView(figure) for figure in figures(result.outcome).values()]
-        # The main table beside its figure, then the other figures, then the detail.
-        panels = [*tables[:1], *views, *tables[1:]]
-        self.panels.children = [mark(panel, "half") for panel in panels]
+        # The main table beside its figure, then how to read them, then all the rest.
+        panels = [mark(panel, "half") for panel in (*tables[:1], *views, *tables[1:])]
+        self.lead.children, self.rest.children = panels[:2], panels[2:]
         for widget in replaced:
             widget.close()
         self.notes.show(result.outcome.notes)
+        self.terms.show(f"{term}: {words}" for term, words in result.outcome.terms.items())
         self.command.show([f"The same from a terminal: {result.command()}"])
 
     def _draw_words(self) -> None:
         state, experiment = self.state, EXPERIMENTS[self.state.experiment]
         busy = state.worker.progress is not None
         mark(self.results, "stale", state.is_stale or busy)
+        mark(self.widget, "unsaved", state.has_full_run)
         waiting = " Press Run to start." if state.is_stale and not busy else ""
-        rough = " This is a quick run: rougher than the paper's." * state.quick
+        rough = " This is a quick run: too rough to judge the paper by." * state.quick
         self.finding.show([experiment.summary, f"{PAPERS[experiment.paper]}.{rough}{waiting}"])
 
 

@@ -99,5 +99,3 @@ function render({ model, el }) {
   el.classList.add("ad-control", `ad-${kind}`);
   el.append(...{ menu, ticks, number, words, steps, switch: toggle, fold }[kind](model));
 }
-
-export default { render };

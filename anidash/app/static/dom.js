@@ -28,3 +28,22 @@ function save(model, name, value) {
   model.set(name, value);
   model.save_changes();
 }
+
+// anywidget gives a script two seconds to load, and after that drops every message to its widget
+// for good. On a busy machine that is too little, so a late script takes the messages back.
+function initialize({ model }) {
+  // `model` is a stand-in. Only a change event hands over the real one.
+  model.on("change:ad_loaded", async (real) => {
+    try {
+      await real._handle_comm_msg?.({ content: { data: {} } });
+    } catch {
+      const { _handle_comm_msg: receive } = Object.getPrototypeOf(Object.getPrototypeOf(real));
+      real.comm?.on_msg(receive.bind(real));
+      real.comm?.send({ method: "request_state" }, {});
+    }
+  });
+  model.set("ad_loaded", true);
+}
+
+// Each widget's own script follows this one, and declares `render`.
+export default { initialize, render };

@@ -18,5 +18,3 @@ function render({ model, el }) {
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   });
 }
-
-export default { render };

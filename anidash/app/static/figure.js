@@ -161,5 +161,3 @@ function render({ model, el }) {
     library.ready.then((Plotly) => discard(Plotly, () => false));
   };
 }
-
-export default { render };

@@ -18,5 +18,3 @@ function render({ model, el }) {
     if (problem.textContent !== model.get("problem")) problem.textContent = model.get("problem");
   });
 }
-
-export default { render };

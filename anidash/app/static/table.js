@@ -128,5 +128,3 @@ function render({ model, el }) {
   watch(model, ["ticked", "locked", "picked"], drawMarks);
   model.on("msg:custom", drawMarks);
 }
-
-export default { render };

@@ -13,6 +13,14 @@ function code(lines) {
   return [make("pre", { tabindex: 0, role: "region", "aria-label": label }, lines.join("\n"))];
 }
 
+function terms(lines) {
+  const entry = (line) => {
+    const colon = line.indexOf(": ");
+    return make("p", {}, make("b", {}, line.slice(0, colon)), line.slice(colon));
+  };
+  return lines.map(entry);
+}
+
 const paragraphs = (lines) => lines.map((line) => make("p", {}, line));
 
 function render({ model, el }) {
@@ -23,8 +31,6 @@ function render({ model, el }) {
   watch(model, ["lines"], () => {
     const lines = model.get("lines");
     el.classList.toggle("ad-empty", !lines.length);
-    el.replaceChildren(...({ notes, code }[kind] ?? paragraphs)(lines));
+    el.replaceChildren(...({ notes, code, terms }[kind] ?? paragraphs)(lines));
   });
 }
-
-export default { render };

@@ -5,6 +5,7 @@ function render({ model, el }) {
   const words = make("span");
   const zone = make("label", { class: "ad-drop" }, input, words);
   el.classList.add("ad-control", "ad-upload");
+  followClasses(model, el);
   el.append(make("span", { class: "ad-label" }, "Your file: CSV, Excel or Parquet"), zone);
 
   let current = null;
@@ -63,5 +64,3 @@ function render({ model, el }) {
   }
   return () => listening.abort();
 }
-
-export default { render };
