@@ -55,6 +55,21 @@ def test_a_key_needs_only_to_go_with_the_target(rng):
     assert found("subject", X.assign(store_id=WHO // 6), WHO // 6 + X.n0) == []
 
 
+@pytest.mark.parametrize(("n", "size", "share"), [(24, 3, 0.25), (1500, 250, 0.025)])
+def test_a_key_whose_effect_is_unsure_or_slight_is_passed_over(rng, n, size, share):
+    who, X = np.arange(n) // size, noise(rng, n)
+    within, between = X.n0 - X.n0.groupby(who).transform("mean"), (-1.0) ** who
+    y = within / within.std() * np.sqrt(0.5 if n < 100 else 1) + between * np.sqrt(share)
+    assert found("subject", X.assign(subject=who), y) == []
+
+
+def test_a_few_kinds_of_thing_are_neither_subjects_nor_copies(rng):
+    kind = np.arange(200) // 25
+    X = noise(rng, 8).iloc[kind].reset_index(drop=True) + noise(rng, 200) / 100
+    kinds = {f.kind for f in inspect(prepare(X.assign(alloy=kind), rng.random(8)[kind]))}
+    assert kinds.isdisjoint({"subject", "duplicate rows"})
+
+
 def test_a_rounded_measure_or_a_district_is_no_subject(rng):
     size = rng.normal(size=300)
     X = (0.1 * noise(rng)).add(size, axis=0).assign(grade=(5 * size).round())
@@ -111,6 +126,12 @@ def test_rows_that_are_alike_by_chance_are_not_joined(rng):
     ):
         assert found("duplicate rows", X, target) == []
         assert independent_units(prepare(X, target), False, True).max() == 599
+
+
+def test_copies_under_heavy_jitter_are_not_merged_with_their_neighbours(rng):
+    X = noise(rng, 100, 4).to_numpy()[COPY] + rng.normal(0, 0.05, (300, 4))
+    units = independent_units(prepare(X, rng.random(100)[COPY]), False, True)
+    assert 95 <= units.max() + 1 <= 105
 
 
 def test_close_rows_with_unrelated_targets_are_no_copies(rng):
@@ -176,6 +197,9 @@ def test_a_spectrum_gets_one_note_and_copies_of_a_column_are_none(rng):
     peaks = np.exp(-np.square(np.linspace(0, 4, 100) - np.arange(5)[:, None]))
     X, y = pd.DataFrame(rng.random((200, 5)) @ peaks).add_prefix("nm"), rng.random(200)
     assert [(f.kind, len(f.columns)) for f in inspect(prepare(X, y))] == [("spectrum", 100)]
+    beside = noise(rng, 200).join(X)
+    assert [f.columns for f in found("spectrum", beside, y)] == [tuple(X)]
+    assert found("spectrum", X.iloc[:, :9], y) == []
     copies = (0.02 * noise(rng, 200, 30)).add(X.nm0, axis=0) + 9 * rng.random((200, 1))
     assert [f.kind for f in inspect(prepare(copies, y))] == ["duplicate"]
 
