@@ -21,7 +21,7 @@ def check_destinations(paths: Iterable[Path | None], source: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Afterwards ``path`` holds all of ``content``, or what it held before."""
+    """Afterwards ``path`` holds all of ``content``, or what it held before. Its mode stays."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:50]}.{os.getpid()}.part")
     try:
@@ -29,13 +29,27 @@ def write_whole(path: Path, content: bytes) -> None:
             # A pipe or a device, such as /dev/stdout, must not be replaced.
             path.write_bytes(content)
         else:
+            draft.touch(0o600 if target.exists() else 0o666)
             draft.write_bytes(content)
+            if target.exists():
+                _inherit(draft, target.stat())
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _inherit(draft: Path, old: os.stat_result) -> None:
+    """Whoever could read the old file, and no one else, can read the new one."""
+    if hasattr(os, "chown"):
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with suppress(OSError):
+                os.chown(draft, owner, group)
+    # Some file systems have no modes.
+    with suppress(OSError):
+        draft.chmod(stat.S_IMODE(old.st_mode))
 
 
 def _writable(path: Path) -> bool:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from anidash.data import limits, reading
-from anidash.data.files import delimited, parquet
+from anidash.data import limits
+from anidash.data.files import delimited, formats
 from anidash.data.reading import read_table
 from anidash.errors import InputError
 
@@ -370,7 +370,7 @@ def test_limits_on_bytes_and_rows(monkeypatch):
     for content in (CLEAN, TABLE.to_parquet()):
         with pytest.raises(InputError, match="3 rows"):
             read(content)
-    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    monkeypatch.setattr(formats, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read(CLEAN)
 
@@ -434,6 +434,6 @@ def test_parquet_keeps_types_and_a_named_index():
 
 @pytest.mark.parametrize("cell", ["x" * 10_000, ["x" * 10_000]], ids=["text", "list"])
 def test_parquet_that_repeats_one_long_text(monkeypatch, cell):
-    monkeypatch.setattr(parquet, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks"):
         read(pd.DataFrame({"text": [cell] * 200}).to_parquet())

@@ -8,6 +8,7 @@ import click
 
 from anidash import __version__
 from anidash.cli import rank, reproduce, select, serve
+from anidash.data.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.errors import InputError
 
 
@@ -30,7 +31,7 @@ anidash.add_command(reproduce.reproduce)
 
 
 def main() -> None:
-    """Run a command. Bad input exits 2 with one sentence; an interruption exits 130."""
+    """Run a command. Bad input or a lack of memory exits 2 with one sentence; Ctrl-C exits 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows gives a redirected output a code page, which has no σ and few users' letters.
@@ -44,3 +45,8 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         click.echo("Stopped.", err=True)
         sys.exit(130)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        click.echo(OUT_OF_MEMORY, err=True)
+        sys.exit(2)

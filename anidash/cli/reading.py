@@ -1,11 +1,13 @@
 """The options that say how to read a file and what its columns are for, and loading it by them."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from anidash.data.kinds import TYPES
 from anidash.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,12 +26,47 @@ def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Co
     return apply
 
 
-READING = ("sheet", "decimal", "day_first", "encoding")
+def _types(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str] | None:
+    """A name may hold commas and equals signs, so only a type's word ends a pair."""
+    pair = rf"(.+?)=\s*({'|'.join(TYPES)})\s*(?:,\s*|$)"
+    for text in given:
+        if not text or re.sub(pair, "", text):
+            raise click.BadParameter(
+                f"write COL=TYPE, not {text!r}; the types are {', '.join(TYPES)}."
+            )
+    return {name.strip(): kind for text in given for name, kind in re.findall(pair, text)} or None
+
+
+READING = (
+    *("sheet", "decimal", "day_first", "encoding", "header_row", "first_row", "last_row"),
+    *("transpose", "types", "missing"),
+)
+ROW: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 reading_options = options(
     click.option("--sheet", help="The sheet of a workbook.  [default: the largest]"),
     click.option("--decimal", type=click.Choice([".", ","]), help="The mark in 1,234 or 1.234."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
     click.option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--header-row", **ROW, help="The row of column names, counting from 1."),
+    click.option("--first-row", **ROW, help="The first row of values."),
+    click.option("--last-row", **ROW, help="The last row of values."),
+    click.option("--transpose", is_flag=True, default=None, help="Each column is a record."),
+    click.option(
+        "--types",
+        metavar="COL=TYPE",
+        multiple=True,
+        callback=_types,
+        help=f"One of {', '.join(TYPES)}. Repeat it for more columns.",
+    ),
+    click.option(
+        "--missing",
+        metavar="VALUE",
+        multiple=True,
+        callback=lambda _context, _option, given: list(given) or None,
+        help="A value that stands for a missing one, such as -999. Repeat it for more.",
+    ),
 )
 table_options = options(
     click.argument("file", type=FILE),

@@ -5,10 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from pandas.api import types
 
+from anidash.data.clocks import CLOCK, read_clocks
 from anidash.data.columns import quoted
+from anidash.data.patterns import matches
 from anidash.errors import InputError
 
 NO_VALUE = (
@@ -23,7 +24,6 @@ TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
 FORMATTED = re.compile(r"[-$€£]*\d+([,./]\d+)+%?( [\d:]+)?")
-CLOCK = r"^(?P<hours>\d{1,3}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 
 
 def holds_numbers(dtype: object) -> bool:
@@ -39,6 +39,11 @@ def is_stray_text(numbers: np.ndarray, text: pd.Series) -> bool:
     rare = len(text) <= max(len(numbers) // 9, 1)
     if len(numbers) < max(3, len(text)) or not (rare or text.nunique() <= 3):
         return False
+    return looks_measured(numbers)
+
+
+def looks_measured(numbers: np.ndarray) -> bool:
+    """Whether numbers vary more than the levels of a rating do."""
     distinct = np.unique(numbers[np.isfinite(numbers)])
     enough = 3 if (distinct % 1 != 0).any() else 12
     return len(distinct) > min(enough, 0.7 * len(numbers))
@@ -84,15 +89,13 @@ def to_numbers(column: pd.Series) -> np.ndarray:
         return column.to_numpy(float, na_value=np.nan)
     held = types.infer_dtype(column, skipna=True)
     if held in ("timedelta64", "timedelta"):
-        return to_numbers(pd.to_timedelta(column).dt.total_seconds())
+        return to_numbers(pd.to_timedelta(column) / np.timedelta64(1, "s"))
     if held in ("string", "time"):
-        text = column.astype(str)
-        if text.str.fullmatch(CLOCK).sum() > column.count() / 2:
-            parts = pc.extract_regex(
-                pa.array(text.tolist(), pa.string(), from_pandas=True), CLOCK
-            ).flatten()
-            hours, minutes, seconds = (to_numbers(part.to_pandas()) for part in parts)
-            return 3600 * hours + 60 * minutes + np.nan_to_num(seconds)
+        text = pa.array(column.dropna().astype(str).str.strip().tolist(), pa.string())
+        if matches(text, CLOCK).sum() > len(text) / 2:
+            seconds = np.full(len(column), np.nan)
+            seconds[column.notna().to_numpy()] = read_clocks(text).seconds
+            return seconds
     if held.startswith(("mixed", "integer")):  # As text, even a list or 10**400 does no harm.
         column = column.astype(str).replace({"True": "1", "False": "0"})
     plain = column.astype(object).where(column.notna(), np.nan)

@@ -5,6 +5,7 @@ then a mark for missing values if they are common, then (dates) its place in the
 """
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ from anidash.data.scaling import PROFILE, SCALINGS, Scaler, profile
 from anidash.errors import InputError
 
 SET_ASIDE = ("constant", "identifier")
+LABELS = ("category", "identifier")
 PERIODS = (1.0, 7.0, 365.2425)
 CELLS_AT_ONCE = 1_000_000
 
@@ -58,7 +60,7 @@ class Encoder:
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode rows as float32 (n, m). A DataFrame's columns are matched by name."""
-        frame = self._align(X)
+        frame = _without_attrs(self._align(X))
         if len(frame) * len(self.source) > MAX_ENCODED_CELLS:
             raise InputError(
                 f"{len(frame):,} rows of {len(self.source):,} encoded columns pass the limit of "
@@ -121,11 +123,17 @@ class Encoder:
 
 
 def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
-    """Decide the kind of each column and how to encode it."""
+    """Decide the kind of each column and how to encode it.
+
+    A kind that `read_table`'s ``types`` left in ``frame.attrs`` is taken as it is.
+    """
     if scaling not in SCALINGS:
         raise InputError(f"scaling cannot be {scaling!r}; choose 'robust', 'iqr' or None.")
     names, n = list(frame.columns), len(frame)
-    kinds, profiles, cycles, notes = _profile_columns(frame, scaling)
+    told = frame.attrs.get("types")
+    chosen = [told.get(name) if isinstance(told, dict) else None for name in names]
+    frame = _without_attrs(frame)
+    kinds, profiles, cycles, notes = _profile_columns(frame, scaling, chosen)
     missing = n - profiles["present"]
     marked = (missing >= max(5, 0.05 * n)) & (missing < n)
     # A spread of a few units in the last place is rounding, as between 0.3 and 0.1 + 0.2.
@@ -133,16 +141,22 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
 
     levels = {}
     for j, name in enumerate(names):
-        if kinds[j] == "category":
+        if kinds[j] == "identifier":
+            column = frame.iloc[:, j]
+            missing[j] = column.isna().sum()
+            profiles["distinct"][j] = n - missing[j]
+            with suppress(TypeError, NotImplementedError):  # Lists and dicts have no hash.
+                profiles["distinct"][j] = column.nunique()
+        elif kinds[j] == "category":
             codes, texts = cells.to_levels(frame.iloc[:, j])
             counts = np.bincount(codes, minlength=len(texts))
             missing[j], profiles["distinct"][j] = counts[texts == ""].sum(), len(texts) - 1
-            kinds[j], block = _fit_category(name, texts, counts, notes)
+            kinds[j], block = _fit_category(name, texts, counts, notes, chosen[j] == "category")
             if block is not None:
                 levels[j] = block
         elif flat[j]:
             kinds[j] = "boolean" if marked[j] and kinds[j] == "number" else "constant"
-        elif kinds[j] == "number" and profiles["whole"][j]:
+        elif kinds[j] == "number" and profiles["whole"][j] and chosen[j] != "number":
             kinds[j] = _kind_of_integers(name, profiles[j])
 
     used = np.array([kind not in SET_ASIDE for kind in kinds])
@@ -174,18 +188,19 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
 
 
 def _profile_columns(
-    frame: pd.DataFrame, scaling: str | None
+    frame: pd.DataFrame, scaling: str | None, chosen: list[str | None]
 ) -> tuple[list[str], np.ndarray, dict[int, np.ndarray], list[str]]:
     """Sort columns into numbers, dates and categories, and measure the first two."""
     kinds, profiles = ["number"] * frame.shape[1], np.zeros(frame.shape[1], PROFILE)
     cycles, notes = {}, []
     numeric = np.array([cells.holds_numbers(dtype) for dtype in frame.dtypes])
+    numeric &= [kind not in LABELS for kind in chosen]
     positions = np.flatnonzero(numeric)
     for part in _slices(len(positions), len(frame)):
         profiles[positions[part]] = profile(_block(_take(frame, positions[part])), scaling)
     for j in np.flatnonzero(~numeric).tolist():
         column = frame.iloc[:, j]
-        kinds[j] = cells.meaning(column)
+        kinds[j] = str(chosen[j]) if chosen[j] in LABELS else cells.meaning(column)
         if kinds[j] == "date":
             values = cells.to_days(column)
             # Days since 1970 are of no use to a network as they are.
@@ -214,13 +229,13 @@ def _kind_of_integers(name: Hashable, column: np.void) -> str:
 
 
 def _fit_category(
-    name: Hashable, texts: np.ndarray, counts: np.ndarray, notes: list[str]
+    name: Hashable, texts: np.ndarray, counts: np.ndarray, notes: list[str], chosen: bool
 ) -> tuple[str, Levels | None]:
     filled = texts != ""
     present, distinct = counts[filled].sum(), filled.sum()
     if distinct == 0 or (distinct == 1 and counts.sum() - present < max(2, 0.05 * counts.sum())):
         return "constant", None
-    if distinct > 2 and text_is_identifier(name, present, distinct):
+    if not chosen and distinct > 2 and text_is_identifier(name, present, distinct):
         if all(cells.FORMATTED.fullmatch(text) for text in texts[filled][:20]):
             notes.append(
                 f"{quoted(name)} is text, such as {quoted(texts[filled][0])}; if these are dates "
@@ -233,7 +248,7 @@ def _fit_category(
             f"{quoted(name)} has {distinct:,} levels; all but the {len(levels.texts)} "
             "most common were pooled."
         )
-    truths = distinct <= 2 and set(texts[filled]) <= cells.TRUTH.keys()
+    truths = not chosen and distinct <= 2 and set(texts[filled]) <= cells.TRUTH.keys()
     return "boolean" if truths else "category", levels
 
 
@@ -265,6 +280,14 @@ def _missing_notes(names: list[Hashable], missing: np.ndarray, infinite: np.ndar
             where = listing([names[j] for j in np.flatnonzero(counts)], most=3)
             notes.append(f"{counted(counts.sum(), what)} in {where} {fate}.")
     return notes
+
+
+def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas copies them for every column that is taken, which is slow if they name thousands."""
+    if frame.attrs:
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+    return frame
 
 
 def _slices(length: int, breadth: int) -> Iterator[slice]:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from anidash.data.cells import holds_numbers
+from anidash.data.clocks import spell_clock
 
 FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+CELL = re.compile(r'"[^"]*"|(-?\d+)\.(\d+(?:e[-+]?\d+)?)')
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
+def to_csv(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> bytes:
     """UTF-8 with the mark that Excel needs, and no index.
 
     Text that a spreadsheet would take for a formula gets an apostrophe in front. All text is
@@ -26,10 +28,22 @@ def to_csv(frame: pd.DataFrame) -> bytes:
         column = frame.iloc[:, j]
         if dtype.kind == "f":
             table.isetitem(j, _as_written(column))
-        elif not holds_numbers(dtype) and dtype.kind not in "mM":
+        elif dtype.kind == "m":
+            seconds = column / np.timedelta64(1, "s")
+            table.isetitem(j, seconds.astype(object).map(spell_clock, na_action="ignore"))
+        elif not holds_numbers(dtype) and dtype.kind != "M":
             table.isetitem(j, column.astype(object).map(_inert, na_action="ignore"))
     table.columns = [_inert(str(name)) for name in frame.columns]
-    text = table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    text = table.to_csv(
+        index=False,
+        sep=separator,
+        quoting=csv.QUOTE_NONNUMERIC,
+        lineterminator="\n",
+    )
+    if decimal != ".":
+        # pandas would quote such numbers, and a quoted number is text to some spreadsheets.
+        written = f'"\\1{decimal}\\2"' if decimal == separator else f"\\1{decimal}\\2"
+        text = CELL.sub(lambda cell: cell[0] if cell[1] is None else cell.expand(written), text)
     return text.encode("utf-8-sig", errors="replace")
 
 

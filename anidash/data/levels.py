@@ -31,7 +31,9 @@ def fit_levels(texts: np.ndarray, counts: np.ndarray) -> Levels:
 
     With no rare levels to learn from, an unseen one is encoded as the mean of all rows.
     """
-    common = sorted(np.flatnonzero(counts > 1), key=lambda i: (-counts[i], texts[i]))[:MAX_LEVELS]
+    # If no level repeats, pooling the single ones would leave a constant.
+    known = np.flatnonzero(counts > (counts.max() > 1))
+    common = sorted(known, key=lambda i: (-counts[i], texts[i]))[:MAX_LEVELS]
     sizes = counts[common]
     rest = counts.sum() - sizes.sum()
     pooled = rest > 1 or (rest == 1 and len(common) == 1)

@@ -4,8 +4,9 @@ Take the column f with the largest I(target; f) − β Σ_chosen I(f; s), and re
 at a time, so it misses those that matter only together. The order is the result, since the values
 of the steps need not fall: the score is 1 for the first column and falls evenly from there.
 
-Numbers go into bins of equal width. A regression target goes into bins of equal count. Unlike
-Battiti we correct each entropy's bias (Miller–Madow), which would favour columns with many levels.
+We depart from Battiti twice. Numbers, and a regression target, go into bins of equal count, since a
+few outliers leave nearly all values in one bin of equal width. And we correct each entropy's bias
+(Miller–Madow), which would favour columns with many levels.
 """
 
 import numpy as np
@@ -27,7 +28,11 @@ def score(job: Job, *, beta: float = 0.5, n_bins: int = 10) -> Evidence:
     for j, block in enumerate(np.split(job.rows.inputs, starts[1:], axis=1)):
         job.report(0, "Binning the columns")
         codes[j] = _bin(block, n_bins, job.problem.encoder.kinds[columns[j]] == "category")
-    targets = [job.labels] if job.labels is not None else _bin_targets(job.rows.targets, n_bins)
+    targets = (
+        [job.labels]
+        if job.labels is not None
+        else [_bin_numbers(values, n_bins) for values in job.rows.targets.T]
+    )
     n_steps = min(len(columns), max(MAX_WORK // codes.size, 10))
 
     weights = [job.rows.weights, *(job.rows.weights * ~fold for fold in job.folds())]
@@ -90,20 +95,20 @@ def _bin(block: np.ndarray, n_bins: int, category: bool) -> np.ndarray:
         # Each level has its own pattern, and so its own value along a random direction.
         direction = np.random.default_rng(0).random(block.shape[1])
         return np.unique((block * direction).sum(axis=1), return_inverse=True)[1]
-    values = block[:, 0]
-    codes = np.digitize(values, np.linspace(values.min(), values.max(), n_bins + 1)[1:-1])
-    if block.shape[1] == 2:
-        # The second encoded column marks missing values, which get a bin of their own.
-        codes[block[:, 1] > 0] = n_bins
+    # A second encoded column marks missing values, which get a bin of their own.
+    known = block[:, 1] <= 0 if block.shape[1] == 2 else np.ones(len(block), bool)
+    codes = np.zeros(len(block), int)
+    if known.any():
+        codes[known] = _bin_numbers(block[known, 0], n_bins) + (not known.all())
     return codes
 
 
-def _bin_targets(targets: np.ndarray, n_bins: int) -> list[np.ndarray]:
-    cuts = np.linspace(0, 1, n_bins + 1)[1:-1]
-    # Counting both ends of a run of equal edges gives a common value a bin to itself.
-    codes = []
-    for values in targets.T:
-        edges = np.quantile(values, cuts)
-        sides = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
-        codes.append(np.unique(sides, return_inverse=True)[1])
-    return codes
+def _bin_numbers(values: np.ndarray, n_bins: int) -> np.ndarray:
+    """Bins of equal count. A value that would fill one, or is one of few, gets its own."""
+    levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if len(levels) <= n_bins:
+        return codes
+    bins = (np.cumsum(counts) - counts / 2) * n_bins // len(values)
+    alone = counts * n_bins >= len(values)
+    starts = (np.diff(bins) > 0) | alone[1:] | alone[:-1]
+    return np.cumsum(np.r_[0, starts])[codes]

@@ -1,8 +1,10 @@
-"""From one column of text to numbers, dates, booleans or tidy text."""
+"""From one column's cells to numbers, dates, durations, booleans or tidy text."""
 
 import re
-from dataclasses import replace
-from typing import Any
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -10,122 +12,221 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.data.cells import NO_VALUE, TRUTH
-from anidash.data.columns import quoted
+from anidash.data.cells import NO_VALUE
+from anidash.data.clocks import CLOCK, durations, read_clocks
+from anidash.data.columns import counted, listing, quoted
 from anidash.data.files.dates import written_dates
-from anidash.data.files.numbers import plain_numbers, written_numbers
-from anidash.data.files.parsed import Ambiguous, Parsed
+from anidash.data.files.grid import Cells, Seconds
+from anidash.data.files.numbers import EXACT, plain_numbers
+from anidash.data.files.parsed import Column, Parsed, StaysText, Values
+from anidash.data.files.words import among, one_spelling, without_missing
+from anidash.data.files.written_numbers import written_numbers
+from anidash.data.patterns import distinct, flags, matches
 
 NO_NUMBER = pa.array(sorted({*NO_VALUE, *map(str.upper, NO_VALUE), "NaN", "None", "Null"}))
-
 MAY_BE_ZERO = pa.array(["none", "None", "NONE", "nil", "NIL", "nd", "ND", "n.d."])
-
-# "None", "unknown" and "-" are levels in their own right among words.
-NO_TEXT = ("", "na", "n/a", "nan", "null", "?", "<na>", "\\n", "(null)", "(blank)", "#n/a")
-BOOLEANS = {
-    "true": True,
-    "false": False,
-    "wahr": True,
-    "falsch": False,
-    "vrai": True,
-    "faux": False,
+TRUE, FALSE = ("true", "wahr", "vrai"), ("false", "falsch", "faux")
+STORED_KINDS = {
+    **{float: "number", int: "number", bool: "boolean", Seconds: "duration"},
+    **{date: "date", datetime: "date", pd.Timestamp: "date", timedelta: "duration"},
 }
-MOST_SPELLINGS_COMPARED = 2000
+NOTHING = np.empty(0)
 
 
-def parse_column(cells: pa.ChunkedArray, name: str) -> Parsed | Ambiguous:
-    """Read a column as the first kind that fits."""
-    cells = pc.utf8_trim(cells, " \t\n\0\u00a0\u202f\u3000\u200b\ufeff")
-    absent = pc.is_in(cells, NO_NUMBER)
-    gaps = pc.any(absent).as_py()
-    parsed = plain_numbers(pc.if_else(absent, None, cells) if gaps else cells)
-    parsed = parsed or _parse_distinct(cells, name)
-    if gaps and isinstance(parsed, Parsed) and parsed.values.dtype.kind in "if":
-        nothing = cells.filter(pc.is_in(cells, MAY_BE_ZERO))
-        if len(nothing):
-            note = (
-                f"In {quoted(name)}, read {quoted(nothing[0])} as missing; write 0 if it is zero."
-            )
-            return replace(parsed, notes=[*parsed.notes, note])
-    return parsed
+@dataclass(frozen=True)
+class Distinct:
+    """A column's distinct cells, how often each occurs, and which one each row holds."""
+
+    text: pa.Array
+    counts: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, cells: pa.ChunkedArray) -> "Distinct":
+        codes, text = distinct(cells.cast(pa.large_string()).combine_chunks().fill_null(""))
+        return cls(_normalized(text, "NFC"), np.bincount(codes, minlength=len(text)), codes)
+
+    def spread(self, text: pa.Array) -> Values:
+        """From a text for each distinct cell to one for each row."""
+        if text.null_count == len(text):
+            return np.full(len(self.codes), np.nan)
+        return text.to_pandas().array.take(self.codes)
 
 
-def _parse_distinct(cells: pa.ChunkedArray, name: str) -> Parsed | Ambiguous:
-    """The general way, which reads each distinct cell once."""
-    encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
-    codes = encoded.indices.to_numpy()
-    text = _normalized(encoded.dictionary.to_pandas(), "NFC")
-    counts = np.bincount(codes, minlength=len(text))
-    known = ~text.str.lower().isin(NO_VALUE).to_numpy()
-    parsed = _figures(_normalized(text[known].reset_index(drop=True), "NFKC"), counts[known], name)
-    places = np.where(known, np.cumsum(known) - 1, -1)[codes]
-    if isinstance(parsed, Ambiguous):
-        readings = {key: _spread(each, places) for key, each in parsed.readings.items()}
-        return replace(parsed, readings=readings)
-    if parsed is not None and parsed.values is not None:
-        return _spread(parsed, places)
-    words, notes = _words(text, counts, name)
-    if words.isna().all():
-        return Parsed(np.full(len(codes), np.nan))
-    return Parsed(words.array.take(codes), None, (parsed.notes if parsed else []) + notes)
+def trimmed(cells: Cells) -> Cells:
+    return Cells(
+        pc.utf8_trim(cells.text, " \t\n\0\x1a\u00a0\u202f\u3000\u200b\ufeff"), cells.stored
+    )
 
 
-def _normalized(text: pd.Series, form: Any) -> pd.Series:
-    """One spelling for accents and no-break spaces; with NFKC also for full-width digits."""
-    foreign = ~pc.string_is_ascii(pa.array(text, pa.large_string())).to_numpy(zero_copy_only=False)
-    if foreign.any():
-        text = text.copy()
-        text[foreign] = [re.sub("[\u00a0\u202f]", " ", normalize(form, t)) for t in text[foreign]]
-    return text
+def parse_column(cells: Cells, name: str) -> Column:
+    """Read `trimmed` cells as the first kind that fits."""
+    if column := parse_stored(cells, name):
+        return column
+    text = cells.spelled()
+    column = _bare_numbers(text)
+    if column is None:
+        levels = Distinct.of(text)
+        found = _parse_distinct(levels, name, ("boolean", "date", "duration", "number"))
+        if found is None or isinstance(found, StaysText):
+            words, notes = one_spelling(without_missing(levels.text), levels.counts, name)
+            return Parsed(levels.spread(words), None, [found.note, *notes] if found else notes)
+        column = found
+    return _with_zero_note(column, text, name)
 
 
-def _figures(text: pd.Series, counts: np.ndarray, name: str) -> Parsed | Ambiguous | None:
+def parse_as(cells: Cells, name: str, kind: str) -> Column | None:
+    """Whatever among `trimmed` cells is a "number", "date" or "duration"; None if nothing is."""
+    if column := parse_stored(cells, name, kind):
+        return column
+    text = cells.spelled()
+    if kind == "number" and (column := _bare_numbers(text)):
+        return column
+    found = _parse_distinct(Distinct.of(text), name, (kind,), insist=True)
+    return None if isinstance(found, StaysText) else found
+
+
+def parse_stored(cells: Cells, name: str, wanted: str | None = None) -> Column | None:
+    """The values of the commonest stored type as they are, and the other cells read to match."""
+    if cells.stored is None:
+        return None
+    held = flags(cells.text.is_null())
+    kind, stored = "number", cells.stored
+    if stored.dtype == object and held.any():
+        kinds = np.array([STORED_KINDS.get(type(value), "") for value in stored.tolist()])
+        kind = Counter(kinds[held].tolist()).most_common(1)[0][0]
+        held &= kinds == kind
+    if not kind or not held.any() or wanted not in (None, kind):
+        return None
+    values = _typed(stored[held], kind)
+    places = np.where(held, np.cumsum(held) - 1, -1)
+    if held.all():
+        return Parsed(values)
+    others = cells.take(np.flatnonzero(~held)).spelled()
+    rest = Distinct.of(others)
+    if among(rest.text, NO_VALUE).all():
+        return _with_zero_note(Parsed(_take(values, places)), others, name)
+    beside = np.asarray(values, float) if kind == "number" else np.zeros(len(values))
+    found = _parse_distinct(rest, name, (kind,), beside, wanted is not None)
+    if found is None or isinstance(found, StaysText):
+        return None
+    places[~held] = np.arange(len(values), len(held))
+    return _with_zero_note(
+        found.map(lambda read: _take(_joined(values, read), places)), others, name
+    )
+
+
+def _typed(stored: np.ndarray, kind: str) -> Values:
+    if kind == "number":
+        numbers = stored.astype(float)
+        # A workbook has one type for all numbers.
+        whole = (np.abs(numbers) < EXACT).all() and not (numbers % 1).any()
+        return numbers.astype(np.int64) if whole else numbers
+    if kind == "duration":
+        seconds = [v.total_seconds() if isinstance(v, timedelta) else v for v in stored.tolist()]
+        return durations(np.array(seconds, float))
+    if kind == "date":
+        moments = [
+            v if isinstance(v, datetime) else datetime(v.year, v.month, v.day) for v in stored
+        ]
+        return pa.array(moments, pa.timestamp("us")).to_numpy()
+    return stored.astype(bool)
+
+
+def _joined(stored: Values, read: Values) -> Values:
+    parts = [pd.Series(stored), pd.Series(read)]
+    if isinstance(read.dtype, pd.DatetimeTZDtype):
+        parts[0] = parts[0].dt.tz_localize("UTC")
+    elif {stored.dtype.kind, read.dtype.kind} == {"f", "m"}:
+        parts = [part if part.dtype.kind == "f" else part.dt.total_seconds() for part in parts]
+    both = pd.concat(parts)
+    return both.to_numpy() if isinstance(both.dtype, np.dtype) else both.array
+
+
+def _bare_numbers(text: pa.ChunkedArray) -> Column | None:
+    absent = pc.is_in(text, NO_NUMBER)
+    return plain_numbers(pc.if_else(absent, None, text) if pc.any(absent).as_py() else text)
+
+
+def _with_zero_note(column: Column, text: pa.ChunkedArray, name: str) -> Column:
+    if column.values.dtype.kind != "f" or not pd.isna(column.values).any():
+        return column
+    nothing = text.filter(pc.is_in(text, MAY_BE_ZERO))
+    if not len(nothing):
+        return column
+    note = f"In {quoted(name)}, read {quoted(nothing[0])} as missing; write 0 if it is zero."
+    return column.map(lambda values: values, note)
+
+
+def _parse_distinct(
+    cells: Distinct,
+    name: str,
+    kinds: tuple[str, ...],
+    beside: np.ndarray = NOTHING,
+    insist: bool = False,
+) -> Column | StaysText | None:
+    """The general way, which reads each distinct cell once. ``beside`` are the stored ones."""
+    known = ~among(cells.text, NO_VALUE)
+    text, counts = _normalized(cells.text.filter(known), "NFKC"), cells.counts[known]
     if not len(text):
         return None
-    if len(text) <= 12 and text.str.lower().isin(BOOLEANS).all():
-        return Parsed(np.array([BOOLEANS[word.lower()] for word in text]))
-    if not text.iloc[:200].str.contains(r"\d").any():
+    found: Column | StaysText | None = None
+    if "boolean" in kinds and len(text) <= 12 and among(text, TRUE + FALSE).all():
+        found = Parsed(among(text, TRUE))
+    elif insist or len(beside) or pc.any(pc.match_substring_regex(text[:200], r"\d")).as_py():
+        if "date" in kinds:
+            found = written_dates(text, counts, name, len(beside), insist)
+        if not found and "duration" in kinds:
+            found = _written_times(text, counts, name, len(beside), insist)
+        if not found and "number" in kinds:
+            found = written_numbers(text, counts, name, beside, insist)
+    if found is None or isinstance(found, StaysText):
+        return found
+    places = np.where(known, np.cumsum(known) - 1, -1)[cells.codes]
+    return found.map(lambda values: _take(values, places))
+
+
+def _written_times(
+    text: pa.Array, counts: np.ndarray, name: str, n_stored: int, insist: bool
+) -> Parsed | None:
+    """Plain h:mm and h:mm:ss stay as typed: the encoder reads each such cell without the others."""
+    read = matches(text, CLOCK)
+    good, bad = counts[read].sum() + n_stored, counts[~read].sum()
+    if good <= (0 if insist else bad):
         return None
-    return written_dates(text, counts, name) or written_numbers(text, counts, name)
+    clocks, notes = read_clocks(text), []
+    if clocks.plain and not (n_stored or insist):
+        return None
+    if clocks.minutes or (clocks.short.any() and not clocks.short[read].all()):
+        notes.append(
+            f"In {quoted(name)}, read {quoted(text.filter(clocks.short)[0])} as "
+            f"{'minutes and seconds' if clocks.minutes else 'hours and minutes'}; "
+            "if that is wrong, write h:mm:ss in every cell."
+        )
+    if bad:
+        notes.append(
+            f"{quoted(name)} holds times, so {counted(bad, 'other cell')} "
+            f"({listing(text.filter(~read).to_pylist(), most=3)}) counted as missing; "
+            "the types option can make it a category."
+        )
+    return Parsed(durations(clocks.seconds), None, notes)
 
 
-def _spread(parsed: Parsed, places: np.ndarray) -> Parsed:
-    """From one value for each distinct cell to one for each row; place -1 is missing."""
-    values, gaps = parsed.values, (places < 0).any()
+def _normalized(text: pa.Array, form: Literal["NFC", "NFKC"]) -> pa.Array:
+    """One spelling for accents and no-break spaces; with NFKC also for full-width digits."""
+    foreign = ~flags(pc.string_is_ascii(text))
+    if not foreign.any():
+        return text
+    cells = text.filter(foreign).to_pylist()
+    plain = [re.sub("[\u00a0\u202f]", " ", normalize(form, cell)) for cell in cells]
+    return pc.replace_with_mask(text, pa.array(foreign), pa.array(plain, text.type))
+
+
+def _take(values: Values, places: np.ndarray) -> Values:
+    """The value at each place; place -1 is missing."""
+    gaps = (places < 0).any()
     if gaps and values.dtype == bool:
         values = pd.array(values, "boolean")
-    elif gaps and values.dtype == np.int64 and np.abs(values).max() >= 2**53:
+    elif gaps and values.dtype == np.int64 and np.abs(np.asarray(values)).max() >= EXACT:
         values = pd.array(values, "Int64")
-    return replace(parsed, values=pd.api.extensions.take(values, places, allow_fill=True))
-
-
-def _words(text: pd.Series, counts: np.ndarray, name: str) -> tuple[pd.Series, list[str]]:
-    """Mark what is missing, and give a level that was typed in several ways its commonest one."""
-    absent = text.str.lower().isin(NO_TEXT)
-    others = text[~absent]
-    if len(others) > 1 and others.str.fullmatch("[A-Z][A-Za-z]?|EMEA|APAC|LATAM").all():
-        absent &= ~text.isin(["NA", "Na"])  # North America, Namibia or sodium.
-    text = text.mask(absent)
-    if len(text) > MOST_SPELLINGS_COMPARED:
-        return text, []
-
-    usual: dict[str, str] = {}
-    changes = {}
-    plainest = np.lexsort(
-        (text.str.isupper(), text.fillna("").str.encode("utf-8").map(len), -counts)
-    )
-    for word in text.iloc[plainest].dropna().tolist():
-        key = " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
-        if usual.setdefault(key, word) != word:
-            # In Aa and AA, or AaBb and AABB, the case is the meaning.
-            if (len(key) < 3 and key not in TRUTH) or re.search(
-                "[a-z][A-Z]", word + " " + usual[key]
-            ):
-                return text, []
-            changes[word] = usual[key]
-    if not changes:
-        return text, []
-    word, meant = next(iter(changes.items()))
-    more = f", and likewise {len(changes) - 1} more" if len(changes) > 1 else ""
-    note = f"In {quoted(name)}, read {quoted(word)} as {quoted(meant)}{more}."
-    return text.mask(text.isin(changes), text.map(changes)), [note]
+    return pd.api.extensions.take(values, places, allow_fill=True)

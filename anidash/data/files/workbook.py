@@ -1,94 +1,76 @@
-"""xlsx files: measured before they are unpacked, then read by calamine."""
+"""xlsx files, read by calamine. Cells keep the types that they are stored with."""
 
-import re
-import zipfile
-import zlib
-from datetime import timedelta
-from itertools import islice
-from typing import Any, BinaryIO
+import io
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from functools import cached_property
+from itertools import chain, count, islice
+from typing import BinaryIO
 
-import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from anidash.data.columns import listing, quoted
-from anidash.data.files.layout import SAMPLE_ROWS, Grid, find_header
-from anidash.data.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_shape
+from anidash.data.files.formats import damaged
+from anidash.data.files.grid import Cells, Grid, Seconds, spell
+from anidash.data.files.header import find_header
+from anidash.data.files.options import Options
+from anidash.data.files.sample import SAMPLE_ROWS
+from anidash.data.files.workbook_parts import inspect_parts
+from anidash.data.limits import MAX_WORKBOOK_BYTES, check_shape
 from anidash.errors import InputError
 
-FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>/]*>""")
-LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-CELLS_AT_ONCE = 20_000
-MOST_PACKED = 200  # Real sheets pack at most some tens to one, since each cell has its own address.
+CELLS_AT_ONCE = 50_000
 
 
-def read_workbook(file: BinaryIO, sheet: str | None) -> Grid:
+def read_workbook(file: BinaryIO, options: Options) -> Grid:
     """The cells of the named sheet, or else of the largest one that is not hidden."""
-    try:
-        _measure(file)
+    with damaged("workbook", CalamineError):
+        formulas = inspect_parts(file)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
-            cells, notes = _choose_sheet(book, sheet)
-            return _grid(cells, notes)
-    except (zipfile.BadZipFile, zlib.error, CalamineError, EOFError, NotImplementedError):
-        raise InputError("The workbook is damaged; open it and save it again as xlsx.") from None
+            sheet, notes = _choose_sheet(book, options.sheet)
+        try:
+            return _grid(_Rows(sheet, file), options, notes + formulas)
+        except InputError as error:
+            raise InputError(" ".join([str(error), *formulas])) from None
 
 
-def _measure(file: BinaryIO) -> None:
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
-        if "xl/workbook.xml" not in archive.namelist() or any(p.flag_bits & 1 for p in parts):
-            raise InputError(
-                "The file is a zip archive but not an xlsx workbook; unpack it, or save the table "
-                "as CSV or xlsx."
-            )
-        size, packed = sum(p.file_size for p in parts), sum(p.compress_size for p in parts)
-        if size > min(MAX_WORKBOOK_BYTES, max(50e6, MOST_PACKED * packed)):
-            raise InputError(
-                f"The workbook unpacks to {size / 1e6:,.0f} MB, past the limit of "
-                f"{MAX_WORKBOOK_BYTES / 1e6:,.0f} MB or {MOST_PACKED} times its size; "
-                "save the sheet as CSV."
-            )
-        for part in parts:
-            _measure_sheet(archive, part)
+def list_sheets(file: BinaryIO) -> list[str]:
+    with damaged("workbook", CalamineError):
+        inspect_parts(file)
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as book:
+            return list(_sheets(book))
 
 
-def _measure_sheet(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> None:
-    """calamine reserves the whole rectangle, so one stray cell far away would exhaust memory."""
-    height, width, tail = 0, 0, b""
-    with archive.open(part) as stream:
-        while block := stream.read(4_000_000):
-            if found := FILLED_CELL.findall(tail + block):
-                letters, rows = map(set, zip(*found, strict=True))
-                width = max(width, *map(_column_number, letters))
-                height = max(height, *(int(row[:12]) for row in rows))
-            tail = block[-200:]
-            if height * width > MAX_WORKBOOK_CELLS:
-                raise InputError(
-                    f"A sheet reaches row {height:,} and column {width:,}, past the limit of "
-                    f"{MAX_WORKBOOK_CELLS:,} cells; delete stray cells, or save it as CSV."
-                )
+def _sheets(book: CalamineWorkbook) -> dict[str, bool]:
+    """Whether each sheet of cells is visible."""
+    sheets = (sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+    return {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:8][::-1]))
-
-
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Any, list[str]]:
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+    sheets = _sheets(book)
     if wanted is not None:
-        for sheet in sheets:
-            if sheet.name.strip().casefold() == str(wanted).strip().casefold():
-                return book.get_sheet_by_name(sheet.name), []
-        choices = listing([sheet.name for sheet in sheets], "or", 12)
+        for name in sheets:
+            if name.strip().casefold() == str(wanted).strip().casefold():
+                return book.get_sheet_by_name(name), []
+        choices = listing(sheets, "or", 12)
         raise InputError(f"There is no sheet {quoted(wanted)}; choose from {choices}.")
     best, filled = None, []
-    for sheet in sheets:
-        if sheet.visible == SheetVisibleEnum.Visible:
-            cells = book.get_sheet_by_name(sheet.name)
-            if cells.height:
-                filled.append(sheet.name)
-                if best is None or cells.height * cells.width > best.height * best.width:
-                    best = cells
+    for name in filter(sheets.get, sheets):
+        cells = book.get_sheet_by_name(name)
+        if cells.height:
+            filled.append(name)
+            if best is None or cells.height * cells.width > best.height * best.width:
+                best = cells
     if best is None:
         raise InputError("The workbook is empty; put the table on a sheet that is not hidden.")
     filled.remove(best.name)
@@ -99,34 +81,83 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Any, list
     return best, [note] if filled else []
 
 
-def _grid(sheet: Any, notes: list[str]) -> Grid:
-    check_shape(sheet.height, sheet.width)
-    sample = (
-        islice(sheet.iter_rows(), (sheet.start or (0,))[0] + SAMPLE_ROWS) if sheet.height else []
+class _Rows:
+    """A sheet's rows from its first. A cell that is merged downwards is in each that it covers."""
+
+    def __init__(self, sheet: CalamineSheet, file: BinaryIO) -> None:
+        self.sheet, self._file = sheet, file
+        self._numbers_read = 0
+
+    def __iter__(self) -> Iterator[list[object]]:
+        if not self.sheet.height:
+            return
+        left = (self.sheet.start or (0, 0))[1]
+        merged: dict[int, list[tuple[int, int]]] = {}
+        for (top, column), (bottom, _) in self.sheet.merged_cell_ranges or []:
+            if bottom > top and 0 <= column - left < self.sheet.width:
+                merged.setdefault(top, []).append((column - left, bottom))
+        rows = self.sheet.iter_rows()
+        covering: list[tuple[int, int, object]] = []
+        for i in count():
+            row: list[object]
+            try:
+                row = list(next(rows))
+            except StopIteration:
+                return
+            except OverflowError:
+                row = self._unformatted(i)
+            if not {time, timedelta}.isdisjoint(map(type, row)) or self._numbers_read:
+                row = list(map(_duration, row, self._unformatted(i)))
+            if covering or i in merged:
+                covering = [each for each in covering if each[1] >= i]
+                covering += [(j, bottom, row[j]) for j, bottom in merged.get(i, [])]
+                for j, _, value in covering:
+                    row[j] = value
+            yield row
+
+    def _unformatted(self, i: int) -> list[object]:
+        if i >= self._numbers_read:
+            self._last = next(islice(self._numbers, i - self._numbers_read, None))
+            self._numbers_read = i + 1
+        return list(self._last)
+
+    @cached_property
+    def _numbers(self) -> Iterator[list[object]]:
+        """The rows as calamine reads them when it cannot find the number formats.
+
+        By the formats it wraps a negative time round midnight, and fails on a huge duration.
+        """
+        self._file.seek(0)
+        content = self._file.read().replace(b"xl/styles.xml", b"xl/unused.xml")
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            return map(list, book.get_sheet_by_name(self.sheet.name).iter_rows())
+
+
+def _duration(cell: object, days: object) -> object:
+    """A time that passes 24 hours comes as a date in the calendar's first weeks."""
+    if isinstance(days, float):
+        if isinstance(cell, time | timedelta) or (isinstance(cell, datetime) and abs(days) < 60):
+            return Seconds(days * 86_400)
+    elif isinstance(cell, time):
+        return Seconds((datetime.combine(datetime.min, cell) - datetime.min).total_seconds())
+    return cell
+
+
+def _grid(source: _Rows, options: Options, notes: list[str]) -> Grid:
+    sheet, rows = source.sheet, islice(source, options.last_row)
+    check_shape(
+        *((sheet.width - 1, sheet.height) if options.transpose else (sheet.height, sheet.width))
     )
-    header = find_header([[_text(cell, exact=False) for cell in row] for row in sample])
-    pieces: list[list[pa.Array]] = [[] for _ in header.cells]
-    typed, size = set(), 0
-    rows = islice(sheet.iter_rows(), header.start, None)
-    while batch := list(islice(rows, max(CELLS_AT_ONCE // len(pieces), 20))):
-        for j, cells in enumerate(zip(*batch, strict=True)):
-            pieces[j].append(pa.array([_text(cell) for cell in cells], pa.string()))
-            if float in map(type, cells):
-                typed.add(j)
-            size += pieces[j][-1].nbytes
+    top = list(islice(rows, max((sheet.start or (0, 0))[0], options.rows_above) + SAMPLE_ROWS))
+    header = find_header([list(map(spell, row)) for row in top], options)
+    pieces: list[list[Cells]] = [[] for _ in header.names]
+    body, size = chain(top[header.start :], rows), 0
+    while batch := list(islice(body, max(CELLS_AT_ONCE // len(pieces), 100))):
+        for piece, cells in zip(pieces, zip(*batch, strict=True), strict=True):
+            piece.append(Cells.of(cells))
+            size += piece[-1].text.nbytes
         if size > MAX_WORKBOOK_BYTES:
             raise InputError("The sheet's text unpacks past the limit; leave out its long texts.")
-    columns = [pa.chunked_array(piece, pa.string()) for piece in pieces]
-    return Grid(header.cells, columns, notes + header.notes, None, frozenset(typed))
-
-
-def _text(cell: object, exact: bool = True) -> str:
-    """A cell in the spelling that a clean CSV would give it."""
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A fourth decimal keeps a true 1.234 from being read as a thousand and more.
-        return text + "0" if exact and LIKE_THOUSANDS.fullmatch(text) else text
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(cell)
+    columns = list(map(Cells.joined, pieces))
+    numbers = header.start + 1 + np.arange(len(columns[0]))
+    return Grid(header, columns, numbers, notes + header.notes, sheet=sheet.name)

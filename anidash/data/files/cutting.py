@@ -1,0 +1,140 @@
+"""Cutting the lines of a text file into rows of one width, a few megabytes at a time."""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from anidash.data.columns import counted, quoted
+from anidash.data.files.grid import Row
+from anidash.data.limits import check_shape
+from anidash.errors import InputError
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+
+def and_further(lines: list[str], rest: TextIO) -> Iterator[str]:
+    """The lines, then as many more as are asked for, which join the list."""
+    yield from lines
+    while line := rest.readline():
+        lines.append(line)
+        yield line
+
+
+def rows_of(lines: Iterator[str], separator: str, strict: bool = False) -> "Reader":
+    if separator == " ":
+        # Spaces at the end of a line separate nothing.
+        lines = (line.strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+class Cutter:
+    """Counts the lines that it has passed, for messages, and the rows, which may span several."""
+
+    def __init__(self, separator: str, names: Row, line: int, row: int, last: int | None) -> None:
+        self.separator, self.width = separator, len(names)
+        self.line, self.row, self.last = line, row, last or np.inf
+        self.named = max((j + 1 for j, name in enumerate(names) if name), default=0)
+        self.short: list[int] = []
+        self.comments: list[int] = []
+
+    @property
+    def done(self) -> bool:
+        return self.row >= self.last
+
+    def cut(self, block: str, rest: TextIO) -> tuple[list[pa.Array], np.ndarray]:
+        """The columns, and the rows' numbers. A quoted cell may draw more lines from ``rest``."""
+        table = self._cut_regular(block)
+        if table is None:
+            return self._cut_any(io.StringIO(block).readlines(), rest)
+        count = int(min(table.num_rows, self.last - self.row))
+        self.line, self.row = self.line + count, self.row + count
+        columns = (table if count == table.num_rows else table.slice(0, count)).columns
+        return [column.chunk(0) for column in columns], np.arange(self.row - count, self.row) + 1
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.short:
+            notes.append(
+                f"{counted(len(self.short), 'row')} had too few cells, first on line "
+                f"{self.short[0]}; the last columns were taken to be the missing ones."
+            )
+        if self.comments:
+            notes.append(
+                f"Skipped {counted(len(self.comments), 'comment')} starting with '#', first on "
+                f"line {self.comments[0]}."
+            )
+        return notes
+
+    def _cut_regular(self, block: str) -> pa.Table | None:
+        """Arrow's quick way, if every line is one full row."""
+        quotes = block.count('"') if '"' in block else 0
+        if self.separator == " " or not self.separator.isascii():
+            return None
+        if quotes and (quotes % 2 or f'{self.separator} "' in block or '  "' in block):
+            return None
+        content, names = block.encode(), [str(j) for j in range(self.width)]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(content),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(content) + 1, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.separator),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                ),
+            ).combine_chunks()
+        except pa.ArrowInvalid:
+            return None
+        return table if table.num_rows == block.count("\n") + (block[-1] != "\n") else None
+
+    def _cut_any(self, lines: list[str], rest: TextIO) -> tuple[list[pa.Array], np.ndarray]:
+        reader = rows_of(and_further(lines, rest), self.separator)
+        cells: Row = []
+        numbers = []
+        number, width, last = self.row, self.width, self.last
+        while (start := reader.line_num) < len(lines) and number < last:
+            number += 1
+            try:
+                row = next(reader)
+                if reader.line_num > start + 1:
+                    # A stray quote would swallow the rows up to the next one.
+                    next(rows_of(iter(lines[start : reader.line_num]), self.separator, True))
+            except csv.Error:
+                raise InputError(
+                    f"Line {self.line + start + 1} has a quotation mark that is not closed where "
+                    "its cell ends, or a huge cell; close the quote, and write a quote inside a "
+                    'cell as "".'
+                ) from None
+            if len(row) != width:
+                if not any(map(str.strip, row)):
+                    continue
+                if lines[start].startswith("# "):
+                    self.comments.append(self.line + start + 1)
+                    continue
+                row = self._mended(row, self.line + start + 1)
+                check_shape(0, 0, len(cells))
+            cells += row
+            numbers.append(number)
+        self.line, self.row = self.line + reader.line_num, number
+        flat, starts = pa.array(cells, pa.string()), np.arange(0, len(cells), width)
+        return [flat.take(starts + j) for j in range(width)], np.array(numbers, int)
+
+    def _mended(self, row: Row, line: int) -> Row:
+        if len(row) > self.width and any(cell.strip() for cell in row[self.named :]):
+            raise InputError(
+                f"Line {line} has {len(row)} cells under {counted(self.named, 'column name')} "
+                f"({quoted(self.separator.join(row))}); put quotes around any cell that holds "
+                f"{self.separator!r}, add the missing name, or say where the table is with the "
+                "header_row and last_row options."
+            )
+        # A single cell is a remark under the table, or else a row with no target.
+        if 1 < len(row) < self.named:
+            self.short.append(line)
+        return (row + [""] * self.width)[: self.width]
