@@ -226,3 +226,11 @@ def test_ani_and_ni_are_the_estimators(plane):
     assert (ranking.error, len(ranking.replicates)) == (model.error_, 6)
     plain = ANIClassifier(anisotropic=False, **options).fit(X, y)
     assert_allclose(rank(X, y, "ni", **options).scores, plain.fan_out_)
+
+
+def test_outliers_do_not_hide_a_column_from_mifs():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((400, 3)), columns=list("abc"))
+    y = np.sin(4 * X["a"]) + 0.5 * X["b"] > 0
+    X.loc[:1, "a"] = -1e6, 1e6
+    assert rank(X, y, "mifs").order == list("abc")

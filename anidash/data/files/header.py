@@ -51,9 +51,8 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
     elif options.first_row and sample.places[at] >= options.rows_above:
         header = _unnamed(sample, at, [])
     elif options.first_row or not sample.figures or sample.votes(at)[1]:
-        at, tiers = _lowest_tier(sample, at, options), at
+        at = _lowest_tier(sample, at, options)
         header = _named(sample, at, options)
-        at = tiers
     elif at + 1 < len(sample.rows) and sample.is_data(at):
         header = _unnamed(sample, at, [NO_NAMES])
     else:
@@ -67,7 +66,7 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
     if not at:
         return header
     note = (
-        f"Skipped {counted(at, 'row')} above the table, starting with "
+        f"Skipped {counted(at, 'row')} above the names, starting with "
         f"{quoted(' '.join(filled(sample.rows[0])))}; "
         "the header_row option says where the names are."
     )
@@ -133,7 +132,11 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
 
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     best = next(i for i in ranked if i == first or not sample.recurs(i))
-    equals = [i for i in scores if i >= best and scores[i] == scores[best]]
+    equals = [
+        i
+        for i in scores
+        if i >= best and scores[i] == scores[best] and (i == best or not sample.recurs(i))
+    ]
     plain = [i for i in equals if sample.places[i] not in prose]
     if plain and plain[0] != best:
         return plain[0]

@@ -75,8 +75,7 @@ class Ending:
     @cached_property
     def _usual(self) -> list[Row]:
         """Each watched column's cells in rows that are surely records."""
-        count = max(len(self.rows) - TAIL, (len(self.rows) + 1) // 2)
-        sample = self.rows[: min(count, 40)]
+        sample = self.rows[: min(self._sure, 40)]
         return [
             [cell.strip() for cell in self.columns[j].take(sample).spelled().to_pylist()]
             for j in self._watched
@@ -101,9 +100,7 @@ class Ending:
         cells = filled(row)
         if not cells or form(cells[0]) <= Form.FIGURE or len(self.columns) == 1:
             return False
-        words = [
-            k for k, cell in enumerate(row) if form(cell) > max(Form.FIGURE, self._forms[k] % 3)
-        ]
+        words = [k for k, cell in enumerate(row) if _is_word_over(cell, self._forms[k])]
         if len(cells) == 2 < len(row) and cells[0].endswith(":"):
             return self._is_new(row.index(cells[0]), cells[0], i)
         misplaced = sum(holds_figures(self._forms[k]) for k in words)
@@ -147,7 +144,9 @@ class Ending:
                 and not self.columns[self._watched[k]].equal("")[self.rows[: self._sure]].any()
             ):
                 return ODD
-            if form(cell) > max(Form.FIGURE, kind % 3):
+            if form(cell) is Form.FIGURE and kind is Form.WORD and not any(map(_has_digit, usual)):
+                return ODD
+            if _is_word_over(cell, kind):
                 numbered = all(map(_has_digit, filled(usual)))
                 if numbered and _has_digit(cell) and not holds_figures(kind):
                     continue
@@ -159,6 +158,7 @@ class Ending:
 
     @cached_property
     def _sure(self) -> int:
+        """How many of the rows are surely records."""
         return max(len(self.rows) - TAIL, (len(self.rows) + 1) // 2)
 
     def _starts_summary(self, running: list[Running], start: int, more: bool) -> bool:
@@ -222,6 +222,11 @@ class Ending:
                 if set.intersection(*words[1:]) - words[0]:
                     return rows
         return []
+
+
+def _is_word_over(cell: str, kind: Form) -> bool:
+    """Whether a cell has letters that its column's figures, if it holds any, do not explain."""
+    return form(cell) > (kind if holds_figures(kind) else Form.FIGURE)
 
 
 def _has_digit(cell: str) -> bool:

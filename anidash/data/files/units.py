@@ -64,7 +64,7 @@ def read_affix(head: str, tail: str) -> Affix | None:
         or (after and not (UNIT_START.match(after) or _is_currency(after[0])))
     ):
         return None
-    spaced = bool(first["gap"] if before else last["gap"])
+    spaced = bool((first["gap"] or before.endswith(".")) if before else last["gap"])
     return Affix(before, after, spaced, marks in ("-", "()"), bool(first["limit"]))
 
 

@@ -27,6 +27,7 @@ from anidash.data.limits import MAX_WORKBOOK_BYTES, check_shape
 from anidash.errors import InputError
 
 CELLS_AT_ONCE = 50_000
+TIMES = {time, timedelta, datetime}
 
 
 def read_workbook(file: BinaryIO, options: Options) -> Grid:
@@ -98,6 +99,7 @@ class _Rows:
                 merged.setdefault(top, []).append((column - left, bottom))
         rows = self.sheet.iter_rows()
         covering: list[tuple[int, int, object]] = []
+        timed: list[int] = []
         for i in count():
             row: list[object]
             try:
@@ -105,9 +107,21 @@ class _Rows:
             except StopIteration:
                 return
             except OverflowError:
-                row = self._unformatted(i)
-            if not {time, timedelta}.isdisjoint(map(type, row)) or self._numbers_read:
-                row = list(map(_duration, row, self._unformatted(i)))
+                row = list(self._unformatted(i))
+                huge = [
+                    j
+                    for j, days in enumerate(row)
+                    if isinstance(days, float) and abs(days) > timedelta.max.days
+                ]
+                timed = list({*timed, *huge})
+            else:
+                timed = (
+                    [j for j, cell in enumerate(row) if type(cell) in TIMES and _is_duration(cell)]
+                    if not TIMES.isdisjoint(map(type, row))
+                    else []
+                )
+            for j in timed:
+                row[j] = _seconds(row[j], self._unformatted(i)[j])
             if covering or i in merged:
                 covering = [each for each in covering if each[1] >= i]
                 covering += [(j, bottom, row[j]) for j, bottom in merged.get(i, [])]
@@ -119,7 +133,7 @@ class _Rows:
         if i >= self._numbers_read:
             self._last = next(islice(self._numbers, i - self._numbers_read, None))
             self._numbers_read = i + 1
-        return list(self._last)
+        return self._last
 
     @cached_property
     def _numbers(self) -> Iterator[list[object]]:
@@ -133,12 +147,15 @@ class _Rows:
             return map(list, book.get_sheet_by_name(self.sheet.name).iter_rows())
 
 
-def _duration(cell: object, days: object) -> object:
-    """A time that passes 24 hours comes as a date in the calendar's first weeks."""
+def _is_duration(cell: object) -> bool:
+    """A time that passes 24 hours comes as a date in the first days of Excel's two calendars."""
+    return not isinstance(cell, datetime) or (cell.month == 1 and cell.year in (1900, 1904))
+
+
+def _seconds(cell: object, days: object) -> object:
     if isinstance(days, float):
-        if isinstance(cell, time | timedelta) or (isinstance(cell, datetime) and abs(days) < 60):
-            return Seconds(days * 86_400)
-    elif isinstance(cell, time):
+        return Seconds(days * 86_400) if abs(days) < 32 or not isinstance(cell, datetime) else cell
+    if isinstance(cell, time):
         return Seconds((datetime.combine(datetime.min, cell) - datetime.min).total_seconds())
     return cell
 

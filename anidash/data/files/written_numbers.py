@@ -113,8 +113,11 @@ def _read(text: pa.Array, counts: np.ndarray, name: str, n_stored: int) -> _Read
         affixes = multiplied(affixes, bare & only_beside(r"\d{1,3}([.,]\d\d?)?") - zeros)
         stored = {len(pairs): Affix()} if n_stored else {}
         unit, agreeing = shared_unit(affixes | stored, [*sizes, n_stored], only_beside("1"))
-        # A bare 0.5 among percentages may be a half or a two-hundredth.
-        agreeing = agreeing & set(affixes) | (bare & zeros if "%" in unit.unit else bare)
+        agreeing = agreeing & set(affixes) | bare
+        if "%" in unit.unit:
+            # A bare 0.5 among percentages may be a half or a two-hundredth.
+            has_digits &= ~np.isin(codes, list(bare)) | matches(digits, "[0.,]+")
+            zeros |= bare
         notes = _unit_notes(name, unit, [affixes[key] for key in agreeing - zeros])
 
     table = np.zeros((4, len(pairs)), int)
@@ -171,18 +174,20 @@ def _are_labels(text: pa.Array, reading: _Reading, name: str, n_stored: int) -> 
     if padded or not found.any():
         return True
     if not unit.is_money:
-        letter = len(unit.unit) == 1 and unit.unit.isalpha() and not unit.power
+        letter = (
+            len(unit.unit) == 1 and unit.unit.isalpha() and unit.unit.isascii() and not unit.power
+        )
         return letter and whole and not unit.spaced and len(text) + n_stored <= 12
     if not unit.spaced:
         return not (matches(digits, r".*[.,]\d\d").all() and len(text) > 12)
     if not whole:
         return False
     # Labels are handed out one after another, or are codes of one length.
-    counting = np.ptp(either[found]) < 2 * found.sum()
+    counting = np.ptp(either[found]) < 1.2 * found.sum()
     lengths = pc.min_max(pc.binary_length(digits)).as_py()
-    if counting or is_named_as_key(name):
+    if is_named_as_key(name) or (counting and len(unit.before) > 3):
         return True
-    if len(unit.before) > 3 or lengths["min"] == lengths["max"] > 4:
+    if counting or len(unit.before) > 3 or lengths["min"] == lengths["max"] > 4:
         return StaysText(f"Kept {quoted(name)} as labels, such as {quoted(text[0])}; {AS_NUMBERS}.")
     return False
 
