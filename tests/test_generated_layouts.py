@@ -121,3 +121,17 @@ def check(seed):
 @pytest.mark.parametrize("start", range(0, 100, 20))
 def test_no_layout_is_misread(start):
     assert sum(check(seed) for seed in range(start, start + 20)) >= 18
+
+
+@pytest.mark.parametrize("start", [0, 60])
+def test_no_record_is_taken_for_a_summary(start):
+    """Coarse numbers equal their column's mean, median or extreme all the time."""
+    for seed in range(start, start + 60):
+        rng = np.random.default_rng(seed)
+        n = pick(rng, [12, 30, 100])
+        names = ["".join(rng.choice(list("bcdfgh"), 6)) for _ in range(n)]
+        table = pd.DataFrame({"who": pick(rng, [names, sorted(rng.choice(list("ABCDEFG"), n))])})
+        for j in range(rng.integers(1, 5)):
+            values = pick(rng, [rng.integers(0, 2, n), rng.integers(1, 6, n), rng.poisson(1, n)])
+            table[f"c{j}"] = np.where(rng.random(n) < 0.03 * j, np.nan, values)
+        assert len(read_table(io.BytesIO(table.to_csv(index=False).encode()))) == n, seed

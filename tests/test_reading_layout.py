@@ -225,3 +225,16 @@ def test_subtotals_and_their_total():
 )
 def test_records_that_happen_to_fit(table):
     pd.testing.assert_frame_equal(read(table.to_csv(index=False)).frame, table)
+
+
+@pytest.mark.parametrize("last", ["north,error,error,error", "east,19.5,411,", "north,,,"])
+def test_a_last_record_with_gaps_is_kept(last):
+    assert len(read(f"{NAMES}{ROWS}{last}\n").frame) == N + 1
+
+
+def test_settings_above_two_columns():
+    rows = "time,mass\n1,2\n3,4\n5,1\n"
+    assert list(read("Operator,Ann\nGain,3\n" + rows).frame) == ["time", "mass"]
+    with pytest.raises(InputError, match="header_row"):
+        read("Operator,Ann\n" + rows)
+    assert read(rows.replace("\n", "\ns,kg\n", 1)).frame.mass.tolist() == [2, 4, 1]

@@ -93,7 +93,10 @@ class Running:
                 # Where values repeat, as zeros do, meeting one again is no coincidence.
                 recent = self.values[max(row - 1000, 0) : row]
                 chance = max(chance, np.count_nonzero(recent == value) / len(recent))
-            found[statistic] = min(chance / (count if outside and above["terms"] > 2 else 1), 1.0)
+            found[statistic] = min(
+                chance / (count if outside and statistic == "sum" and above["terms"] > 2 else 1),
+                1.0,
+            )
         return found
 
 

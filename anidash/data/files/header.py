@@ -7,6 +7,7 @@ it, and what lies between the two describes the columns: units, questions, types
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import groupby
 
 from anidash.data.columns import counted, listing, quoted
 from anidash.data.files.forms import Form, are_levels, filled, form, is_word
@@ -16,6 +17,7 @@ from anidash.data.files.sample import RUN, Sample
 from anidash.errors import InputError
 
 BRACKETED = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)", re.DOTALL)
+NAME = re.compile(r"\w+( \w+)?( ?[(\[].*)?")
 MOST_DESCRIPTIONS = 12
 NO_NAMES = (
     "The first row holds values, not names, so the columns are x1, x2, ...; "
@@ -110,7 +112,7 @@ def _doubt(sample: Sample, upper: int, lower: int) -> InputError:
 
 def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool) -> int:
     """The row of names; with none above ``bound``, the first row that is as wide as the table."""
-    scores: dict[int, tuple[bool, int, int]] = {}
+    scores: dict[int, tuple[bool, int, int, int]] = {}
     section = 0
     for i in range(bound):
         section += sample.after_gap(i)
@@ -123,7 +125,9 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
         if words or numbered or not sample.figures or (told and not scores):
             cells = [row[j] for j in sample.used]
             names = filled(cells) if numbered else [c for c in cells if form(c) > Form.FIGURE]
-            scores[i] = (not sample.overhangs(i), len(names) + len(set(names)), section)
+            # A name that is repeated over its neighbours is that of a group.
+            runs = len(list(groupby(names)))
+            scores[i] = (not sample.overhangs(i), len(names) + len(set(names)), runs, section)
     first = next(iter(scores), None)
     if first is None:
         if told:
@@ -135,19 +139,27 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
     equals = [
         i
         for i in scores
-        if i >= best and scores[i] == scores[best] and (i == best or not sample.recurs(i))
+        if i >= best
+        and scores[i] == scores[best]
+        and (i == best or not (sample.recurs(i) or sample.rows[i] == sample.rows[best]))
     ]
-    plain = [i for i in equals if sample.places[i] not in prose]
-    if plain and plain[0] != best:
-        return plain[0]
+    return _among_equals(sample, [i for i in equals if sample.places[i] not in prose] or equals)
+
+
+def _among_equals(sample: Sample, rows: list[int]) -> int:
+    """Of several rows that could be the names the first is, if the others can describe them."""
+    first, last = rows[0], rows[-1]
+    figures = [i for i in range(first + 1, last) if sample.votes(i)[0]]
+    if any(map(sample.is_values, figures)):
+        raise _doubt(sample, first, last)
+    if figures:
+        return _among_equals(sample, [i for i in rows if i > figures[-1]])
     # Settings and their values are two columns wide, just as this table is.
-    if (
-        len(sample.used) == 2
-        and len(equals) > 2
-        and not BRACKETED.match(sample.rows[equals[-1]][0])
-    ):
-        raise _doubt(sample, best, equals[-1])
-    return best
+    cells = filled(sample.rows[last])
+    named = len(rows) > 2 or len("".join(cells)) > 6
+    if len(sample.used) == 2 and first < last and named and all(map(NAME.fullmatch, cells)):
+        raise _doubt(sample, first, last)
+    return first
 
 
 def _lowest_tier(sample: Sample, at: int, options: Options) -> int:

@@ -34,6 +34,7 @@ class Sample:
         self.length = max(counts, key=lambda n: (n > 1 and counts[n] > 1, counts[n]), default=0)
         pool = [i for i in pool if self.lengths[i] >= self.length]
         late = list(zip(*(self.rows[i] for i in pool[len(pool) // 2 :][-20:]), strict=True))
+        late = late[:1] if self.length == 1 else late
         self.used = [j for j, cells in enumerate(late) if any(cells)]
         self.always = [j for j in self.used if all(late[j])]
         forms = {j: column_form(late[j]) for j in self.used}
@@ -95,7 +96,7 @@ class Sample:
         return [
             self.rows[k]
             for k in range(start, len(self.rows))
-            if not (self.rows[k] in top and (self.rows[k - 1] in top or not self.votes(k)[0]))
+            if self.rows[k] not in top or self.votes(k)[0]
         ]
 
     def recurs(self, i: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from anidash.data.columns import counted, listing, quoted
 from anidash.data.files.arithmetic import ORDER, Match, Running, matches_of, subtotals
-from anidash.data.files.forms import Form, are_levels, column_form, filled, form, holds_figures
+from anidash.data.files.forms import Form, column_form, filled, form, holds_figures
 from anidash.data.files.grid import Cells, Row
 
 TAIL = 16
@@ -19,7 +19,8 @@ MOST_COMPARED = 8
 """Columns whose arithmetic is checked."""
 
 # The chance of a coincidence that is borne, by how far the row is out of place in other ways.
-ODD, LABELLED, PLAIN = 0.1, 1e-3, 1e-7
+ODD, LABELLED, PLAIN = 0.02, 1e-3, 1e-7
+SUM = DOUBTED = 0.1
 
 
 class Ending:
@@ -36,8 +37,8 @@ class Ending:
         self.subtotals: list[int] = []
         self.doubted: int | None = None
 
-    def skip_remarks(self) -> None:
-        while self.end > max(1, len(self.rows) - 200) and self._is_remark(self.end - 1):
+    def skip_remarks(self, headings: bool = False) -> None:
+        while self.end > max(1, len(self.rows) - 200) and self._is_remark(self.end - 1, headings):
             self.end -= 1
 
     def skip_summaries(self) -> None:
@@ -53,7 +54,7 @@ class Ending:
         for start in range(self.end - 1, first - 1, -1):
             if start < self.end and self._starts_summary(running, start, found):
                 self.end, found = start, True
-                self.skip_remarks()
+                self.skip_remarks(headings=True)
         if not found:
             self.doubted = self._doubt(running)
 
@@ -94,7 +95,7 @@ class Ending:
             return False
         return not self.columns[self._watched[k]].equal(cell)[: self.rows[i]].any()
 
-    def _is_remark(self, i: int) -> bool:
+    def _is_remark(self, i: int, headings: bool) -> bool:
         """Words that stand nowhere else, in a row with no values; or a setting and its value."""
         row = self._row(i)
         cells = filled(row)
@@ -109,7 +110,7 @@ class Ending:
         )
         if len(words) < len(cells) or not (alone or misplaced):
             return False
-        if len(cells) > 1 and misplaced == 1 and len(cells) == len(row):
+        if len(cells) == len(row) and not (headings or cells[0] == "#"):
             return False
         whole = self._watched[-1] < 30 or len(
             filled([c.at(self.rows[i]) for c in self.columns])
@@ -121,9 +122,13 @@ class Ending:
         return len(row[0].split()) > longest + 1 or ": " in row[0]
 
     def _values(self) -> list[np.ndarray]:
-        """Of the columns of numbers, those that the last row fills come first."""
+        """Of the columns of numbers with no label in the last row, those that it fills first."""
         last = self._row(self.end - 1)
-        figures = [k for k, kind in enumerate(self._forms) if holds_figures(kind)]
+        figures = [
+            k
+            for k, kind in enumerate(self._forms)
+            if holds_figures(kind) and not _is_word_over(last[k], kind)
+        ]
         found: list[np.ndarray] = []
         for k in sorted(figures, key=lambda k: not holds_figures(form(last[k]))):
             if (
@@ -134,16 +139,12 @@ class Ending:
         return found
 
     def _strangeness(self, i: int) -> float:
-        """ODD if the row breaks its columns' pattern, LABELLED if it has a name of its own."""
+        """ODD if the row breaks its columns' pattern, LABELLED if it has a new name or a gap."""
         verdict = PLAIN
         for k, (cell, usual) in enumerate(zip(self._row(i), self._usual, strict=True)):
             kind = self._forms[k]
-            if (
-                not cell
-                and all(usual)
-                and not self.columns[self._watched[k]].equal("")[self.rows[: self._sure]].any()
-            ):
-                return ODD
+            if not cell and all(usual) and not self._has_gaps(k):
+                verdict = LABELLED
             if form(cell) is Form.FIGURE and kind is Form.WORD and not any(map(_has_digit, usual)):
                 return ODD
             if _is_word_over(cell, kind):
@@ -151,10 +152,13 @@ class Ending:
                 if numbered and _has_digit(cell) and not holds_figures(kind):
                     continue
                 if self._is_new(k, cell, i):
-                    if numbered or are_levels(usual):
+                    if numbered or 4 * len(set(usual)) <= len(usual):
                         return ODD
                     verdict = LABELLED
         return verdict
+
+    def _has_gaps(self, k: int) -> bool:
+        return bool(self.columns[self._watched[k]].equal("")[self.rows[: self._sure]].any())
 
     @cached_property
     def _sure(self) -> int:
@@ -163,37 +167,42 @@ class Ending:
 
     def _starts_summary(self, running: list[Running], start: int, more: bool) -> bool:
         """Whether the rows from ``start`` describe those above. ``more``: such rows follow them."""
-        if start in self.subtotals:
-            return False
+        rows = [i for i in range(start, self.end) if i not in self.subtotals]
         above = [column.above(start, median=False) for column in running]
-        last = start == self.end - 1
-        rows = range(start, self.end)
         # A median takes a pass over all the rows, so something else must match first.
-        if not last and not any(_best(matches_of(running, above, i), ODD, above) for i in rows):
+        if start not in rows or (
+            len(rows) > 1 and not any(matches_of(running, above, i) for i in rows)
+        ):
             return False
-        strangeness = {i: self._strangeness(i) for i in rows}
-        if strangeness[start] == ODD or (strangeness[start] == LABELLED and (more or not last)):
+        bars = [self._strangeness(i) for i in rows]
+        if len(rows) > 1 and PLAIN in bars:
+            return False
+        if bars[0] == ODD or (bars[0] == LABELLED and (more or len(rows) > 1)):
             above = [column.above(start, median=True) for column in running]
-        chances, unexplained = [], 0
-        for i, strange in strangeness.items():
-            matches = matches_of(running, above, i)
-            if more or not last:
-                strange = (
-                    ODD if strange == LABELLED and any(m.share == 1 for m in matches) else strange
-                )
-            if match := _best(matches, strange, above):
-                chances.append(match)
-            elif i == start or (strange == PLAIN and i not in self.subtotals):
-                return False
-            else:
-                unexplained += strange == LABELLED
-        bar = max(strangeness[start], ODD * (more and strangeness[start] == LABELLED))
-        if len(chances) > 1:
-            bar = min(strangeness.values()) * 10
-        chance = math.prod(match.chance for match in chances)
-        # One row is the sum of three others far more seldom than it is near their mean.
-        summed = chances[0].statistic == "sum" and strangeness[start] == LABELLED
-        return unexplained < len(chances) and chance < (ODD if summed else min(bar, ODD))
+        matches = [matches_of(running, above, i) for i in rows]
+        if more and bars == [LABELLED]:
+            return any(match.share == 1 and match.chance < ODD for match in matches[0])
+
+        terms = max(statistics.get("terms", 0) for statistics in above)
+        telling = [_telling(found, bar, terms) for found, bar in zip(matches, bars, strict=True)]
+        explained = [
+            bool(best) or any(m.share == 1 for m in found)
+            for best, found in zip(telling, matches, strict=True)
+        ]
+        unexplained = sum(
+            bar != ODD and not fits for bar, fits in zip(bars, explained, strict=True)
+        )
+        chances = {match.statistic: match.chance for match in telling[::-1] if match}
+        if not explained[0] or not chances or 2 * unexplained >= len(rows):
+            return False
+        # A row is the sum of three others far more seldom than it is near their mean.
+        if telling[0] and telling[0].statistic == "sum" and bars[0] != PLAIN and not unexplained:
+            if bars[0] == ODD and all(statistics.get("count", 0) < 2 for statistics in above):
+                return True  # With one value above there is no spread to measure chance by.
+            return telling[0].chance < (SUM if telling[0].share == 1 else LABELLED)
+        # Each further row could have matched any of some ten statistics.
+        least, *others = sorted(chances.values())
+        return least * math.prod(min(10 * chance, 1) for chance in others) < min(bars) / len(rows)
 
     def _doubt(self, running: list[Running]) -> int | None:
         """The last row, if it is labelled and near the sums or the means, but not surely so."""
@@ -205,7 +214,7 @@ class Ending:
             value > 2 * a["highest"] > 0 and 0.5 < value / (a["sum"] or 1) < 2 for value, a in pairs
         ]
         mean = any(
-            match.statistic == "mean" and match.share == 1 and match.chance < ODD
+            match.statistic == "mean" and match.share == 1 and match.chance < DOUBTED
             for match in matches_of(running, above, i)
         )
         return i if (mean or 2 * sum(large) > len(large)) and self._strangeness(i) > PLAIN else None
@@ -233,21 +242,19 @@ def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
 
 
-def _best(matches: list[Match], strangeness: float, above: list[dict[str, float]]) -> Match | None:
-    """The least likely match among those that count in a row that is so far out of place."""
-    terms = max((statistics.get("terms", 0) for statistics in above), default=0)
+def _telling(matches: list[Match], bar: float, terms: float) -> Match | None:
+    """The least likely match, among those that count in a row that is so far out of place."""
 
     def counts(match: Match) -> bool:
-        # A row of totals may hold the means of rates, or a count under the row numbers.
-        if strangeness == ODD:
-            return match.share >= (0.3 if match.statistic in ("sum", "mean") else 1) and (
-                match.share == 1 or match.chance < ODD
-            )
         if match.statistic == "sum":
-            return terms > 2 and match.share >= 0.3 and (match.cells > 1 or strangeness == LABELLED)
-        if strangeness == LABELLED:
-            return match.share == 1 and match.statistic not in ORDER
-        return match.share == 1 and match.statistic == "mean" and match.cells > 1
+            # A row of totals may hold the means of rates beside them.
+            enough = bar == ODD or (terms > 2 and (match.cells > 1 or bar == LABELLED))
+            return enough and match.share >= 0.3
+        if match.statistic == "mean":
+            whole = match.share == 1 or (bar == ODD and match.share > 0.7)
+            return whole and (match.cells > 1 or bar != PLAIN)
+        counted_in = ODD if match.statistic in ORDER else LABELLED
+        return match.share == 1 and match.cells > 1 and bar >= counted_in
 
     return min(filter(counts, matches), key=lambda match: match.chance, default=None)
 

@@ -43,7 +43,8 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     def numbers(j: int) -> np.ndarray | None:
         if types.get(names[j], "number") != "number":
             return None
-        column: Column | None = read.setdefault(j, parse(j))
+        read[j] = parse(j)
+        column: Column | None = read[j]
         if read[j].values.dtype.kind == "O" and len(rows) < 100:
             # In a short column, a total's label is enough to make it all text.
             column = parse_as(trimmed(columns[j].take(rows)), names[j], "number")
@@ -56,12 +57,17 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     if options.last_row is None or options.transpose:
         ending = Ending(columns, rows, numbers)
         ending.skip_remarks()
-        everything, rows = rows, rows[: ending.end]
+        rows = rows[: ending.end]
         ending.skip_summaries()
         notes += ending_notes(ending, None if options.transpose else grid.numbers)
-        if ending.end < len(rows) or ending.subtotals:
-            read.clear()
-        rows = np.delete(everything, [*ending.subtotals, *range(ending.end, len(everything))])
+        kept = np.delete(np.arange(ending.end), [i for i in ending.subtotals if i < ending.end])
+        if len(kept) < len(rows):
+            read = {
+                j: cut
+                for j, each in read.items()
+                if not options.codes and (cut := _cut(each, kept))
+            }
+        rows = rows[kept]
 
     for j in range(len(names)):
         column = read[j] = read.get(j) or parse(j)
@@ -145,6 +151,15 @@ def _rows_equal(columns: list[Cells], row: Row, rows: np.ndarray) -> np.ndarray:
             break
         rows = rows[column.take(rows).equal(row[j] if j < len(row) else "")]
     return rows
+
+
+def _cut(column: Column, kept: np.ndarray) -> Parsed | None:
+    """A column without its summaries, unless they may have swayed how it was read."""
+    if isinstance(column, Ambiguous) or column.notes or column.values.dtype.kind not in "if":
+        return None
+    values = column.values[kept]
+    fractions = values.dtype.kind == "f" and (np.modf(values)[0] > 0).any()
+    return Parsed(values, column.convention) if fractions or values.dtype == np.int64 else None
 
 
 def _are_serials(name: str, values: Values) -> bool:
