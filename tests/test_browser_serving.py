@@ -115,6 +115,9 @@ def test_a_kernel_killed_while_the_page_loads_is_announced(served, open_page, mo
         page.goto(served.url, wait_until="commit")
         if moment == "load":
             page.wait_for_selector("[cell-index]", state="attached")
+            page.evaluate("performance.now = () => 61000; null")
+            words = "getComputedStyle(document.body, '::before').content"
+            page.wait_for_function(f"{words}.includes('still starting')", polling=100)
         kernel_of(page, served).kill()
         page.unroute("**/labextensions/anywidget/**")
         expect(page.get_by_role("alert")).to_contain_text("has ended")

@@ -57,6 +57,8 @@ def make_voila(
     )
     # A restarted kernel would hold no dashboard, and would hide from the page that it has ended.
     config.KernelRestarter.update(restart_limit=0, time_to_dead=1)
+    # After its own one minute, Voilà would give up on a slow kernel and leave the page waiting.
+    config.VoilaExecutor.update(startup_timeout=IDLE_SECONDS)
     config.NotebookNotary.update(db_file=":memory:", data_dir=folder)
     voila = Voila(
         config=config,
