@@ -37,3 +37,9 @@ def test_values_are_written_as_they_were_read():
 
 def test_float32_gains_no_digits():
     assert cells(pd.DataFrame({"a": np.float32([0.1])}))[1] == ["0.1"]
+
+
+def test_codes_and_durations_are_written_as_they_were_typed():
+    text = "zone,lap\n3,0:00:09.58\n,-26:00:00\n"
+    frame = read_table(io.BytesIO(text.encode()), types={"zone": "category"})
+    assert cells(frame) == list(csv.reader(io.StringIO(text)))

@@ -221,6 +221,8 @@ def test_formulas_with_no_saved_value():
     rows = [["a", "twice"], *([i, f"=2*A{i + 1}"] for i in range(1, 5))]
     assert "4 formulas with no saved value" in notes(read(workbook(rows)))
     assert not notes(read(workbook([["a", "b"], [1, 2]])))
+    with pytest.raises(InputError, match="open the file in a spreadsheet"):
+        read(workbook([["a", "b"], ["=1", "=2"]]))
 
 
 def test_how_a_file_was_read():

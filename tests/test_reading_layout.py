@@ -238,3 +238,8 @@ def test_settings_above_two_columns():
     with pytest.raises(InputError, match="header_row"):
         read("Operator,Ann\n" + rows)
     assert read(rows.replace("\n", "\ns,kg\n", 1)).frame.mass.tolist() == [2, 4, 1]
+
+
+def test_names_that_are_years_can_repeat():
+    frame = read("land,2019,2020\nPeru,1,2\nChad,5,3\nland,2019,2020\nMali,2,2\n").frame
+    assert (list(frame), len(frame)) == (["land", "2019", "2020"], 3)

@@ -28,6 +28,10 @@ def to_csv(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> byt
         column = frame.iloc[:, j]
         if dtype.kind == "f":
             table.isetitem(j, _as_written(column))
+        elif isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "i":
+            table.isetitem(
+                j, pd.array(dtype.categories, "Int64").take(column.cat.codes, allow_fill=True)
+            )
         elif dtype.kind == "m":
             seconds = column / np.timedelta64(1, "s")
             table.isetitem(j, seconds.astype(object).map(spell_clock, na_action="ignore"))

@@ -29,7 +29,7 @@ def first_lines(text: TextIO, above: int) -> list[str]:
     """The ``above`` lines that precede the values, and enough more to judge the layout."""
     lines: list[str] = []
     size = 0
-    while len(lines) < above + SAMPLE_ROWS and (size < 1_000_000 or len(lines) < above + 12):
+    while len(lines) < above + SAMPLE_ROWS and (size < 200_000 or len(lines) < above + 12):
         line = text.readline(LONGEST_LINE)
         if len(line) == LONGEST_LINE:
             raise InputError(

@@ -27,7 +27,7 @@ class Form(IntEnum):
 
 
 def form(cell: str) -> Form:
-    if BARE.fullmatch(cell):
+    if cell.isdecimal() or BARE.fullmatch(cell):
         return Form.FIGURE
     if cell.lower() in EMPTY:
         return Form.MISSING

@@ -21,10 +21,11 @@ def plain_numbers(cells: pa.ChunkedArray) -> Column | None:
     first = cells.slice(0, 30).drop_null().to_pylist()
     if cells.null_count == len(cells) or not all(map(BARE.fullmatch, first)):
         return None
+    whole = "".join(first).replace("-", "").isdigit() or not first
     try:
-        if mark := _settled_mark(first):
+        if not whole and (mark := _settled_mark(first)):
             return Parsed(_with_mark(cells, mark), mark)
-        if all(cell.lstrip("-").isdigit() for cell in first):
+        if whole:
             with suppress(pa.ArrowInvalid):
                 integers = cells.cast(pa.int64())
                 # Otherwise something was lost, such as leading zeros.

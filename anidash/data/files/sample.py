@@ -96,7 +96,7 @@ class Sample:
         return [
             self.rows[k]
             for k in range(start, len(self.rows))
-            if self.rows[k] not in top or self.votes(k)[0]
+            if self.rows[k] not in top or (self.rows[k] != self.rows[i] and self.votes(k)[0])
         ]
 
     def recurs(self, i: int) -> bool:

@@ -28,7 +28,9 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
 def find_separator(lines: list[str]) -> str | None:
     """The one that splits the later lines; None if they are single values that merely hold it."""
     lines = [line for line in lines if line.strip()]
-    rows = {each: list(split(lines, each)) for each in SEPARATORS if each in "".join(lines)}
+    rows = {
+        each: list(split(lines, each)) for each in filter("".join(lines).__contains__, SEPARATORS)
+    }
     counts = {each: _lines_split(found) for each, found in rows.items()}
     most = max(counts.values(), default=0)
     if most < len(lines) / 2 and _is_spaced(lines):

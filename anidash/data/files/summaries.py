@@ -36,6 +36,7 @@ class Ending:
         self.end = len(rows)
         self.subtotals: list[int] = []
         self.doubted: int | None = None
+        self._bars: dict[int, float] = {}
 
     def skip_remarks(self, headings: bool = False) -> None:
         while self.end > max(1, len(self.rows) - 200) and self._is_remark(self.end - 1, headings):
@@ -55,6 +56,8 @@ class Ending:
             if start < self.end and self._starts_summary(running, start, found):
                 self.end, found = start, True
                 self.skip_remarks(headings=True)
+            if start < self.end and start not in self.subtotals and self._bar(start) == PLAIN:
+                break
         if not found:
             self.doubted = self._doubt(running)
 
@@ -76,7 +79,7 @@ class Ending:
     @cached_property
     def _usual(self) -> list[Row]:
         """Each watched column's cells in rows that are surely records."""
-        sample = self.rows[: min(self._sure, 40)]
+        sample = self.rows[: min(self._sure, 24)]
         return [
             [cell.strip() for cell in self.columns[j].take(sample).spelled().to_pylist()]
             for j in self._watched
@@ -138,6 +141,11 @@ class Ending:
                 found.append(values[: self.end].copy())
         return found
 
+    def _bar(self, i: int) -> float:
+        if i not in self._bars:
+            self._bars[i] = self._strangeness(i)
+        return self._bars[i]
+
     def _strangeness(self, i: int) -> float:
         """ODD if the row breaks its columns' pattern, LABELLED if it has a new name or a gap."""
         verdict = PLAIN
@@ -168,14 +176,14 @@ class Ending:
     def _starts_summary(self, running: list[Running], start: int, more: bool) -> bool:
         """Whether the rows from ``start`` describe those above. ``more``: such rows follow them."""
         rows = [i for i in range(start, self.end) if i not in self.subtotals]
+        bars = list(map(self._bar, rows))
+        if len(rows) > 1 and PLAIN in bars:
+            return False
         above = [column.above(start, median=False) for column in running]
         # A median takes a pass over all the rows, so something else must match first.
         if start not in rows or (
             len(rows) > 1 and not any(matches_of(running, above, i) for i in rows)
         ):
-            return False
-        bars = [self._strangeness(i) for i in rows]
-        if len(rows) > 1 and PLAIN in bars:
             return False
         if bars[0] == ODD or (bars[0] == LABELLED and (more or len(rows) > 1)):
             above = [column.above(start, median=True) for column in running]
@@ -217,7 +225,7 @@ class Ending:
             match.statistic == "mean" and match.share == 1 and match.chance < DOUBTED
             for match in matches_of(running, above, i)
         )
-        return i if (mean or 2 * sum(large) > len(large)) and self._strangeness(i) > PLAIN else None
+        return i if (mean or 2 * sum(large) > len(large)) and self._bar(i) > PLAIN else None
 
     def _subtotals(self, values: list[np.ndarray]) -> list[int]:
         for column in values:

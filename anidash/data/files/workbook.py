@@ -37,10 +37,10 @@ def read_workbook(file: BinaryIO, options: Options) -> Grid:
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
             sheet, notes = _choose_sheet(book, options.sheet)
-        try:
-            return _grid(_Rows(sheet, file), options, notes + formulas)
-        except InputError as error:
-            raise InputError(" ".join([str(error), *formulas])) from None
+        grid = _grid(_Rows(sheet, file), options, notes + formulas)
+    if formulas and not len(grid.numbers):
+        raise InputError(formulas[0])
+    return grid
 
 
 def list_sheets(file: BinaryIO) -> list[str]:
