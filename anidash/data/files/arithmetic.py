@@ -37,7 +37,7 @@ class Running:
         self._start = len(values) - tail
         head = self.values[: self._start]
         head = head[~np.isnan(head)]
-        self.step = min(map(step, head[:30].tolist()), default=1.0)
+        self.step = min(map(step, head[:12].tolist()), default=1.0)
         self._centre = float(head[0]) if len(head) else 0.0
         apart = head - self._centre
         sums = np.array([len(head), np.count_nonzero(head), apart.sum(), np.square(apart).sum()])

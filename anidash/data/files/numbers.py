@@ -55,8 +55,17 @@ def _settled_mark(cells: list[str]) -> str | None:
 def _with_mark(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
     if mark == ",":
         # Among decimal commas a point may mark thousands, so such a cell must fail here.
-        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        cells = pa.chunked_array(map(_with_points, cells.chunks), cells.type)
     return cells.cast(pa.float64()).to_numpy()
+
+
+def _with_points(cells: pa.Array) -> pa.Array:
+    """One pass over the bytes of all the cells, which is quicker than a replacement in each."""
+    valid, offsets, data = cells.buffers()
+    swapped = pa.py_buffer(bytes(data or b"").translate(bytes.maketrans(b".,", b"?.")))
+    return pa.Array.from_buffers(
+        cells.type, len(cells), [valid, offsets, swapped], offset=cells.offset
+    )
 
 
 def integer_array(integers: pa.Array | pa.ChunkedArray) -> Values:

@@ -144,8 +144,11 @@ def _joined(stored: Values, read: Values) -> Values:
 
 
 def _bare_numbers(text: pa.ChunkedArray) -> Column | None:
+    # Most columns have no gaps, and looking for them takes as long as reading the numbers.
+    if column := plain_numbers(text):
+        return column
     absent = pc.is_in(text, NO_NUMBER)
-    return plain_numbers(pc.if_else(absent, None, text) if pc.any(absent).as_py() else text)
+    return plain_numbers(pc.if_else(absent, None, text)) if pc.any(absent).as_py() else None
 
 
 def _with_zero_note(column: Column, text: pa.ChunkedArray, name: str) -> Column:
