@@ -17,6 +17,7 @@ _HOMES = {
     "InputError": "errors",
     "compare": "comparison.comparing",
     "dashboard": "app.shell",
+    "discover": "discovery.discovering",
     "load_example": "data.examples",
     "rank": "methods.table",
     "read_table": "data.reading",

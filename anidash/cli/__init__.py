@@ -7,7 +7,7 @@ import sys
 import click
 
 from anidash import __version__
-from anidash.cli import rank, reproduce, select, serve
+from anidash.cli import discover, rank, reproduce, select, serve
 from anidash.data.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.errors import InputError
 
@@ -27,6 +27,7 @@ def anidash(context: click.Context) -> None:
 anidash.add_command(serve.serve)
 anidash.add_command(rank.rank)
 anidash.add_command(select.select)
+anidash.add_command(discover.discover)
 anidash.add_command(reproduce.reproduce)
 
 

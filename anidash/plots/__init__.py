@@ -5,6 +5,7 @@ A figure's title is the question that it answers, and ``layout.meta["caption"]``
 
 from anidash.plots.curves import error_curves, noise_path, selection_curve
 from anidash.plots.dependence import effects
+from anidash.plots.findings import evidence
 from anidash.plots.grids import agreement, class_scores, rank_grid
 from anidash.plots.importance import fan_out, relevance
 from anidash.plots.led import seven_segments
@@ -19,6 +20,7 @@ __all__ = [
     "class_scores",
     "effects",
     "error_curves",
+    "evidence",
     "fan_out",
     "noise_path",
     "rank_grid",

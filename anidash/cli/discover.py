@@ -1,0 +1,109 @@
+"""The command that lists a file's columns that are related to the target."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from anidash.cli.reading import FILE, load, reading_options
+from anidash.cli.workers import worker_options, workers
+from anidash.errors import InputError
+
+if TYPE_CHECKING:
+    from anidash.discovery.result import Discovery
+
+MOST_UNFOUND = 10
+"""Columns with no finding that are printed, to show how near the next ones came."""
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option(
+    "--target",
+    metavar="COL",
+    required=True,
+    multiple=True,
+    help="The outcome. Repeat it for several numeric targets.",
+)
+@click.option(
+    "--task",
+    type=click.Choice(["auto", "classification", "regression"], case_sensitive=False),
+    default="auto",
+    help="By default the target's values decide.",
+)
+@click.option(
+    "--fdr",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.1,
+    show_default=True,
+    help="The share of each list that may be false, on average.",
+)
+@click.option("--groups", metavar="COL", help="Rows that share its value count as one subject.")
+@click.option("--adjust-for", metavar="COL", multiple=True, help="Take this covariate out first.")
+@click.option("--time-ordered", is_flag=True, help="Rows are in order of time, which is refused.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
+@worker_options
+@reading_options
+def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
+    """List every column of FILE that is related to the target, at a false-discovery rate."""
+    from anidash import files, terminal
+
+    files.check_destinations([report], source=rest["file"])
+    with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
+        from anidash.data.columns import find_column, quoted
+        from anidash.discovery import discovering
+
+        table, data = load(rest | {"weights": None})
+        covariates = [find_column(table, name) for name in rest["adjust_for"]]
+        for name in covariates:
+            if name not in data["X"]:
+                raise InputError(f"{quoted(name)} has two roles; give --adjust-for another column.")
+        found = discovering.discover(
+            **data,
+            fdr=rest["fdr"],
+            adjust_for=covariates,
+            task=rest["task"],
+            time_ordered=rest["time_ordered"],
+            n_jobs=n_jobs,
+            random_state=rest["seed"],
+            progress=progress,
+        )
+    # Neither a full disk nor a closed pipe, as under `| head`, may cost the other's output.
+    try:
+        if as_json:
+            terminal.print_json(_record(found))
+        else:
+            _print(found)
+    finally:
+        if report:
+            from anidash.discovery_report import render
+
+            page = render(found, f"Which columns of {rest['file'].name} are related to the target?")
+            files.write_whole(report, page.encode(errors="replace"))
+
+
+def _record(found: "Discovery") -> dict[str, Any]:
+    from anidash.discovery.result import by_evidence
+
+    table = by_evidence(found).drop(columns="finding").reset_index(names="name").astype(object)
+    fields = ("summary", "fdr", "associated", "needed", "needed_clusters", "methods", "notes")
+    record = {name: getattr(found, name) for name in fields}
+    return record | {"columns": table.where(table.notna(), None).to_dict("records")}
+
+
+def _print(found: "Discovery") -> None:
+    from anidash.discovery.result import spelled
+    from anidash.terminal import _print_notes, _print_table, _printable
+
+    click.secho(_printable(found.summary), bold=True)
+    rows = spelled(found)
+    shown = rows.iloc[: (rows["finding"] != "").sum() + MOST_UNFOUND]
+    _print_table(list(shown.columns), shown.to_numpy().tolist())
+    if len(shown) < len(rows):
+        click.echo(
+            f"... and {len(rows) - len(shown):,} more with no finding; --json lists them all."
+        )
+    _print_notes(found.notes)
+    click.echo(f"\nMethods: {_printable(found.methods)}")

@@ -1,0 +1,202 @@
+"""A checked table: the rows that are used, the columns that are tested, and the covariates."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.progress import Reporter
+from anidash.data import cells
+from anidash.data.columns import as_frame, counted, find_column, listing, quoted
+from anidash.data.encoding import SET_ASIDE
+from anidash.data.limits import MAX_LEVELS
+from anidash.data.problem import Problem, prepare
+from anidash.data.target import as_target_frame
+from anidash.discovery.covariates import Covariate, read_covariate
+from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
+from anidash.errors import InputError
+from anidash.validation.folds import FEWEST_UNITS, sample_rows
+
+FEWEST_ROWS = 10
+"""As for the selector."""
+MOST_ROWS = 20_000
+MOST_CELLS = 10_000_000
+"""A larger table is tested on a sample. 20,000 rows show a correlation of 0.03 at p = 0.00002."""
+
+
+@dataclass(frozen=True)
+class Study:
+    problem: Problem
+    tested: np.ndarray
+    """Positions in X of the columns that are tested. A *column* elsewhere is an index into this."""
+    covariates: list[Covariate]
+    outcomes: np.ndarray
+    """(row, outcome): each target's normal scores, or a mark for each class."""
+    groups: np.ndarray | None
+    notes: list[str]
+
+    @property
+    def classes(self) -> bool:
+        return self.problem.target.classes is not None
+
+    @cached_property
+    def names(self) -> list[Hashable]:
+        return [self.problem.names[j] for j in self.tested]
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        encoder = self.problem.encoder
+        return np.searchsorted(encoder.source, np.arange(len(encoder.names) + 1))
+
+    def kind(self, column: int) -> str:
+        return self.problem.encoder.kinds[self.tested[column]]
+
+    def series(self, column: int) -> pd.Series:
+        return self.problem.frame.iloc[:, self.tested[column]]
+
+    def numbers(self, column: int) -> np.ndarray | None:
+        """The values of a number or a date, with NaN in the gaps."""
+        read = {"number": cells.to_numbers, "date": cells.to_days}.get(self.kind(column))
+        return None if read is None else read(self.series(column))
+
+    def inputs(self, column: int) -> np.ndarray:
+        """The column as the learners read it."""
+        position = self.tested[column]
+        return self.problem.inputs[:, self._first[position] : self._first[position + 1]]
+
+    def curves(self, report: Reporter) -> Curves:
+        def block(column: int) -> tuple[np.ndarray, np.ndarray]:
+            if column % 100 == 0:
+                report(column / len(self.tested), "Ranking the columns")
+            encoded, numbers = self.inputs(column).astype(float), self.numbers(column)
+            if numbers is None:
+                return unit(encoded), np.ones(encoded.shape[1], bool)
+            # Beyond its value, a date is encoded by its place in the day, the week and the year.
+            own = np.hstack([number_block(numbers), encoded[:, 1:]])
+            return unit(own), np.arange(own.shape[1]) == 0
+
+        return Curves.of(map(block, range(len(self.tested))))
+
+
+def make_study(
+    X: Any,
+    y: Any,
+    task: str,
+    groups: Any,
+    adjust_for: Hashable | Iterable[Hashable],
+    rng: np.random.Generator,
+) -> Study:
+    """Check the arguments of ``discover``, or raise InputError."""
+    frame = as_frame(X)
+    problem = prepare(frame, y, task=task, groups=groups)
+    named = _covariate_names(frame, adjust_for)
+    # The encoder's notes are made again below, for the rows that are used.
+    own = {*problem.encoder.notes, *problem.target.notes}
+    notes = [note for note in problem.notes if note not in own]
+    targets = as_target_frame(y).iloc[problem.rows]
+
+    def on_rows(
+        rows: np.ndarray, weights: np.ndarray | None = None
+    ) -> tuple[Problem, pd.DataFrame]:
+        _require_rows(len(rows))
+        codes = None if problem.groups is None else problem.groups[rows]
+        table, kept = problem.frame.iloc[rows], targets.iloc[rows]
+        task = problem.target.task
+        return prepare(table, kept, task=task, groups=codes, sample_weight=weights), kept
+
+    known = np.ones(len(targets), bool)
+    for name in named:
+        known &= np.isfinite(read_covariate(problem.frame[name]).values)
+    if not known.all():
+        # Filling a covariate's gaps would leave its effect in those rows.
+        notes.append(f"Left out {counted((~known).sum(), 'row')} with no {listing(named, 'or')}.")
+        problem, targets = on_rows(np.flatnonzero(known))
+    _require_rows(len(targets))
+    limit = int(np.clip(MOST_CELLS // problem.inputs.shape[1], 2_000, MOST_ROWS))
+    if len(targets) > limit:
+        sample, rows = sample_rows(problem, limit, rng)
+        notes.append(f"Tested a random sample of {len(rows):,} of the {len(targets):,} rows.")
+        problem, targets = on_rows(rows, sample.weights)
+
+    aside = np.isin(problem.encoder.kinds, SET_ASIDE)
+    tested = [j for j, name in enumerate(problem.names) if not aside[j] and name not in named]
+    if not tested:
+        raise InputError("No column is left to test; give columns beside those in adjust_for.")
+    return Study(
+        problem,
+        np.array(tested),
+        [read_covariate(problem.frame[name]) for name in named],
+        _outcomes(problem, targets, notes),
+        _checked_groups(problem.groups),
+        notes + problem.target.notes + _encoder_notes(problem, tested),
+    )
+
+
+def _require_rows(count: int) -> None:
+    if count < FEWEST_ROWS:
+        raise InputError(
+            f"The table has {counted(count, 'usable row')}, too few to test; "
+            f"give at least {FEWEST_ROWS}, and better hundreds."
+        )
+
+
+def _covariate_names(
+    frame: pd.DataFrame, adjust_for: Hashable | Iterable[Hashable]
+) -> list[Hashable]:
+    if adjust_for is None:
+        return []
+    given = (
+        list(adjust_for)
+        if isinstance(adjust_for, Iterable) and not isinstance(adjust_for, str)
+        else [adjust_for]
+    )
+    is_data = isinstance(adjust_for, pd.DataFrame) or len(given) > frame.shape[1]
+    if is_data or not all(isinstance(name, Hashable) for name in given):
+        raise InputError(
+            "adjust_for takes names of columns; put the covariates in X and name them."
+        )
+    labels = list(frame.columns)
+
+    def find(name: Any) -> Hashable:
+        is_position = isinstance(name, int | np.integer) and name not in labels
+        return labels[name] if is_position and 0 <= name < len(labels) else find_column(frame, name)
+
+    return list(dict.fromkeys(map(find, given)))
+
+
+def _checked_groups(groups: np.ndarray | None) -> np.ndarray | None:
+    if groups is None or groups.max() + 1 == len(groups):
+        return None
+    if groups.max() + 1 < FEWEST_UNITS:
+        raise InputError(
+            f"There are only {groups.max() + 1} groups, too few for any test; give at least "
+            f"{FEWEST_UNITS}, or name the column in adjust_for if these are batches, not subjects."
+        )
+    return groups
+
+
+def _outcomes(problem: Problem, targets: pd.DataFrame, notes: list[str]) -> np.ndarray:
+    labels = problem.target.labels
+    if labels is None:
+        return np.column_stack([normal_scores(cells.to_numbers(own)) for _, own in targets.items()])
+    place = np.argsort(-np.bincount(labels), kind="stable").argsort()
+    if len(place) > MAX_LEVELS + 1:
+        notes.append(
+            f"The target {quoted(targets.columns[0])} has {len(place):,} classes; the tests pool "
+            f"all but the {MAX_LEVELS} most common."
+        )
+    return dummies(np.minimum(place, MAX_LEVELS)[labels])
+
+
+def _encoder_notes(problem: Problem, tested: list[int]) -> list[str]:
+    """The encoder fills gaps for the learners, but the tests do not, so that note is replaced."""
+    notes = [note for note in problem.encoder.notes if not note.endswith("the column's mean.")]
+    if gaps := [problem.names[j] for j in tested if problem.encoder.missing[j]]:
+        notes.append(
+            f"There are gaps in {listing(gaps, most=3)}. Being missing counts as a value, so a "
+            "column can be found for where its gaps are."
+        )
+    return notes
