@@ -1,16 +1,17 @@
 """Results as HTML: a one-file report that opens offline, and a summary for notebooks."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from anidash import plots
-from anidash.data.columns import as_frame
 from anidash.errors import InputError
 from anidash.plots import columns
 from anidash.plots.scales import number
-from anidash.selection.account import spoken
+from anidash.selection.wording import price, spoken
 from anidash.templates import fill
 
 VERDICTS = ("keep", "replaceable", "drop", "set aside")
@@ -19,20 +20,30 @@ ROWS_IN_REPORT = 40
 ROWS_IN_NOTEBOOK = 15
 
 
-def render(selector: Any, X: Any, title: str = "Which columns matter?") -> str:
-    """The report on a fitted selector and the table that it was fitted on, as one HTML page."""
+def render(
+    selector: Any,
+    X: Any = None,
+    title: str = "Which columns matter?",
+    about: Mapping[str, object] | None = None,
+) -> str:
+    """The report on a fitted selector, as one HTML page.
+
+    With X, the table that it was fitted on, the page shows each kept column's effect. ``about``
+    names what else shaped the result, such as the file's sheet or the column of groups.
+    """
     if not hasattr(selector, "verdicts_"):
         raise InputError("A report needs a fitted ANISelector.")
-    rows = _verdict_rows(selector)
+    rows, state = _verdict_rows(selector), selector._state
     shown = max(ROWS_IN_REPORT, len(selector.kept_))
     figures = [plots.selection_curve(selector)]
-    if len(selector.kept_):
+    if X is not None and state["parts"]:
         figures.append(plots.effects(selector, X))
     return fill(
         "report.html",
         title=title,
-        summary=selector.summary_,
-        shape=as_frame(X).shape,
+        summary=selector._summary("Measure"),
+        kept=selector.kept_,
+        n_rows=state["rows"],
         task=selector.task_,
         targets=selector.target_.names,
         facts=_selector_facts(selector),
@@ -41,9 +52,33 @@ def render(selector: Any, X: Any, title: str = "Which columns matter?") -> str:
         folded=rows[shown:],
         counts={name: sum(row["verdict"] == name for row in rows) for name in VERDICTS},
         figures=figures,
-        settings={name: repr(value) for name, value in selector.get_params().items()},
+        about=_circumstances(selector) | dict(about or {}),
+        settings={name: _shown(value) for name, value in selector.get_params(deep=False).items()},
         seed=selector.random_state,
     )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, BaseEstimator):
+        return value.__repr__(N_CHAR_MAX=10**6)
+    return repr(value.to_dict() if isinstance(value, pd.Series) else value)
+
+
+def _circumstances(selector: Any) -> dict[str, object]:
+    """What shaped the result and is no argument of the selector."""
+    state, names = selector._state, selector.verdicts_.index
+    kept = selector.get_support()
+    found = {
+        "Model": selector.learner_,
+        "Groups": "Rows of one group were held out together" * state["grouped"],
+        "Weights": "Rows were weighted" * state["weighted"],
+        "Time order": "Models were judged on later rows only" * bool(selector.time_ordered),
+        "Put in by hand": ", ".join(
+            map(str, names[kept & (state["grounds"]["put_in"] | ~state["proposed"])])
+        ),
+        "Left out by hand": ", ".join(map(str, names[state["left_out"]])),
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def snippet(result: Any) -> str:
@@ -74,15 +109,9 @@ def snippet(result: Any) -> str:
     )
 
 
-def _errors(
-    metric: str, error: float | None, constant: float | None, trees: float | None = None
-) -> list[tuple[str, str]]:
+def _errors(metric: str, error: float | None, constant: float | None) -> list[tuple[str, str]]:
     """(value, meaning) for each error that is known."""
-    errors = {
-        f"held-out {metric}": error,
-        "by guessing": constant,
-        "by trees, on all columns": trees,
-    }
+    errors = {f"held-out {metric}": error, "by guessing": constant}
     return [
         (spoken(value, metric), meaning)
         for meaning, value in errors.items()
@@ -91,13 +120,16 @@ def _errors(
 
 
 def _selector_facts(selector: Any) -> list[tuple[str, str]]:
+    voice = selector._voice()
     facts = [(f"{len(selector.kept_):,} of {len(selector.verdicts_):,}", "columns kept")]
-    facts += _errors(
-        selector.metric_, selector.error_, selector.constant_error_, selector.trees_error_
-    )
-    if pd.notna(selector.balanced_accuracy_):
-        facts.append((f"{selector.balanced_accuracy_:.1%}", "balanced accuracy"))
-    return facts
+    if selector.cost_ is not None:
+        facts.append((price(selector.cost_), "their cost"))
+    for error, interval, meaning in (
+        (selector.error_, selector.error_interval_, f"held-out {voice.name}"),
+        (selector.full_error_, selector.full_error_interval_, "with all columns"),
+    ):
+        facts.append((voice.error(error), f"{meaning}{voice.interval(*interval)}"))
+    return [*facts, (voice.error(selector.constant_error_), "by guessing")]
 
 
 def _verdict_rows(selector: Any) -> list[dict[str, Any]]:
@@ -111,14 +143,16 @@ def _verdict_rows(selector: Any) -> list[dict[str, Any]]:
             "verdict": row.verdict,
             "score": "" if pd.isna(row.relevance) else f"{row.relevance:.2f}",
             "bar": _bar(row.relevance, longest),
-            "frequency": "" if pd.isna(row.frequency) else f"{row.frequency:.0%}",
-            "tolerance": f"± {number(float(f'{row.tolerance:.2g}'))}"
-            if np.isfinite(row.tolerance)
-            else "",
+            "tolerance": _tolerance(row.tolerance),
+            "joint": _tolerance(row.joint_tolerance),
             "note": row.note,
         }
         for row in table.iloc[order].itertuples()
     ]
+
+
+def _tolerance(value: float) -> str:
+    return f"± {number(float(f'{value:.2g}'))}" if np.isfinite(value) else ""
 
 
 def _score_rows(scores: columns.Scores) -> list[dict[str, Any]]:

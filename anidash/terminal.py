@@ -14,7 +14,7 @@ from rich.console import Console
 
 from anidash.core.progress import Callback, Progress
 from anidash.methods.table import METHODS
-from anidash.selection.account import spoken
+from anidash.selection.wording import amount, spoken
 
 COLOURS = {"keep": "green", "replaceable": "yellow"}
 MOST_DROPPED = 30
@@ -26,13 +26,14 @@ def progress_bar() -> Iterator[Callback]:
     """A callback that draws a bar on standard error or, into a file, writes a line now and then."""
     console = Console(stderr=True)
     if not console.is_terminal:
-        last = time.monotonic()
+        last, offered = time.monotonic(), False
 
         def write(update: Progress) -> None:
-            nonlocal last
-            if update.fraction > 0 and time.monotonic() - last > SECONDS_BETWEEN_LINES:
-                click.echo(f"{update.fraction:4.0%} {update.message}", err=True)
-                last = time.monotonic()
+            nonlocal last, offered
+            first = update.provisional is not None and not offered
+            if first or (update.fraction > 0 and time.monotonic() - last > SECONDS_BETWEEN_LINES):
+                click.echo(f"{update.fraction:4.0%} {_doing(update)}", err=True)
+                last, offered = time.monotonic(), update.provisional is not None
 
         yield write
         return
@@ -40,7 +41,15 @@ def progress_bar() -> Iterator[Callback]:
     text = bars.TextColumn("{task.description}", markup=False)
     with bars.Progress(*columns, text, console=console, transient=True) as bar:
         task = bar.add_task("Starting", total=1)
-        yield lambda update: bar.update(task, completed=update.fraction, description=update.message)
+        yield lambda update: bar.update(task, completed=update.fraction, description=_doing(update))
+
+
+def _doing(update: Progress) -> str:
+    return (
+        update.message
+        if update.provisional is None
+        else f"{update.provisional.summary} {update.message}"
+    )
 
 
 def ranking_record(ranking: Any) -> dict[str, Any]:
@@ -64,10 +73,15 @@ def ranking_record(ranking: Any) -> dict[str, Any]:
 
 
 def selection_record(selector: Any) -> dict[str, Any]:
-    figures = ("task", "metric", "error", "constant_error", "trees_error", "balanced_accuracy")
+    figures = (
+        *("task", "metric", "error", "constant_error", "trees_error", "balanced_accuracy"),
+        *("summary", "learner", "full_error", "score", "cost"),
+    )
+    intervals = "error_interval", "full_error_interval", "score_interval"
     verdicts = selector.verdicts_.sort_values("rank").reset_index()
     return {
-        **{name: _plain(getattr(selector, f"{name}_")) for name in (*figures, "summary")},
+        **{name: _plain(getattr(selector, f"{name}_")) for name in figures},
+        **{name: list(map(_plain, getattr(selector, f"{name}_"))) for name in intervals},
         "keep": list(map(_plain, selector.kept_)),
         "columns": _records(verdicts),
         "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
@@ -104,12 +118,13 @@ def print_ranking(ranking: Any) -> None:
 
 def print_selection(selector: Any) -> None:
     record = selection_record(selector)
-    click.secho(selector.summary_, bold=True)
-    facts = [f"Task: {selector.task_}."]
-    facts.append(f"Trees on all columns give {spoken(selector.trees_error_, selector.metric_)}.")
-    if selector.balanced_accuracy_ is not None:
-        facts.append(f"Balanced accuracy is {selector.balanced_accuracy_:.1%}.")
-    click.echo(" ".join(facts))
+    voice = selector._voice()
+    click.secho(_printable(selector.summary_), bold=True)
+    low, high = map(voice.error, selector.error_interval_)
+    click.echo(
+        f"Task: {selector.task_}. Model: {selector.learner_}. "
+        f"The {voice.name} is between {low} and {high}, with 95% confidence."
+    )
     dropped = [row["name"] for row in record["columns"] if row["verdict"] == "drop"]
     unlisted = set(dropped[MOST_DROPPED:])
     rows = [
@@ -117,14 +132,16 @@ def print_selection(selector: Any) -> None:
             row["name"],
             row["verdict"],
             f"{row['relevance']:.2f}",
-            f"{row['frequency']:.0%}",
-            "" if row["tolerance"] is None else f"± {row['tolerance']:.2g}",
+            *(
+                "" if row[key] is None else f"± {amount(float(f'{row[key]:.2g}'))}"
+                for key in ("tolerance", "joint_tolerance")
+            ),
             row["note"],
         )
         for row in record["columns"]
         if row["name"] not in unlisted
     ]
-    _print_table(("column", "verdict", "relevance", "frequency", "tolerance", "note"), rows)
+    _print_table(("column", "verdict", "relevance", "tolerance", "jointly", "note"), rows)
     if unlisted:
         click.echo(f"... and {len(unlisted):,} more to drop; --json lists them all.")
     _print_notes(selector.notes_)

@@ -18,7 +18,7 @@ def resampling_cannot_pass(_):
 
 
 @parametrize_with_checks(
-    [ad.ANIClassifier(**QUICK), ad.ANIRegressor(**QUICK), ad.ANISelector((), n_bootstrap=3)],
+    [ad.ANIClassifier(**QUICK), ad.ANIRegressor(**QUICK), ad.ANISelector(learners=("linear",))],
     expected_failed_checks=resampling_cannot_pass,
 )
 def test_scikit_learns_checks(estimator, check):

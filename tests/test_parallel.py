@@ -46,8 +46,10 @@ def test_n_jobs_does_not_change_the_answer(long_table):
 
 
 def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table():
-    X = np.random.default_rng(0).standard_normal((100, 3000))
-    selectors = (ad.ANISelector(4, n_bootstrap=3, n_jobs=n, random_state=0) for n in (1, 2))
+    X = np.random.default_rng(0).standard_normal((100, 1100))
+    selectors = (
+        ad.ANISelector(learners=("trees", "linear"), n_jobs=n, random_state=0) for n in (1, 2)
+    )
     one, two = (selector.fit(X, X[:, 7]).verdicts_ for selector in selectors)
     assert one.equals(two)
 

@@ -292,10 +292,10 @@ def selected():
 def test_the_selection_curve_marks_what_was_kept(selected):
     selector = selected[1]
     figure = plots.selection_curve(selector)
-    assert trace(figure, "network")["x"] == list(selector.curve_["k"])
-    assert trace(figure, "network")["y"] == list(selector.curve_["error"])
-    assert trace(figure, "trees")["y"][0] == selector.trees_error_
-    assert trace(figure, f"keep {len(selector.kept_)}")["y"] == [selector.error_]
+    assert trace(figure, "held out")["x"] == list(selector.curve_["k"])
+    assert trace(figure, "held out")["y"] == list(np.sqrt(selector.curve_["error"]))
+    assert trace(figure, "trees")["y"][0] == np.sqrt(selector.trees_error_)
+    assert trace(figure, f"keep {len(selector.kept_)}")["y"] == [np.sqrt(selector.error_)]
 
 
 def test_effects_have_the_slopes_of_the_truth_on_one_scale(selected):
@@ -364,7 +364,7 @@ def test_every_figure_takes_an_awkward_table(name):
     if name == "wide":
         figures.append(plots.seven_segments(model))
     else:
-        selector = ad.ANISelector((4,), task=task, n_bootstrap=5, random_state=0).fit(X, y)
+        selector = ad.ANISelector(learners="linear", task=task, random_state=0).fit(X, y)
         ranking = ad.rank(
             X, y, "lasso" if task == "regression" else "gvs", task=task, random_state=0
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import anidash as ad
 
@@ -30,6 +31,31 @@ def test_stored_estimators_open_and_answer_as_they_did(release):
     assert classifier.at(1).noise_variance_ == 1
     assert list(selector.transform(X)) == ["dose", "ward"]
     assert selector.revise(X, y, ["dose"]).error_ > selector.error_
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_the_first_releases_selectors_open_whole(tmp_path):
+    """Fitted on classes; revised; revised to nothing; and not fitted."""
+    X, y = table()
+    *fitted, unfitted = pickle.loads((STORED / "0.1.0-selectors.pickle").read_bytes())
+    for selector, chances, *findings in fitted:
+        again = pickle.loads(pickle.dumps(selector))
+        assert again.predict_proba(X) == pytest.approx(np.array(chances), abs=1e-5)
+        assert again.predict_proba(X[again.kept_]) == pytest.approx(np.array(chances), abs=1e-5)
+        assert [again.kept_, again.error_, again.summary_] == findings
+        again.report(tmp_path / "why.html", X)
+        assert "ad-verdict" in again._repr_mimebundle_()["text/html"]
+    assert fitted[1][0].revise(X, y > 0.3, fitted[0][0].kept_).error_ == pytest.approx(
+        fitted[0][0].error_
+    )
+    assert clone(unfitted).get_params() == ad.ANISelector(keep=["dose"]).get_params()
+
+
+def test_a_selector_from_a_later_release_is_refused_by_name():
+    selector = ad.ANISelector(learners="linear").fit(*table())
+    selector._state["format"] += 1
+    with pytest.raises(ad.InputError, match="later anidash"):
+        pickle.loads(pickle.dumps(selector))
 
 
 if __name__ == "__main__":

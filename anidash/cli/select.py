@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from anidash.cli.reading import FILE, load, reading_options, table_options
+from anidash.cli.reading import FILE, READING, load, reading_options, table_options
 from anidash.cli.workers import worker_options, workers
+from anidash.errors import InputError
 
 
 @click.command()
@@ -16,6 +17,24 @@ from anidash.cli.workers import worker_options, workers
 @click.option(
     "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
 )
+@click.option("--log-target", is_flag=True, help="Judge on the logarithm of the target.")
+@click.option("--max-features", type=int, metavar="N", help="Keep at most so many columns.")
+@click.option("--max-loss", default="auto", metavar="SHARE", help="Error to give up, such as 0.02.")
+@click.option("--costs", type=FILE, metavar="TABLE", help="A table of name, cost and bundle.")
+@click.option("--budget", type=float, help="The most that the kept columns may cost.")
+@click.option(
+    "--bundles",
+    metavar="NAME=COL,COL",
+    multiple=True,
+    help="Columns that are measured together. Repeat it for each bundle.",
+)
+@click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
+@click.option("--learners", metavar="NAME,NAME", multiple=True, help="Of ani, trees and linear.")
+@click.option(
+    "--estimator",
+    metavar="MODULE.CLASS",
+    help="Your own model, such as 'sklearn.linear_model.Ridge(alpha=2)'.",
+)
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
 @click.option("--output", type=FILE, metavar="KEPT.csv", help="Write the kept columns and target.")
 @worker_options
@@ -24,20 +43,14 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
     """Decide which columns of FILE to keep, and which to drop."""
     from anidash import files, terminal
 
-    files.check_destinations([report, output], source=rest["file"])
+    for source in filter(None, (rest["file"], rest["costs"])):
+        files.check_destinations([report, output], source=source)
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
         from anidash.selection.selector import ANISelector
 
+        settings = _settings(rest)
         table, data = load(rest)
-        selector = ANISelector(
-            task=rest["task"],
-            keep=rest["keep"],
-            drop=rest["drop"],
-            time_ordered=rest["time_ordered"],
-            class_weight="balanced" if rest["balanced"] else None,
-            n_jobs=n_jobs,
-            random_state=rest["seed"],
-        ).fit(**data, progress=progress)
+        selector = ANISelector(**settings, n_jobs=n_jobs).fit(**data, progress=progress)
     # Neither a full disk nor a closed pipe, as under `| head`, may cost the other's output.
     try:
         if as_json:
@@ -53,5 +66,68 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
         if report:
             from anidash.report import render
 
-            page = render(selector, data["X"], f"Which columns of {rest['file'].name} matter?")
+            title = f"Which columns of {rest['file'].name} matter?"
+            given = [
+                name
+                for name in ("groups", "weights", *READING)
+                if rest[name] or (rest[name] == 0 and name == "day_first")
+            ]
+            about = {name.replace("_", " ").capitalize(): rest[name] for name in given}
+            page = render(selector, data["X"], title, about)
             files.write_whole(report, page.encode(errors="replace"))
+
+
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    """The selector's arguments, from the flags of the same names."""
+    from anidash.data.prices import read_prices
+
+    same = "task", "keep", "drop", "time_ordered", "log_target", "max_features", "budget", "scoring"
+    settings = {name: given[name] for name in same}
+    settings["class_weight"] = "balanced" if given["balanced"] else None
+    settings["random_state"] = given["seed"]
+    settings["max_loss"] = _share(given["max_loss"])
+    if given["learners"]:
+        settings["learners"] = tuple(_names(",".join(given["learners"]).lower()))
+    if given["estimator"]:
+        settings["estimator"] = _estimator(given["estimator"])
+    costs, bundles = read_prices(given["costs"]) if given["costs"] else ({}, {})
+    for text in given["bundles"]:
+        name, equals, columns = text.partition("=")
+        if not equals or name.strip() in bundles:
+            raise InputError(f"--bundles cannot be {text!r}; give each once, as panel=na,k.")
+        bundles[name.strip()] = _names(columns)
+    return settings | {"costs": costs or None, "bundles": bundles or None}
+
+
+def _names(text: str) -> list[str]:
+    """Separated by commas; a name that holds one goes in double quotes."""
+    import csv
+
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), [])]
+
+
+def _share(text: str) -> float | str:
+    try:
+        return float(text.rstrip("% ")) / (100 if "%" in text else 1)
+    except ValueError:
+        return text.lower()
+
+
+def _estimator(text: str) -> Any:
+    """An instance of the named class. Its arguments are read as plain values, never run."""
+    import ast
+    from pkgutil import resolve_name
+
+    name, bracket, arguments = text.partition("(")
+    try:
+        call = ast.parse(f"call({arguments if bracket else ')'}", mode="eval").body
+        kind = resolve_name(name.strip())
+        if not (isinstance(call, ast.Call) and isinstance(kind, type) and hasattr(kind, "fit")):
+            raise TypeError("it is no class of model")
+        named = {str(word.arg): ast.literal_eval(word.value) for word in call.keywords}
+        return kind(*map(ast.literal_eval, call.args), **named)
+    except (ImportError, AttributeError, SyntaxError, TypeError, ValueError) as error:
+        raise InputError(
+            f"--estimator cannot be {text!r} ({error}); name a class, such as "
+            "'sklearn.linear_model.Ridge(alpha=2)'."
+        ) from None

@@ -1,11 +1,20 @@
 """Telling the caller how far long work has come, and letting the caller stop it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from anidash.errors import Cancelled
+
+
+@dataclass(frozen=True)
+class Provisional:
+    """The best set that a selection has judged so far. The final one can differ."""
+
+    columns: list[Hashable]
+    error: float
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Progress:
     message: str
     relevance: np.ndarray | None = None
     noise_variance: float | None = None
+    provisional: Provisional | None = None
 
 
 Callback = Callable[[Progress], object]

@@ -111,7 +111,7 @@ class Learners:
 class NoisyLoss:
     """The loss of a batch of rows under one draw of noise, and its gradients."""
 
-    def __init__(self, learners: Learners, noise_variance: float, n_rows: int) -> None:
+    def __init__(self, learners: Learners, noise_variance: float | np.ndarray, n_rows: int) -> None:
         networks, self.gains = learners.networks, learners.gains
         self.sweep = Pass(networks, n_rows)
         width = networks.architecture.n_inputs
@@ -181,12 +181,15 @@ class Adam:
 def train(
     start: Learners,
     sample: Sample,
-    noise_variance: float,
+    noise_variance: float | np.ndarray,
     schedule: Schedule,
     rng: np.random.Generator,
     watch: Callable[[int, Learners], None] | None = None,
 ) -> Learners:
-    """Continue from ``start``, which is left as it is. ``watch`` is called after every update."""
+    """Continue from ``start``, which is left as it is. ``watch`` is called after every update.
+
+    ``noise_variance`` is one σ², or one for each network as (network, 1).
+    """
     learners = Learners(start.networks.take(slice(None)), start.gains.copy())
     n_rows = len(sample.inputs)
     batch_rows = n_rows if n_rows <= 1.25 * schedule.batch_rows else schedule.batch_rows

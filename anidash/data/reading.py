@@ -127,6 +127,16 @@ def read_file(source: Source, options: Options) -> Reading:
     return Reading(frame, names, header.start + 1, grid.sheet, grid.separator, conventions.decimal)
 
 
+def read_cells(source: Source) -> list[list[str]]:
+    """Every row of a small file as it was typed, with nothing skipped or taken for missing."""
+    options = Options(first_row=1)
+    with _within_memory(), opened(source) as (file, kind):
+        found = _load(file, kind, options)
+    grid = found if isinstance(found, Grid) else grid_of(found[0])
+    rows = [[column.at(row) for column in grid.columns] for row in range(len(grid.numbers))]
+    return rows if isinstance(found, Grid) else [grid.header.names, *rows]
+
+
 def sheet_names(source: Source) -> list[str]:
     """A workbook's sheets, hidden ones included; none for any other file."""
     with _within_memory(), opened(source) as (file, kind):

@@ -13,6 +13,7 @@ from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
+from anidash.selection.wording import price
 
 MARGIN = {"l": 58, "r": 88, "t": 22, "b": 46}
 # Every method ends at the same point, with all the inputs, so colour alone could not name them.
@@ -158,27 +159,48 @@ def noise_path(
 
 
 def selection_curve(selector: Any) -> go.Figure:
-    """A fitted selector's held-out error against the number of columns, with its baselines."""
+    """A fitted selector's held-out error against the number of columns, or their cost if it has
+    prices. A squared error is drawn as its root, and a scorer's score in place of the error."""
     if not hasattr(selector, "curve_"):
         raise InputError("This figure needs a fitted ANISelector.")
-    curve = selector.curve_
-    k, error = curve["k"].to_numpy(), curve["error"].to_numpy(float)
-    spread = np.nan_to_num(curve["standard_error"].to_numpy(float))
-    trees = np.nan if selector.trees_error_ is None else selector.trees_error_
-    errors = [*error, *(error + spread), trees, selector.error_]
-    kept = len(selector.kept_)
-    across = Scale.of_counts([*k, kept])
-    panel = _Panel(across, errors, selector.metric_, selector.constant_error_)
+    curve, kept, voice = selector.curve_, len(selector.kept_), selector._voice()
+    priced = selector.cost_ is not None
+    x, now = (curve["cost"], selector.cost_) if priced else (curve["k"], kept)
+    error, spread = curve["error"].to_numpy(float), np.nan_to_num(curve["standard_error"])
+    trees, final = selector.trees_error_, selector.error_
+    if voice.scoring:
+        error, spread, trees, final = (
+            curve["score"].to_numpy(float),
+            0 * spread,
+            np.nan,
+            selector.score_,
+        )
+    elif not voice.classes:
+        error, trees, final = np.sqrt(error), np.sqrt(trees), np.sqrt(final)
+        spread = spread / np.maximum(2 * error, 1e-300)
+    across = Scale.of_counts([*x, now])
+    if priced and not across.log:
+        across = Scale(0.0, across.high or 1.0)
+    panel = _Panel(across, [*error, *(error + spread), trees, final], voice.measure, error[0])
+    if voice.scoring:
+        panel.scale = Scale(min(*error, final), max(*error, final))
     if np.isfinite(trees):
         panel.level("trees", trees, theme.METHODS["forest"], "dashdot")
-    panel.band(k, error, spread, theme.INK)
-    panel.curve("network", k, error, [counted(count, "column") for count in k], theme.INK)
-    panel.ring(f"keep {kept or 'none'}", kept, selector.error_, theme.RELEVANCE)
+    panel.band(x, error, spread, theme.INK)
+    places = [
+        counted(k, "column") + f", costing {price(cost)}" * priced
+        for k, cost in zip(curve["k"], curve["cost"], strict=True)
+    ]
+    panel.curve("held out", x, error, places, theme.INK)
+    panel.ring(f"keep {kept or 'none'}", now, final, theme.RELEVANCE)
+    what = "score; higher is better" if voice.scoring else "error, give or take one standard error"
     return panel.figure(
-        "How many columns are enough?",
-        "Held-out error, give or take one standard error. Guessing uses no column, and the trees "
-        "use them all. The ring is the error reported for the kept set.",
-        "columns kept",
+        "What does each price buy?" if priced else "How many columns are enough?",
+        f"The line is quick models' held-out {what}. The ring is the final model on the kept "
+        "columns. Guessing uses no column"
+        + ", and the trees use them all" * bool(np.isfinite(trees))
+        + ".",
+        "cost of the kept columns" if priced else "columns kept",
     )
 
 

@@ -1,97 +1,68 @@
-"""A selection in numbers and sentences: the error curve, the summary and the cautions."""
+"""A selection as a whole: its curve of error, and what limits the trust that it deserves."""
 
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import counted, listing
-from anidash.data.problem import Problem
-from anidash.selection.decision import CLEARLY, Decision
-from anidash.selection.search import Search
-from anidash.selection.workspace import Workspace
+from anidash.data.columns import listing
+from anidash.selection.choose import noise_of
+from anidash.selection.deciding import Decision, Path
+from anidash.selection.learners import ani
+from anidash.selection.scoring import Trial
+from anidash.selection.study import Study
 
 RARE_CLASS = 0.2
 """A class is rare if it has less than this share of an even part."""
 
 
-def curve(space: Workspace, found: Search, chosen: int) -> pd.DataFrame:
-    """Held-out error for each number of columns, from none (the constant) upwards."""
-    trainer = space.trainer
-    predictions = {0: trainer.constant} | {r.size: r.stage.prediction for r in found.rounds[::-1]}
-    rows = [
-        {
-            "k": size,
-            "error": trainer.error(prediction),
-            "standard_error": space.standard_error(trainer.row_errors(prediction, trainer.targets)),
-            "loss": trainer.mean(space.losses(prediction)),
-            "balanced_accuracy": balanced_accuracy(space, prediction),
+def curve(study: Study, path: Path, decision: Decision, place: np.ndarray) -> pd.DataFrame:
+    """A row for each size, from none upwards. ``place`` orders the columns of X."""
+    card, names, order = study.judge.card, study.problem.names, np.argsort(place, kind="stable")
+
+    def row(columns: np.ndarray, trial: Trial, optimism: dict[str, float]) -> dict[str, object]:
+        figures = {key: value + optimism.get(key, 0) for key, value in trial.figures.items()}
+        return {
+            "k": int(columns.sum()),
+            "error": figures["error"],
+            "standard_error": float(noise_of(trial.errors, card.unit_shares)),
+            "loss": figures["loss"],
+            "balanced_accuracy": figures.get("balanced_accuracy", np.nan),
+            "score": figures["score"],
+            "cost": study.constraints.cost(columns) if study.constraints.priced else np.nan,
+            "columns": [names[j] for j in order[columns[order]]],
         }
-        for size, prediction in predictions.items()
+
+    rows = [row(np.zeros(len(names), bool), card.guessing, {})]
+    rows += [
+        row(study.columns(step.items), trial, {})
+        for step, trial in zip(path.steps, path.trials, strict=True)
     ]
-    table = pd.DataFrame(rows)
-    return table.assign(
-        constant_error=trainer.error(trainer.constant),
-        trees_error=trainer.error(found.forests.prediction),
-        chosen=table.index == (table["k"] - chosen).abs().idxmin(),
+    if not path.steps[-1].items.all():
+        # The widest step stands for all columns: its screening was done inside the folds.
+        rows.append(row(study.columns(np.ones(len(study.space), bool)), path.trials[-1], {}))
+    blend = decision.judge.blend
+    trial = card.guessing if blend is None else card(blend.prediction)
+    chosen = row(study.columns(decision.items), trial, decision.optimism)
+    table = pd.DataFrame([*(own for own in rows if own["k"] != chosen["k"]), chosen])
+    trees = path.steps[-1].blend.parts.get("trees")
+    return table.sort_values("k", ignore_index=True).assign(
+        constant_error=card.guessing.figures["error"],
+        trees_error=np.nan if trees is None else card(trees.prediction).figures["error"],
+        chosen=lambda table: table["k"] == chosen["k"],
     )
 
 
-def balanced_accuracy(space: Workspace, prediction: np.ndarray) -> float:
-    """The mean over classes of the share of their held-out rows that are right; NaN for values."""
-    if not space.template.softmax:
-        return np.nan
-    trainer = space.trainer
-    weights = trainer.targets * trainer.sample.weights[trainer.scored, None]
-    totals = weights.sum(axis=0)
-    right = (1 - trainer.row_errors(prediction, trainer.targets)) @ weights
-    return float(np.mean(right[totals > 0] / totals[totals > 0]))
+def relevance(path: Path) -> np.ndarray:
+    """(item,): σ/σ_j at the widest step that networks judged, or else the root of the merit."""
+    for step in path.steps[::-1]:
+        if "ani" in step.blend.parts:
+            return ani.relevance(step.blend.parts["ani"].memory)
+    merit = path.steps[-1].merit
+    return np.sqrt(merit / (merit.mean() or 1))
 
 
-def spoken(error: float, metric: str) -> str:
-    if metric == "error rate":
-        return f"{error:.1%}"
-    return f"{error:,.0f}" if 1000 <= error < 1e12 else f"{error:.3g}"
-
-
-def summary(n_kept: int, n_columns: int, metric: str, error: float, constant: float) -> str:
-    guessing = spoken(constant, metric)
-    if not n_kept:
-        return (
-            f"Keep none of the {counted(n_columns, 'column')}. Guessing gives {metric} {guessing}."
-        )
-    return (
-        f"Keep {n_kept:,} of {counted(n_columns, 'column')}. The held-out {metric} is "
-        f"{spoken(error, metric)}; guessing gives {guessing}."
-    )
-
-
-def cautions(
-    problem: Problem, space: Workspace, found: Search, decision: Decision, in_time: bool
-) -> list[str]:
-    """What limits the trust that this selection deserves."""
-    trainer, metric, notes = space.trainer, problem.target.metric, []
-    ours, trees = found.nearest(len(decision.kept)).stage.prediction, found.forests.prediction
-    if decision.basis == "nobody":
-        notes.append(
-            "Nothing predicts the target better than a constant, so there is no evidence for any "
-            "column; more rows may reveal a weak signal."
-        )
-    elif decision.basis == "trees":
-        notes.append(
-            f"Only the trees do better than a constant ({metric} "
-            f"{spoken(trainer.error(trees), metric)}), so the kept columns are those that they "
-            "lean on; predict with a tree model, not with this one."
-        )
-    elif space.worse(space.losses(ours), space.losses(trees), *CLEARLY) and (
-        trainer.error(trees) < trainer.error(ours)
-    ):
-        both = trainer.error(trees), trainer.error(ours) + decision.optimism
-        errors = " against ".join(spoken(error, metric) for error in both)
-        notes.append(
-            f"Trees on all columns do clearly better than the networks ({metric} {errors}), "
-            "so a column that the networks drop may still help a tree model."
-        )
-    classes = problem.target.classes
-    if classes is not None:
+def cautions(study: Study, path: Path, kept: np.ndarray) -> list[str]:
+    problem, space, notes = study.problem, study.space, []
+    if (classes := problem.target.classes) is not None:
         shares = problem.weights @ problem.target.values
         rare = shares < RARE_CLASS * len(problem.weights) / len(classes)
         if rare.any():
@@ -99,11 +70,27 @@ def cautions(
                 f"Few rows are of class {listing(classes[rare], 'or')}, so read the balanced "
                 "accuracy; weigh the classes equally if each matters as much."
             )
-    if in_time and (np.diff(space.units) < 0).any():
+    if (
+        study.settings.time_ordered
+        and problem.groups is not None
+        and (np.diff(problem.groups) < 0).any()
+    ):
         notes.append(
             "The groups overlap in time, so the error is for new groups and not for the future; "
             "to judge on later rows, leave the groups out."
         )
     if np.ptp(problem.weights) > 0:
         notes.append("Errors are weighted as the rows are.")
+    if len(space.inputs) < np.count_nonzero(problem.weights):
+        notes.append(
+            f"The columns were judged, and the model fitted, on a random {len(space.inputs):,} of "
+            f"the {len(problem.weights):,} rows."
+        )
+    if not path.steps[-1].items.all():
+        notes.append(
+            f"The models saw only the {path.sizes[-1]:,} columns that go best with the target, so "
+            "a column that matters only together with others may have been missed."
+        )
+    if unpriced := study.constraints.unpriced:
+        notes.append(f"No cost was given for {listing(unpriced)}, which counted as free.")
     return notes

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from anidash.core.progress import SILENT, Reporter
 
-ROWS = 5000
-"""The most rows that are looked at."""
+FALSE_SHARE = 0.05
+MOST_PARTNERS = 500
 DEGREE = 3
 RANKED_AT_ONCE = 200
 MESSAGE = "Relating the columns to each other"
@@ -47,27 +47,40 @@ class Bases:
         chance = np.minimum(self.widths[by] / (len(self.curves) - 1), 0.99)
         return np.clip((raw - chance) / (1 - chance), 0, 1)
 
-    def p_values(
-        self, targets: np.ndarray, n_independent: int, given: np.ndarray | None = None
-    ) -> np.ndarray:
-        """For each column, the chance of so close a link with ``targets`` if there were none.
+    def going_with(self, chosen: np.ndarray) -> np.ndarray:
+        """Which columns are correlated with another column in the mask ``chosen``, beyond doubt."""
+        theirs = np.flatnonzero(chosen[self.owner] & self.straight)[:MOST_PARTNERS]
+        own = np.flatnonzero(self.straight)
+        squares = np.square(self.curves[:, theirs].T @ self.curves[:, own])
+        squares[self.owner[theirs, None] == self.owner[own]] = 0
+        # Strict, since rare values of two columns can meet in a row by chance.
+        limit = stats.chi2.isf(0.001 / max(len(theirs), 1), 1) / (len(self.curves) - 1)
+        return (
+            np.bincount(self.owner[own], squares.max(axis=0, initial=0) > limit, self.n_columns) > 0
+        )
 
-        The straight effect of the columns in ``given``, a mask, is first taken out of both.
+    def links(self, targets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each column, −log of the chance of so close a link with ``targets`` by luck alone.
+
+        Only the rows in the mask ``rows`` are looked at, and they are taken to be independent.
         """
-        ranked, curves = _orthonormal(stats.rankdata(targets, axis=0)), self.curves
-        if given is not None and given.any():
-            known = _orthonormal(curves[:, given[self.owner] & self.straight].astype(float))
-            ranked = _orthonormal(ranked - known @ (known.T @ ranked))
-            n_independent -= known.shape[1]
-            # What is left of a curve is shorter than 1; leaving it so errs towards no link.
-        squares = np.square(ranked.T @ curves).sum(axis=0) * max(n_independent - 1, 0)
-        p_values = []
+        ranked = np.zeros((len(rows), 0), np.float32)
+        if (own := _orthonormal(stats.rankdata(targets[rows], axis=0))).size:
+            ranked = np.zeros((len(rows), own.shape[1]), np.float32)
+            ranked[rows] = own
+        squares = np.square(ranked.T @ self.curves).sum(axis=0) * (len(rows) - 1)
+        chances = []
         # The straight part alone has more power against a plain trend.
         for used in (self.straight, np.ones_like(self.straight)):
             statistic = np.bincount(self.owner, squares * used, self.n_columns)
             freedom = np.bincount(self.owner, used, self.n_columns) * ranked.shape[1]
-            p_values.append(stats.chi2.sf(statistic, np.maximum(freedom, 1)))
-        return np.minimum(2 * np.minimum(*p_values), 1)
+            chances.append(special.chdtrc(np.maximum(freedom, 1), statistic))
+        return -np.log(np.clip(2 * np.minimum(*chances), 1e-300, 1))
+
+
+def discoveries(links: np.ndarray) -> np.ndarray:
+    """Which of `Bases.links` pass Benjamini and Hochberg's rule."""
+    return stats.false_discovery_control(np.exp(-links)) <= FALSE_SHARE
 
 
 def bases(inputs: np.ndarray, source: np.ndarray, report: Reporter = SILENT) -> Bases:

@@ -1,109 +1,120 @@
-"""Held-out error against the number of columns kept.
+"""The best set within a limit, or the cheapest that is good enough, by trading items.
 
-Each fold chooses its columns from its own training rows. Only σ², which all folds share, is chosen
-by their pooled held-out loss.
+Cutting one order short ignores what items are worth together, and what they cost. So each round
+measures the present set without each of its items and with each likely newcomer, estimates every
+small trade from those figures, and judges the most promising trades for real.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, product
 
 import numpy as np
 
-from anidash.core.gains import mean_relevance
-from anidash.core.path import Stage, automatic_path
 from anidash.core.progress import Reporter
-from anidash.selection.pruning import eliminate, places, sizes_below
-from anidash.selection.trees import Forests, grow_forests
-from anidash.selection.workspace import Workspace
+from anidash.selection.association import Bases
+from anidash.selection.elimination import places
+from anidash.selection.judging import Judge, changed
+from anidash.selection.scoring import Trial
 
-NARROW = 60
-"""Columns that the networks can rank without the trees' help."""
-SIEVE_NOISE = 1.0
-"""The σ² while columns are many. No path is tried there: so wide a table wants heavy noise."""
-WIDEST = 540
-"""The most columns that one network is given."""
-
-
-@dataclass(frozen=True)
-class Round:
-    """The replicates at one number of columns, and the workspace whose columns they read."""
-
-    space: Workspace
-    stage: Stage
-
-    @property
-    def size(self) -> int:
-        return int(self.live[0].sum())
-
-    @property
-    def live(self) -> np.ndarray:
-        return self.stage.learners.gains.live
+MOST_TRIALS = 70
+"""No round starts after so many sets, which take about as long as the rest of a selection."""
+MEASURED = 8
+"""Items measured on each side of a round's trades, and trades then judged."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Search:
-    rounds: list[Round]
-    """From the most columns to the fewest."""
-    forests: Forests
-    relevance: np.ndarray
-    """For each column of X, σ/σ_j after the sieve and before any other pruning."""
+    """``standing`` turns a set and its loss into what is minimised; infinity rules the set out."""
 
-    def including(self, size: int, rng: np.random.Generator, report: Reporter) -> "Search":
-        """With a round of exactly ``size`` columns, pruned from the next larger one if need be."""
-        larger = [entry for entry in self.rounds if entry.size >= size]
-        if not size or not larger or larger[-1].size == size:
-            return self
-        space = larger[-1].space
-        (stage,) = eliminate(space, larger[-1].stage, [size], rng, space.reporter(report))
-        return replace(self, rounds=[*larger, Round(space, stage), *self.rounds[len(larger) :]])
+    judge: Judge
+    bases: Bases
+    place: np.ndarray
+    """(item,): 0 for the one that the elimination kept longest."""
+    forced: np.ndarray
+    prices: np.ndarray
+    standing: Callable[[np.ndarray, np.ndarray], float]
+    report: Reporter
+    tried: dict[bytes, tuple[np.ndarray, Trial]] = field(default_factory=dict)
 
-    def nearest(self, size: int) -> Round:
-        return min(self.rounds, key=lambda entry: abs(entry.size - size))
+    def run(self, starts: Sequence[np.ndarray]) -> np.ndarray:
+        """The first of ``starts`` must be allowed."""
+        self._judge(starts)
+        best, left = self._best(), None
+        while best is not left and len(self.tried) < MOST_TRIALS:
+            left = best
+            self._judge(self._trades(best))
+            best = self._best()
+        return best
+
+    def _best(self) -> np.ndarray:
+        return min(self.tried.values(), key=lambda own: self.standing(own[0], own[1].losses))[0]
+
+    def _judge(self, sets: Sequence[np.ndarray]) -> list[Trial]:
+        done = np.array([len(self.tried), len(self.tried) + len(sets)]) / (1.5 * MOST_TRIALS)
+        trials = self.judge.trials(sets, self.report.part(*done))
+        for items, trial in zip(sets, trials, strict=True):
+            self.tried.setdefault(items.tobytes(), (items, trial))
+        return trials
+
+    def _trades(self, items: np.ndarray) -> list[np.ndarray]:
+        free = np.flatnonzero(items & ~self.forced)
+        # The weakest are likeliest to go, and the dearest would free the most.
+        weak = np.minimum(places(self.place[free]), places(self.prices[free]) + 0.5)
+        outs = free[np.argsort(weak, kind="stable")[:MEASURED]].tolist()
+        others = np.flatnonzero(~items)
+        holds = self.bases.shares(np.array(outs, int), others)
+        ins = newcomers(self.judge, self.bases, items, self.place, self.report, self.prices, holds)
+        ins = ins[:MEASURED]
+        singles = [
+            *(changed(items, out=[i]) for i in outs),
+            *(changed(items, into=[j]) for j in ins),
+        ]
+        base, *trials = self._judge([items, *singles])
+        rises = {i: trial.losses - base.losses for i, trial in zip(outs + ins, trials, strict=True)}
+        share = {
+            (i, j): holds[a, np.searchsorted(others, j)] for a, i in enumerate(outs) for j in ins
+        }
+
+        def estimate(out: tuple[int, ...], into: tuple[int, ...]) -> np.ndarray:
+            # A newcomer makes up for as much of a leaver as it holds of its variation.
+            lost = sum(rises[i] * np.prod([1 - share[i, j] for j in into]) for i in out)
+            return base.losses + lost + sum(rises[j] for j in into)
+
+        trades = [(changed(items, out, into), out, into) for out, into in _moves(outs, ins)]
+        now = self.standing(items, base.losses)
+        # A trade that would not win even with no loss at all is not worth judging.
+        trades = [
+            trade
+            for trade in trades
+            if trade[0].tobytes() not in self.tried
+            and self.standing(trade[0], 0 * base.losses) < now
+        ]
+        hopes = [self.standing(new, estimate(out, into)) for new, out, into in trades]
+        return [trades[i][0] for i in np.argsort(hopes, kind="stable")[:MEASURED]]
 
 
-def search(space: Workspace, rng: np.random.Generator, report: Reporter) -> Search:
-    wide = len(space) > NARROW
-    trees_done, sieve_done = (0.3, 0.5) if wide else (0.05, 0.05)
-    forests = grow_forests(space, NARROW, rng, report.part(0, trees_done))
-    fewest = max(int(space.forced.sum()), 1)
-    rounds, live = _sieve(space, forests, fewest, rng, report.part(trees_done, sieve_done))
-
-    space, live = _on_live_columns(space, live)
-    report = report.part(sieve_done, 1)
-    stages = automatic_path(
-        space.trainer, space.untrained(rng, live), rng, space.reporter(report.part(0, 0.35))
-    )
-    best = min(stages, key=lambda stage: stage.loss)
-    sizes = sizes_below(int(live[0].sum()), fewest)
-    stages = [best, *eliminate(space, best, sizes, rng, space.reporter(report.part(0.35, 1)))]
-    relevance = space.spread(mean_relevance(best.learners.gains.relevance))
-    return Search(rounds + [Round(space, stage) for stage in stages], forests, relevance)
-
-
-def _sieve(
-    space: Workspace, forests: Forests, fewest: int, rng: np.random.Generator, report: Reporter
-) -> tuple[list[Round], np.ndarray]:
-    """Thin a wide table out by thirds. A column stays if the trees or the network rate it highly.
-
-    Each round starts afresh: among so many columns, the first training mostly learns noise.
-    """
-    by_trees = places(np.where(space.forced, np.inf, forests.importance))
-    sizes = [min(len(space), max(WIDEST, fewest))]
-    while sizes[-1] > max(NARROW, fewest):
-        sizes.append(max(sizes[-1] // 3, NARROW, fewest))
-    rounds, live = [], by_trees < sizes[0]
-    for index, size in enumerate(sizes[1:]):
-        part = report.part(index / (len(sizes) - 1), (index + 1) / (len(sizes) - 1))
-        narrow, narrow_live = _on_live_columns(space, live)
-        start = narrow.untrained(rng, narrow_live)
-        stage = narrow.trainer.stage(start, SIEVE_NOISE, rng, narrow.reporter(part))
-        rounds.append(Round(narrow, stage))
-        relevance = np.zeros(live.shape)
-        relevance[:, live.any(axis=0)] = narrow.by_team(stage.learners.gains.relevance)
-        best_place = np.minimum(by_trees, places(relevance) + 0.5)
-        live = places(np.where(space.forced, np.inf, np.where(live, -best_place, -np.inf))) < size
-    return rounds, live
+def newcomers(
+    judge: Judge,
+    bases: Bases,
+    items: np.ndarray,
+    place: np.ndarray,
+    report: Reporter,
+    prices: np.ndarray | float = 1.0,
+    holds: np.ndarray | None = None,
+) -> list[int]:
+    """The other items, likeliest to help first: by their link with what the set leaves of the
+    target, by how long they lasted, and by how much of a leaver each ``holds``, taken in turns."""
+    others = np.flatnonzero(~items)
+    links = bases.links(*judge.residuals(items, report.part(0, 0)))
+    ranks = [places(links[others]), places((links / prices)[others]), places(-place[others]) + 0.3]
+    if holds is not None and holds.size:
+        ranks.append(2 * places(holds.max(axis=0)) + 0.6)
+    return others[np.argsort(np.min(ranks, axis=0), kind="stable")].tolist()
 
 
-def _on_live_columns(space: Workspace, live: np.ndarray) -> tuple[Workspace, np.ndarray]:
-    used = live.any(axis=0)
-    return (space, live) if used.all() else (space.narrowed(np.flatnonzero(used)), live[:, used])
+def _moves(outs: list[int], ins: list[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    for leaving, coming in (1, 1), (1, 2), (2, 1), (0, 2), (2, 0), (1, 3), (3, 1):
+        # Lopsided trades matter where prices differ; the likeliest few are enough for them.
+        most = 5 if leaving + coming > 3 else None
+        yield from product(combinations(outs[:most], leaving), combinations(ins[:most], coming))

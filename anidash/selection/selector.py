@@ -1,23 +1,32 @@
 """`ANISelector`: a validated decision to keep or drop each column."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
+from importlib import import_module
+from numbers import Real
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn import get_config
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.core.progress import Callback, Reporter
+from anidash import files
+from anidash.core.progress import Callback, Progress, Provisional, Reporter
 from anidash.core.workers import one_blas_thread
-from anidash.data.cells import holds_numbers
-from anidash.data.columns import as_frame, find_column, listing
+from anidash.data.columns import as_frame, listing
+from anidash.data.frames import take_columns
 from anidash.data.problem import Problem, prepare
+from anidash.data.target import Target, as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import (
     check_common_settings,
@@ -26,43 +35,71 @@ from anidash.fitting import (
     record_columns,
     table_tags,
 )
-from anidash.selection import procedure
-from anidash.selection.account import summary
+from anidash.selection import model, selecting
+from anidash.selection.constraints import check_constraints, mask_of
+from anidash.selection.learners import trees
+from anidash.selection.learners.own import check_estimator
+from anidash.selection.migration import migrate
+from anidash.selection.scoring import find_scorer
+from anidash.selection.study import Settings
+from anidash.selection.wording import Voice, summary
 
 FEWEST_ROWS = 10
+LEARNERS = "ani", "trees", "linear"
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
-    """Keep the smallest set of columns that predicts as well as any, and say why.
+    """Keep the columns that held-out rows do not show to be needless, and say why.
 
     Parameters
     ----------
     hidden : sequence of int
         Units in each hidden layer of the networks.
+    learners : sequence of "ani", "trees" and "linear"
+        Who proposes sets of columns and judges them.
+    max_loss : "auto" or float
+        How far the loss may rise above the best set's; 0.02 is 2%.
+    max_features : int or None
+        Keep at most this many columns.
+    bundles : dict or None
+        Named lists of columns that are kept, dropped and paid for as one.
+    costs : dict or None
+        Prices by column or bundle. Alone, they ask for the cheapest set within ``max_loss``.
+    budget : float or None
+        The most that the kept columns may cost.
+    scoring : str, scorer or None
+        What sets are judged by, in place of the squared or Brier loss.
+    estimator : model, Pipeline or None
+        It then judges and predicts in place of ``learners``. It is cloned, never changed.
+    log_target : bool
+        Fit and judge on the logarithm of a positive target.
     task : "auto", "classification" or "regression"
     keep, drop : sequence of column names
         Columns to force in or out. The columns of an array are "x0", "x1", ..., or their positions.
     time_ordered : bool
-        Whether the rows are in order of time. Networks are then judged on their future only.
+        Whether the rows are in order of time. Models are then judged on their future only.
     n_bootstrap : int
-        Networks. The selection is repeated in a third as many folds, and the final model is the
-        mean of this many bootstrap replicates.
+        About how many networks the final model averages.
     class_weight : dict, "balanced" or None
     n_jobs : int or None
-        Processes for large tables. It does not change the result.
+        Threads; None is two. It does not change the result.
     random_state : int or None
 
     Attributes
     ----------
     verdicts_ : DataFrame
         A row for each column of X: ``verdict`` ("keep", "replaceable", "drop" or "set aside"),
-        ``relevance``, ``frequency``, ``substitute``, ``tolerance``, ``note`` and ``rank``.
+        ``note``, ``change`` if it goes or is added, ``substitute``, ``tolerance`` and more.
     curve_ : DataFrame
-        Held-out ``error`` for each number ``k`` of columns, beside a constant's and the trees'.
+        Held-out ``error`` for each number ``k`` of columns, with those ``columns``.
     kept_ : list
         The kept columns, best first.
-    error_, constant_error_, trees_error_, balanced_accuracy_ : float
-        Held-out figures for the kept set. The last is None for regression.
+    learner_ : str
+        The learner that predicts, or a blend such as "trees + ani".
+    error_, full_error_, score_ : float
+        Held-out figures for the kept columns and for all. Each has a 95% ``..._interval_``.
+    constant_error_, trees_error_, balanced_accuracy_, cost_ : float
+        The last two are None without classes, and without costs.
     task_, metric_, summary_ : str
     notes_ : list of str
         Warnings about the table and the result.
@@ -79,6 +116,15 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self,
         hidden: int | Sequence[int] = (16,),
         *,
+        learners: Sequence[str] = LEARNERS,
+        max_loss: float | str = "auto",
+        max_features: int | None = None,
+        bundles: Mapping[Hashable, Sequence[Hashable]] | None = None,
+        costs: Mapping[Hashable, float] | None = None,
+        budget: float | None = None,
+        scoring: Any = None,
+        estimator: Any = None,
+        log_target: bool = False,
         task: str = "auto",
         keep: Sequence[Hashable] = (),
         drop: Sequence[Hashable] = (),
@@ -89,6 +135,15 @@ class ANISelector(SelectorMixin, BaseEstimator):
         random_state: Any = None,
     ) -> None:
         self.hidden = hidden
+        self.learners = learners
+        self.max_loss = max_loss
+        self.max_features = max_features
+        self.bundles = bundles
+        self.costs = costs
+        self.budget = budget
+        self.scoring = scoring
+        self.estimator = estimator
+        self.log_target = log_target
         self.task = task
         self.keep = keep
         self.drop = drop
@@ -111,28 +166,40 @@ class ANISelector(SelectorMixin, BaseEstimator):
         Rows with the same value in ``groups`` are held out together. If ``progress`` returns True,
         `Cancelled` is raised and the selector stays as it was.
         """
-        check_common_settings(self.hidden, self.n_bootstrap, self.n_jobs, fewest_replicates=3)
-        seed, report = int(generator(self.random_state).integers(2**63)), Reporter(progress)
+        settings = self._settings()
+        offered: list[Provisional | None] = [None]
+
+        def relay(update: Progress) -> object:
+            return progress and progress(replace(update, provisional=offered[-1]))
+
+        def offer(provisional: Provisional) -> None:
+            offered[:] = [provisional]
+
+        report = Reporter(progress and relay)
         report(0, "Checking the table")
         problem = self._prepare(X, y, groups, sample_weight)
-        keep, drop = _positions(problem, self.keep), _positions(problem, self.drop)
-        if both := [problem.names[j] for j in keep if j in drop]:
-            raise InputError(f"{listing(both)} cannot be both kept and dropped; choose one.")
-        plan = procedure.Plan(
-            self.hidden, self.n_bootstrap, bool(self.time_ordered), self.n_jobs, seed, keep, drop
+        constraints = check_constraints(
+            problem, self.keep, self.drop, self.bundles, self.costs, self.max_features, self.budget
         )
+        if (
+            self.estimator is None
+            and "trees" not in settings.learners
+            and "trees" in _named(self.learners)
+        ):
+            problem.notes.insert(0, trees.UNAVAILABLE)
         with one_blas_thread():
-            selection = procedure.select(problem, plan, report)
+            voice = self._voice(problem.target)
+            outcome = selecting.select(problem, constraints, settings, voice, report, offer)
         report(1, "Done")
 
         record_columns(self, X)
-        self._selection, self.curve_, self.notes_ = selection, selection.curve, selection.notes
+        assert outcome.curve is not None
+        self.curve_ = outcome.curve
         self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
         self.task_, self.metric_ = problem.target.task, problem.target.metric
         self.constant_error_ = float(self.curve_["constant_error"].iloc[0])
         self.trees_error_ = float(self.curve_["trees_error"].iloc[0])
-        self._constant = np.average(problem.target.values, axis=0, weights=problem.weights)
-        return self._adopt(selection.choice)
+        return self._adopt(outcome)
 
     def revise(
         self,
@@ -145,30 +212,45 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ) -> Self:
         """A copy that keeps exactly ``columns``, refitted on the data that `fit` was given.
 
-        Its ``error_`` is that of the selection, plus the change between the two refitted models.
+        It is judged on the same folds, and its ``error_`` has the same allowance for optimism.
         """
         check_is_fitted(self)
         record_columns(self, X, reset=False)
         problem = self._prepare(X, y, groups, sample_weight)
-        wanted = _positions(problem, columns)
+        selecting.check_same_rows(problem, self._state)
+        kept, first = mask_of(problem, columns), vars(self).get("_proposal", self)
+        if (kept == self._state["proposed"]).all() and (kept == first.get_support()).all():
+            return copy(first)
         with one_blas_thread():
-            choice = procedure.revise(problem, self._selection, wanted, Reporter(progress))
-        return copy(self)._adopt(choice)
+            outcome = selecting.revise(
+                problem, kept, self._settings(), self._voice(), self._state, Reporter(progress)
+            )
+        revised = copy(self)._adopt(outcome)
+        revised._proposal = first
+        return revised
 
     def transform(self, X: Any) -> Any:
-        """The kept columns of X, as an array; as a DataFrame if they hold text or dates."""
+        """The kept columns of X: an array if they are plain numbers, or else a frame of X's kind
+        with their own types. `set_output` gives a frame always."""
         check_is_fitted(self)
         record_columns(self, X, reset=False)
-        kept = as_frame(X).iloc[:, self.get_support(indices=True)]
-        plain = not isinstance(X, pd.DataFrame) or all(map(holds_numbers, kept.dtypes))
-        if plain and not kept.shape[1] and isinstance(X, np.ndarray):
-            return X[:, :0].copy()
-        return kept.to_numpy(copy=True) if plain else kept
+        if not self.kept_:
+            warnings.warn(
+                f"No column was kept, so nothing is passed on. {self.summary_}", stacklevel=3
+            )
+        wanted = vars(self).get("_sklearn_output_config", {}).get("transform")
+        return take_columns(
+            X, self.get_support(indices=True), wanted or get_config()["transform_output"]
+        )
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predictions of the refitted model. X has all the columns; only the kept ones are read."""
+        """Predictions of the refitted model, from all the columns or a frame of the kept ones."""
         outputs = self._outputs(X)
-        return self.target_.decode(outputs)
+        return (
+            np.exp(self.target_.decode(outputs))
+            if self.log_target
+            else self.target_.decode(outputs)
+        )
 
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -181,6 +263,13 @@ class ANISelector(SelectorMixin, BaseEstimator):
         measure = r2_score if self.task_ == "regression" else accuracy_score
         return float(measure(y, predictions, sample_weight=sample_weight))
 
+    def report(self, path: str | PathLike[str], X: Any = None) -> None:
+        """Write the HTML report. Given the table X, it also shows each kept column's effect."""
+        check_is_fitted(self)
+        files.write_whole(
+            Path(path), import_module("anidash.report").render(self, X).encode(errors="replace")
+        )
+
     @property
     def classes_(self) -> np.ndarray:
         if self.target_.classes is None:
@@ -189,21 +278,79 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        record_columns(self, X, reset=False)
-        frame = as_frame(X)
-        if self._model is None:
-            return np.tile(self._constant, (len(frame), 1))
-        return self._model.outputs(frame)
+        state = self._state
+        names = [self.encoder_.names[j] for j in state["positions"]]
+        labels = list(X.columns) if hasattr(X, "columns") else None
+        if (
+            labels is not None
+            and set(labels) >= set(self.kept_)
+            and set(labels) <= set(self.encoder_.names)
+        ):
+            frame = as_frame(X)[names] if names else pd.DataFrame(index=range(len(X)))
+        else:
+            record_columns(self, X, reset=False)
+            frame = as_frame(X).iloc[:, state["positions"]].set_axis(names, axis=1)
+        if not state["parts"]:
+            return np.tile(state["constant"], (len(frame), 1))
+        with one_blas_thread():
+            outputs = model.outputs(state["parts"], state["encoder"].transform(frame), frame)
+        return np.maximum(outputs, state["floor"])
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return (self.verdicts_["verdict"] == "keep").to_numpy(copy=True)
 
+    def _settings(self) -> Settings:
+        check_common_settings(self.hidden, self.n_bootstrap, self.n_jobs, fewest_replicates=3)
+        learners, max_loss = _named(self.learners), self.max_loss
+        if not learners or not all(name in LEARNERS for name in learners):
+            raise InputError(
+                f"learners cannot be {self.learners!r}; choose among {listing(LEARNERS)}."
+            )
+        if self.estimator is not None:
+            check_estimator(self.estimator)
+        elif "trees" in learners and trees.library() is None:
+            learners = tuple(name for name in learners if name != "trees")
+            if not learners:
+                raise InputError(trees.UNAVAILABLE)
+        is_share = (
+            isinstance(max_loss, Real) and not isinstance(max_loss, bool) and 0 <= max_loss < np.inf
+        )
+        if not is_share and not (isinstance(max_loss, str) and max_loss == "auto"):
+            raise InputError(
+                f"max_loss cannot be {max_loss!r}; give 'auto', or a share such as 0.02."
+            )
+        return Settings(
+            learners,
+            tuple(np.atleast_1d(self.hidden).tolist()),
+            self.n_bootstrap,
+            self.estimator,
+            find_scorer(self.scoring),
+            max_loss,
+            bool(self.time_ordered),
+            False,
+            self.n_jobs,
+            int(generator(self.random_state).integers(2**63)),
+        )
+
+    def _task(self) -> str:
+        """The task that the settings imply, or "auto"."""
+        if (
+            self.task == "auto"
+            and hasattr(self.estimator, "__sklearn_tags__")
+            and not isinstance(self.estimator, type)
+        ):
+            if is_classifier(self.estimator):
+                return "classification"
+            if is_regressor(self.estimator):
+                return "regression"
+        return "regression" if self.task == "auto" and self.log_target else self.task
+
     def _prepare(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Problem:
         problem = prepare(
             X,
-            y,
-            task=self.task,
+            _logarithm(y, self._task()) if self.log_target else y,
+            task=self._task(),
             sample_weight=sample_weight,
             groups=groups,
             class_weight=self.class_weight,
@@ -215,36 +362,90 @@ class ANISelector(SelectorMixin, BaseEstimator):
             )
         return problem
 
-    def _adopt(self, choice: procedure.Choice) -> Self:
-        names = self.encoder_.names
-        self._model, self.verdicts_ = choice.model, choice.verdicts
-        self.kept_ = [names[j] for j in choice.kept]
-        self.error_, balanced = choice.scores.tolist()
-        self.balanced_accuracy_ = None if np.isnan(balanced) else balanced
-        self.summary_ = summary(
-            len(self.kept_), len(names), self.metric_, self.error_, self.constant_error_
+    def _voice(self, target: Target | None = None) -> Voice:
+        target = target or self.target_
+        name = " and ".join(map(str, target.names))
+        scoring = self.scoring if self.scoring is None or isinstance(self.scoring, str) else "score"
+        name = "the target" if name == "target" or len(target.names) > 1 else name
+        return Voice(name, target.classes is not None, scoring, bool(self.log_target))
+
+    def _adopt(self, outcome: selecting.Outcome) -> Self:
+        self.__dict__.pop("_proposal", None)
+        self._state, self.verdicts_, self.notes_ = outcome.state, outcome.verdicts, outcome.notes
+        state, kept = outcome.state, (outcome.verdicts["verdict"] == "keep").to_numpy()
+        figures, ranks = state["figures"], outcome.verdicts["rank"].to_numpy()
+        self.kept_ = [self.encoder_.names[j] for j in ranks.argsort()[: kept.sum()]]
+        self.learner_ = model.name_of(state["parts"])
+        self.error_, self.full_error_, self.score_ = (
+            figures["error"],
+            state["full"]["error"],
+            figures["score"],
         )
+        self.error_interval_, self.full_error_interval_ = (
+            self._interval(figures),
+            self._interval(state["full"]),
+        )
+        self.score_interval_ = (
+            self.score_ - figures["score_reach"],
+            self.score_ + figures["score_reach"],
+        )
+        self.balanced_accuracy_ = figures.get("balanced_accuracy")
+        self.cost_ = None
+        if state["prices"] is not None:
+            self.cost_ = float(state["prices"][np.unique(state["measurement"][kept])].sum())
+        self.summary_ = self._summary()
         return self
+
+    def _summary(self, verb: str = "Keep") -> str:
+        state = self._state
+        cost = None if self.cost_ is None else (self.cost_, float(state["prices"].sum()))
+        sizes = len(self.kept_), len(self.verdicts_)
+        errors = self.full_error_, self.constant_error_
+        return summary(
+            self._voice(), *sizes, state["figures"], *errors, state["grounds"]["signal"], cost, verb
+        )
+
+    def _interval(self, figures: dict[str, float]) -> tuple[float, float]:
+        error, reach = figures["error"], figures["error_reach"]
+        if self.task_ == "classification":
+            return max(error - reach, 0.0), min(error + reach, 1.0)
+        # A mean of squares errs upwards more than downwards, so its interval is even in ratio.
+        factor = float(np.exp(min(reach / error, 50))) if error else 1.0
+        return error / factor, error * factor
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.get("_state", {}).get("format", 0) > selecting.FORMAT:
+            raise InputError("This selector was saved by a later anidash; upgrade to open it.")
+        super().__setstate__(migrate(state, ANISelector().get_params(deep=False)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        task = getattr(self, "task_", None) or self._task()
+        if task == "classification":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        elif task == "regression":
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         return notebook_display(self, super()._repr_mimebundle_(**kwargs))
 
 
-def _positions(problem: Problem, columns: Any) -> list[int]:
-    """Where the named columns are in X. A whole number that is no name is a position."""
-    names = [columns] if np.isscalar(columns) else [] if columns is None else columns
-    known, positions = {name: j for j, name in enumerate(problem.names)}, []
-    for name in names:
-        # As numbers, the True and False of a mask would quietly mean the first two columns.
-        if isinstance(name, bool | np.bool_) and not any(name is label for label in known):
-            raise InputError("Columns are given as True and False; give their names or positions.")
-        if name not in known and isinstance(name, int | np.integer) and 0 <= name < len(known):
-            positions.append(int(name))
-        else:
-            positions.append(known[name if name in known else find_column(problem.frame, name)])
-    return list(dict.fromkeys(positions))
+def _named(learners: Any) -> tuple[str, ...]:
+    return tuple(learners) if pd.api.types.is_list_like(learners) else (learners,)
+
+
+def _logarithm(y: Any, task: str) -> Any:
+    table = as_target_frame(y)
+    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+    if task == "classification" or (numbers <= 0).any(axis=None) or numbers.isna().all(axis=None):
+        raise InputError("log_target needs a target whose values are all above zero; leave it out.")
+    logarithms = np.log(numbers)
+    return (
+        logarithms
+        if np.ndim(y) > 1
+        else logarithms.iloc[:, 0]
+        if hasattr(y, "iloc")
+        else logarithms.to_numpy()[:, 0]
+    )

@@ -1,148 +1,150 @@
-"""The columns that a selection may choose from, with the resamples that it is judged on."""
+"""The encoded columns that a selection may choose from, with the folds that it is judged on.
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+The unit of choice is an *item*: a column, or a bundle of columns that are measured together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
+import pandas as pd
 
-from anidash.core.gains import Gains
-from anidash.core.network import Architecture
-from anidash.core.path import Stage, Trainer, sharpen, squared_distance
-from anidash.core.progress import SILENT, Reporter
-from anidash.core.resampling import balanced_bootstrap, mean_where, standard_error
-from anidash.core.training import Learners
-from anidash.selection import association
+from anidash.data.problem import Problem
+from anidash.data.target import Target
+from anidash.errors import InputError
+from anidash.validation.folds import FEWEST_UNITS, Folds, make_folds, sample_rows
+from anidash.validation.scores import HeldOut
+
+FOLDS = 5
+JUDGED_ROWS = 600
+"""A shorter table is dealt into folds twice, because one deal's luck would move the answer."""
+MOST_ROWS = 20_000
+MOST_CELLS = 10_000_000
+"""A larger table is judged on a sample, in which a loss is already known to within a percent."""
 
 
 @dataclass(frozen=True)
 class Workspace:
-    trainer: Trainer
+    inputs: np.ndarray
+    """(row, input), float32. The inputs of an item are neighbours."""
     source: np.ndarray
-    """(input,): the column, counted within this workspace, that each input encodes."""
-    positions: np.ndarray
-    """(column,): where each column is in X."""
-    forced: np.ndarray
-    """(column,): whether the user keeps it whatever happens."""
-    units: np.ndarray
-    """(row,): a code that rows share if they may be correlated."""
-    template: Architecture
-    """The networks' shape, but for their number of inputs."""
-    n_columns: int
-    """Of X."""
-    team: int
-    """How many neighbouring networks share a fold."""
-    _bases: list[association.Bases] = field(default_factory=list, init=False, repr=False)
+    """(input,): its item, ascending from 0."""
+    column: np.ndarray
+    """(input,): where its column is in X."""
+    is_level: np.ndarray
+    """(input,): whether it marks a level of a category."""
+    distinct: np.ndarray
+    """(input,): how many values its column takes."""
+    targets: np.ndarray
+    weights: np.ndarray
+    frame: pd.DataFrame
+    """These rows of X, as they were given."""
+    target: Target
+    folds: Folds
+    held: HeldOut
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return int(self.source[-1]) + 1
 
-    def untrained(self, rng: np.random.Generator, live: np.ndarray | None = None) -> Learners:
-        """A network for each replicate, on its team's ``live`` columns or else on all."""
-        count = self.trainer.sample.counts.shape[1]
-        shape = replace(self.template, n_inputs=len(self.source))
-        learners = Learners.random(shape, Gains.even(count, self.source), rng)
-        if live is None:
-            return learners
-        live, weights = live.repeat(self.team, axis=0), learners.networks.input_weights
-        weights *= live[:, None, self.source] * np.sqrt(len(self) / live[0].sum())
-        return replace(learners, gains=Gains(live.astype(np.float32), self.source, live))
+    @property
+    def classes(self) -> bool:
+        return self.target.classes is not None
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each column here to one for each column of X, with 0 for the others."""
-        result = np.zeros(self.n_columns, values.dtype)
-        result[self.positions] = values
-        return result
+    @cached_property
+    def training(self) -> np.ndarray:
+        """(fit, row): each fold's training rows, and last all rows, for the final answer."""
+        return np.vstack([self.folds.training, np.ones(len(self.inputs), bool)])
 
-    def gather(self, values: np.ndarray) -> np.ndarray:
-        return values[self.positions]
+    @cached_property
+    def held_rows(self) -> list[np.ndarray]:
+        """For each fit, the rows that it is tested on; the last has none."""
+        return [*map(np.flatnonzero, self.folds.held_out), np.empty(0, int)]
 
-    def reporter(self, report: Reporter) -> Reporter:
-        """``report``, for training that gives the relevance of the columns here only."""
-        return report.translated(self.spread)
+    @cached_property
+    def advisers(self) -> np.ndarray:
+        """(fit, fold): whose held-out losses may tune a fit. They share no held-out row with it."""
+        deal = self.folds.deal
+        others = (deal[:, None] == deal) & ~np.eye(len(deal), dtype=bool)
+        return np.vstack([others, np.ones(len(deal))])
 
-    def by_team(self, values: np.ndarray) -> np.ndarray:
-        """From (network, column) to each team's mean, (team, column)."""
-        return values.reshape(-1, self.team, values.shape[1]).mean(axis=1)
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The targets as they were given: labels, or values in their own units."""
+        return self.target.decode(self.targets.astype(float))
 
-    def bootstrapped(self, n_bootstrap: int, rng: np.random.Generator) -> "Workspace":
-        """The same rows and columns, with the estimators' resamples in place of folds."""
-        counts = balanced_bootstrap(self.units, n_bootstrap, rng)
-        sample = replace(self.trainer.sample, counts=counts, held_out=counts == 0)
-        return replace(self, trainer=replace(self.trainer, sample=sample), team=1)
+    def advice(self, losses: np.ndarray) -> np.ndarray:
+        """From (held-out row, ...) ``losses``, the (fit, ...) totals that may tune each fit."""
+        mine = self.advisers[:, self.held.fold] * self.held.weights
+        return np.tensordot(mine, losses, 1)
 
-    def on_fewer_rows(self, count: int) -> "Workspace":
-        return replace(self, trainer=replace(self.trainer, most_scored=count))
+    def everywhere(self, items: np.ndarray, final: bool = False) -> np.ndarray:
+        """One mask of items for every fold and, if ``final``, for the fit on all rows."""
+        return np.tile(items, (len(self.folds) + final, 1))
 
-    def order_by_content(self, names: list[str]) -> np.ndarray:
-        """An order of the columns that does not depend on the order they came in."""
-        inputs = self.trainer.sample.inputs[self.some_rows]
-        probe = np.random.default_rng(0).standard_normal((len(inputs), 1))
-        # Not a matrix product, whose rounding depends on a column's place.
-        marks = np.bincount(self.source, (inputs * probe).sum(axis=0))
-        return np.lexsort((np.array(names), marks.round(3)))
+    def positions(self, items: np.ndarray) -> np.ndarray:
+        """Where the columns of a mask of items are in X, in the order of the inputs."""
+        return pd.unique(self.column[items[self.source]])
 
-    def narrowed(self, columns: np.ndarray) -> "Workspace":
-        """Only these columns, in this order."""
-        first = np.searchsorted(self.source, np.arange(len(self) + 1)).tolist()
-        inputs = np.concatenate([np.arange(first[j], first[j + 1]) for j in columns])
-        sample = self.trainer.sample
-        sample = replace(sample, inputs=sample.inputs.take(inputs, axis=1))
+    def narrowed(self, items: np.ndarray) -> "Workspace":
+        """Only the items in this mask."""
+        own = items[self.source]
         return replace(
             self,
-            trainer=replace(self.trainer, sample=sample),
-            source=np.repeat(np.arange(len(columns)), np.diff(first)[columns]),
-            positions=self.positions[columns],
-            forced=self.forced[columns],
+            inputs=self.inputs.compress(own, axis=1),
+            source=(np.cumsum(items) - 1)[self.source[own]],
+            column=self.column[own],
+            is_level=self.is_level[own],
+            distinct=self.distinct[own],
         )
 
-    @cached_property
-    def some_rows(self) -> np.ndarray:
-        n_rows = len(self.units)
-        rng = np.random.default_rng(0)
-        return np.sort(rng.choice(n_rows, min(n_rows, association.ROWS), replace=False))
 
-    def bases(self, report: Reporter = SILENT) -> association.Bases:
-        """Computed once. On thousands of columns that takes long enough to need a reporter."""
-        if not self._bases:
-            inputs = self.trainer.sample.inputs[self.some_rows]
-            self._bases.append(association.bases(inputs, self.source, report))
-        return self._bases[0]
+def make_workspace(
+    problem: Problem,
+    items: Sequence[Sequence[int]],
+    units: np.ndarray,
+    time_ordered: bool,
+    rng: np.random.Generator,
+) -> Workspace:
+    """``items`` lists the positions in X of each item's encoded columns."""
+    width = problem.inputs.shape[1] + problem.target.values.shape[1]
+    sample, rows = sample_rows(problem, min(MOST_ROWS, max(MOST_CELLS // width, 2000)), rng)
+    units, labels = units[rows], problem.target.labels
+    if (count := len(np.unique(units))) < FEWEST_UNITS:
+        raise InputError(
+            f"There are only {count} groups, too few to judge a selection on; "
+            f"give at least {FEWEST_UNITS}, and better 20."
+        )
+    # Each fold gets its share of the largest targets, which would otherwise rule its loss.
+    by_size = sample.targets[:, 0].argsort().argsort() // FOLDS
+    strata = by_size if labels is None else labels[rows]
+    deals = 2 if count < JUDGED_ROWS and len(rows) < 5 * JUDGED_ROWS else 1
+    folds = make_folds(units, strata, FOLDS, rng, time_ordered=time_ordered, deals=deals)
 
-    @cached_property
-    def overlap(self) -> np.ndarray:
-        """(column, column): the share of the first's variance that the second predicts."""
-        return self.bases().shares(np.arange(len(self)), np.arange(len(self)))
+    first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
+    own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in item]) for item in items]
+    taken = np.concatenate(own)
+    column = problem.encoder.source[taken]
+    return Workspace(
+        sample.inputs.take(taken, axis=1),
+        np.repeat(np.arange(len(own)), list(map(len, own))),
+        column,
+        np.equal(problem.encoder.kinds, "category")[column],
+        problem.encoder.distinct[column],
+        sample.targets,
+        sample.weights,
+        problem.frame if len(rows) == len(problem.frame) else problem.frame.iloc[rows],
+        problem.target,
+        folds,
+        HeldOut.of(folds, sample.targets, sample.weights, units, time_ordered),
+    )
 
-    def p_values(self, given: np.ndarray | None = None) -> np.ndarray:
-        """Of each column's link with the target, alone or once the ``given`` ones are known."""
-        targets = self.trainer.sample.targets[self.some_rows]
-        return self.bases().p_values(targets, len(np.unique(self.units[self.some_rows])), given)
 
-    def losses(self, prediction: np.ndarray) -> np.ndarray:
-        return squared_distance(prediction, self.trainer.targets)
-
-    def judge(self, stage: Stage) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from altered inputs of the scored rows to their held-out losses."""
-        networks = stage.learners.folded()
-
-        def losses_for(inputs: np.ndarray) -> np.ndarray:
-            mean = mean_where(networks.predict(inputs), self.trainer.left_out)
-            return self.losses(mean if stage.sharpness == 1 else sharpen(mean, stage.sharpness))
-
-        return losses_for
-
-    def standard_error(self, row_values: np.ndarray) -> float:
-        """Of the mean of a value for each scored row."""
-        scored = self.trainer.scored
-        return standard_error(row_values, self.trainer.sample.weights[scored], self.units[scored])
-
-    def worse(self, losses: np.ndarray, than: np.ndarray, errors: float, share: float) -> bool:
-        """Whether row ``losses`` pass ``than`` both by so many standard errors and by a share."""
-        # With few groups the standard error is itself unsure.
-        n_units = len(np.unique(self.units[self.trainer.scored]))
-        errors = stats.t.isf(stats.norm.sf(errors), max(n_units - 1, 1))
-        excess = self.trainer.mean(losses - than)
-        margin = max(errors * self.standard_error(losses - than), share * self.trainer.mean(than))
-        return bool(excess > margin)
+def order_by_content(problem: Problem) -> np.ndarray:
+    """Positions of the encoded columns, in an order that ignores the order they came in."""
+    inputs, source = problem.inputs[:2000], problem.encoder.source
+    probe = np.random.default_rng(0).standard_normal((len(inputs), 1))
+    # Not a matrix product, whose rounding depends on a column's place.
+    marks = np.bincount(source, (inputs * probe).sum(axis=0))
+    used = np.unique(source)
+    return used[np.lexsort((np.array([str(problem.names[j]) for j in used]), marks[used].round(3)))]

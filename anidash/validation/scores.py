@@ -13,9 +13,9 @@ from anidash.validation.folds import Folds
 
 COVERAGE = 0.95
 """Of every interval that anidash states."""
-SIGNAL = 3.5
+SIGNAL = 3.0
 """Standard errors by which predictions must go with the target. It is above the normal law's 2.3
-for 1%, because folds learn from each other's rows and because many sets of columns get a try."""
+for 1%, because folds learn from each other's rows."""
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,22 @@ class HeldOut:
     def signal(self, prediction: np.ndarray) -> float:
         """The covariance of the ranks of predictions and targets, as a normal deviate."""
         ranks = [stats.rankdata(values, axis=0) for values in (prediction, self.targets)]
-        products = np.vecdot(*(values - values.mean(axis=0) for values in ranks))
-        noise = standard_error(products, np.ones(len(products)), self.units)
-        if products.mean() <= 0:
+        guessed, true = (values - values.mean(axis=0) for values in ranks)
+        products = np.vecdot(guessed, true)
+        if products.sum() <= 0:
             return 0.0
+        noise = standard_error(products, np.ones(len(products)), self.units)
         # With few units the standard error is itself unsure.
         chance = stats.t.sf(products.mean() / max(noise, 1e-300), max(self.units.max(), 1))
-        return float(stats.norm.isf(chance))
+        # It is also too small where a few whole units happen to fall in order, as dealing the
+        # units' mean targets afresh would show.
+        sizes = np.bincount(self.units)
+        first, second = (
+            np.array([np.bincount(self.units, column) for column in values.T])
+            for values in (guessed, true / sizes[self.units, None])
+        )
+        dealt = np.sqrt(np.sum(first @ first.T * (second @ second.T)) / len(sizes))
+        return float(min(stats.norm.isf(chance), products.sum() / max(dealt, 1e-300)))
 
 
 def reach(noise: float, n_units: int) -> float:

@@ -14,7 +14,7 @@ from anidash.core.progress import Reporter
 from anidash.data.columns import listing
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
-from anidash.selection.account import spoken
+from anidash.selection.wording import spoken
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
 

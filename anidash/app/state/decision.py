@@ -14,8 +14,8 @@ from anidash.data.columns import listing
 from anidash.data.export import to_csv
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
-from anidash.selection.account import spoken
 from anidash.selection.selector import ANISelector
+from anidash.selection.wording import spoken
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from anidash.data.examples import Dataset, load_example
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
-from anidash.selection.account import spoken
+from anidash.selection.wording import spoken
 
 WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
 """Values of σ² from far below the inputs' own variance to far above it."""

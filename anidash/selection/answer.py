@@ -1,0 +1,74 @@
+"""Everything that is measured about one set of columns, once it has been chosen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anidash.core.progress import Reporter
+from anidash.selection.changes import Changes, measure
+from anidash.selection.deciding import Decision, Path
+from anidash.selection.model import Parts, fit_final
+from anidash.selection.scoring import Trial
+from anidash.selection.study import Study
+from anidash.selection.tolerances import tolerances
+
+SHARES = "balanced_accuracy", "auc"
+
+
+@dataclass(frozen=True)
+class Answer:
+    items: np.ndarray
+    parts: Parts
+    figures: dict[str, float]
+    """As a `Trial`'s, with "error_reach" and "score_reach": half the widths of their intervals."""
+    changes: Changes
+    alone: dict[int, float]
+    jointly: dict[int, float]
+    """Tolerances, by position in X."""
+
+
+def answer(
+    study: Study, decision: Decision, place: np.ndarray, first: list[int], report: Reporter
+) -> Answer:
+    """``place`` orders the items, and those in ``first`` are measured whatever their place."""
+    items, judge, card = decision.items, decision.judge, study.judge.card
+    if not items.any():
+        return Answer(items, [], figures_of(study, card.guessing, {}), Changes(), {}, {})
+    changes = measure(judge, study.bases, items, place, first, report.part(0, 0.55))
+    space, n_jobs = study.space.narrowed(items), judge.n_jobs
+    assert judge.blend is not None
+    leads = {name: lead for name in judge.blend.parts if (lead := judge.blend.weight(name))}
+    final = fit_final(space, study.judge, judge.blend, leads, report.part(0.55, 0.9))
+    positions = study.space.positions(items)
+    positions = positions[np.argsort(place[study.item_of[positions]], kind="stable")]
+    scale = study.problem.encoder.scale
+    scales = {int(j): float(scale[j]) for j in positions if np.isfinite(scale[j])}
+    widths = tolerances(space, final, scales, judge.seed, n_jobs, report.part(0.9, 1))
+    figures = figures_of(study, card(final.prediction), decision.optimism)
+    return Answer(items, final.blends[-1], figures, changes, *widths)
+
+
+def on_all_columns(study: Study, path: Path, report: Reporter) -> dict[str, float]:
+    """The figures to set beside the answer's: of models on all items, fitted with as much care."""
+    widest, best, judge = path.steps[-1], path.trials[-1], study.judge
+    # Screened items were chosen on the rows that would judge them.
+    if path.signal and widest.items.all():
+        leads = {name: 0.0 for name in widest.blend.parts if widest.blend.weight(name)}
+        final = fit_final(study.space, judge, widest.blend, leads, report)
+        best = min(best, judge.card(final.prediction), key=lambda trial: trial.figures["loss"])
+    return figures_of(study, best, {})
+
+
+def figures_of(study: Study, trial: Trial, optimism: dict[str, float]) -> dict[str, float]:
+    figures = {key: value + optimism.get(key, 0) for key, value in trial.figures.items()}
+    for key in set(figures) - {"score"}:
+        figures[key] = float(
+            np.clip(
+                figures[key],
+                0,
+                1 if key in SHARES or (key == "error" and study.space.classes) else np.inf,
+            )
+        )
+    return figures | {
+        f"{key}_reach": value for key, value in study.judge.card.reaches(trial).items()
+    }

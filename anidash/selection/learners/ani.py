@@ -1,0 +1,291 @@
+"""Networks trained by anisotropic noise injection, which order items by their relevance σ/σ_j.
+
+Every fit has a pair of networks, one under more noise than σ² and one under less. Their mean
+predicts, and their difference says which way σ² should move, so σ² is tuned with no extra training.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anidash.core.gains import Gains, mean_relevance
+from anidash.core.network import Architecture, Networks
+from anidash.core.path import sharpen
+from anidash.core.progress import Reporter
+from anidash.core.training import Learners, Sample, Schedule, train
+from anidash.selection.learners.protocol import Fitted, Judged, Model
+from anidash.selection.workspace import Workspace
+
+STEP = 2.0
+"""The pair's σ² are this factor above and below the present one."""
+CLEAR_GAIN = 0.97
+"""A loss under this share of another's is worth more training."""
+SHARPNESSES = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
+LEADING = 0.4
+"""With this weight among the quick models, networks are worth long training."""
+REVIVE = 0.1
+"""The share of the gains that is spread evenly at each start, as a dead gain never comes back."""
+FRESH = Schedule(max_steps=300)
+WARM = Schedule(max_steps=75)
+POLISH = Schedule(
+    0.02, max_steps=1500, min_steps=400, tolerance=0.01, input_decay=0.02, batch_rows=256
+)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Trained networks, fit after fit, that read the workspace's items in the mask ``used``."""
+
+    learners: Learners
+    used: np.ndarray
+    noise_variance: float
+    prediction: np.ndarray
+    sharpness: float
+    lean: float = 1.0
+    """The loss under less noise, over that under more."""
+
+
+@dataclass(frozen=True)
+class ANI:
+    hidden: tuple[int, ...]
+    n_networks: int
+
+    def judge(
+        self,
+        space: Workspace,
+        live: np.ndarray,
+        memory: Memory | None,
+        order: bool,
+        seed: int,
+        report: Reporter,
+    ) -> Judged:
+        rng, used = np.random.default_rng(seed), np.any(live, axis=0)
+        narrow, suited = space.narrowed(used), (space.classes, len(space.inputs))
+        report = report.translated(lambda values: _widened(values, used))
+        # Among many more columns, the earlier networks mostly learnt noise.
+        if memory is None or memory.learners.gains.live[0].sum() > 1.6 * live[0].sum() + 2:
+            start = _untrained(narrow, live[:, used], self.hidden, 2, rng)
+            noise = 0.5 if memory is None else memory.noise_variance
+            now = _settle(
+                narrow,
+                start,
+                noise,
+                FRESH.suited(*suited),
+                rng,
+                report,
+                4 if memory is None or live[0].sum() <= 20 else 0,
+            )
+        else:
+            start, noise = _carried_over(space, memory, live.repeat(2, axis=0))
+            now = _stage(
+                narrow,
+                start,
+                noise,
+                replace(WARM.suited(*suited), batch_rows=WARM.batch_rows),
+                rng,
+                report,
+            )
+        squares = np.square(now.learners.gains.relevance).reshape(len(live), 2, -1).mean(axis=1)
+        # At the optimum σ²/σ_j² grows as the slope along the column, so its square as the variance.
+        return Judged(now.prediction, _widened(np.square(squares), used), replace(now, used=used))
+
+    def fit(
+        self, space: Workspace, lead: float, memory: Memory | None, seed: int, report: Reporter
+    ) -> list[Fitted]:
+        rng, held = np.random.default_rng(seed), space.held
+        live = np.ones((len(space.folds), len(space)), bool)
+        size = 2 * max(round(self.n_networks / len(live) / 2), 1)
+        schedule = Schedule(max_steps=600 if lead >= LEADING else 300).suited(
+            space.classes, len(space.inputs)
+        )
+        noise = 0.5 if memory is None else memory.noise_variance
+        start = _untrained(space, live, self.hidden, size, rng)
+        best = _settle(space, start, noise, schedule, rng, report.part(0, 0.3))
+        if lead >= LEADING:
+            # A clean target gains from long training under less noise, or from one more layer.
+            starts = [(best.learners, best.noise_variance / 4, POLISH)]
+            if self.hidden:
+                deeper = _untrained(space, live, (*self.hidden, self.hidden[-1]), size, rng)
+                starts.append((deeper, best.noise_variance, replace(schedule, max_steps=1000)))
+            for start, noise, other in starts:
+                rival = _stage(space, start, noise, other, rng, report.part(0.3, 0.7))
+                if held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction):
+                    best, schedule = rival, other
+            while schedule is POLISH or len(best.learners.networks.architecture.hidden) > len(
+                self.hidden
+            ):
+                rival = _stage(
+                    space,
+                    best.learners,
+                    best.noise_variance / 3,
+                    POLISH,
+                    rng,
+                    report.part(0.7, 0.85),
+                )
+                if not held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction) - 1e-5:
+                    break
+                best, schedule = rival, POLISH
+        # Nothing is left to judge, so each network may now learn from the rows that it left out.
+        counts = 2 + space.folds.training.T.repeat(size, axis=1).astype(np.uint8)
+        final = _train(
+            space,
+            best.learners,
+            counts,
+            best.noise_variance,
+            replace(schedule, max_steps=schedule.max_steps // 2),
+            rng,
+            report.part(0.85, 1),
+        )
+        by_fold = best.learners.folded()
+        networks = [by_fold.take(slice(i, i + size)) for i in range(0, len(by_fold), size)]
+        models = [plain(own, best.sharpness) for own in (*networks, final.folded())]
+        return [Fitted(best.prediction, models)]
+
+
+def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
+    networks = Networks(Architecture(*model["shape"]), model["parameters"])
+    mean = networks.predict_mean(inputs).astype(float)
+    return sharpen(mean, model["sharpness"]) if networks.architecture.softmax else mean
+
+
+def relevance(memory: Memory) -> np.ndarray:
+    """σ/σ_j for each item of the workspace."""
+    return _widened(mean_relevance(memory.learners.gains.relevance), memory.used)
+
+
+def plain(networks: Networks, sharpness: float) -> Model:
+    shape = networks.architecture
+    return {
+        "learner": "ani",
+        "shape": (shape.n_inputs, shape.hidden, shape.n_outputs, shape.direct, shape.softmax),
+        "parameters": networks.parameters,
+        "sharpness": sharpness,
+    }
+
+
+def _widened(values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    result = np.zeros((*values.shape[:-1], len(used)))
+    result[..., used] = values
+    return result
+
+
+def _untrained(
+    space: Workspace, live: np.ndarray, hidden: tuple[int, ...], size: int, rng: np.random.Generator
+) -> Learners:
+    """``size`` networks for each fit."""
+    shape = Architecture(len(space.source), hidden, space.targets.shape[1], True, space.classes)
+    live = live.repeat(size, axis=0)
+    learners = Learners.random(shape, Gains(live.astype(np.float32), space.source, live), rng)
+    weights = learners.networks.input_weights
+    weights *= live[:, None, space.source] * np.sqrt(len(space) / live[0].sum())
+    return learners
+
+
+def _carried_over(space: Workspace, memory: Memory, live: np.ndarray) -> tuple[Learners, float]:
+    """The networks moved to other items, and the σ² that leaves the remaining σ_j as they were.
+
+    The weights of an item that goes pass to the inputs that predict it.
+    """
+    old, used = memory.learners, np.any(live, axis=0)
+    both = (used | memory.used)[space.source]
+    source, sample = space.source[both], space.inputs[:: len(space.inputs) // 2000 + 1, both]
+    gram = sample.T @ sample / len(sample) + 0.02 * np.eye(len(source))
+    weights = _widened(old.folded().input_weights, memory.used[source])
+    gains, was_live = (_widened(own, memory.used) for own in (old.gains.relevance, old.gains.live))
+    gone = (was_live > 0) & ~live
+    for pair in range(0, len(live), 2):
+        stays, goes = np.flatnonzero(live[pair, source]), np.flatnonzero(gone[pair, source])
+        passed = np.linalg.solve(gram[np.ix_(stays, stays)], gram[np.ix_(stays, goes)])
+        weights[pair : pair + 2, :, stays] += weights[pair : pair + 2, :, goes] @ passed.T
+
+    newcomer = np.maximum((gains * gone).max(axis=1, keepdims=True), 0.7)
+    squares = np.square(np.where(was_live, gains, newcomer) * live)[:, used]
+    budget = squares.sum(axis=1, keepdims=True) / live[0].sum() + 1e-6
+    live, source = live[:, used], (np.cumsum(used) - 1)[source[used[source]]]
+    values = np.sqrt((1 - REVIVE) * squares / budget + REVIVE) * live
+    values *= np.sqrt(live[0].sum() / np.square(values).sum(axis=1, keepdims=True))
+    factor = np.divide(1, values, out=np.zeros_like(values), where=live)[:, None, source]
+    networks = old.networks.with_input_weights(weights[:, :, used[space.source[both]]] * factor)
+    start = Learners(networks, Gains(values.astype(np.float32), source, live))
+    return start, _next_noise(memory) / max(float(budget.mean()), 0.5)
+
+
+def _next_noise(memory: Memory) -> float:
+    """A whole step if one side clearly wins, and else part of one."""
+    steps = np.clip(np.log(memory.lean) / -np.log(CLEAR_GAIN), -1, 1)
+    return float(np.clip(memory.noise_variance * STEP**steps, 1e-6, 10))
+
+
+def _settle(
+    space: Workspace,
+    start: Learners,
+    noise_variance: float,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    report: Reporter,
+    most: int = 4,
+) -> Memory:
+    """Train, and go on in long steps of σ² while that clearly lowers the loss."""
+    best = _stage(space, start, noise_variance, schedule, rng, report.part(0, 0.5))
+    for _ in range(most):
+        if CLEAR_GAIN < best.lean < 1 / CLEAR_GAIN:
+            break
+        noise = best.noise_variance * STEP ** (2 if best.lean > 1 else -2)
+        now = _stage(space, best.learners, noise, schedule, rng, report.part(0.5, 1))
+        gain = space.held.loss(now.prediction) / (space.held.loss(best.prediction) + 1e-12)
+        best = now if gain < 1 else best
+        if gain > CLEAR_GAIN:
+            break
+    return best
+
+
+def _stage(
+    space: Workspace,
+    start: Learners,
+    noise_variance: float,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    report: Reporter,
+) -> Memory:
+    """Train each fit's networks on its rows, and score them on the rows that it holds out."""
+    count, n_folds, held = len(start.networks), len(space.folds), space.held
+    size = count // n_folds
+    counts = space.folds.training.T.repeat(size, axis=1)
+    trained = _train(space, start, counts, noise_variance, schedule, rng, report)
+    networks = trained.folded()
+    each = np.hstack(
+        [
+            networks.take(slice(fold * size, (fold + 1) * size)).predict(space.inputs[rows])
+            for fold, rows in enumerate(space.held_rows[:n_folds])
+        ]
+    )
+
+    def sharpened(mean: np.ndarray) -> tuple[float, np.ndarray, float]:
+        if not space.classes:
+            return held.loss(mean), mean, 1.0
+        trials = [(sharpen(mean, power), power) for power in SHARPNESSES]
+        return min(((held.loss(own), own, power) for own, power in trials), key=lambda t: t[0])
+
+    less, more = (sharpened(each[side::2].mean(axis=0))[0] + 1e-9 for side in (0, 1))
+    _, prediction, sharpness = sharpened(each.mean(axis=0))
+    used = np.ones(len(space), bool)
+    return Memory(trained, used, noise_variance, prediction, sharpness, less / more)
+
+
+def _train(
+    space: Workspace,
+    start: Learners,
+    counts: np.ndarray,
+    noise_variance: float,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    report: Reporter,
+) -> Learners:
+    def watch(step: int, learners: Learners) -> None:
+        if report.callback is not None and step % 20 == 0:
+            now = mean_relevance(learners.gains.relevance)
+            report(step / schedule.max_steps, "Training networks", now, noise_variance)
+
+    sample = Sample(space.inputs, space.targets, space.weights, counts, counts == 0)
+    levels = noise_variance * np.resize([1 / STEP, STEP], (counts.shape[1], 1))
+    return train(start, sample, levels, schedule, rng, watch)
