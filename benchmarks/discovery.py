@@ -24,6 +24,14 @@ FDR = 0.1
 ROWS, COLUMNS, DECOYS = 500, 30, 10
 SOURCES = ("cells", "leaf_id_flavia", "ames", "spambase", "mlc_churn")
 """Those with 500 rows and at least 10 numeric columns of many values."""
+HARD_CASES = (
+    "long tails",
+    "sparse, rare class",
+    "gaps",
+    "12 groups",
+    "noisy batches",
+    "sparse, rare class, two covariates",
+)
 SHAPES = ("linear", "U", "step", "XOR")
 
 
@@ -65,7 +73,10 @@ def planted(shape, seed, folder, classes=False):
         "step": (ranks > rng.uniform(-0.2, 0.2, 4)) * rng.choice([-1, 1], 4),
         "XOR": (ranks[:, :2] > 0) ^ (ranks[:, 2:] > 0),
     }[shape]
-    signal = standard(sum(standard(part * 1.0) for part in parts.T if np.ptp(part * 1.0)))
+    if not np.ptp(parts * 1.0, axis=0).all():
+        # A step beyond a sparse column's last value would plant nothing.
+        return planted(shape, seed + 1000 * len(SOURCES), folder, classes)
+    signal = standard(sum(standard(part * 1.0) for part in parts.T))
     y = np.sqrt(0.6) * signal + np.sqrt(0.4) * rng.normal(size=len(X))
     return X, (y > np.quantile(y, 0.7) if classes else y), causes
 
@@ -233,9 +244,9 @@ def run_tails(options):
 
     levels = np.array([1e-2, 1e-3, 1e-4])
     show("table", "tests", *(f"p ≤ {level:g}" for level in levels), "least p")
-    for kind in ("long tails", "sparse, rare class", "gaps", "12 groups", "noisy batches"):
+    for kind in HARD_CASES:
         found = []
-        for seed in options.seeds[:3]:
+        for seed in options.seeds[:2]:
             rng = np.random.default_rng(seed)
             X, y, groups, covariates = hard_case(kind, rng, 10_000)
             study = make_study(X, y, "auto", groups, covariates, rng)
@@ -252,6 +263,9 @@ def hard_case(kind, rng, width, rows=200):
         return np.exp(2 * X), np.exp(2 * y), None, ()
     if kind == "sparse, rare class":
         return X > 2, y > np.sort(y)[-7], None, ()
+    if kind == "sparse, rare class, two covariates":
+        z, w = rng.normal(size=(2, rows))
+        return (X.add(z + w, axis=0) > 3).assign(z=z, w=w), y + z + w > 2.6, None, ["z", "w"]
     if kind == "gaps":
         return X.mask(rng.random(X.shape) < rng.uniform(0, 0.9, width)), y, None, ()
     if kind == "12 groups":

@@ -17,6 +17,7 @@ import anidash as ad
 from anidash import cli
 from anidash.discovery import associated, needed, study
 from anidash.discovery_report import render
+from anidash.selection.learners import trees
 
 HOSTILE = "<img src=x>$a$\x1b[2J"
 
@@ -100,13 +101,35 @@ def test_a_change_of_spread_is_an_association():
     assert (found.associated, found.table.direction["a"]) == (["a"], "spread")
 
 
-def test_classes_and_dates():
+def test_the_learners_find_an_interaction_of_three():
+    X, rng = noise(1200, "abcd")
+    X = X > -0.4
+    y = (X.a ^ X.b ^ X.c) + 0.3 * rng.normal(size=1200)
+    assert set(ad.discover(X, y, fdr=0.01).needed) == set("abc")
+
+
+def test_columns_derived_from_the_causes_are_not_needed():
+    X, rng = noise(400, "ab")
+    y = np.sin(2 * X.a) + X.a * X.b + 0.3 * rng.normal(size=400)
+    blur = 0.3 * rng.normal(size=(3, 400))
+    derived = X.assign(
+        square=X.a**2 + blur[0], times=X.a * X.b + blur[1], total=X.a + X.b + blur[2]
+    )
+    found = ad.discover(derived.assign(band=pd.cut(X.a, 4).astype(str)), y, fdr=0.02)
+    assert {"times", "band"} <= set(found.associated)
+    assert "a" in found.needed
+    assert set(found.needed) <= {"a", "b"}
+
+
+def test_classes_dates_and_a_missing_lightgbm(monkeypatch):
+    monkeypatch.setattr(trees, "library", lambda: None)
     X, rng = noise(300, "ab")
     X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(400, size=300), "D")
     y = np.where(X.day.dt.day_of_week > 4, "rest", np.where(X.a > 0, "high", "low"))
     found = ad.discover(X, y, fdr=0.01)
     assert set(found.associated) == set(found.needed) == {"a", "day"}
     assert "points" in found.table.description["a"]
+    assert "LightGBM" in found.notes[-1]
 
 
 def test_a_covariate_takes_out_what_goes_through_it():

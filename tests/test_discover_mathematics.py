@@ -158,6 +158,16 @@ def signal_free(kind, rng, n=120, width=500):
         return X > 1.5, y > 1.5, np.arange(n) // 6
     if kind == "a bent confounder":
         return X.add(3 * np.sin(6 * z), axis=0).assign(z=z), y + 3 * np.sin(6 * z), None, "z"
+    if kind == "a confounder that jumps":
+        return X.add(4 * (z > 0.55), axis=0).assign(z=z), y + 4 * (z > 0.55), None, "z"
+    if kind == "two confounders and classes":
+        z, w = rng.normal(size=(2, n))
+        return (
+            np.exp(X.add(2 * (z + w), axis=0)).assign(z=z, w=w),
+            y + 2 * (z + w) > 2,
+            None,
+            ["z", "w"],
+        )
     assert kind == "a confounder of spread"
     return X.mul(np.exp(4 * z), axis=0).assign(z=z), y * np.exp(4 * z), None, "z"
 
@@ -172,6 +182,8 @@ def signal_free(kind, rng, n=120, width=500):
         "subjects with trends of their own",
         "sparse columns and a rare class in groups",
         "a bent confounder",
+        "a confounder that jumps",
+        "two confounders and classes",
         "a confounder of spread",
     ],
 )
@@ -180,6 +192,13 @@ def test_small_p_values_are_no_commoner_than_they_say(kind):
     for level in (0.05, 0.01, 0.0001):
         assert (p_values <= level).sum() <= stats.binom.isf(0.002, len(p_values), level)
     assert (p_values <= 0.2).mean() > 0.02
+
+
+def test_small_groups_wild_means_do_not_pass_for_a_link():
+    groups, rng = np.repeat(np.arange(8), [1, 1, 2, 3, 20, 30, 40, 53]), np.random.default_rng(0)
+    X = rng.normal(size=(150, 100))
+    p_values = np.array([associated(X, rng.normal(size=150), groups) for _ in range(15)])
+    assert 0.02 < (p_values <= 0.05).mean() < 0.06
 
 
 def test_repeating_a_subjects_row_adds_no_evidence():

@@ -1,15 +1,27 @@
 """What ``adjust_for`` takes out: a flexible basis of functions of the covariates."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from anidash.data import cells
 from anidash.data.columns import quoted
-from anidash.discovery.curves import dummies, hats, normal_scores, span, unit
+from anidash.discovery.curves import (
+    dummies,
+    hats,
+    jump,
+    leading,
+    normal_scores,
+    span,
+    unit,
+    without,
+)
 from anidash.errors import InputError
 
 MOST_CORNERS = 48
@@ -18,6 +30,8 @@ MOST_LEVELS = 1_000
 """Each level is a dense curve: 160 MB on the largest sample."""
 UNITS_PER_CURVE = 5
 """Bends and products may use up a fifth of the evidence."""
+JUMPS = 2
+"""Looked for in each covariate. A broken line rounds a jump off, as at a change of instrument."""
 
 
 @dataclass(frozen=True)
@@ -42,27 +56,56 @@ def read_covariate(column: pd.Series) -> Covariate:
     return Covariate(column.name, np.where((texts == "")[codes], np.nan, codes), True)
 
 
-def covariate_basis(covariates: Sequence[Covariate], n_rows: int, n_units: int) -> np.ndarray:
-    """(row, curve): levels, broken lines, and products of pairs as far as the units afford them.
+def covariate_basis(
+    covariates: Sequence[Covariate], outcomes: np.ndarray, classes: bool, n_units: int
+) -> np.ndarray:
+    """(row, curve): levels and broken lines, then more as far as the units afford it.
 
-    What a basis misses of both a column and the target looks like a link between them. So the
-    corners grow as √n, faster than would be best for prediction, and that error shrinks faster
-    than the test's noise.
+    What a basis misses of both a column and the target looks like a link between them, so it is
+    enough to miss nothing of the target. The corners grow as √n, faster than would be best for
+    prediction, and further curves follow the target's ``outcomes``.
     """
-    room = n_units // UNITS_PER_CURVE
-    n_numbers = sum(not own.is_category for own in covariates)
-    corners = int(np.clip(min(np.sqrt(n_units), room / max(n_numbers, 1)), 2, MOST_CORNERS))
-    blocks, plain = [np.empty((n_rows, 0))], []
-    for own in covariates:
-        if own.is_category:
-            blocks.append(unit(dummies(own.values)))
-            plain.append(span(blocks[-1]))
-        else:
-            blocks.append(unit(hats(own.values, corners)))
-            plain.append(unit(normal_scores(own.values)[:, None]))
-    room = min(room - sum(block.shape[1] for block in blocks), 4 * MOST_CORNERS)
+    n_rows, room, outcomes = len(outcomes), n_units // UNITS_PER_CURVE, unit(outcomes)
+    numbers = [own.values for own in covariates if not own.is_category]
+    # With several covariates, two more broken lines follow their joint effect.
+    lines = max(len(numbers) + 2 * (len(covariates) > 1), 1)
+    corners = int(np.clip(min(np.sqrt(n_units), 0.8 * room / lines), 2, MOST_CORNERS))
+    levels = [span(unit(dummies(own.values))) for own in covariates if own.is_category]
+    basis = np.hstack([outcomes[:, :0], *levels, *(unit(hats(own, corners)) for own in numbers)])
+    # Levels are not a luxury, so they do not count against the rest.
+    room = min(room, 6 * MOST_CORNERS) + sum(own.shape[1] for own in levels)
+
+    def add(block: np.ndarray) -> None:
+        nonlocal basis
+        if basis.shape[1] + block.shape[1] <= room:
+            basis = np.hstack([basis, unit(block)])
+
+    def add_link(inputs: np.ndarray) -> None:
+        """Ranks and probabilities bend a sum of covariates, which no sum of curves can follow."""
+        fit = span(inputs)
+        for index in leading(fit @ (fit.T @ outcomes)).T:
+            add(hats(index.round(9), corners))
+
+    plain = [*levels, *(unit(normal_scores(own)[:, None]) for own in numbers)]
+    straight = np.hstack([outcomes[:, :0], *plain, *(unit(own[:, None]) for own in numbers)])
+    additive = basis
+    if classes and (numbers or len(levels) > 1):
+        add(leading(unit(_chances(straight, outcomes.argmax(axis=1)))))
+    if len(covariates) > 1:
+        add_link(straight)
+        add_link(additive)
+    for values in [own for own in numbers if len(np.unique(own)) > corners] * JUMPS:
+        if basis.shape[1] < room:
+            add(jump(values, without(outcomes, span(basis))))
     for first, second in combinations(plain, 2):
-        if (width := first.shape[1] * second.shape[1]) <= room:
-            blocks.append(unit((first[:, :, None] * second[:, None]).reshape(n_rows, width)))
-            room -= width
-    return np.hstack(blocks)
+        if basis.shape[1] + (width := first.shape[1] * second.shape[1]) <= room:
+            add((first[:, :, None] * second[:, None]).reshape(n_rows, width))
+    return basis
+
+
+def _chances(inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A logistic model's probabilities, which follow in one curve an S that needs many corners."""
+    # The penalty is slight: it only keeps the fit finite where the covariates part the classes.
+    model, scaled = LogisticRegression(C=100), inputs * np.sqrt(len(inputs))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit(scaled, labels).predict_proba(scaled)

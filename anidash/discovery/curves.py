@@ -95,8 +95,18 @@ def hats(values: np.ndarray, count: int) -> np.ndarray:
     """
     knots = np.unique(values)
     if len(knots) > count:
-        knots = np.unique(np.quantile(values, np.linspace(0, 1, count), method="nearest"))
+        # Even quantiles would leave each tail, where values lie far apart, one straight line.
+        places = np.sin(np.linspace(0, np.pi / 2, count)) ** 2
+        knots = np.unique(np.quantile(values, places, method="nearest"))
     return np.column_stack([np.interp(values, knots, peak) for peak in np.eye(len(knots))])
+
+
+def jump(values: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """A step at the value up to which the residuals add up to most."""
+    order = np.argsort(values, kind="stable")
+    sums = np.square(residuals[order].cumsum(axis=0)).sum(axis=1)[:-1]
+    cut = values[order][np.where(np.diff(values[order]) > 0, sums, -1).argmax()]
+    return (values > cut)[:, None].astype(float)
 
 
 def dummies(codes: np.ndarray) -> np.ndarray:
@@ -120,6 +130,13 @@ def span(block: np.ndarray) -> np.ndarray:
     squares, axes = np.linalg.eigh(block.T @ block)
     real = squares > NEGLIGIBLE**2
     return block @ (axes[:, real] / np.sqrt(squares[real]))
+
+
+def leading(block: np.ndarray, count: int = 3) -> np.ndarray:
+    """The main directions of a target of many classes, where each would cost a search."""
+    squares, axes = np.linalg.eigh(block.T @ block)
+    real = np.flatnonzero(squares > NEGLIGIBLE**2)
+    return block @ axes[:, real[::-1][:count]]
 
 
 def in_turn(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

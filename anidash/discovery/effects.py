@@ -89,7 +89,10 @@ def _gauge(study: Study) -> _Gauge:
     n_rows = len(root)
     n_units = n_rows if study.groups is None else int(study.groups.max()) + 1
     curves = np.hstack(
-        [np.full((n_rows, 1), n_rows**-0.5), covariate_basis(study.covariates, n_rows, n_units)]
+        [
+            np.full((n_rows, 1), n_rows**-0.5),
+            covariate_basis(study.covariates, study.outcomes, study.classes, n_units),
+        ]
     )
     basis = span(curves * root)
     if target.classes is not None:

@@ -1,24 +1,39 @@
 """Whether each column tells something of the target that the other columns do not.
 
 The column and the target are each stripped of what the others predict, and the two residuals are
-tested against each other. This is the distilled conditional randomisation test of Liu, Katsevich,
-Janson and Ramdas, with residuals shuffled and flipped in place of a known law of the columns. Its
-error is the product of the two regressions' errors, so one good regression is enough.
+tested against each other. This is the distilled conditional randomisation test (hidimstat's D0CRT),
+with residuals shuffled and flipped in place of a known law of the columns. Its error is the product
+of the two regressions' errors, so one good regression is enough.
 
-A residual shows by its own curves, or times another column.
+A residual has three ways to show: by its own curves; times another column; and through what the
+learners' held-out predictions lose when it is conditionally permuted, as in hidimstat's CFI.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import isqrt
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from anidash.core.progress import Reporter
 from anidash.core.workers import run_tasks
 from anidash.data.scaling import Scaler, profile
 from anidash.discovery.clusters import Likeness
-from anidash.discovery.curves import NEGLIGIBLE, Curves, hats, in_turn, sides, span, unit, without
+from anidash.discovery.curves import (
+    NEGLIGIBLE,
+    Curves,
+    hats,
+    in_turn,
+    jump,
+    leading,
+    sides,
+    span,
+    unit,
+    without,
+)
+from anidash.discovery.learnt import Learnt, learn
 from anidash.discovery.nulls import Chance, deviate, draws_for, either
 from anidash.discovery.ridge import Ridge
 from anidash.discovery.study import Study
@@ -26,24 +41,29 @@ from anidash.discovery.terms import (
     Choice,
     Factors,
     Terms,
-    leading,
     make_factors,
     single_terms,
     with_pairs,
 )
-from anidash.discovery.views import View
+from anidash.discovery.views import BETWEEN, View
 
-SHARES = np.array([0.8, 0.2])
-"""Of the error rate, for a column's own curves, where most effects show, and its products."""
+SHARES = np.array([0.7, 0.2, 0.1])
+"""Of the error rate, for a column's own curves, its products and the learners. Most effects show in
+the first, and the learners see only half the rows."""
 MOST_TESTED = 200
 """Of a wider table, the most promising columns and all that stand out. The rest get p = 1, and
 still count in the correction, which can only make it stricter."""
+MOST_LEARNT = 40
+"""Columns for the learners, beside those of the sparse model. More would only cost time."""
 MOST_KNOWN = 150
 """Curves taken out of the target: at most these, and a third of the evidence."""
-CORNERS = 8
-"""Of the broken line in each column that matters, which follows a step to within an eighth."""
+FEWEST_CORNERS = 5
+"""Of a broken line: enough for an S. A column that matters gets up to √n, as a covariate does,
+because a banded or bent copy of it would pick up whatever the line misses."""
 CLIP = 3.0
 """Standard deviations at which a numeric residual is cut off; this moves 0.3% of normal ones."""
+DONORS = 2
+"""Rows whose value stands in for each row's own. Each costs a round of predictions."""
 TESTS_AT_ONCE = 25
 """A second or so of work, which is worth sending the table to a worker for."""
 LARGE = 1_000_000
@@ -78,6 +98,7 @@ class _Model:
 class _Tester:
     model: _Model
     ridge: Ridge
+    learnt: Learnt
     curves: Curves
     """Over the table's rows, with the covariates left in."""
     numbers: dict[int, np.ndarray]
@@ -100,7 +121,8 @@ class _Tester:
         if not block.size:
             return np.nan, -1
         barred = model.curves.values[:, np.isin(model.curves.owner, item)].astype(float)
-        known = self._known(item)
+        blind = self.learnt.blind(item)
+        known = self._known(item, blind)
         left = without(model.outcomes, known)
         if not self.classes:
             reach = CLIP * left.std(axis=0)
@@ -115,7 +137,11 @@ class _Tester:
         by_product, partner = self._by_product(
             item, np.hstack([own.values[:, own.straight], in_turn(step)[0]]), chance, basis
         )
-        routes = np.array([by_curves, by_product]) / SHARES
+        by_learners = 1.0
+        # Permuting costs more predictions than all else, so the learners must first show promise.
+        if self._held_out(self.learnt.prediction - blind, chance, basis) < 1:
+            by_learners = self._by_learners(item, residuals[:, straight], chance, basis)
+        routes = np.array([by_curves, by_product, by_learners]) / SHARES
         return min(float(routes.min()), 1.0), partner if routes[1] < min(routes[0], 1) else -1
 
     def _step(self, column: int) -> np.ndarray:
@@ -124,7 +150,7 @@ class _Tester:
             return self.model.outcomes[:, :0]
         return self.model.view.of(unit(sides(self.numbers[column])[:, None]))
 
-    def _known(self, item: list[int]) -> np.ndarray:
+    def _known(self, item: list[int], blind: np.ndarray) -> np.ndarray:
         """An orthonormal basis of what the other columns say of the target and of ``item``."""
         model, view, chosen = self.model, self.model.view, self.model.chosen
         if set(item) & set(chosen.columns):
@@ -136,13 +162,22 @@ class _Tester:
         # In order of worth, since a short table has room for only the first.
         blocks = [
             sparse,
+            view.of(leading(unit(blind))),
             *(np.hstack([model.curves.block(j)[0], self._step(j)]) for j in near),
             # A sum that is bent, as probabilities are, would look like every interaction at once.
-            *(view.centred(unit(hats(own, CORNERS // 2 + 1))) for own in fitted.T if others),
+            *(view.centred(unit(hats(own, FEWEST_CORNERS))) for own in fitted.T if others),
             *(model.curves.block(j)[0] for j in others if j not in near),
-            *(view.of(unit(hats(self.numbers[j], CORNERS))) for j in others if j in self.numbers),
         ]
-        return span(np.hstack(blocks)[:, : min(MOST_KNOWN, view.freedom // 3)])
+        room = min(MOST_KNOWN, view.freedom // 3)
+        if numbers := [self.numbers[j] for j in others if j in self.numbers]:
+            each = (room - sum(block.shape[1] for block in blocks)) // len(numbers) - 1
+            corners = max(min(each, isqrt(view.freedom)), FEWEST_CORNERS)
+            blocks += [view.of(unit(hats(own, corners))) for own in numbers]
+        known = span(np.hstack(blocks)[:, :room])
+        left = view.on_rows(without(model.outcomes, known))
+        jumps = [jump(own, left) for own in numbers[: room - known.shape[1]]]
+        rest = without(view.of(unit(np.hstack([left[:, :0], *jumps]))), known)
+        return np.hstack([known, span(rest)])
 
     def _by_product(
         self, item: list[int], residuals: np.ndarray, chance: Chance, basis: np.ndarray
@@ -157,6 +192,32 @@ class _Tester:
         product = unit(weights[:, [mine]] * factors.values[:, [theirs]])
         bound = chance.bound(in_turn(without(view.of(product), basis))[0])
         return bound * weights.shape[1] * int(allowed.sum()), int(factors.owner[theirs])
+
+    def _by_learners(
+        self, item: list[int], residuals: np.ndarray, chance: Chance, basis: np.ndarray
+    ) -> float:
+        """Each row takes the column from rows in which the other columns expect the same of it."""
+        learnt, view = self.learnt, self.model.view
+        if view.kind == BETWEEN or not learnt.reads(item) or not residuals.size:
+            return 1.0
+        block, straight = self.curves.block(item[0])
+        # The residuals are of curves that the view has turned and stretched, so undo that.
+        turned, mask = self.model.curves.block(item[0])
+        places = leading(block[:, straight] - residuals @ (turned[:, mask].T @ block[:, straight]))
+        # Rows that tie in their place would else all take the same donor.
+        jitter = np.random.default_rng(self.seed).normal(0, 1e-6, (len(block), 1))
+        places = np.hstack([places, jitter])
+        donors = KDTree(places).query(places, range(2, DONORS + 2))[1].T
+        permuted = learnt.predict(item, donors).mean(axis=0)
+        return self._held_out(learnt.prediction - permuted, chance, basis)
+
+    def _held_out(self, change: np.ndarray, chance: Chance, basis: np.ndarray) -> float:
+        """Whether a ``change`` in the predictions goes with the residuals, in either half."""
+        view, bounds = self.model.view, []
+        for half in self.learnt.halves:
+            direction = unit(leading(change * half[:, None], 1))
+            bounds.append(chance.bound(in_turn(without(view.of(direction), basis))[0]))
+        return len(bounds) * min(bounds)
 
 
 def needed_p_values(
@@ -176,6 +237,8 @@ def needed_p_values(
     ]
     promise = np.max([model.promise for model in models], axis=0)
     order = np.argsort(-promise, kind="stable")
+    n_chosen = int(np.isposinf(promise).sum())
+    learnt = learn(study, order[: n_chosen + MOST_LEARNT], outcomes, seed, report.part(0.1, 0.3))
     tested = order[: max(MOST_TESTED, int((promise > 3).sum()))].tolist()
     items = [[column] for column in tested] + likeness.clusters
 
@@ -188,7 +251,7 @@ def needed_p_values(
         ridge = Ridge.of(model.curves.values, model.view.freedom)
         draws = draws_for(curves.n_columns * len(views), model.outcomes.size)
         tester = _Tester(
-            model, ridge, curves, numbers, likeness.neighbours, study.classes, draws, seed
+            model, ridge, learnt, curves, numbers, likeness.neighbours, study.classes, draws, seed
         )
         tasks += [
             partial(tester, items[start : start + TESTS_AT_ONCE])

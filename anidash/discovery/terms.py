@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from anidash.core.progress import Reporter
-from anidash.discovery.curves import NEGLIGIBLE, Curves, shares, sides, unit, without
+from anidash.discovery.curves import NEGLIGIBLE, Curves, leading, shares, sides, unit, without
 from anidash.discovery.study import Study
 from anidash.discovery.views import View
 
@@ -169,13 +169,6 @@ def with_pairs(
             rivals=np.append(terms.rivals, np.full(3 * count, n_pairs)),
         )
     return terms
-
-
-def leading(block: np.ndarray, count: int = 3) -> np.ndarray:
-    """The main directions of a target of many classes, where each would cost a search."""
-    squares, axes = np.linalg.eigh(block.T @ block)
-    real = np.flatnonzero(squares > NEGLIGIBLE**2)
-    return block @ axes[:, real[::-1][:count]]
 
 
 def _viewed(view: View, block: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from anidash.discovery.covariates import covariate_basis
 from anidash.discovery.curves import NEGLIGIBLE, dummies, in_turn, span, unit, without
@@ -20,6 +20,8 @@ from anidash.errors import InputError
 ROWS, BETWEEN, WITHIN = "rows", "between", "within"
 LEAST_FREEDOM = 3
 """With fewer dimensions left, any two residuals are nearly parallel."""
+DOUBT = 0.05
+"""The chance of seeing a spread between groups where they have none."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class View:
     """A code for each row of the table."""
     basis: np.ndarray
     """Orthonormal curves of the covariates, over the view's own rows."""
-    uneven: bool = False
-    """Whether the target's means are over different numbers of rows, and so differ in spread."""
+    precision: np.ndarray | None = None
+    """For means over different numbers of rows: 1 over the standard deviation of the target's."""
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -73,27 +75,40 @@ class View:
         """
         basis = np.hstack([self.basis, known])
         left = without(outcomes, basis)
+        if self.precision is not None:
+            left = _weighted_residuals(left, basis, self.precision / self.precision.max())
         if self.kind == WITHIN:
             strata = units = self.groups
-            n_lost = basis.shape[1]
         else:
             units = np.arange(len(basis))
-            counts = np.log(self.sizes) if self.uneven else None
+            counts = None if self.precision is None else np.log(self.sizes)
             strata = make_strata(left, basis, self.freedom - known.shape[1], counts)
             basis = np.hstack([basis, span(without(unit(dummies(strata)), basis))])
-            n_lost = basis.shape[1] - int(strata.max())
         n_means = outcomes.shape[1]
         if spread:
             # The size of a residual, and not its square, which one row could rule.
             sizes = unit(np.abs(left)) * (np.linalg.norm(left, axis=0) > NEGLIGIBLE)
             left = np.hstack([left, self.centred(sizes)])
-        targets, kept = in_turn(without(left, basis))
+        targets, kept = in_turn(without(self.centred(left), basis))
         nulls: list[Null] = [Shuffle(targets, strata)]
         if flips or self.kind == WITHIN:
             nulls.insert(0, Flip(targets, units))
         freedom = len(basis) - int(strata.max()) - 1
-        discount = float(np.sqrt(max(1 - n_lost / freedom, 0)))
-        return Chance(nulls, int(kept[:n_means].sum()), freedom, discount), basis
+        n_means = int(kept[:n_means].sum())
+        discount = self._discount(basis, strata, targets[:, :n_means])
+        return Chance(nulls, n_means, freedom, discount), basis
+
+    def _discount(self, basis: np.ndarray, strata: np.ndarray, targets: np.ndarray) -> float:
+        """√(1 − h), for the mean leverage h of ``basis`` beyond the strata.
+
+        Where the residuals lie in a few rows, as a rare class's do, it is their leverage that
+        counts, if that is greater.
+        """
+        own = 1 / np.bincount(strata)[strata]
+        leverage = np.vecdot(basis, basis) + (0 if self.kind == WITHIN else 1 / len(own) - own)
+        weights = np.ones(len(own)), np.vecdot(targets, targets)
+        lost = max(weight @ leverage / max(weight @ (1 - own), NEGLIGIBLE) for weight in weights)
+        return float(np.sqrt(np.clip(1 - lost, 0, 1)))
 
 
 def make_views(study: Study) -> list[View]:
@@ -102,7 +117,7 @@ def make_views(study: Study) -> list[View]:
 
     def adjusted(view: View) -> View:
         # Departures have a dimension for each row, less one for each group.
-        raw = covariate_basis(study.covariates, n_rows, view.freedom + 1)
+        raw = covariate_basis(study.covariates, study.outcomes, study.classes, view.freedom + 1)
         return replace(view, basis=span(view.of(raw)))
 
     if study.groups is None:
@@ -110,8 +125,7 @@ def make_views(study: Study) -> list[View]:
     else:
         within = View(WITHIN, study.groups, np.empty((n_rows, 0)))
         varies = bool(np.linalg.norm(within.of(outcomes)) > NEGLIGIBLE)
-        uneven = varies and bool(np.ptp(within.sizes))
-        between = View(BETWEEN, study.groups, np.empty((len(within.sizes), 0)), uneven)
+        between = View(BETWEEN, study.groups, np.empty((len(within.sizes), 0)))
         views = [between, within] if varies else [between]
     views = [view for view in map(adjusted, views) if view.freedom >= LEAST_FREEDOM]
     if not views:
@@ -120,4 +134,27 @@ def make_views(study: Study) -> list[View]:
             f"The covariates use up nearly all the {evidence}, so nothing is left to test with; "
             "adjust for fewer columns, or for ones with fewer levels."
         )
+    if views[0].kind == BETWEEN and varies and np.ptp(views[0].sizes):
+        noise = np.square(within.of(outcomes)).sum() / within.freedom
+        views[0] = replace(views[0], precision=_precision(views[0], outcomes, noise))
     return views
+
+
+def _precision(between: View, outcomes: np.ndarray, noise: float) -> np.ndarray:
+    """1/√(τ² + σ²/n) for each group of n rows, where σ² is the ``noise`` within groups.
+
+    Small groups have wild means in the columns and in the target alike, which would pass for a
+    link. Too low a τ² errs on the safe side of that, so this is DerSimonian and Laird's estimate
+    at the low end of its range.
+    """
+    sizes = between.sizes
+    means = between.of(outcomes) / np.sqrt(sizes.mean())
+    squares = np.square(_weighted_residuals(means, between.basis, np.sqrt(sizes))).sum()
+    excess = max(squares - noise * special.chdtri(between.freedom, DOUBT), 0)
+    return (excess / (sizes.sum() - sizes @ sizes / sizes.sum()) + noise / sizes) ** -0.5
+
+
+def _weighted_residuals(block: np.ndarray, basis: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """Of weighted least squares with an intercept, each times the root of its weight."""
+    design = np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
+    return without(block * roots[:, None], span(design * (roots / roots.max())[:, None]))

@@ -13,6 +13,7 @@ from anidash.data.subjects import find_subject
 from anidash.discovery.curves import Curves, unit
 from anidash.discovery.study import Study
 from anidash.discovery.views import BETWEEN, WITHIN, View
+from anidash.selection.learners import trees
 
 INFLATION = 1.5
 """A test whose variance is understated by this factor calls p = 0.11 what it should call 0.05."""
@@ -68,6 +69,8 @@ def limits(
             f"The {n_tested:,} most promising columns were tested for being needed. The other "
             f"{len(study.tested) - n_tested:,} have p = 1 there, and count in the correction."
         )
+    if trees.library() is None:
+        notes.append("LightGBM could not be loaded, so the tests of need had no help from trees.")
     return notes
 
 
@@ -78,6 +81,7 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
         rows, units = f"{rows} in {counted(int(study.groups.max()) + 1, 'group')}", "groups"
     seeded = f"seed {seed}" if isinstance(seed, int | np.integer) else "no fixed seed"
     shapes = "classes" if study.classes else "ranks and their spread"
+    learners = "ridge regression and boosted trees" if trees.library() else "ridge regression"
     sentences = [
         f"We tested {counted(len(study.tested), 'column')} against {target} on {rows}, "
         f"with anidash {__version__} ({seeded}).",
@@ -86,13 +90,15 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
         f"{shapes}.",
         "Conditional dependence on the target, given all other columns, was tested by permuting "
         "and sign-flipping the target's residuals against each column's ridge-regression "
-        "residuals. The target was modelled without that column by stepwise regression; "
-        "main effects and pairwise products were combined by a weighted Bonferroni rule.",
+        "residuals. The target was modelled without that column by stepwise regression and "
+        f"cross-fitted {learners}; main effects, pairwise products and held-out conditional "
+        "permutation were combined by a weighted Bonferroni rule.",
     ]
     if study.covariates:
         sentences.append(
             f"Both tests adjusted for {_covariates(study, 50)} by regression on levels and linear "
-            "splines, and permuted within strata of similar residual spread."
+            "splines, with steps and joint terms where the rows allowed, and permuted within "
+            "strata of similar residual spread."
         )
     if study.groups is not None:
         parts = {
@@ -112,7 +118,7 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
     adjusted = ", that the regression captures the covariates' effects" * bool(study.covariates)
     sentences += [
         "p values are sequential Monte Carlo estimates or, beyond the reach of the draws and for "
-        "products, Chernoff bounds.",
+        "products and held-out tests, Chernoff bounds.",
         f"Each family of tests was held to a false-discovery rate of {percent(fdr)} by the "
         "Benjamini-Hochberg procedure.",
         f"The analysis assumes that {units} are independent{adjusted}, and that the tests are "

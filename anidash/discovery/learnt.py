@@ -1,0 +1,99 @@
+"""The selector's trees and linear model, trained on each half of the rows to predict the other.
+
+Two halves, and not five folds: a half's test is exact given the model from the other half, but the
+folds of a cross-validation learn from each other's rows, and their sum has no known law.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anidash.core.progress import Reporter
+from anidash.discovery.curves import unit
+from anidash.discovery.study import Study
+from anidash.selection.blending import mix
+from anidash.selection.learners import linear, trees
+from anidash.selection.learners.protocol import Learner, Model
+from anidash.selection.workspace import make_workspace
+from anidash.validation.folds import make_folds
+from anidash.validation.scores import HeldOut
+
+OUTPUTS = {"linear": linear.outputs, "trees": trees.outputs}
+
+
+@dataclass(frozen=True)
+class Learnt:
+    inputs: np.ndarray
+    column: np.ndarray
+    """(input,): the column that it encodes, or −1 for a covariate."""
+    halves: np.ndarray
+    """(half, row) masks."""
+    models: list[list[tuple[float, Model]]]
+    """For each half, the weights and models that did not learn from it."""
+    prediction: np.ndarray
+
+    def reads(self, columns: Sequence[int]) -> bool:
+        return bool(np.isin(self.column, columns).any())
+
+    def predict(self, columns: Sequence[int], donors: np.ndarray) -> np.ndarray:
+        """(deal, row, output), had each row the ``columns`` of its (deal, row) donor."""
+        own = np.isin(self.column, columns)
+        inputs = np.tile(self.inputs, (len(donors), 1, 1))
+        inputs[..., own] = self.inputs[:, own][donors]
+        result = np.zeros((len(donors), *self.prediction.shape))
+        for half, models in zip(self.halves, self.models, strict=True):
+            rows = inputs[:, half].reshape(-1, len(own))
+            blend = sum(weight * OUTPUTS[model["learner"]](model, rows) for weight, model in models)
+            result[:, half] = np.reshape(blend, (len(donors), half.sum(), -1))
+        return result
+
+    def blind(self, columns: Sequence[int]) -> np.ndarray:
+        """Predictions with ``columns`` held at one ordinary value, so that they tell nothing."""
+        if not self.reads(columns):
+            return self.prediction
+        ordinary = np.square(self.inputs[:, np.isin(self.column, columns)]).sum(axis=1).argmin()
+        return self.predict(columns, np.full((1, len(self.inputs)), ordinary))[0]
+
+
+def learn(
+    study: Study, columns: np.ndarray, outcomes: np.ndarray, seed: int, report: Reporter
+) -> Learnt:
+    """Train on these ``columns`` and the covariates."""
+    problem, n_rows = study.problem, len(outcomes)
+    source = problem.encoder.source
+    covariates = [problem.names.index(own.name) for own in study.covariates]
+    taken = np.isin(source, [*study.tested[columns], *covariates])
+    position = source[taken]
+    targets = outcomes if study.classes else unit(outcomes) * np.sqrt(n_rows)
+    targets, weights = targets.astype(np.float32), np.ones(n_rows)
+    units = np.arange(n_rows) if study.groups is None else study.groups
+    strata = outcomes.argmax(axis=1) if study.classes else outcomes[:, 0].argsort().argsort() // 2
+    rng = np.random.default_rng(seed)
+    folds = make_folds(units, strata, 2, rng)
+    # The selector's description of the columns, on this study's rows, targets and halves.
+    space = replace(
+        make_workspace(problem, np.unique(position)[:, None].tolist(), units, False, rng),
+        inputs=problem.inputs.compress(taken, axis=1),
+        targets=targets,
+        weights=weights,
+        frame=problem.frame,
+        folds=folds,
+        held=HeldOut.of(folds, targets, weights, units),
+    )
+    learners: list[Learner] = [linear.Linear(), *([trees.Trees()] if trees.library() else [])]
+    parts = report.part(0, 0.1), report.part(0.1, 1)
+    fits = [
+        fit
+        for learner, part in zip(learners, parts, strict=False)
+        for fit in learner.fit(space, 0.0, None, seed, part)
+    ]
+    shares, blended = mix(space, [fit.prediction for fit in fits])
+    prediction = np.empty(targets.shape)
+    prediction[space.held.rows] = blended
+    models = [
+        [(float(share), fit.models[half]) for share, fit in zip(own, fits, strict=True) if share]
+        for half, own in enumerate(shares[:2])
+    ]
+    column = np.where(np.isin(position, covariates), -1, np.searchsorted(study.tested, position))
+    return Learnt(space.inputs, column, folds.held_out, models, prediction)
