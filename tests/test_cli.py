@@ -145,6 +145,7 @@ def test_rank_in_time_order(run, tmp_path):
         pytest.param(f"reproduce theory --output {'k' * 300}", "Cannot make", id="long folder"),
         ("reproduce --table TABLE", "go together"),
         ("serve absent.csv", "absent.csv"),
+        ("serve --no-browser --base-url /../", "base URL"),
     ],
 )
 def test_bad_input_exits_2_with_one_sentence(run, table, arguments, cause):
@@ -167,6 +168,12 @@ def test_help_and_import_load_nothing_heavy():
     assert not loaded & {"numpy", "pandas", "sklearn", "plotly", "ipywidgets"}
 
 
+def test_a_command_limits_accelerate_before_numpy_loads(run, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    assert run("--version")[0] == 0
+    assert os.environ == {"VECLIB_MAXIMUM_THREADS": "1"}
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "kept.csv"
     path.write_text("old")
@@ -181,24 +188,31 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="It sends a POSIX signal.")
-def test_ctrl_c_leaves_no_process_and_no_output(tmp_path):
+@pytest.mark.parametrize(
+    ("command", "n_processes"),
+    [("rank", 3), ("select --output=kept.csv --report=report.html", 0)],
+    ids=["processes", "threads"],
+)
+def test_ctrl_c_leaves_no_process_and_no_output(tmp_path, command, n_processes):
     X = pd.DataFrame(np.random.default_rng(0).standard_normal((30_000, 40))).add_prefix("x")
     X.assign(y=X.x0 * X.x1).to_parquet(tmp_path / "long.parquet")
-    arguments = ["select", "long.parquet", "--target=y", "--jobs=2", "--output=kept.csv"]
+    arguments = [*command.split(), "long.parquet", "--target=y", "--jobs=2"]
     process = psutil.Popen(
         [sys.executable, "-m", "anidash", *arguments],
         cwd=tmp_path,
+        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
     )
-    while process.poll() is None and len(process.children()) < 3:
+    while process.poll() is None and len(process.children()) < n_processes:
         time.sleep(0.05)
     assert "%" in process.stderr.readline()
     workers = process.children()
+    assert len(workers) >= n_processes
     os.killpg(process.pid, signal.SIGINT)
-    error = process.communicate(timeout=30)[1]
-    assert process.returncode == 130
+    out, error = process.communicate(timeout=30)
+    assert (process.returncode, out) == (130, "")
     assert error.strip().endswith("Stopped.")
     assert "Traceback" not in error
     lingering = psutil.wait_procs(workers, timeout=10)[1]

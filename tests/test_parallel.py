@@ -4,18 +4,24 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
+import dask
 import joblib
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import anidash as ad
 from anidash.core.progress import SILENT
 from anidash.core.workers import run_tasks
+from anidash.discovery import associated, needed
+from anidash.papers.units import Unit, run_units
+
+LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
 @pytest.fixture(scope="module")
@@ -30,19 +36,44 @@ def fitted(table, n_jobs, progress=None):
 
 
 @pytest.fixture(scope="module")
+def alone(long_table):
+    return fitted(long_table, 1).networks_.parameters
+
+
+@pytest.fixture(scope="module")
 def cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **settings) as local, Client(local) as client:
+    # The scheduler gives up on a task once it has seen this many workers die under it.
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=2, **LOCAL) as local,
+        Client(local) as client,
+    ):
         yield client
 
 
-def tasks_done(client):
-    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+@contextmanager
+def losing_a_worker(client):
+    """Work goes to the cluster. Yields a progress callback that kills a worker part of the way."""
+    client.wait_for_workers(2)
+    victims = [psutil.Process(pid) for pid in client.run(os.getpid).values()][:1]
+    before = finished_tasks(client)
+
+    def sabotage(update):
+        if victims and update.fraction > 0.3 and finished_tasks(client) > before:
+            victims.pop().kill()
+
+    with joblib.parallel_config(backend="dask"):
+        yield sabotage
+    assert not victims
 
 
-def test_n_jobs_does_not_change_the_answer(long_table):
-    one, two = (fitted(long_table, n_jobs).networks_.parameters for n_jobs in (1, 2))
-    assert np.array_equal(one, two)
+def finished_tasks(client):
+    groups = client.cluster.scheduler.task_prefixes.values()
+    return sum(group.state_counts["memory"] for group in list(groups))
+
+
+def test_n_jobs_does_not_change_the_answer(long_table, alone):
+    assert np.array_equal(fitted(long_table, 2).networks_.parameters, alone)
 
 
 def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table():
@@ -61,30 +92,130 @@ def test_only_large_jobs_leave_the_process_and_each_has_one_blas_thread(large):
         return os.getpid() != parent, min(pool["num_threads"] for pool in pools)
 
     parent = os.getpid()
-    assert run_tasks([task, task], 2, SILENT, "", large) == [(large, 1)] * 2
+    with threadpool_limits(2):
+        assert run_tasks([task, task], 2, SILENT, "", large) == [(large, 1)] * 2
 
 
-def test_a_cluster_gives_the_local_answer_although_a_worker_is_killed(long_table, cluster):
-    victims = [psutil.Process(pid) for pid in cluster.run(os.getpid).values()][:1]
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_processes_run_under_either_back_end_with_one_accelerate_thread(backend, monkeypatch):
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "8")
 
-    def sabotage(update):
-        if victims and update.fraction > 0.3:
-            victims.pop().kill()
+    def task(_):
+        return {"away": os.getpid() != parent, "threads": os.environ["VECLIB_MAXIMUM_THREADS"]}
 
-    with joblib.parallel_config(backend="dask"):
-        spread = fitted(long_table, -1, sabotage)
-    assert not victims
-    assert tasks_done(cluster) > 0
-    assert np.array_equal(spread.networks_.parameters, fitted(long_table, 1).networks_.parameters)
+    parent, expected = os.getpid(), [{"away": True, "threads": "1"}] * 2
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        assert run_tasks([task, task], None, SILENT, "", large=True) == expected
+        assert run_units([Unit("a run", task, {})] * 2, 2, SILENT) == expected
 
 
-def test_the_scheduler_option_uses_the_cluster(long_table, cluster, tmp_path):
+def test_a_back_end_that_cannot_stream_results_still_runs():
+    class Whole(joblib.parallel.ThreadingBackend):
+        supports_return_generator = False
+
+    with joblib.parallel_config(backend=Whole()):
+        assert run_tasks([lambda _: "a", lambda _: "b"], 2, SILENT, "", large=True) == ["a", "b"]
+
+
+def test_a_cluster_gives_the_local_answer_although_a_worker_is_killed(long_table, alone, cluster):
+    with losing_a_worker(cluster) as progress:
+        spread = fitted(long_table, -1, progress)
+    assert np.array_equal(spread.networks_.parameters, alone)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {
+            "learners": "linear",
+            "max_features": 2,
+            "costs": {"a": 5, "b": 2, "c": 1, "d": 1},
+            "budget": 4,
+        },
+    ],
+    ids=["every learner", "constrained"],
+)
+def test_a_cluster_selects_as_one_process_does(cluster, settings):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((120, 4)), columns=list("abcd"))
+    y = 2 * X.a + X.b + X.c + 0.3 * rng.standard_normal(120)
+    here, there = (ad.ANISelector(**settings, n_jobs=n, random_state=0) for n in (1, -1))
+    with losing_a_worker(cluster) as progress:
+        there.fit(X, y, progress=progress)
+    here.fit(X, y)
+    assert set(there.kept_) == set("bc" if settings else "abc")
+    pd.testing.assert_frame_equal(there.verdicts_, here.verdicts_, check_exact=True)
+    pd.testing.assert_frame_equal(there.curve_, here.curve_, check_exact=True)
+    assert np.array_equal(there.predict(X), here.predict(X))
+
+
+def test_a_cluster_discovers_as_one_process_does(cluster, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 12))
+    y = X[:, 0] + X[:, 1] ** 2 + rng.standard_normal(200)
+    # A small table then splits into tasks as a large one does.
+    monkeypatch.setattr(associated, "COLUMNS_AT_ONCE", 4)
+    monkeypatch.setattr(needed, "LARGE", 0)
+    with losing_a_worker(cluster) as progress:
+        there = ad.discover(X, y, n_jobs=-1, random_state=0, progress=progress)
+    here = ad.discover(X, y, n_jobs=1, random_state=0)
+    assert {"x0", "x1"} <= set(there.needed)
+    pd.testing.assert_frame_equal(there.table, here.table, check_exact=True)
+
+
+def test_the_scheduler_option_uses_the_cluster_whatever_the_jobs(long_table, cluster, tmp_path):
     X, y = long_table
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(tmp_path / "long.parquet")
-    cluster.wait_for_workers(2)
-    before = tasks_done(cluster)
-    arguments = ["rank", "long.parquet", "--target=y", "--json", "--scheduler"]
+    before = finished_tasks(cluster)
+    arguments = ["rank", "long.parquet", "--target=y", "--json", "--jobs=1", "--scheduler"]
     command = [sys.executable, "-m", "anidash", *arguments, cluster.scheduler.address]
-    columns = json.loads(subprocess.check_output(command, cwd=tmp_path))["columns"]
-    assert {column["name"] for column in columns[:2]} == {"x0", "x1"}
-    assert tasks_done(cluster) > before
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert {column["name"] for column in json.loads(done.stdout)["columns"][:2]} == {"x0", "x1"}
+    assert finished_tasks(cluster) > before
+    assert "--jobs has no effect with --scheduler" in done.stderr
+
+
+def test_a_tasks_own_error_comes_back_from_the_cluster(cluster):
+    with joblib.parallel_config(backend="dask"), pytest.raises(ZeroDivisionError):
+        run_tasks([lambda _: 1, lambda _: 1 / 0], -1, SILENT, "", large=True)
+
+
+def test_workers_that_lack_anidash_get_a_sentence(long_table, cluster):
+    def hide(dask_worker):
+        names = [name for name in sys.modules if name.partition(".")[0] == "anidash"]
+        dask_worker.hidden = {name: sys.modules.pop(name) for name in names}
+        sys.modules["anidash"] = None
+
+    def restore(dask_worker):
+        del sys.modules["anidash"]
+        sys.modules.update(dask_worker.hidden)
+
+    cluster.wait_for_workers(2)
+    cluster.run(hide)
+    try:
+        with (
+            joblib.parallel_config(backend="dask"),
+            pytest.raises(ad.InputError, match="install the same anidash"),
+        ):
+            fitted(long_table, -1)
+    finally:
+        cluster.run(restore)
+
+
+def test_a_task_that_ends_every_worker_gets_a_sentence(cluster):
+    with joblib.parallel_config(backend="dask"), pytest.raises(ad.InputError, match="more memory"):
+        run_tasks([lambda _: 1, lambda _: os._exit(1)], -1, SILENT, "", large=True)
+
+
+def test_a_cluster_without_workers_or_without_its_scheduler_gets_a_sentence(long_table):
+    with (
+        LocalCluster(n_workers=0, **LOCAL) as empty,
+        Client(empty, set_as_default=False) as client,
+        joblib.parallel_config(backend="dask", client=client, wait_for_workers_timeout=0.2),
+    ):
+        with pytest.raises(ad.InputError, match="no workers"):
+            fitted(long_table, -1)
+        client.close()
+        with pytest.raises(ad.InputError, match="no longer answers"):
+            fitted(long_table, -1)

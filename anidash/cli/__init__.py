@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that asking for help stays quick."""
 
 import io
+import os
 import signal
 import sys
 
@@ -34,6 +35,8 @@ anidash.add_command(reproduce.reproduce)
 def main() -> None:
     """Run a command. Bad input or a lack of memory exits 2 with one sentence; Ctrl-C exits 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Apple's Accelerate cannot be limited once NumPy has loaded it.
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows gives a redirected output a code page, which has no σ and few users' letters.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

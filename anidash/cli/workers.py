@@ -1,4 +1,4 @@
-"""Where the work runs: in processes on this machine, or on a Dask cluster."""
+"""Where the work runs: on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from anidash.cli.reading import options
 from anidash.errors import InputError
 
 worker_options = options(
-    click.option("--jobs", type=click.IntRange(1), help="Processes.  [default: all cores]"),
+    click.option("--jobs", type=click.IntRange(1), help="Cores to use here.  [default: all]"),
     click.option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask cluster."),
 )
 
@@ -32,5 +32,7 @@ def workers(jobs: int | None, scheduler: str | None) -> Iterator[int]:
         raise InputError(
             f"No Dask scheduler answers at {scheduler!r}; check the address, such as tcp://host:8786."
         ) from None
+    if jobs is not None:
+        click.echo("--jobs has no effect with --scheduler, which uses every worker.", err=True)
     with client, parallel_config(backend="dask"):
-        yield jobs or -1
+        yield -1

@@ -1,20 +1,28 @@
 """Independent tasks, run through joblib while progress and Stop keep working."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from threading import Event
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
-from joblib.parallel import ThreadingBackend, get_active_backend
+from joblib.parallel import (
+    LokyBackend,
+    MultiprocessingBackend,
+    ThreadingBackend,
+    get_active_backend,
+)
 from threadpoolctl import ThreadpoolController
 
+from anidash.core.cluster import is_cluster, on_cluster
 from anidash.core.progress import SILENT, Progress, Reporter
 
 Result = TypeVar("Result")
+TICK_SECONDS = 0.05
 
 
 def one_blas_thread() -> AbstractContextManager:
@@ -36,28 +44,59 @@ def run_tasks(
 ) -> list[Result]:
     """The tasks' results, in order. Unless they are ``large``, they stay in this process."""
     count = len(tasks)
-    if not large or count < 2 or effective_n_jobs(n_jobs) == 1:
+    if not large or count < 2 or not has_workers(n_jobs):
         with one_blas_thread():
             return [task(report.part(i / count, (i + 1) / count)) for i, task in enumerate(tasks)]
 
-    # A worker cannot reach the callback, so a thread waits for the workers and this one reports.
-    parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
-    results: list[Result] = []
+    results: dict[int, Result] = {}
+    for index, result in in_workers(tasks, n_jobs, lambda: report(len(results) / count, message)):
+        results[index] = result
+    return [results[index] for index in range(count)]
+
+
+def has_workers(n_jobs: int | None) -> bool:
+    """Whether ``n_jobs`` asks for more than the calling thread, under joblib's current settings."""
+    if is_cluster(get_active_backend()[0]):
+        return n_jobs != 1
+    return effective_n_jobs(n_jobs) > 1
+
+
+def in_workers(
+    tasks: Sequence[Callable[[Reporter], Result]], n_jobs: int | None, tick: Callable[[], None]
+) -> Generator[tuple[int, Result], None, None]:
+    """Each task's position and result, as it finishes.
+
+    A worker cannot reach a callback, so ``tick`` is called here while waiting. If it raises, or if
+    the generator is closed, the remaining tasks are abandoned.
+    """
+    backend, _ = get_active_backend()
+    if is_cluster(backend):
+        yield from on_cluster([partial(_on_one_thread, task) for task in tasks], backend, tick)
+        return
+    if type(backend) in (LokyBackend, MultiprocessingBackend):
+        # Both mean processes on this machine, but a fork can hang in OpenMP. Loky also sets the
+        # workers' environment, which is the only limit that Apple's Accelerate obeys.
+        backend = LokyBackend(nesting_level=backend.nesting_level, inner_max_num_threads=1)
+    return_as = "generator_unordered" if backend.supports_return_generator else "list"
+    parallel = Parallel(effective_n_jobs(n_jobs), backend, return_as=return_as, batch_size=1)
+    finished: deque[tuple[int, Result]] = deque()
 
     def collect() -> None:
-        for result in parallel(delayed(_on_one_thread)(task) for task in tasks):
-            results.append(result)
+        for pair in parallel(delayed(_numbered)(*pair) for pair in enumerate(tasks)):
+            finished.append(pair)
 
     with ThreadPoolExecutor(1) as thread:
-        collecting = thread.submit(collect)
+        collecting, done = thread.submit(collect), False
         try:
-            while not wait([collecting], timeout=0.05).done:
-                report(len(results) / count, message)
+            while not done:
+                done = bool(wait([collecting], timeout=TICK_SECONDS).done)
+                while finished:
+                    yield finished.popleft()
+                tick()
         finally:
             # If anything is still running, it is now overdue, and joblib ends it.
             parallel.timeout = 0
         collecting.result()
-    return results
 
 
 def run_in_threads(
@@ -84,12 +123,16 @@ def run_in_threads(
         futures = [threads.submit(task, Reporter(listen)) for task in tasks]
         try:
             # Only this thread calls the callback, which need not expect any other.
-            while waiting := wait(futures, timeout=0.05).not_done:
+            while waiting := wait(futures, timeout=TICK_SECONDS).not_done:
                 report.relay(replace(latest[0], fraction=1 - len(waiting) / len(tasks)))
             return [future.result() for future in futures]
         finally:
             stop.set()
             threads.shutdown(cancel_futures=True)
+
+
+def _numbered(index: int, task: Callable[[Reporter], Result]) -> tuple[int, Result]:
+    return index, _on_one_thread(task)
 
 
 def _on_one_thread(task: Callable[[Reporter], Result]) -> Result:

@@ -7,20 +7,19 @@ It is reused only if all of those match. Anything else is computed again and ove
 
 import hashlib
 import json
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
 from anidash.core.progress import SILENT, Progress, Reporter
-from anidash.core.workers import one_blas_thread
+from anidash.core.workers import has_workers, in_workers, one_blas_thread
 from anidash.files import write_whole
 
 FORMAT = 1
@@ -70,7 +69,7 @@ def run_units(
     total = sum(unit.seconds for unit in units)
     done = total - sum(units[index].seconds for index in waiting)
 
-    def here() -> Iterator[tuple[int, Record]]:
+    def here() -> Generator[tuple[int, Record], None, None]:
         for index in waiting:
             unit = units[index]
             part = report.part(done / total, (done + unit.seconds) / total)
@@ -80,31 +79,21 @@ def run_units(
 
             yield index, unit.compute(Reporter(relay))
 
-    report(done / total, f"{len(waiting):,} of {len(units):,} runs to do")
-    alone = len(waiting) < 2 or joblib.effective_n_jobs(n_jobs) == 1
-    finished = here() if alone else _in_workers(units, waiting, n_jobs)
-    try:
+    def elsewhere() -> Generator[tuple[int, Record], None, None]:
+        tasks = [units[index].compute for index in waiting]
+        with closing(in_workers(tasks, n_jobs, lambda: report(done / total, label))) as finished:
+            for position, result in finished:
+                yield waiting[position], result
+
+    label = f"{len(waiting):,} of {len(units):,} runs to do"
+    report(done / total, label)
+    with closing(elsewhere() if len(waiting) > 1 and has_workers(n_jobs) else here()) as finished:
         for index, result in finished:
             if folder is not None:
                 _save(folder, units[index], result)
-            results[index], done = result, done + units[index].seconds
-            report(done / total, units[index].label)
-    finally:
-        # Closing ends the workers' tasks, which joblib warns of although it is the point.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            finished.close()  # type: ignore[attr-defined]
+            results[index], done, label = result, done + units[index].seconds, units[index].label
+            report(done / total, label)
     return [result for result in results if result is not None]
-
-
-def _in_workers(
-    units: Sequence[Unit], waiting: list[int], n_jobs: int | None
-) -> Iterator[tuple[int, Record]]:
-    parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    return parallel(joblib.delayed(_numbered)(index, units[index]) for index in waiting)
-
-
-def _numbered(index: int, unit: Unit) -> tuple[int, Record]:
-    return index, unit.compute()
 
 
 @cache
