@@ -1,6 +1,6 @@
 """anidash beside its peers, on the same data and cores. Run it on an idle machine.
 
-python benchmarks/speed.py [epoch] [selector] [forest] [growth] [largest] [start]
+python benchmarks/speed.py [epoch] [profile] [selector] [forest] [growth] [largest] [start]
 """
 
 import json
@@ -8,13 +8,17 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 import warnings
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pyarrow
 import pyarrow.csv
+from profiling import line_times
 from selection import PROBLEMS, boruta_support
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
@@ -25,6 +29,18 @@ from anidash.core.gains import Gains
 from anidash.core.network import Architecture
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule, train
+
+NETWORKS, EPOCHS = 21, 300
+# By a line's class, and whether it is a matrix product.
+STEP_PARTS = {
+    ("NoisyLoss", True): "Two products for all first layers, inputs and noise",
+    ("Pass", True): "Three small products for each output layer",
+    ("Pass", False): "Tanh, softmax, biases and residuals",
+    ("NoisyLoss", False): "Gains",
+    ("Gains", False): "Gains",
+    ("Adam", False): "Adam",
+    ("train", False): "Adam",
+}
 
 
 def seconds(work, repeats=1):
@@ -71,39 +87,83 @@ def watched(command):
     return printed, progress, elapsed, peak / 1e9
 
 
+def processor_seconds(*works, repeats=9):
+    """The least processor time of each work on this thread. They take turns."""
+    times = [
+        [timeit.timeit(work, number=1, timer=time.thread_time) for work in works]
+        for _ in range(repeats)
+    ]
+    return np.min(times, axis=0)
+
+
+def led_training(direct):
+    """A call that trains 21 networks on LED, and the floating-point operations that this needs."""
+    data, rng = ad.load_example("led", random_state=0), np.random.default_rng(0)
+    counts = balanced_bootstrap(np.arange(200), NETWORKS - 1, rng)
+    inputs = np.ascontiguousarray(data.X, np.float32)
+    sample = Sample(inputs, np.eye(10, dtype=np.float32)[data.y], np.ones(200), counts, counts == 0)
+    schedule = Schedule(max_steps=EPOCHS, min_steps=EPOCHS, batch_rows=200)
+    shape = Architecture(24, (8,), 10, direct, softmax=True)
+    start = Learners.random(shape, Gains.even(NETWORKS, np.arange(24)), rng)
+    # What any network must do: each weight, forwards and twice backwards, for each row.
+    flops = 6 * 200 * sum(units * fan_in for units, fan_in in shape.blocks) * EPOCHS * NETWORKS
+    return partial(train, start, sample, 0.1, schedule, rng), flops
+
+
+def square_product():
+    """A call that multiplies large float32 matrices, and its floating-point operations."""
+    square = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
+    return partial(np.matmul, square, square), 2 * 1024**3
+
+
+def profile():
+    """Where a network-epoch goes, and the rate that its matrix products alone would reach."""
+    product, product_flops = square_product()
+    for direct in False, True:
+        work, flops = led_training(direct)
+        with threadpool_limits(1):
+            whole, product_time = processor_seconds(work, product)
+            lines = line_times(work, Path(ad.__file__).parent / "core")
+        parts = Counter()
+        for (function, text), taken in lines.items():
+            owner = function.partition(".")[0]
+            parts[STEP_PARTS.get((owner, "matmul(" in text), "Batches and noise")] += taken
+        shape, total = f"24-8-10{', direct too' if direct else ''}", sum(parts.values())
+        for part, taken in parts.most_common():
+            each = taken / total * whole / EPOCHS / NETWORKS
+            show(f"{shape}: {part.lower()}", f"{each * 1e6:.1f} µs, {taken / total:.0%}")
+        products = sum(taken for (_, text), taken in lines.items() if "matmul(" in text) / total
+        rate = flops / whole / (product_flops / product_time)
+        measured = f"{rate:.0%} of the matmul rate; **{rate / products:.0%}**"
+        show(f"{shape}: as it is; if all but the products were free", measured)
+
+
 def epoch():
-    data = ad.load_example("led", random_state=0)
-    X, y, rng = data.X.to_numpy(), data.y.to_numpy(), np.random.default_rng(0)
-    counts = balanced_bootstrap(np.arange(200), 20, rng)
-    targets = np.eye(10, dtype=np.float32)[y]
-    sample = Sample(X.astype(np.float32), targets, np.ones(200), counts, counts == 0)
-    schedule = Schedule(max_steps=300, min_steps=300, batch_rows=200)
+    data, (product, product_flops) = ad.load_example("led", random_state=0), square_product()
+    X, y = data.X.to_numpy(), data.y.to_numpy()
 
     def mlp(hidden):
-        settings = {"batch_size": 200, "max_iter": 300, "tol": 0, "n_iter_no_change": 300}
+        settings = {"batch_size": 200, "max_iter": EPOCHS, "tol": 0, "n_iter_no_change": EPOCHS}
         with warnings.catch_warnings(action="ignore"):
-            model = MLPClassifier((hidden,), activation="tanh", **settings)
-            return seconds(lambda: model.fit(X, y), 9)
+            MLPClassifier((hidden,), activation="tanh", **settings).fit(X, y)
 
     with threadpool_limits(1):
-        square = rng.standard_normal((1024, 1024), np.float32)
-        peak_rate = 2 * 1024**3 / seconds(lambda: square @ square, 9)
         for direct in False, True:
-            shape = Architecture(24, (8,), 10, direct, softmax=True)
-            start = Learners.random(shape, Gains.even(21, np.arange(24)), rng)
-            ours = seconds(lambda start=start: train(start, sample, 0.1, schedule, rng), 9) / 21
-            theirs = mlp(8)
-            # What any network must do: each weight, forwards and twice backwards, for each row.
-            flops = 6 * 200 * sum(units * fan_in for units, fan_in in shape.blocks) * 300
+            work, flops = led_training(direct)
+            whole, theirs, product_time = processor_seconds(work, partial(mlp, 8), product)
+            ours, rate = whole / NETWORKS, flops / whole / (product_flops / product_time)
+            name = f"One network-epoch on LED, 24-8-10{', direct too' if direct else ''}"
             show(
-                f"One network-epoch on LED, 24-8-10{', direct too' if direct else ''}",
-                f"{ours / 300 * 1e6:.1f} µs; scikit-learn's 24-8-10 {theirs / 300 * 1e6:.0f} µs; "
-                f"**{theirs / ours:.1f}×**; {flops / ours / peak_rate:.0%} of the matmul rate",
+                name,
+                f"{ours / EPOCHS * 1e6:.1f} µs; scikit-learn's 24-8-10 "
+                f"{theirs / EPOCHS * 1e6:.0f} µs; **{theirs / ours:.1f}×**",
                 "12×",
                 theirs / ours >= 12,
             )
-        ours = seconds(lambda: ad.ANIClassifier(random_state=0).fit(data.X, y), 5)
-        ratio = ours / mlp(16)
+            show(name, f"**{rate:.0%}** of the matmul rate", "40%", rate >= 0.4)
+        fit = partial(ad.ANIClassifier(random_state=0).fit, data.X, y)
+        ours, theirs = processor_seconds(fit, partial(mlp, 16), repeats=5)
+        ratio = ours / theirs
     measured = f"{ours:.2f} s, or **{ratio:.1f}** fits of `MLPClassifier`"
     show("The default fit on LED", measured, "≤ 15", ratio <= 15)
 
@@ -189,7 +249,9 @@ def start():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (epoch, selector, forest, growth, largest, start)}
+    parts = {
+        part.__name__: part for part in (epoch, profile, selector, forest, growth, largest, start)
+    }
     if sys.argv[1:2] == ["--fit"]:
         one_fit(*map(int, sys.argv[2:]))
     elif set(sys.argv[1:]) - set(parts):

@@ -45,8 +45,15 @@ class Gains:
         return replace(self, values=self.values.copy())
 
     def fold(self, weights: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """What (network, unit, input) ``weights`` on the gained inputs do to the plain ones."""
-        return np.multiply(weights, self.values.take(self.source, axis=1)[:, None], out=out)
+        """What (network, unit, input) ``weights`` on the gained inputs do to the plain ones.
+
+        ``out`` must not be ``weights``.
+        """
+        out = np.empty(weights.shape, np.result_type(weights, self.values)) if out is None else out
+        # A copy broadcasts short rows several times as fast as a product does.
+        out[:] = self.values.take(self.source, axis=1)[:, None]
+        out *= weights
+        return out
 
     def unfold_gradient(self, by_folded: np.ndarray, out: np.ndarray) -> None:
         """From a gradient by the folded weights to the gradient by the weights."""

@@ -154,6 +154,7 @@ class Pass:
         self._output_spare = buffer(shape.n_outputs)
         self._fed = shape.direct or not shape.hidden
         self.output = self.entry[-shape.n_outputs :] if self._fed else buffer(shape.n_outputs)
+        self.flat_entry = self.entry.reshape(shape.n_entry * len(networks), n_rows)
         self._ones = np.ones(n_rows, dtype)
         # Below this, probabilities become subnormal floats, which are very slow to multiply. It is
         # an array because NumPy's maximum is vectorised only then.
@@ -166,10 +167,6 @@ class Pass:
         np.matmul(weights, inputs.T.astype(weights.dtype, copy=False), out=self.flat_entry)
         self.entry += first[:, :, -1:]
         self.forward()
-
-    @property
-    def flat_entry(self) -> np.ndarray:
-        return self.entry.reshape(self.entry.shape[0] * self.entry.shape[1], self.entry.shape[2])
 
     def forward(self) -> None:
         """Run forward from the pre-activations in ``entry``."""
@@ -221,7 +218,8 @@ class Pass:
                 gradient[:, :, -1] = (delta @ self._ones).T
             if len(delta) == 1:
                 # matmul has no fast path for an outer product.
-                np.multiply(weights.transpose(2, 0, 1), delta, out=spare)
+                spare[:] = weights.transpose(2, 0, 1)
+                spare *= delta
             else:
                 np.matmul(weights.transpose(0, 2, 1), _by_network(delta), out=_by_network(spare))
             np.square(below, out=below)

@@ -13,6 +13,7 @@ the data.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from anidash.core.network import Architecture, Networks, Pass
 from anidash.errors import DivergenceError
 
 DRAWN_AT_ONCE = 32
+PROBED_BATCHES = 4
 CHECK_EVERY = 50
 """Steps between two looks at convergence."""
 MOMENTUM, MEMORY = 0.9, 0.95
@@ -119,22 +121,26 @@ class NoisyLoss:
         self.design = np.ones((2 * width + 1, n_rows), networks.parameters.dtype)
         self.inputs, self.noise = self.design[:width], self.design[width:-1]
         first, gradient = networks.layers[0], self.sweep.gradient.layers[0]
-        self._weights, self._bias = first[:, :, :-1], first[:, :, -1]
+        self._parameters, self._bias = first[:, :, :-1], first[:, :, -1]
         self._weight_gradient, self._bias_gradient = gradient[:, :, :-1], gradient[:, :, -1]
         self._flat = np.empty((len(self.sweep.flat_entry), len(self.design)), self.design.dtype)
         stacked = self._flat.reshape(first.shape[1], len(networks), -1).transpose(1, 0, 2)
         self._on_inputs, self._on_noise = stacked[:, :, :width], stacked[:, :, width:-1]
         self._on_ones = stacked[:, :, -1]
-        level = np.sqrt(noise_variance) * self.gains.live_inputs
-        self._level = level[:, None].astype(self.design.dtype)
-        self._spare = np.empty(self._weights.shape, self.design.dtype)
+        # Arithmetic on these views, whose rows are short, costs more than copying them to
+        # contiguous arrays and doing it there.
+        self._weights, self._level, self._one, self._other = np.empty(
+            (4, *self._parameters.shape), self.design.dtype
+        )
+        self._level[:] = (np.sqrt(noise_variance) * self.gains.live_inputs)[:, None]
 
     def forward(
         self, targets: np.ndarray, weights: np.ndarray, measure: bool = False
     ) -> np.ndarray | None:
         """Run over ``inputs`` and ``noise``; the arguments are those of `Pass.residual`."""
-        self.gains.fold(self._weights, out=self._on_inputs)
-        np.multiply(self._weights, self._level, out=self._on_noise)
+        self._weights[:] = self._parameters
+        self._on_inputs[:] = self.gains.fold(self._weights, out=self._one)
+        self._on_noise[:] = np.multiply(self._weights, self._level, out=self._one)
         self._on_ones[:] = self._bias
         np.matmul(self._flat, self.design, out=self.sweep.flat_entry)
         self.sweep.forward()
@@ -144,10 +150,14 @@ class NoisyLoss:
         """Gradients of the last `forward` by the networks' parameters and by the gains."""
         self.sweep.backward()
         np.matmul(self.sweep.flat_entry, self.design.T, out=self._flat)
-        by_gains = self.gains.gradient(self._weights, self._on_inputs)
-        self.gains.unfold_gradient(self._on_inputs, out=self._weight_gradient)
-        self._weight_gradient += np.multiply(self._on_noise, self._level, out=self._spare)
-        self._bias_gradient[:] = self._on_ones
+        one, other = self._one, self._other
+        one[:] = self._on_inputs
+        by_gains = self.gains.gradient(self._weights, one)
+        self.gains.unfold_gradient(one, out=other)
+        one[:] = self._on_noise
+        one *= self._level
+        one += other
+        self._weight_gradient[:], self._bias_gradient[:] = one, self._on_ones
         return self.sweep.gradient.parameters, by_gains
 
 
@@ -198,12 +208,16 @@ def train(
     weight_steps, gain_steps = Adam(parameters), Adam(gains.values, shared=True)
     batches = _batches(sample, loss, rng)
     decayed = _decayed(learners.networks, schedule)
-    probe_seed = int(rng.integers(2**32))
+    probing = _batches(sample, loss, np.random.default_rng(int(rng.integers(2**32))))
+    fixed = [(batch, loss.design.copy()) for batch in islice(probing, PROBED_BATCHES)]
 
     def probe() -> float:
         """The loss on rows and noise that are the same at every check."""
-        fixed = _batches(sample, loss, np.random.default_rng(probe_seed))
-        value = np.array([loss.forward(*next(fixed), measure=True) for _ in range(4)]).mean()
+        losses = []
+        for batch, design in fixed:
+            loss.design[:] = design
+            losses.append(loss.forward(*batch, measure=True))
+        value = np.array(losses).mean()
         if not np.isfinite(value) or not np.isfinite(parameters).all():
             raise DivergenceError(
                 "Training diverged; lower learning_rate or noise_variance, or scale the columns."
@@ -265,22 +279,30 @@ def _batches(
     noise = loss.noise.reshape(-1)
     pool = _normal_pool(max(18, noise.size.bit_length() + 1))
 
-    def load(rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        weights = (sample.weights[rows] / size).astype(np.float32)
-        targets = np.ascontiguousarray(sample.targets[rows].T)
-        return targets, np.multiply(sample.counts[rows].T, weights, order="C")
+    def load(draws: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        weights = (sample.weights[draws] / size).astype(np.float32)
+        counts = np.ascontiguousarray(_rows(sample.counts, draws).mT)
+        targets = np.ascontiguousarray(_rows(sample.targets, draws).mT)
+        return list(zip(targets, counts * weights[:, None], strict=True))
 
     if size == n_rows:
         loss.inputs[:] = sample.inputs.T
-        batch = load(slice(None))
+        batches = load(np.arange(n_rows)[None]) * DRAWN_AT_ONCE
     while True:
-        for rows in _row_draws(n_rows, size, rng):
+        draws = _row_draws(n_rows, size, rng)
+        if size < n_rows:
+            batches = load(draws)
+        for rows, batch in zip(draws, batches, strict=True):
             if size < n_rows:
-                loss.inputs[:] = sample.inputs[rows].T
-                batch = load(rows)
+                loss.inputs[:] = _rows(sample.inputs, rows).T
             start = rng.integers(len(pool) - noise.size)
             noise[:] = pool[start : start + noise.size]
             yield batch
+
+
+def _rows(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """``take`` is several times as fast as indexing, but first copies an array with gaps."""
+    return array.take(rows, axis=0) if array.flags.c_contiguous else array[rows]
 
 
 def _row_draws(n_rows: int, size: int, rng: np.random.Generator) -> np.ndarray:
