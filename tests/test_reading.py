@@ -79,6 +79,7 @@ SAME = {
     "typographic minus": CLEAN.replace("-", "−"),
     "full-width digits": CLEAN.replace("15", "１５"),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
+    **{name: CLEAN.encode(name) for name in ("utf-16-le", "utf-16-be")},
 }
 
 

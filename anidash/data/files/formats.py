@@ -11,16 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, TextIO
 
-import chardet
 import pyarrow as pa
 
+from anidash.data.files.encodings import WINDOWS, find_encoding
 from anidash.data.limits import MAX_BYTES, is_out_of_memory
 from anidash.errors import InputError
 
 Source = str | os.PathLike[str] | BinaryIO
 
-# With more candidates, a few accents in Windows-1252 are often taken for another alphabet.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 READ = {
     rb"PAR1\x15": "parquet",
     rb"ARROW1\0\0|FEA1\0": "feather",
@@ -49,6 +47,10 @@ REFUSED = {
     rb"Obj\x01": "an Avro file",
     rb"\{\\rtf": "an RTF document",
     rb".{257}ustar[\0 ]": "a tar archive",
+    rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP": "a picture",
+    rb"\0.{3}ftyp(hei[cx]|mif1|avif)": "a picture",
+    rb"RIFF.{4}WAVE|ID3[\x02-\x04]|OggS\0|fLaC[\0\x80]|\0.{3}ftypM4A": "a recording",
+    rb"RIFF.{4}AVI |\x1aE\xdf\xa3|\0.{3}ftyp": "a video",
 }
 ARCHIVES = {
     "content.xml": "an OpenDocument file, such as ods",
@@ -80,13 +82,10 @@ def decoded(file: BinaryIO, encoding: str | None) -> Iterator[tuple[TextIO, list
     """The file's text, and a note if its encoding is in doubt."""
     notes = []
     if encoding is None:
-        found = chardet.detect(
-            file.read(), max_bytes=MAX_BYTES, include_encodings=ENCODINGS, prefer_superset=False
-        )
+        if (encoding := find_encoding(file)) is None:
+            raise refusal("not text, or else needs the encoding option")
         file.seek(0)
-        if (encoding := found["encoding"]) is None:
-            raise _not_text(found["mime_type"] or "")
-        if encoding.lower() == "windows-1252":
+        if encoding == WINDOWS:
             notes.append(
                 "Read the text as Windows-1252; if letters look wrong, set the encoding option."
             )
@@ -102,16 +101,6 @@ def decoded(file: BinaryIO, encoding: str | None) -> Iterator[tuple[TextIO, list
         ) from None
     finally:
         text.detach()
-
-
-def _not_text(media_type: str) -> InputError:
-    family, _, name = media_type.partition("/")
-    if name == "octet-stream":
-        return refusal("not text, or else needs the encoding option")
-    what = {"image": "a picture", "audio": "a recording", "video": "a video"}.get(
-        family, "not text"
-    )
-    return refusal(f"{what} ({media_type})")
 
 
 @contextmanager
