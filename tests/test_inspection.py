@@ -114,6 +114,8 @@ def test_hundreds_of_duplicates_make_few_sentences(rng):
 def test_set_aside_columns_are_named(rng):
     X, y = noise(rng, 50).assign(id=range(50), a=0, b="same"), rng.random(50)
     assert columns("identifier", X, y) == [("id",)]
+    assert "types=" in found("identifier", X, y)[0].sentence
+    assert "types=" not in found("constant", X, y)[0].sentence
     assert columns("constant", X, y) == [("a", "b")]
 
 

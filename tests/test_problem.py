@@ -168,3 +168,24 @@ def test_a_list_may_mix_text_and_numbers():
 def test_refusals_name_the_cause(changes, cause):
     with pytest.raises(InputError, match=cause):
         prepare(**{"X": X, "y": CLASSES} | changes)
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    ("values", "kind", "plain", "told"),
+    [
+        ([1, 2, 3, 4], "number", "classification", "regression"),
+        ([1.1, 1.2, 2.1, 2.2], "category", "regression", "classification"),
+        (list(range(100, 140)), "category", "regression", "classification"),
+    ],
+)
+def test_a_type_given_to_the_target_sets_the_task(form, values, kind, plain, told):
+    frame = pd.DataFrame({"x": np.arange(120) / 7, "y": np.resize(values, 120)})
+    content = frame.to_csv(index=False).encode() if form == "csv" else frame.to_parquet()
+
+    def task(types, **given):
+        table = read_table(io.BytesIO(content), types=types)
+        return prepare(table[["x"]], table["y"], **given).target.task
+
+    assert task(None) == task({"x": "number"}) == task({"y": kind}, task=plain) == plain
+    assert task({"y": kind}) == told

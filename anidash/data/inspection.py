@@ -162,6 +162,11 @@ def _set_aside(problem: Problem) -> list[Finding]:
         if names:
             verb = f"{one}, so it was" if len(names) == 1 else f"{several}, so they were"
             sentence = f"{listing(names, most=20)} {verb} set aside."
+            if kind == "identifier":
+                sentence += (
+                    " To use such a column, read it as a number or a category with types= or "
+                    "--types."
+                )
             findings.append(Finding(kind, tuple(names), sentence))
     return findings
 

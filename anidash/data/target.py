@@ -131,10 +131,16 @@ def has_target(table: pd.DataFrame, task: str) -> np.ndarray:
 
 
 def infer_task(y: Any) -> str:
-    """Return "classification" for text, booleans or a few whole numbers, else "regression"."""
+    """Return "classification" for text, booleans or a few whole numbers, else "regression".
+
+    A type that `read_table`'s ``types`` gave the target decides first.
+    """
     table = as_target_frame(y)
-    column = table.iloc[:, 0].dropna()
-    if table.shape[1] > 1:
+    column, told = table.iloc[:, 0].dropna(), table.attrs.get("types")
+    types = {told.get(name) for name in table.columns} if isinstance(told, dict) else set()
+    if types & {"category", "boolean"}:
+        return CLASSIFICATION
+    if table.shape[1] > 1 or "number" in types:
         return REGRESSION
     if not cells.holds_numbers(column.dtype) and cells.meaning(column) != "number":
         return CLASSIFICATION
@@ -182,7 +188,8 @@ def _fit_classes(column: pd.Series) -> Target:
     classes, n = found.to_numpy(), len(column)
     if classes.dtype.kind == "f":
         _require_finite(classes.astype(float), column.name)
-        if len(classes) > 2 and (classes % 1 != 0).any():
+        named = isinstance(column.dtype, pd.CategoricalDtype)
+        if len(classes) > 2 and (classes % 1 != 0).any() and not named:
             raise InputError(
                 f"The target {name} is continuous, so it has no classes; use regression."
             )
