@@ -3,6 +3,8 @@
 The score is ½ Σ H_ww · w² over the weights that leave the input, where H is the Gauss–Newton
 approximation to the Hessian of the mean training loss. It leaves out the first-order term, and so
 assumes that the network is at a minimum.
+
+The source cuts inputs and retrains in turn. Here all inputs are scored in one pass.
 """
 
 from dataclasses import replace
