@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from importlib import import_module
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -31,7 +30,6 @@ from anidash.errors import InputError
 from anidash.fitting import (
     check_common_settings,
     generator,
-    notebook_display,
     record_columns,
     table_tags,
 )
@@ -265,10 +263,10 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
+        from anidash.report import render
+
         check_is_fitted(self)
-        files.write_whole(
-            Path(path), import_module("anidash.report").render(self, X).encode(errors="replace")
-        )
+        files.write_whole(Path(path), render(self, X).encode(errors="replace"))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -429,7 +427,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
         return tags
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        return notebook_display(self, super()._repr_mimebundle_(**kwargs))
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if hasattr(self, "encoder_"):
+            from anidash.report import snippet  # Late, because it loads plotly.
+
+            bundle["text/html"] = snippet(self)
+        return bundle
 
 
 def _named(learners: Any) -> tuple[str, ...]:
