@@ -22,6 +22,7 @@ def check(program: str, folder: Path) -> None:
         arguments = [program, command, "trial.csv", "--target=cured", "--json", *options]
         return json.loads(subprocess.check_output(arguments, cwd=folder))
 
+    assert list(Path(program).parents[1].glob("lib/*/site-packages/anidash/py.typed"))
     assert answer("rank")["columns"][0]["name"] == "dose"
     assert answer("select", "--report=report.html")["keep"] == ["dose"]
     assert "dose" in (folder / "report.html").read_text("utf-8")

@@ -5,7 +5,19 @@ the package, or asking the command line for help, costs almost nothing.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from anidash import plots
+    from anidash.app.shell import dashboard
+    from anidash.comparison.comparing import compare
+    from anidash.data.examples import load_example
+    from anidash.data.reading import read_table
+    from anidash.discovery.discovering import discover
+    from anidash.errors import Cancelled, InputError
+    from anidash.estimators import ANIClassifier, ANIRegressor
+    from anidash.methods.table import rank
+    from anidash.selection.selector import ANISelector
 
 __version__ = "0.1.0"
 
@@ -23,15 +35,31 @@ _HOMES = {
     "read_table": "data.reading",
 }
 
-__all__ = [*_HOMES, "plots"]
+__all__ = [
+    "ANIClassifier",
+    "ANIRegressor",
+    "ANISelector",
+    "Cancelled",
+    "InputError",
+    "compare",
+    "dashboard",
+    "discover",
+    "load_example",
+    "plots",
+    "rank",
+    "read_table",
+]
 
 
-def __getattr__(name: str) -> Any:
-    if name == "plots":
-        return import_module("anidash.plots")
-    if name in _HOMES:
-        return getattr(import_module(f"anidash.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'anidash' has no attribute {name!r}")
+# Hidden from type checkers, so that they report a misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "plots":
+            return import_module("anidash.plots")
+        if name in _HOMES:
+            return getattr(import_module(f"anidash.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'anidash' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

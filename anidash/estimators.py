@@ -24,7 +24,6 @@ from anidash.fitting import (
     check_common_settings,
     encode,
     generator,
-    notebook_display,
     record_columns,
     table_tags,
     usable_columns,
@@ -206,7 +205,12 @@ class _ANI(BaseEstimator):
         return table_tags(super().__sklearn_tags__())
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        return notebook_display(self, super()._repr_mimebundle_(**kwargs))
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if hasattr(self, "encoder_"):
+            from anidash.report import model_snippet  # Late, because it loads plotly.
+
+            bundle["text/html"] = model_snippet(self)
+        return bundle
 
 
 class ANIClassifier(ClassifierMixin, _ANI):

@@ -1,7 +1,6 @@
 """What the estimators and the selector share: scikit-learn's conventions, and the step from a
 table's columns to the core's arrays and back."""
 
-from importlib import import_module
 from numbers import Integral
 from typing import Any
 
@@ -95,11 +94,3 @@ def table_tags(tags: Tags) -> Tags:
     tags.input_tags.allow_nan = tags.input_tags.string = True
     tags.target_tags.required = True
     return tags
-
-
-def notebook_display(estimator: Any, bundle: dict[str, str]) -> dict[str, str]:
-    """Show a fitted estimator's findings in place of scikit-learn's diagram."""
-    if hasattr(estimator, "encoder_"):
-        # Loaded by name: the report is a higher layer, and only notebooks need it.
-        bundle["text/html"] = import_module("anidash.report").snippet(estimator)
-    return bundle

@@ -1,7 +1,7 @@
 """Results as HTML: a one-file report that opens offline, and a summary for notebooks."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,11 @@ from anidash.plots.scales import number
 from anidash.selection.wording import price, spoken
 from anidash.templates import fill
 
+if TYPE_CHECKING:
+    from anidash.estimators import _ANI
+    from anidash.methods.ranking import Ranking
+    from anidash.selection.selector import ANISelector
+
 VERDICTS = ("keep", "replaceable", "drop", "set aside")
 ROWS_IN_REPORT = 40
 """Rows on show before the rest fold away. Kept columns are never folded."""
@@ -21,7 +26,7 @@ ROWS_IN_NOTEBOOK = 15
 
 
 def render(
-    selector: Any,
+    selector: "ANISelector",
     X: Any = None,
     title: str = "Which columns matter?",
     about: Mapping[str, object] | None = None,
@@ -64,7 +69,7 @@ def _shown(value: object) -> str:
     return repr(value.to_dict() if isinstance(value, pd.Series) else value)
 
 
-def _circumstances(selector: Any) -> dict[str, object]:
+def _circumstances(selector: "ANISelector") -> dict[str, object]:
     """What shaped the result and is no argument of the selector."""
     state, names = selector._state, selector.verdicts_.index
     kept = selector.get_support()
@@ -81,30 +86,44 @@ def _circumstances(selector: Any) -> dict[str, object]:
     return {name: value for name, value in found.items() if value}
 
 
-def snippet(result: Any) -> str:
-    """A fitted selector, a fitted estimator or a ranking as a fragment of HTML with no script."""
-    if hasattr(result, "verdicts_"):
-        rows, total = _verdict_rows(result)[:ROWS_IN_NOTEBOOK], len(result.verdicts_)
-        heading, facts, notes = result.summary_, _selector_facts(result), result.notes_
-        where = "verdicts_"
-    else:
-        scores = columns.read_scores(result)
-        rows, total = _score_rows(scores), len(scores.names)
-        if hasattr(result, "path_"):
-            heading = f"{type(result).__name__}, fitted with σ² = {number(result.noise_variance_)}"
-            facts = _errors(result.target_.metric, result.error_, result.constant_error_)
-            notes, where = getattr(result, "notes_", []), "relevance_"
-        else:
-            heading = f"Columns ranked by {columns.method_name(result.method)}"
-            facts = _errors(result.metric, result.error, result.constant_error)
-            notes, where = result.notes, "scores"
+def snippet(selector: "ANISelector") -> str:
+    """A fitted selector as a fragment of HTML with no script, for a notebook."""
+    rows = _verdict_rows(selector)[:ROWS_IN_NOTEBOOK]
+    return fill(
+        "snippet.html",
+        heading=selector.summary_,
+        facts=_selector_facts(selector),
+        notes=selector.notes_,
+        rows=rows,
+        hidden=len(selector.verdicts_) - len(rows),
+        where="verdicts_",
+    )
+
+
+def model_snippet(model: "_ANI") -> str:
+    heading = f"{type(model).__name__}, fitted with σ² = {number(model.noise_variance_)}"
+    facts = _errors(model.target_.metric, model.error_, model.constant_error_)
+    notes = getattr(model, "notes_", [])
+    return _scores_snippet(columns.read_scores(model), heading, facts, notes, "relevance_")
+
+
+def ranking_snippet(ranking: "Ranking") -> str:
+    heading = f"Columns ranked by {columns.method_name(ranking.method)}"
+    facts = _errors(ranking.metric, ranking.error, ranking.constant_error)
+    return _scores_snippet(columns.read_scores(ranking), heading, facts, ranking.notes, "scores")
+
+
+def _scores_snippet(
+    scores: columns.Scores, heading: str, facts: list[tuple[str, str]], notes: list[str], where: str
+) -> str:
+    rows = _score_rows(scores)
     return fill(
         "snippet.html",
         heading=heading,
         facts=facts,
         notes=notes,
         rows=rows,
-        hidden=total - len(rows),
+        hidden=len(scores.names) - len(rows),
         where=where,
     )
 
@@ -119,7 +138,7 @@ def _errors(metric: str, error: float | None, constant: float | None) -> list[tu
     ]
 
 
-def _selector_facts(selector: Any) -> list[tuple[str, str]]:
+def _selector_facts(selector: "ANISelector") -> list[tuple[str, str]]:
     voice = selector._voice()
     facts = [(f"{len(selector.kept_):,} of {len(selector.verdicts_):,}", "columns kept")]
     if selector.cost_ is not None:
@@ -132,7 +151,7 @@ def _selector_facts(selector: Any) -> list[tuple[str, str]]:
     return [*facts, (voice.error(selector.constant_error_), "by guessing")]
 
 
-def _verdict_rows(selector: Any) -> list[dict[str, Any]]:
+def _verdict_rows(selector: "ANISelector") -> list[dict[str, Any]]:
     """One row of text for each column: by verdict, and within a verdict best first."""
     table = selector.verdicts_
     order = np.lexsort((table["rank"], [VERDICTS.index(name) for name in table["verdict"]]))

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from rich import progress as bars
@@ -15,6 +15,13 @@ from rich.console import Console
 from anidash.core.progress import Callback, Progress
 from anidash.methods.table import METHODS
 from anidash.selection.wording import amount, spoken
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from anidash.methods.ranking import Ranking
+    from anidash.papers.running import Outcome
+    from anidash.selection.selector import ANISelector
 
 COLOURS = {"keep": "green", "replaceable": "yellow"}
 MOST_DROPPED = 30
@@ -52,7 +59,7 @@ def _doing(update: Progress) -> str:
     )
 
 
-def ranking_record(ranking: Any) -> dict[str, Any]:
+def ranking_record(ranking: "Ranking") -> dict[str, Any]:
     spread = ranking.spread
     return {
         "method": ranking.method,
@@ -72,7 +79,7 @@ def ranking_record(ranking: Any) -> dict[str, Any]:
     }
 
 
-def selection_record(selector: Any) -> dict[str, Any]:
+def selection_record(selector: "ANISelector") -> dict[str, Any]:
     figures = (
         *("task", "metric", "error", "constant_error", "trees_error", "balanced_accuracy"),
         *("summary", "learner", "full_error", "score", "cost"),
@@ -93,7 +100,7 @@ def print_json(record: dict[str, Any]) -> None:
     click.echo(json.dumps(record, allow_nan=False, default=str))
 
 
-def print_ranking(ranking: Any) -> None:
+def print_ranking(ranking: "Ranking") -> None:
     record = ranking_record(ranking)
     click.secho(f"Columns ranked by {METHODS[ranking.method].title} ({ranking.task})", bold=True)
     if ranking.error is not None:
@@ -116,7 +123,7 @@ def print_ranking(ranking: Any) -> None:
     _print_notes(ranking.notes)
 
 
-def print_selection(selector: Any) -> None:
+def print_selection(selector: "ANISelector") -> None:
     record = selection_record(selector)
     voice = selector._voice()
     click.secho(_printable(selector.summary_), bold=True)
@@ -147,7 +154,7 @@ def print_selection(selector: Any) -> None:
     _print_notes(selector.notes_)
 
 
-def print_outcome(outcome: Any) -> None:
+def print_outcome(outcome: "Outcome") -> None:
     click.secho(_printable(outcome.title), bold=True)
     for caption, frame in outcome.tables.items():
         click.echo(f"\n{_printable(caption)}")
@@ -178,7 +185,7 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
-def _records(frame: Any) -> list[dict[str, Any]]:
+def _records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
     return [{key: _plain(value) for key, value in row.items()} for row in frame.to_dict("records")]
 
 

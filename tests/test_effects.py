@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from anidash.errors import InputError
-from anidash.selection.effects import partial_dependence
+from anidash.plots.partial import partial_dependence
 
 
 def regressor(formula, *kept):

@@ -14,7 +14,10 @@ QUICK = {"hidden": (4,), "noise_variance": 0.05, "n_bootstrap": 3, "max_steps": 
 
 def resampling_cannot_pass(_):
     reason = "A repeated row is resampled in separate draws, and a weighted row in one."
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        "check_sample_weight_equivalence_on_dense_data": reason,
+        "check_sample_weight_equivalence_on_sparse_data": "Version 1.6 ignores the sparse tag.",
+    }
 
 
 @parametrize_with_checks(

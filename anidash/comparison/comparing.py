@@ -1,6 +1,6 @@
 """Which ranking method finds the columns that predict best, and how far the methods agree."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
 from anidash.methods.running import check_call, row_limit, with_units
 from anidash.methods.table import METHODS, find_method
+from anidash.validation.agreement import likeness, overlap
 from anidash.validation.folds import make_folds, sample_rows, stopping_split
 from anidash.validation.scores import HeldOut, balanced_accuracy
 
@@ -126,7 +127,7 @@ def combine(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     orders = {key: order for frame in frames for key, order in frame.attrs["orders"].items()}
     joined["agreement"] = [
         np.mean(
-            [_overlap(orders[method], orders[other])[k - 1] for other in orders if other != method]
+            [overlap(orders[method], orders[other])[k - 1] for other in orders if other != method]
         )
         if len(orders) > 1
         else np.nan
@@ -135,31 +136,6 @@ def combine(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     notes = list(dict.fromkeys(note for frame in frames for note in frame.attrs["notes"]))
     joined.attrs = frames[0].attrs | {"orders": orders, "notes": notes}
     return joined
-
-
-def agreement(comparison: pd.DataFrame) -> pd.DataFrame:
-    """Method × method: 1 for the same order, 0 for the overlap that chance gives.
-
-    It is the overlap of two methods' best k columns, averaged over k with weights 1/k. A rank
-    correlation would be ruled by the useless columns, whose order means nothing.
-    """
-    orders = comparison.attrs["orders"]
-
-    values = [[_likeness(own, other) for other in orders.values()] for own in orders.values()]
-    return pd.DataFrame(values, list(orders), list(orders))
-
-
-def _likeness(first: list[Hashable], second: list[Hashable]) -> float:
-    overlaps = _overlap(first, second)[:-1]
-    return float(np.average(overlaps, weights=1 / np.arange(1, len(first)))) if len(overlaps) else 1
-
-
-def _overlap(first: list[Hashable], second: list[Hashable]) -> np.ndarray:
-    """For k from 1 up, the share of the best k in common, less chance's (Kuncheva's index)."""
-    place, d = {name: i for i, name in enumerate(second)}, len(first)
-    both_in = np.maximum(np.arange(d), [place[name] for name in first])
-    shared, k = np.cumsum(np.bincount(both_in, minlength=d))[:-1], np.arange(1, d)
-    return np.append((shared * d - k * k) / (k * (d - k)), np.nan)
 
 
 def _checked_plan(
@@ -248,7 +224,7 @@ def _summarise(
 ) -> pd.DataFrame:
     # A mean of ranks would bury two twins, of which each fold ranks one first and the other last.
     orders = [trial.order for trial in trials]
-    order = max(orders, key=lambda own: sum(_likeness(own, other) for other in orders))
+    order = max(orders, key=lambda own: sum(likeness(own, other) for other in orders))
     errors = np.hstack([trial.errors for trial in trials])
     by_fold = [
         np.average(trial.errors, axis=1, weights=held.weights[held.fold == fold])

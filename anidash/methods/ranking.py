@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -72,5 +71,6 @@ class Ranking:
         return f"Ranking(method={self.method!r}, order=[{best}{more}]{error})"
 
     def _repr_html_(self) -> str:
-        # Loaded by name: the report is a higher layer, and only notebooks need it.
-        return import_module("anidash.report").snippet(self)
+        from anidash.report import ranking_snippet  # Late, because it loads plotly.
+
+        return ranking_snippet(self)

@@ -12,6 +12,7 @@ from anidash.errors import InputError
 
 if TYPE_CHECKING:
     from anidash.core.progress import Callback
+    from anidash.methods.job import Evidence
     from anidash.methods.ranking import Ranking
 
 
@@ -34,7 +35,7 @@ class Method:
         """Why the method does not apply to ``task``, or None if it does."""
         return self.no_regression if task == "regression" else None
 
-    def load(self) -> Callable[..., Any]:
+    def load(self) -> Callable[..., "Evidence"]:
         module, function = self.home.split(".")
         return getattr(import_module(f"anidash.methods.{module}"), function)
 

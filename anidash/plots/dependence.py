@@ -1,7 +1,7 @@
 """How each kept column moves the prediction: one small panel a column, on one shared scale."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,9 +9,12 @@ import plotly.graph_objects as go
 from anidash.data.columns import as_frame
 from anidash.errors import InputError
 from anidash.plots import theme
+from anidash.plots.partial import Effect, partial_dependence
 from anidash.plots.scales import Scale, number
 from anidash.plots.theme import Spec
-from anidash.selection.effects import Effect, partial_dependence
+
+if TYPE_CHECKING:
+    from anidash.selection.selector import ANISelector
 
 QUESTION = "How does each column move the prediction?"
 MOST_PANELS = 12
@@ -19,7 +22,9 @@ MOST_PANELS = 12
 HEADING, PLOT, TICKS, LEVEL_TICKS = 24, 96, 28, 88
 
 
-def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
+def effects(
+    selector: "ANISelector", X: Any, columns: Sequence[Hashable] | None = None
+) -> go.Figure:
     """The mean prediction as each kept column varies and the others stay as they are in X.
 
     The first 12 of ``columns`` are drawn; by default they are the kept ones, best first.
@@ -97,7 +102,7 @@ def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) ->
 
 
 def _outputs(
-    selector: Any, found: list[Effect]
+    selector: "ANISelector", found: list[Effect]
 ) -> tuple[list[Hashable], dict[int, str], list[np.ndarray], str]:
     """Every output's name, the colour of each one drawn, their heights, and what those mean."""
     means = [effect.predictions for effect in found]

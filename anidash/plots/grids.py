@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from anidash.comparison.comparing import agreement as agreement_table
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
+from anidash.validation.agreement import agreement as agreement_table
+
+if TYPE_CHECKING:
+    from anidash.methods.ranking import Ranking
 
 MOST_ROWS = 24
 MOST_CLASSES = 26
@@ -20,7 +23,7 @@ MOST_NUMBERED = 12
 
 
 def rank_grid(
-    comparison: pd.DataFrame | Mapping[str, Any], highlight: Hashable | None = None
+    comparison: pd.DataFrame | Mapping[str, "Ranking"], highlight: Hashable | None = None
 ) -> go.Figure:
     """Each column's rank under each method, from `anidash.compare` or from {method: ranking}.
 
@@ -71,7 +74,7 @@ def agreement(comparison: pd.DataFrame) -> go.Figure:
     )
 
 
-def class_scores(ranking: Any, highlight: Hashable | None = None) -> go.Figure:
+def class_scores(ranking: "Ranking", highlight: Hashable | None = None) -> go.Figure:
     """The score of each column for each class, from a ranking that has them, such as GVS's."""
     table = getattr(ranking, "class_scores", None)
     if table is None:

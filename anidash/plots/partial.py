@@ -6,13 +6,16 @@ they were written when it was fitted.
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from anidash.data import cells
 from anidash.data.columns import as_frame, find_column
+
+if TYPE_CHECKING:
+    from anidash.selection.selector import ANISelector
 
 MOST_VALUES = 20
 MOST_LEVELS = 8
@@ -43,7 +46,7 @@ class Effect:
 
 
 def partial_dependence(
-    selector: Any, X: Any, columns: Sequence[Hashable] | None = None
+    selector: "ANISelector", X: Any, columns: Sequence[Hashable] | None = None
 ) -> list[Effect]:
     """The effect of each of ``columns``, by default those that a fitted selector kept."""
     table = as_frame(X)
