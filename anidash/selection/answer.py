@@ -37,8 +37,7 @@ def answer(
     changes = measure(judge, study.bases, items, place, first, report.part(0, 0.55))
     space, n_jobs = study.space.narrowed(items), judge.n_jobs
     assert judge.blend is not None
-    leads = {name: lead for name in judge.blend.parts if (lead := judge.blend.weight(name))}
-    final = fit_final(space, study.judge, judge.blend, leads, report.part(0.55, 0.9))
+    final = fit_final(space, study.judge, judge.blend, decision.handicaps, report.part(0.55, 0.9))
     positions = study.space.positions(items)
     positions = positions[np.argsort(place[study.item_of[positions]], kind="stable")]
     scale = study.problem.encoder.scale
@@ -53,8 +52,7 @@ def on_all_columns(study: Study, path: Path, report: Reporter) -> dict[str, floa
     widest, best, judge = path.steps[-1], path.trials[-1], study.judge
     # Screened items were chosen on the rows that would judge them.
     if path.signal and widest.items.all():
-        leads = {name: 0.0 for name in widest.blend.parts if widest.blend.weight(name)}
-        final = fit_final(study.space, judge, widest.blend, leads, report)
+        final = fit_final(study.space, judge, widest.blend, {}, report, thorough=False)
         best = min(best, judge.card(final.prediction), key=lambda trial: trial.figures["loss"])
     return figures_of(study, best, {})
 

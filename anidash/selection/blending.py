@@ -82,11 +82,18 @@ def idle(space: Workspace, blend: Blend, worth: float = WORTH_TRAINING) -> list[
     return found
 
 
-def mix(space: Workspace, predictions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The (fit, part) weights, and the held-out predictions blended by them."""
+def mix(
+    space: Workspace, predictions: list[np.ndarray], handicaps: list[float] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (fit, part) weights, and the held-out predictions blended by them.
+
+    ``handicaps`` are added to the parts' losses, as errors that no other part shares.
+    """
     held, stack = space.held, np.stack(predictions, axis=1).astype(np.float32)
     misses = stack - held.targets[:, None]
-    products = space.advice(np.einsum("npk,nqk->npq", misses, misses))
+    products = space.advice(
+        np.einsum("npk,nqk->npq", misses, misses) + np.diag(handicaps or [0] * len(predictions))
+    )
     weights = np.array([best_weights(own, DOUBT / (held.units.max() + 1)) for own in products])
     return weights, np.einsum("np,npk->nk", weights[held.fold].astype(np.float32), stack)
 

@@ -5,17 +5,20 @@ how much each block counts. Sets come smallest first.
 """
 
 import numpy as np
+from scipy.special import ndtr
 
 OF_THE_LOSS = 0.05
 OF_GUESSING = 0.01
 """By default the loss may rise by the least of three: 5% of the best loss, which rules on a clean
 table; 5% of what the best set gains over guessing, which rules on a noisy one; and 1% of guessing's
 loss, which is one point of R²."""
-SHOWN = 1.25
+SHOWN = 1.5
 """Standard errors by which doubtful items must help. They were picked for looking good on these
 rows, and the luckiest of a few dozen useless ones reaches about 1."""
 ROUNDING = 1e-6
 """Of guessing's loss. Differences below this come from float32 arithmetic."""
+BLUR = 1.5
+"""How far, in standard errors, a set's test would move on other rows and with other luck."""
 NEIGHBOURS = 1.5
 """A set is averaged with those up to this many times its size, to even out its models' luck."""
 
@@ -53,17 +56,26 @@ def smoothed(sizes: np.ndarray, losses: np.ndarray) -> np.ndarray:
 
 
 def choose(sizes: np.ndarray, losses: np.ndarray, shares: np.ndarray, allowed: float) -> int:
-    """The smallest set that is shown to do without the columns of every larger one.
+    """How many items to keep: the fewest that are shown to do without those of every larger set.
 
-    Its rise over each of them, plus a standard error, must be within ``allowed``. So where the rows
-    are too few to tell, the larger set wins.
+    A set is shown to if its rise over each of them, plus a standard error, is within ``allowed``.
+    So where the rows are too few to tell, the larger set wins. A sharp test would let one lucky
+    set halve the answer, so each set passes by degrees, and the sizes are averaged in ratio.
     """
-    smooth = smoothed(sizes, losses)
+    smooth, passes = smoothed(sizes, losses), np.ones(len(sizes))
     for index in range(len(sizes) - 1):
-        own = rise(losses[index], smooth[index:], shares).max()
-        if max(own, rise(smooth[index], smooth[index:], shares, 1).max()) <= allowed:
-            return index
-    return len(sizes) - 1
+        larger = smooth[index:]
+        worst = np.maximum(rise(losses[index], larger, shares), rise(smooth[index], larger, shares))
+        noise = noise_of(smooth[index] - larger, shares) + 1e-3 * allowed + 1e-300
+        passes[index] = ndtr((((allowed - worst) / noise).min() - 1) / BLUR)
+    is_first = np.diff(np.maximum.accumulate(passes), prepend=0)
+    return round(float(np.exp(is_first @ np.log(sizes))))
+
+
+def levelled(sizes: np.ndarray, means: np.ndarray, allowed: float) -> int:
+    """The size at which the sets' mean losses first come within ``allowed`` of their best."""
+    smooth = smoothed(sizes, means)
+    return int(sizes[np.argmax(np.minimum(means, smooth) <= smooth.min() + allowed)])
 
 
 def first_not_worse(losses: np.ndarray, shares: np.ndarray, allowed: float) -> int:

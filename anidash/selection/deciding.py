@@ -1,7 +1,7 @@
 """From a study to one set of items: eliminate, choose a size, trim, and meet the constraints."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -66,6 +66,8 @@ class Decision:
     """With the models that were trained nearest to these items."""
     optimism: dict[str, float]
     """What turns figures for the fixed set, whose rows helped to choose it, into honest ones."""
+    handicaps: dict[str, float] = field(default_factory=dict)
+    """The same for each learner's loss. The one that picked the items is flattered most."""
     limited: bool = False
     """Whether a limit or a price, and not the curve alone, settled the set."""
 
@@ -108,16 +110,15 @@ def decide(study: Study, path: Path, report: Reporter) -> Decision:
     if not path.signal:
         return _settled(study, path, forced, report)
     losses = np.array([trial.losses for trial in path.trials])
-    index = choose.choose(path.sizes, losses, study.judge.card.shares, path.allowed)
-    index = max(index, _enough_without_networks(study, path))
-    step, items = path.steps[index], path.steps[index].items
+    size = choose.choose(path.sizes, losses, study.judge.card.shares, path.allowed)
+    size = max(size, _enough_without_networks(study, path))
+    index, items = path.covering(size), path.place < size
     # Trimming cannot bring a far larger set within a limit, so that work is saved.
     if limits.allow(study.columns(items & (path.related | forced))):
-        judge = study.judge.after(step.blend)
-        order = np.argsort(path.place)[: items.sum()]
-        items = trim(
-            judge, study.bases, order, path.related, forced, path.allowed, report.part(0, 0.3)
-        )
+        judge = study.judge.after(path.steps[index].blend)
+        early = choose.levelled(path.sizes, losses @ judge.card.shares, path.allowed / 2)
+        order, slight = np.argsort(path.place)[:size], NEXT_TO_NOTHING * path.allowed
+        items = trim(judge, study.bases, order, early, path.related, forced, slight, report.part(0, 0.3))
     report = report.part(0.3, 1)
     if limits.budget < np.inf or not limits.allow(study.columns(items)):
         return _best_within_limits(study, path, items, report)
@@ -131,7 +132,7 @@ def decide(study: Study, path: Path, report: Reporter) -> Decision:
 
 
 def _enough_without_networks(study: Study, path: Path) -> int:
-    """The first step at which trees and the linear model lose at most a point of skill.
+    """The size from which trees and the linear model lose at most a point of skill.
 
     Networks can make do with five wavelengths of a spectrum where other models need twenty, and
     people go on to use their own models.
@@ -144,12 +145,9 @@ def _enough_without_networks(study: Study, path: Path) -> int:
     best = min(held.loss(step.blend.prediction) for step in path.steps)
     if np.isnan(losses).any() or study.settings.max_loss != "auto" or study.settings.scorer:
         return 0
-    smooth = choose.smoothed(path.sizes, losses)
-    if guessing - smooth.min() < CONTENDER * (guessing - best):
+    if guessing - losses.min() < CONTENDER * (guessing - best):
         return 0
-    return int(
-        np.argmax(np.minimum(losses, smooth) <= smooth.min() + choose.OF_GUESSING * guessing)
-    )
+    return choose.levelled(path.sizes, losses, choose.OF_GUESSING * guessing)
 
 
 def _settled(study: Study, path: Path, items: np.ndarray, report: Reporter) -> Decision:
@@ -161,7 +159,17 @@ def _settled(study: Study, path: Path, items: np.ndarray, report: Reporter) -> D
     assert judge.blend is not None
     honest, fixed = path.trials[index].figures, judge.card(judge.blend.prediction).figures
     flatters = honest["loss"] > fixed["loss"]
-    return Decision(items, judge, {key: flatters * (honest[key] - fixed[key]) for key in fixed})
+    optimism = {key: flatters * (honest[key] - fixed[key]) for key in fixed}
+    nested, held = path.steps[index].blend.parts, study.space.held
+    gaps = {
+        name: max(held.loss(nested[name].prediction) - held.loss(part.prediction), 0)
+        for name, part in judge.blend.parts.items()
+        if name in nested
+    }
+    usual = max(gaps.values(), default=0)
+    return Decision(
+        items, judge, optimism, {name: gaps.get(name, usual) for name in study.judge.learners}
+    )
 
 
 def _corrected(study: Study, path: Path, decision: Decision, report: Reporter) -> Decision:

@@ -47,6 +47,7 @@ def migrate(old: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
         "join_copies": plan.join_copies,
         "fingerprint": None,
         "optimism": None,
+        "handicaps": {},
         "proposed": np.isin(place, first.kept),
         "proposed_figures": proposed_figures,
         "grounds": {

@@ -28,15 +28,30 @@ class Final:
 
 
 def fit_final(
-    space: Workspace, judge: Judge, quick: Blend, leads: Mapping[str, float], report: Reporter
+    space: Workspace,
+    judge: Judge,
+    quick: Blend,
+    handicaps: Mapping[str, float],
+    report: Reporter,
+    thorough: bool = True,
 ) -> Final:
-    """Fit the learners in ``leads`` on every item of ``space``, which ``quick`` has judged."""
-    tasks = [
-        partial(judge.learners[name].fit, space, lead, quick.parts[name].memory, judge.seed)
-        for name, lead in leads.items()
+    """Fit on every item of ``space``, with the learners that were of use in judging it quickly."""
+    names = list(quick.parts)
+    predictions = [part.prediction for part in quick.parts.values()]
+    leads = mix(space, predictions, [handicaps.get(name, 0) for name in names])[0][-1]
+    tasks = {
+        name: partial(
+            judge.learners[name].fit, space, lead * thorough, quick.parts[name].memory, judge.seed
+        )
+        for name, lead in zip(names, leads.tolist(), strict=True)
+        if lead
+    }
+    results = run_in_threads(list(tasks.values()), judge.n_jobs, report)
+    fitted = [one for some in results for one in some]
+    extra = [
+        handicaps.get(name, 0) for name, some in zip(tasks, results, strict=True) for _ in some
     ]
-    fitted = [one for some in run_in_threads(tasks, judge.n_jobs, report) for one in some]
-    weights, prediction = mix(space, [one.prediction for one in fitted])
+    weights, prediction = mix(space, [one.prediction for one in fitted], extra)
     blends = [
         [(weight, one.models[fit]) for weight, one in zip(row, fitted, strict=True) if weight]
         for fit, row in enumerate(weights.tolist())

@@ -93,6 +93,7 @@ def select(
         "join_copies": copies,
         "fingerprint": _fingerprint(problem),
         "optimism": decision.optimism,
+        "handicaps": decision.handicaps,
         "grounds": vars(grounds),
         "proposed": kept,
         "full": full,
@@ -130,7 +131,10 @@ def revise(
     def decided(columns: np.ndarray, part: Reporter) -> Decision:
         items = study.gather(columns)
         return Decision(
-            items, study.judge.around(items, part) if items.any() else study.judge, optimism or {}
+            items,
+            study.judge.around(items, part) if items.any() else study.judge,
+            optimism or {},
+            state["handicaps"],
         )
 
     place = study.gather(grounds.place)

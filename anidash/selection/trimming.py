@@ -12,7 +12,7 @@ from anidash.selection.association import Bases, discoveries
 from anidash.selection.choose import first_not_worse
 from anidash.selection.judging import Judge, changed
 
-COPY = 0.9999
+COPY = 0.99999
 """An item of which another holds this share differs from it by rounding."""
 
 
@@ -20,12 +20,16 @@ def trim(
     judge: Judge,
     bases: Bases,
     order: np.ndarray,
+    early: int,
     related: np.ndarray,
     forced: np.ndarray,
     allowed: float,
     report: Reporter,
 ) -> np.ndarray:
-    """The items to keep of those in ``order``, best first. ``related`` go with the target."""
+    """The items to keep of those in ``order``, best first. ``related`` go with the target.
+
+    The curve had stopped falling after the ``early`` ones, so no doubtful item beyond has helped.
+    """
     chosen = changed(np.zeros(len(forced), bool), into=order.tolist())
     copies = np.zeros(len(forced), bool)
     copies[order] = np.tril(bases.shares(order, order), -1).max(axis=1) >= COPY
@@ -33,9 +37,8 @@ def trim(
     if (chosen & ~trusted).any():
         left = bases.links(*judge.residuals(trusted, report.part(0, 0.2)))
         trusted |= chosen & discoveries(left) & ~copies
-    if not (doubtful := [item for item in order.tolist() if not trusted[item]]):
-        return chosen
-    doubtful.sort(key=lambda item: copies[item])
+    if not (doubtful := [item for item in order[:early].tolist() if not trusted[item]]):
+        return trusted
     counts = np.unique(np.geomspace(1, len(doubtful), 5).round().astype(int)).tolist()
     sets = [changed(trusted, into=doubtful[:count]) for count in [0] * bool(trusted.any()) + counts]
     losses = np.array([trial.losses for trial in judge.trials(sets, report.part(0.2, 1))])

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from anidash.data.problem import Problem
 from anidash.data.target import Target
@@ -109,17 +110,15 @@ def make_workspace(
     """``items`` lists the positions in X of each item's encoded columns."""
     width = problem.inputs.shape[1] + problem.target.values.shape[1]
     sample, rows = sample_rows(problem, min(MOST_ROWS, max(MOST_CELLS // width, 2000)), rng)
-    units, labels = units[rows], problem.target.labels
+    units = units[rows]
     if (count := len(np.unique(units))) < FEWEST_UNITS:
         raise InputError(
             f"There are only {count} groups, too few to judge a selection on; "
             f"give at least {FEWEST_UNITS}, and better 20."
         )
-    # Each fold gets its share of the largest targets, which would otherwise rule its loss.
-    by_size = sample.targets[:, 0].argsort().argsort() // FOLDS
-    strata = by_size if labels is None else labels[rows]
     deals = 2 if count < JUDGED_ROWS and len(rows) < 5 * JUDGED_ROWS else 1
-    folds = make_folds(units, strata, FOLDS, rng, time_ordered=time_ordered, deals=deals)
+    turns = _dealing_orders(problem, sample.inputs, sample.targets, deals)
+    folds = make_folds(units, turns, FOLDS, rng, time_ordered=time_ordered, deals=deals)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
     own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in item]) for item in items]
@@ -138,6 +137,25 @@ def make_workspace(
         folds,
         HeldOut.of(folds, sample.targets, sample.weights, units, time_ordered),
     )
+
+
+def _dealing_orders(
+    problem: Problem, inputs: np.ndarray, targets: np.ndarray, deals: int
+) -> np.ndarray:
+    """For each deal, every row's turn when the rows are dealt round the folds.
+
+    They go by class, or by size of target, and within that along one direction of the inputs. Each
+    fold then gets its share of the largest targets, which would otherwise rule its loss, and the
+    answer does not hang on a shuffle: the same rows get the same folds under any seed.
+    """
+    by_size = rankdata(targets[:, 0], "min") // FOLDS
+    strata = by_size if problem.target.classes is None else targets.argmax(axis=1)
+    place = np.zeros(len(problem.names), int)
+    place[order_by_content(problem)] = np.arange(len(np.unique(problem.encoder.source)))
+    order = np.argsort(place[problem.encoder.source], kind="stable")
+    directions = np.random.default_rng(0).standard_normal((deals, len(order), 1), np.float32)
+    along = inputs.take(order, axis=1) @ directions
+    return np.array([np.lexsort((own[:, 0], strata)).argsort() for own in along])
 
 
 def order_by_content(problem: Problem) -> np.ndarray:

@@ -58,11 +58,12 @@ def make_folds(
 ) -> Folds:
     """At most ``count`` folds a deal, which keep ``units`` whole and share out each stratum.
 
-    In time order there is one deal. Each fold holds out a stretch of the second half of the units,
-    and trains on its past.
+    ``strata`` is (row,), or (deal, row). In time order there is one deal: each fold holds out a
+    stretch of the second half of the units, and trains on its past.
     """
     if not time_ordered:
-        dealt = [split_folds(units, strata, count, rng) for _ in range(deals)]
+        each = strata if strata is not None and strata.ndim == 2 else [strata] * deals
+        dealt = [split_folds(units, own, count, rng) for own in each]
         held_out = np.vstack(dealt)
         return Folds(~held_out, held_out, np.repeat(np.arange(deals), len(dealt[0])))
     codes = np.unique(units, return_inverse=True)[1]

@@ -32,8 +32,8 @@ COMMON = {
     "min_data_per_group": 10,
     "lambda_l2": 2.0,
 }
-QUICK = {"learning_rate": 0.3, "max_bin": 63, "bin_construct_sample_cnt": 1000}
-CAREFUL = {"learning_rate": 0.1, "max_bin": 255, "bin_construct_sample_cnt": 20_000}
+QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
+CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 20_000}
 SPAN = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
 IN_SAMPLE = 0.7
@@ -65,7 +65,7 @@ class Trees:
         seed: int,
         report: Reporter,
     ) -> Judged:
-        settings = QUICK | {"num_leaves": _leaves(space), "seed": seed}
+        settings = QUICK | {"num_leaves": _leaves(space), "max_bin": _bins(space, 63), "seed": seed}
         if memory is not None and not order:
             parts = [fit.grow(memory) for fit in _start(space, live, settings, report)]
             return Judged(np.vstack(parts), np.zeros(live.shape), memory)
@@ -97,7 +97,7 @@ class Trees:
         results = []
         for index, shape in enumerate(shapes):
             part = report.part(index / len(shapes), (index + 1) / len(shapes))
-            prediction, fits, rounds = _grow(space, live, CAREFUL | shape | {"seed": seed}, 0, part)
+            prediction, fits, rounds = _grow(space, live, CAREFUL | shape | {"max_bin": _bins(space, 255), "seed": seed}, 0, part)
             models = [fit.model(count) for fit, count in zip(fits, rounds, strict=True)]
             results.append(Fitted(prediction, models))
         return results
@@ -114,6 +114,11 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
 def _leaves(space: Workspace) -> int:
     """More rows can fill more leaves: 5 for 150 rows, 12 for 3,000."""
     return int(np.clip(len(space.inputs) ** 0.3 + 1, 4, 24))
+
+
+def _bins(space: Workspace, most: int) -> int:
+    """Cuts closer than a few rows apart cost time and tell nothing."""
+    return int(np.clip(len(space.inputs) // 6, 15, most))
 
 
 def _required() -> ModuleType:
