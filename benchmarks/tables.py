@@ -58,6 +58,9 @@ class Split:
         columns = [name for name in self.X if name in set(columns)]
         return replace(self, X=self.X[columns], X_test=self.X_test[columns])
 
+    def without(self, rows):
+        return replace(self, X=self.X[~rows], y=self.y[~rows])
+
     def values(self, y):
         """(row, output): the target itself, or one-hot classes."""
         y = np.asarray(y)[:, None]
@@ -132,7 +135,13 @@ def boosters(case, inputs):
     y = case.y.to_numpy()
     if case.classes is not None:
         y, count = case.values(y).argmax(axis=1), len(case.classes)
-        many = {"objective": "multiclass", "num_class": count, "lambda_l2": 0.1}
+        many = {
+            "objective": "multiclass",
+            "num_class": count,
+            "lambda_l2": 0.1,
+            "learning_rate": 0.2,
+        }
+        many |= {"max_bin": 31, "feature_fraction": 0.3}
         settings |= many if count > 2 else {"objective": "binary"}
     for train, stop in KFold(3, shuffle=True, random_state=0).split(inputs):
         rows = lightgbm.Dataset(inputs.iloc[train], y[train])
@@ -141,7 +150,11 @@ def boosters(case, inputs):
             rows,
             1000,
             [rows.create_valid(inputs.iloc[stop], y[stop])],
-            callbacks=[lightgbm.early_stopping(20, verbose=False)],
+            callbacks=[
+                lightgbm.early_stopping(
+                    20, min_delta=1e-3 if "num_class" in settings else 0.0, verbose=False
+                )
+            ],
         )
 
 

@@ -483,5 +483,5 @@ def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_sto
     assert not hasattr(selector, "kept_")
     assert {thread for _, thread in updates} == {threading.current_thread()}
     last = updates[-1][0]
-    assert last.fraction < 0.6 and last.provisional.summary.startswith("Provisional: 1 of 6")
+    assert last.fraction < 0.5 and last.provisional.summary.startswith("Provisional: 1 of 6")
     assert last.provisional.error == pytest.approx(0.25, rel=0.25)

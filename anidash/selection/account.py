@@ -5,8 +5,9 @@ import pandas as pd
 
 from anidash.data.columns import listing
 from anidash.selection.choose import noise_of
-from anidash.selection.deciding import Decision, Path
+from anidash.selection.decision import Decision
 from anidash.selection.learners import ani
+from anidash.selection.path import Path
 from anidash.selection.scoring import Trial
 from anidash.selection.study import Study
 

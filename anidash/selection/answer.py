@@ -6,8 +6,9 @@ import numpy as np
 
 from anidash.core.progress import Reporter
 from anidash.selection.changes import Changes, measure
-from anidash.selection.deciding import Decision, Path
+from anidash.selection.decision import Decision
 from anidash.selection.model import Parts, fit_final
+from anidash.selection.path import Path
 from anidash.selection.scoring import Trial
 from anidash.selection.study import Study
 from anidash.selection.tolerances import tolerances
@@ -34,15 +35,15 @@ def answer(
     items, judge, card = decision.items, decision.judge, study.judge.card
     if not items.any():
         return Answer(items, [], figures_of(study, card.guessing, {}), Changes(), {}, {})
-    changes = measure(judge, study.bases, items, place, first, report.part(0, 0.55))
+    changes = measure(judge, study.bases, items, place, first, report.part(0, 0.3))
     space, n_jobs = study.space.narrowed(items), judge.n_jobs
     assert judge.blend is not None
-    final = fit_final(space, study.judge, judge.blend, decision.handicaps, report.part(0.55, 0.9))
+    final = fit_final(space, study.judge, judge.blend, decision.handicaps, report.part(0.3, 0.85))
     positions = study.space.positions(items)
     positions = positions[np.argsort(place[study.item_of[positions]], kind="stable")]
     scale = study.problem.encoder.scale
     scales = {int(j): float(scale[j]) for j in positions if np.isfinite(scale[j])}
-    widths = tolerances(space, final, scales, judge.seed, n_jobs, report.part(0.9, 1))
+    widths = tolerances(space, final, scales, judge.seed, n_jobs, report.part(0.85, 1))
     figures = figures_of(study, card(final.prediction), decision.optimism)
     return Answer(items, final.blends[-1], figures, changes, *widths)
 

@@ -57,6 +57,19 @@ class Changes:
     """For an item that is not kept: the kept one whose place it took, and what followed."""
 
 
+def removals(
+    judge: Judge, kept: np.ndarray, place: np.ndarray, report: Reporter
+) -> dict[int, Change]:
+    """What follows if each kept item goes, best first. ``place`` is 0 for the best item."""
+    inside = np.flatnonzero(kept)
+    outs = inside[np.argsort(place[inside])][
+        : MOST_MEASURED - min(FEWEST_ADDED, (~kept).sum())
+    ].tolist()
+    return dict(
+        zip(outs, against(judge, kept, [changed(kept, out=[i]) for i in outs], report), strict=True)
+    )
+
+
 def measure(
     judge: Judge,
     bases: Bases,
@@ -65,12 +78,13 @@ def measure(
     first: list[int],
     report: Reporter,
 ) -> Changes:
-    """``place`` is 0 for the best item. Those in ``first`` are tried before any other is added."""
-    ins = list(dict.fromkeys([*first, *newcomers(judge, bases, kept, place, report.part(0, 0))]))
-    ins = ins[: max(MOST_MEASURED - kept.sum(), FEWEST_ADDED)]
-    inside, others = np.flatnonzero(kept), np.flatnonzero(~kept)
-    outs = inside[np.argsort(place[inside])][: MOST_MEASURED - len(ins)].tolist()
-    pairs = []
+    """Removals, additions and swaps. The items in ``first`` are added before any other."""
+    gone = removals(judge, kept, place, report.part(0, 0.4))
+    ins = list(
+        dict.fromkeys([*first, *newcomers(judge, bases, kept, place, report.part(0.4, 0.4))])
+    )
+    ins = ins[: MOST_MEASURED - len(gone)]
+    inside, others, pairs = np.flatnonzero(kept), np.flatnonzero(~kept), []
     if len(others):
         holds = bases.shares(inside, others)
         likeliest = np.argsort(-holds.max(axis=0), kind="stable")[:MOST_SWAPS]
@@ -79,10 +93,10 @@ def measure(
             for j in likeliest
             if holds[:, j].max() >= COVERED
         ]
-    singles = [*(changed(kept, into=[j]) for j in ins), *(changed(kept, out=[i]) for i in outs)]
-    found = against(judge, kept, singles + [changed(kept, [i], [j]) for i, j in pairs], report)
-    swaps = {j: (i, change) for (i, j), change in zip(pairs, found[len(singles) :], strict=True)}
-    return Changes(dict(zip(ins + outs, found, strict=False)), swaps)
+    sets = [*(changed(kept, into=[j]) for j in ins), *(changed(kept, [i], [j]) for i, j in pairs)]
+    found = against(judge, kept, sets, report.part(0.4, 1))
+    swaps = {j: (i, change) for (i, j), change in zip(pairs, found[len(ins) :], strict=True)}
+    return Changes(gone | dict(zip(ins, found, strict=False)), swaps)
 
 
 def against(

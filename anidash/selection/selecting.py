@@ -16,7 +16,9 @@ from anidash.selection import account
 from anidash.selection.answer import Answer, answer, on_all_columns
 from anidash.selection.choose import allowance
 from anidash.selection.constraints import Constraints, check_constraints
-from anidash.selection.deciding import Decision, decide, walk
+from anidash.selection.deciding import decide
+from anidash.selection.decision import Decision
+from anidash.selection.path import walk
 from anidash.selection.scoring import Trial
 from anidash.selection.study import Settings, Study, make_study
 from anidash.selection.verdicts import Grounds, remarks, verdict_table
@@ -66,9 +68,9 @@ def select(
             words += f"{voice.name} of {voice.error(error)}."
             offer(Provisional([names[j] for j in np.flatnonzero(columns)], error, words))
 
-    path = walk(study, report.part(0.02, 0.45), watch)
-    decision = decide(study, path, report.part(0.45, 0.62))
-    found = answer(study, decision, path.place, [], report.part(0.62, 0.9))
+    path = walk(study, report.part(0.02, 0.4), watch)
+    decision = decide(study, path, report.part(0.4, 0.75))
+    found = answer(study, decision, path.place, [], report.part(0.75, 0.9))
     full = (
         found.figures if decision.items.all() else on_all_columns(study, path, report.part(0.9, 1))
     )

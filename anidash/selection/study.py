@@ -63,6 +63,14 @@ class Study:
         prices = self.gather(self.constraints.prices[self.constraints.measurement])
         return prices + (0.1 * prices.mean() or 1)
 
+    @cached_property
+    def forced(self) -> np.ndarray:
+        """(item,): whether it is kept whatever happens."""
+        return self.gather(self.constraints.forced_in)
+
+    def allows(self, items: np.ndarray) -> bool:
+        return self.constraints.allow(self.columns(items))
+
     def spread(self, values: np.ndarray, absent: float = 0) -> np.ndarray:
         """From a value for each item to one for each column of X."""
         return np.append(values, np.array(absent, values.dtype))[self.item_of]

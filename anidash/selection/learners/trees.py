@@ -97,7 +97,9 @@ class Trees:
         results = []
         for index, shape in enumerate(shapes):
             part = report.part(index / len(shapes), (index + 1) / len(shapes))
-            prediction, fits, rounds = _grow(space, live, CAREFUL | shape | {"max_bin": _bins(space, 255), "seed": seed}, 0, part)
+            prediction, fits, rounds = _grow(
+                space, live, CAREFUL | shape | {"max_bin": _bins(space, 255), "seed": seed}, 0, part
+            )
             models = [fit.model(count) for fit, count in zip(fits, rounds, strict=True)]
             results.append(Fitted(prediction, models))
         return results
