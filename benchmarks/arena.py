@@ -142,10 +142,8 @@ def main():
             print(f"{work}, {tool}: {summary(work, runs)}")
             for name, own in runs.groupby("table", sort=False):
                 each = "  ".join(f"{len(one.kept)}: {one.lost:.1f}" for one in own.itertuples())
-                print(
-                    f"    {name:18}{own.seconds.mean():5.1f} s  skill {own.skill.mean():.1f}  kept: lost  {each}",
-                    flush=True,
-                )
+                means = f"{own.seconds.mean():5.1f} s  skill {own.skill.mean():.1f}"
+                print(f"    {name:18}{means}  kept: lost  {each}", flush=True)
 
 
 if __name__ == "__main__":

@@ -476,12 +476,15 @@ def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_sto
 
     def watch(update):
         updates.append((update, threading.current_thread()))
-        return update.provisional is not None and update.provisional.columns == ["a"]
+        return update.fraction > 0.97
 
     with pytest.raises(ad.Cancelled):
         selector.fit(X, X.a + e / 2, progress=watch)
     assert not hasattr(selector, "kept_")
     assert {thread for _, thread in updates} == {threading.current_thread()}
-    last = updates[-1][0]
-    assert last.fraction < 0.5 and last.provisional.summary.startswith("Provisional: 1 of 6")
-    assert last.provisional.error == pytest.approx(0.25, rel=0.25)
+    assert {len(update.relevance) for update, _ in updates if update.relevance is not None} == {6}
+    first = next(update for update, _ in updates if update.provisional)
+    assert first.fraction < 0.2 and first.provisional.summary.startswith("Provisional: 6 of 6")
+    last = updates[-1][0].provisional
+    assert "a" in last.columns and len(last.columns) < 3
+    assert last.error == pytest.approx(0.25, rel=0.25)

@@ -1,6 +1,7 @@
 """Everything that is measured about one set of columns, once it has been chosen."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from anidash.selection.path import Path
 from anidash.selection.scoring import Trial
 from anidash.selection.study import Study
 from anidash.selection.tolerances import tolerances
+from anidash.selection.workspace import widened
 
 SHARES = "balanced_accuracy", "auc"
 
@@ -38,7 +40,8 @@ def answer(
     changes = measure(judge, study.bases, items, place, first, report.part(0, 0.3))
     space, n_jobs = study.space.narrowed(items), judge.n_jobs
     assert judge.blend is not None
-    final = fit_final(space, study.judge, judge.blend, decision.handicaps, report.part(0.3, 0.85))
+    own = report.part(0.3, 0.85).translated(partial(widened, used=items))
+    final = fit_final(space, study.judge, judge.blend, decision.handicaps, own)
     positions = study.space.positions(items)
     positions = positions[np.argsort(place[study.item_of[positions]], kind="stable")]
     scale = study.problem.encoder.scale

@@ -14,8 +14,11 @@ from scipy import special, stats
 from anidash.core.progress import SILENT, Reporter
 
 FALSE_SHARE = 0.05
+"""Of the columns that are said to go with something."""
 MOST_PARTNERS = 500
+"""Bounds the matrix of correlations on a very wide table."""
 DEGREE = 3
+"""Enough for a U and for an S."""
 RANKED_AT_ONCE = 200
 MESSAGE = "Relating the columns to each other"
 
@@ -37,15 +40,23 @@ class Bases:
 
     def shares(self, explained: np.ndarray, by: np.ndarray) -> np.ndarray:
         """The share of each ``explained`` column's variance that each ``by`` column predicts."""
-        rows = np.flatnonzero(np.isin(self.owner, explained) & self.straight)
-        others = np.flatnonzero(np.isin(self.owner, by))
+        if not len(explained) or not len(by):
+            return np.zeros((len(explained), len(by)))
+        rows, first = self._curves_of(explained, self.straight)
+        others, starts = self._curves_of(by, np.ones_like(self.straight))
         squares = np.square(self.curves[:, rows].T @ self.curves[:, others])
-        mine = (self.owner[rows] == explained[:, None]).astype(np.float32)
-        theirs = (self.owner[others, None] == by).astype(np.float32)
-        raw = mine @ squares @ theirs / np.maximum(mine.sum(axis=1, keepdims=True), 1)
+        raw = np.add.reduceat(np.add.reduceat(squares, first), starts, axis=1)
+        raw /= np.diff(first, append=len(rows))[:, None]
         # Any curve explains 1/(n − 1) by chance; take that off, as an adjusted R² does.
         chance = np.minimum(self.widths[by] / (len(self.curves) - 1), 0.99)
         return np.clip((raw - chance) / (1 - chance), 0, 1)
+
+    def _curves_of(self, columns: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The ``wanted`` curves of these columns, in their order, and where each column's begin."""
+        own = np.flatnonzero(wanted)
+        low, high = (np.searchsorted(self.owner[own], columns, side) for side in ("left", "right"))
+        first = np.cumsum(high - low) - (high - low)
+        return own[np.arange((high - low).sum()) + np.repeat(low - first, high - low)], first
 
     def going_with(self, chosen: np.ndarray) -> np.ndarray:
         """Which columns are correlated with another column in the mask ``chosen``, beyond doubt."""
@@ -98,7 +109,8 @@ def bases(inputs: np.ndarray, source: np.ndarray, report: Reporter = SILENT) -> 
         if column % 50 == 0:
             report(column / n_columns, MESSAGE)
         own = ranks[:, first[column] : first[column + 1]].astype(float)
-        plain = _orthonormal(own)
+        # A column that does not vary in these rows still gets a curve, of zeros.
+        plain = _orthonormal(own) if np.ptp(own, axis=0).any() else 0 * own[:, :1]
         powers = (own[:, :1] - own[:, 0].mean()) ** np.arange(2, DEGREE + 1)
         bent = _orthonormal(powers - plain @ (plain.T @ powers))
         curves += [plain.astype(np.float32), bent.astype(np.float32)]

@@ -1,6 +1,5 @@
 """From the elimination to one set: choose a size, trim, correct, and meet the constraints."""
 
-
 import numpy as np
 
 from anidash.core.progress import Reporter

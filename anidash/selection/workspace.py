@@ -18,6 +18,8 @@ from anidash.validation.folds import FEWEST_UNITS, Folds, make_folds, sample_row
 from anidash.validation.scores import HeldOut
 
 FOLDS = 5
+LONG_TABLE = 8000
+"""With more rows three folds do, in half the time: a few rows less hardly weaken a model."""
 JUDGED_ROWS = 600
 """A shorter table is dealt into folds twice, because one deal's luck would move the answer."""
 MOST_ROWS = 20_000
@@ -100,6 +102,13 @@ class Workspace:
         )
 
 
+def widened(values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """From a last axis over the items in the mask ``used`` to one over all, with 0 elsewhere."""
+    result = np.zeros((*values.shape[:-1], len(used)))
+    result[..., used] = values
+    return result
+
+
 def make_workspace(
     problem: Problem,
     items: Sequence[Sequence[int]],
@@ -109,7 +118,9 @@ def make_workspace(
 ) -> Workspace:
     """``items`` lists the positions in X of each item's encoded columns."""
     width = problem.inputs.shape[1] + problem.target.values.shape[1]
-    sample, rows = sample_rows(problem, min(MOST_ROWS, max(MOST_CELLS // width, 2000)), rng)
+    limit = min(MOST_ROWS, max(MOST_CELLS // width, 2000))
+    # A rare class is what the columns are wanted for, so it keeps up to a tenth of the sample.
+    sample, rows = sample_rows(problem, limit, rng, limit // 10)
     units = units[rows]
     if (count := len(np.unique(units))) < FEWEST_UNITS:
         raise InputError(
@@ -117,8 +128,9 @@ def make_workspace(
             f"give at least {FEWEST_UNITS}, and better 20."
         )
     deals = 2 if count < JUDGED_ROWS and len(rows) < 5 * JUDGED_ROWS else 1
+    n_folds = FOLDS if len(rows) <= LONG_TABLE else 3
     turns = _dealing_orders(problem, sample.inputs, sample.targets, deals)
-    folds = make_folds(units, turns, FOLDS, rng, time_ordered=time_ordered, deals=deals)
+    folds = make_folds(units, turns, n_folds, rng, time_ordered=time_ordered, deals=deals)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
     own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in item]) for item in items]

@@ -113,7 +113,9 @@ def split_folds(
     return [folds == fold for fold in range(count)]
 
 
-def sample_rows(problem: Problem, limit: int, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
+def sample_rows(
+    problem: Problem, limit: int, rng: np.random.Generator, fewest: int = FEWEST_OF_A_CLASS
+) -> tuple[Rows, np.ndarray]:
     """About ``limit`` of the problem's rows at most, and their positions.
 
     Rare classes keep more than their share, and their weights are lowered to match.
@@ -124,7 +126,7 @@ def sample_rows(problem: Problem, limit: int, rng: np.random.Generator) -> tuple
     if n > limit:
         strata = np.zeros(n, int) if labels is None else labels
         counts = np.bincount(strata)
-        fewest = min(FEWEST_OF_A_CLASS, max(limit // len(counts), 2))
+        fewest = min(fewest, max(limit // len(counts), 2))
         quotas = np.maximum(counts * limit // n, np.minimum(counts, fewest))
         deck = rng.permutation(n)
         deck = deck[np.argsort(strata[deck], kind="stable")]

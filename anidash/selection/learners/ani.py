@@ -14,7 +14,7 @@ from anidash.core.path import sharpen
 from anidash.core.progress import Reporter
 from anidash.core.training import Learners, Sample, Schedule, train
 from anidash.selection.learners.protocol import Fitted, Judged, Model
-from anidash.selection.workspace import Workspace
+from anidash.selection.workspace import Workspace, widened
 
 STEP = 2.0
 """The pair's σ² are this factor above and below the present one."""
@@ -61,7 +61,7 @@ class ANI:
     ) -> Judged:
         rng, used = np.random.default_rng(seed), np.any(live, axis=0)
         narrow, suited = space.narrowed(used), (space.classes, len(space.inputs))
-        report = report.translated(lambda values: _widened(values, used))
+        report = report.translated(lambda values: widened(values, used))
         # Among many more columns, the earlier networks mostly learnt noise.
         if memory is None or memory.learners.gains.live[0].sum() > 1.6 * live[0].sum() + 2:
             start = _untrained(narrow, live[:, used], self.hidden, 2, rng)
@@ -87,7 +87,7 @@ class ANI:
             )
         squares = np.square(now.learners.gains.relevance).reshape(len(live), 2, -1).mean(axis=1)
         # At the optimum σ²/σ_j² grows as the slope along the column, so its square as the variance.
-        return Judged(now.prediction, _widened(np.square(squares), used), replace(now, used=used))
+        return Judged(now.prediction, widened(np.square(squares), used), replace(now, used=used))
 
     def fit(
         self, space: Workspace, lead: float, memory: Memory | None, seed: int, report: Reporter
@@ -150,7 +150,7 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
 
 def relevance(memory: Memory) -> np.ndarray:
     """σ/σ_j for each item of the workspace."""
-    return _widened(mean_relevance(memory.learners.gains.relevance), memory.used)
+    return widened(mean_relevance(memory.learners.gains.relevance), memory.used)
 
 
 def plain(networks: Networks, sharpness: float) -> Model:
@@ -161,12 +161,6 @@ def plain(networks: Networks, sharpness: float) -> Model:
         "parameters": networks.parameters,
         "sharpness": sharpness,
     }
-
-
-def _widened(values: np.ndarray, used: np.ndarray) -> np.ndarray:
-    result = np.zeros((*values.shape[:-1], len(used)))
-    result[..., used] = values
-    return result
 
 
 def _untrained(
@@ -190,8 +184,8 @@ def _carried_over(space: Workspace, memory: Memory, live: np.ndarray) -> tuple[L
     both = (used | memory.used)[space.source]
     source, sample = space.source[both], space.inputs[:: len(space.inputs) // 2000 + 1, both]
     gram = sample.T @ sample / len(sample) + 0.02 * np.eye(len(source))
-    weights = _widened(old.folded().input_weights, memory.used[source])
-    gains, was_live = (_widened(own, memory.used) for own in (old.gains.relevance, old.gains.live))
+    weights = widened(old.folded().input_weights, memory.used[source])
+    gains, was_live = (widened(own, memory.used) for own in (old.gains.relevance, old.gains.live))
     gone = (was_live > 0) & ~live
     for pair in range(0, len(live), 2):
         stays, goes = np.flatnonzero(live[pair, source]), np.flatnonzero(gone[pair, source])

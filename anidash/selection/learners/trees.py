@@ -36,6 +36,8 @@ QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
 CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 20_000}
 SPAN = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
+TREE_ROWS = 4000
+"""Each tree of a longer table sees a random choice of this many rows."""
 IN_SAMPLE = 0.7
 """Roughly the share of the held-out noise that is left in a fitted model's training rows."""
 MOST_LOOKS = 16
@@ -175,6 +177,8 @@ class _Fit:
         self.scores: np.ndarray | float = 0.0
         labels, count = targets.T, targets.shape[1]
         settings = COMMON | settings
+        if len(targets) > TREE_ROWS:
+            settings |= {"bagging_fraction": TREE_ROWS / len(targets), "bagging_freq": 1}
         if space.classes:
             labels = targets.argmax(axis=1)[None]
             many = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}

@@ -1,0 +1,209 @@
+"""The pure parts of a selection, against answers worked out by hand or by other libraries."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.optimize import minimize
+from sklearn.linear_model import Ridge
+
+import anidash as ad
+from anidash.core.progress import Reporter
+from anidash.selection import association, choose
+from anidash.selection.blending import best_weights
+from anidash.selection.changes import Change
+from anidash.selection.elimination import _less_overlap, sizes_from
+from anidash.selection.learners import linear
+from anidash.selection.tolerances import largest_within
+
+ROWS = 400
+EVEN = np.full(ROWS, 1 / ROWS)
+seeded = settings(max_examples=40, derandomize=True, deadline=None)
+
+
+def table(means, noise, seed=0):
+    """Losses with exactly these means, whose paired differences have about this standard error."""
+    luck = np.random.default_rng(seed).standard_normal((len(means), ROWS))
+    luck -= luck.mean(axis=1, keepdims=True)
+    return np.array(means, float)[:, None] + luck * noise * np.sqrt(ROWS / 2)
+
+
+def chosen(means, noise, allowed=1):
+    return choose.choose(np.arange(1, len(means) + 1), table(means, noise), EVEN, allowed)
+
+
+@pytest.mark.parametrize(
+    ("means", "allowed", "size"),
+    [
+        ([90, 10, 10, 10, 10, 10], 1, 2),
+        ([90, 40, 12, 10.5, 10, 10, 10], 1, 4),
+        ([90, 40, 12, 10.5, 10, 10, 10], 3, 3),
+        ([90, 40, 12, 10.5, 10, 10, 10], 0.1, 5),
+        ([50, 40, 30, 20], 1, 4),
+        ([20, 10, 11, 12, 13, 14], 1, 2),
+        ([7], 1, 1),
+    ],
+)
+def test_without_noise_the_smallest_set_within_the_allowance_wins(means, allowed, size):
+    assert chosen(means, 0, allowed) == size
+
+
+def test_where_the_rows_cannot_tell_sets_apart_more_is_kept():
+    flat = [90, *[10] * 19]
+    assert chosen(flat, 0.05) == 2
+    assert chosen(flat, 3) >= 5
+
+
+def test_one_lucky_small_set_does_not_win():
+    assert chosen([30, 10, 16, 14, 12, 10, 10, 10, 10, 10], 0) == 6
+
+
+def test_a_hair_more_loss_cannot_double_the_answer():
+    sizes = [chosen([90, *[10 + step] * 9, *[10] * 20], 0.5) for step in np.linspace(0, 2, 41)]
+    assert sizes == sorted(sizes) and sizes[0] <= 4 and sizes[-1] >= 8
+    assert np.diff(sizes).max() == 1
+
+
+@seeded
+@given(st.integers(0, 10**6), st.floats(0.01, 5), st.floats(1e-6, 1e6))
+def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_allowance(
+    seed, noise, unit
+):
+    rng = np.random.default_rng(seed)
+    sizes = np.sort(rng.choice(np.arange(1, 60), 12, replace=False))
+    losses, shares = table(10 + 40 / sizes, noise, seed), rng.dirichlet(np.full(ROWS, 5))
+    size, order = choose.choose(sizes, losses, shares, 1), rng.permutation(ROWS)
+    assert sizes[0] <= size <= sizes[-1]
+    assert choose.choose(sizes, unit * losses[:, order], shares[order], unit) == size
+    # What every set gets wrong alike is no evidence either way.
+    assert choose.choose(sizes, losses + rng.exponential(100, ROWS), shares, 1) == size
+    assert choose.choose(sizes, losses, shares, 3) <= size
+
+
+@pytest.mark.parametrize(
+    ("best", "max_loss", "allowed"),
+    [
+        (1, "auto", 0.05),
+        (50, "auto", 1),
+        (96, "auto", 0.2),
+        (0, "auto", 1e-4),
+        (120, "auto", 1e-4),
+        (50, 0.1, 5),
+    ],
+)
+def test_the_allowance_is_strict_on_clean_and_on_noisy_tables(best, max_loss, allowed):
+    assert choose.allowance(best, 100, max_loss) == pytest.approx(allowed)
+
+
+def test_a_doubtful_set_must_win_by_more_than_luck():
+    assert choose.first_not_worse(table([11.2, 10], 1), EVEN, 0) == 0
+    assert choose.first_not_worse(table([12, 10], 1), EVEN, 0) == 1
+
+
+def test_the_standard_error_is_scipys_and_survives_huge_values():
+    values = np.random.default_rng(0).exponential(size=ROWS)
+    assert choose.noise_of(1e200 * values, EVEN) == pytest.approx(1e200 * stats.sem(values))
+
+
+def test_the_best_of_equal_sets_is_known_to_be_flattered():
+    found, true = [], []
+    for seed in range(60):
+        losses = np.random.default_rng(seed).normal(10, 20, (30, ROWS))
+        means = losses @ EVEN
+        found.append(choose.optimism(losses, means[None], EVEN)[0])
+        true.append(10 - means.min())
+    assert np.mean(found) == pytest.approx(np.mean(true), rel=0.2)
+    clear = table([10, 20, 30], 0.1)
+    assert choose.optimism(clear, (clear @ EVEN)[None], EVEN) == pytest.approx(0)
+
+
+@seeded
+@given(st.integers(0, 10**6))
+def test_a_blends_weights_are_the_constrained_optimum(seed):
+    rng = np.random.default_rng(seed)
+    misses = rng.standard_normal((50, 1)) + rng.standard_normal((50, 3)) * rng.uniform(0.2, 2, 3)
+    products = misses.T @ misses / 50
+    whole = {"type": "eq", "fun": lambda w: w.sum() - 1}
+    best = minimize(
+        lambda w: w @ products @ w,
+        np.ones(3) / 3,
+        bounds=[(0, 1)] * 3,
+        constraints=whole,
+        tol=1e-12,
+    ).x
+    best *= best >= 0.1
+    assert best_weights(products, 0) == pytest.approx(best / best.sum(), abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(30, 8), (12, 20)])
+def test_the_ridge_and_its_left_out_predictions_are_scikit_learns(shape, monkeypatch):
+    monkeypatch.setattr(linear, "PENALTIES", np.array([0.3]))
+    rng = np.random.default_rng(0)
+    X, y, share = (
+        rng.standard_normal(shape),
+        rng.standard_normal((shape[0], 2)),
+        rng.dirichlet(np.full(shape[0], 9)),
+    )
+    root = np.sqrt(share)[:, None]
+    weights, left_out = linear.ridge((X - share @ X) * root, (y - share @ y) * root, share)
+    assert weights == pytest.approx(Ridge(0.3).fit(X, y, share).coef_.T)
+    without = Ridge(0.3).fit(X[1:], y[1:], share[1:]).predict(X[:1])[0]
+    assert left_out[0] / root[0] + share @ y == pytest.approx(without)
+
+
+def test_forward_gains_are_the_variance_explained_and_a_copy_gains_nothing():
+    X = np.linalg.qr(np.random.default_rng(0).standard_normal((100, 3)))[0]
+    gains = linear.forward_gains(X[:, [0, 1, 0, 2]], X @ [[3], [2], [0]], np.arange(4))
+    assert gains == pytest.approx([9, 4, 0, 0], abs=1e-3)
+
+
+def test_the_weaker_of_two_copies_goes_before_a_lesser_column():
+    overlap = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1.0]])
+    assert np.argsort(-_less_overlap(np.array([[1.2, 1.1, 0.01]]), overlap)[0]).tolist() == [
+        0,
+        2,
+        1,
+    ]
+
+
+def test_every_size_up_to_twenty_is_tried():
+    assert sizes_from(240, 3) == [240, 120, 60, 45, 33, 24, *range(20, 2, -1)]
+
+
+def test_a_swap_holds_only_if_that_is_shown_unless_the_two_are_copies():
+    doubtful = Change(0, 0, loss=0.8, noise=0.5)
+    assert not doubtful.holds(1, share=0.9) and doubtful.holds(1, share=0.999)
+    assert Change(0, 0, 0.4, 0.5).holds(1, 0.6) and not Change(0, 0, 2, 0.5).holds(1, 1)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("edge", [0.002, 0.4, 9])
+def test_the_tolerance_search_finds_where_the_harm_reaches_its_limit(power, edge):
+    found = largest_within(lambda size: (size / edge) ** power, 0.3, 3)
+    assert found == pytest.approx(min(edge, 3), rel=0.2)
+
+
+def test_links_hold_their_level_and_see_a_bend():
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((300, 2000))
+    bases = association.bases(inputs, np.arange(2000))
+    p_values = np.exp(
+        -bases.links(inputs[:, :1] ** 2 + rng.standard_normal((300, 1)), np.arange(300) < 200)
+    )
+    assert p_values[0] < 1e-8
+    assert 0.02 < (p_values[1:] < 0.05).mean() < 0.06
+
+
+def test_shares_are_squared_rank_correlations_in_any_order():
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((5000, 3)) @ rng.standard_normal((3, 3))
+    bases, order = association.bases(inputs, np.arange(3)), np.array([2, 0])
+    expected = stats.spearmanr(inputs).statistic[np.ix_(order, [1, 2])] ** 2
+    assert bases.shares(order, np.array([1, 2])) == pytest.approx(expected, abs=0.01)
+
+
+def test_relating_many_columns_can_be_stopped_midway():
+    inputs = np.random.default_rng(0).standard_normal((20, 400))
+    with pytest.raises(ad.Cancelled):
+        association.bases(inputs, np.arange(400), Reporter(lambda update: update.fraction > 0.5))
