@@ -152,6 +152,17 @@ def test_the_order_of_the_columns_and_the_threads_change_nothing(shop):
     assert mirrored.error_ == selector.error_
 
 
+def test_the_same_rows_get_the_same_folds_under_any_seed_and_in_any_order():
+    X, e = normal(1000)
+    X, y = X[["a", "b"]], X.a + X.b + e
+    first = linear().fit(X, y)
+    assert linear(random_state=1).fit(X[::-1], y[::-1]).error_ == pytest.approx(
+        first.error_, rel=1e-5
+    )
+    # Folds that differed in kind would each be predicted badly by the others.
+    assert first.error_ == pytest.approx(np.mean(e**2), rel=0.01)
+
+
 def test_columns_can_be_forced_in_and_out(shop):
     X, y, _ = shop
     selector = linear(keep=["Luck", "currency"], drop=["size", "size, feet"]).fit(X, y)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from anidash.core.progress import Reporter
+from anidash.selection.blending import judge_together
 from anidash.selection.judging import Judge
 from anidash.selection.path import Path
 from anidash.selection.study import Study
@@ -26,26 +27,49 @@ class Decision:
     """Whether a limit or a price, and not the curve alone, settled the set."""
 
 
-def settled(study: Study, path: Path, items: np.ndarray, report: Reporter) -> Decision:
-    """The decision for a set that the elimination gave, with the optimism of sets of its size."""
+def settled(
+    study: Study, path: Path, items: np.ndarray, report: Reporter, limited: bool = False
+) -> Decision:
+    """The decision for these items, with the optimism of sets of their size.
+
+    That is the gap between the folds' own sets and one that was chosen on all rows. A ``limited``
+    set can be much better or worse than the folds' for other reasons. Each fold then borrows the
+    next one's set instead, whose choice its held-out rows had a part in.
+    """
     if not items.any():
         return Decision(items, study.judge, {})
-    index = path.covering(items.sum())
-    judge = replace(study.judge, earlier=path.steps[index].blend.parts).around(items, report)
-    assert judge.blend is not None
-    honest, fixed = path.trials[index].figures, judge.card(judge.blend.prediction).figures
-    flatters = honest["loss"] > fixed["loss"]
-    optimism = {key: flatters * (honest[key] - fixed[key]) for key in fixed}
-    nested, held = path.steps[index].blend.parts, study.space.held
+    index, space = path.covering(items.sum()), study.space
+    step, judge = path.steps[index], replace(study.judge, earlier=path.steps[index].blend.parts)
+    judge = judge.around(items, report)
+    seen = judge.blend
+    if limited:
+        learners = {name: study.judge.learners[name] for name in step.blend.parts}
+        borrowed = np.roll(step.live[:-1], 1, axis=0)
+        seen = judge_together(
+            space,
+            borrowed,
+            learners,
+            step.blend.parts,
+            True,
+            judge.seed,
+            judge.n_jobs,
+            report.part(1, 1),
+        )
+    assert seen is not None
+    honest, flattered = path.trials[index].figures, judge.card(seen.prediction).figures
+    flatters = honest["loss"] > flattered["loss"]
+    optimism = {key: flatters * (honest[key] - flattered[key]) for key in honest}
     gaps = {
-        name: max(held.loss(nested[name].prediction) - held.loss(part.prediction), 0)
-        for name, part in judge.blend.parts.items()
-        if name in nested
+        name: max(
+            space.held.loss(step.blend.parts[name].prediction) - space.held.loss(part.prediction), 0
+        )
+        for name, part in seen.parts.items()
+        if name in step.blend.parts
     }
-    usual = max(gaps.values(), default=0)
-    return Decision(
-        items, judge, optimism, {name: gaps.get(name, usual) for name in study.judge.learners}
-    )
+    handicaps = {
+        name: gaps.get(name, max(gaps.values(), default=0)) for name in study.judge.learners
+    }
+    return Decision(items, judge, optimism, handicaps, limited)
 
 
 def moved(study: Study, decision: Decision, items: np.ndarray, report: Reporter) -> Decision:

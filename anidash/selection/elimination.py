@@ -79,6 +79,7 @@ def eliminate(
         awake = [name for name in learners if size <= rests_until.get(name, size)]
         active = able(space, live, awake)
         part = report.part(index / len(sizes), (index + 1) / len(sizes))
+        part(0, "Dropping the weakest columns")
         judges = {name: learners[name] for name in active}
         blend = judge_together(
             space, live[:-1], judges, earlier, True, judge.seed + index, judge.n_jobs, part

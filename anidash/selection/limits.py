@@ -30,10 +30,7 @@ def best_within_limits(
         return items
 
     start = unlimited if study.allows(unlimited) else filled(np.argsort(path.place))
-    # Optimism is measured on a set that the folds' own choices can be compared with.
-    decision = settled(study, path, path.place < start.sum(), report.part(0, 0.05))
-    if (decision.items != start).any():
-        decision = moved(study, decision, start, report.part(0.05, 0.1))
+    decision = settled(study, path, start, report.part(0, 0.1), limited=True)
     (first,), shares = (
         decision.judge.trials([start], report.part(0.1, 0.1)),
         study.judge.card.shares,

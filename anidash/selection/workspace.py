@@ -129,7 +129,7 @@ def make_workspace(
         )
     deals = 2 if count < JUDGED_ROWS and len(rows) < 5 * JUDGED_ROWS else 1
     n_folds = FOLDS if len(rows) <= LONG_TABLE else 3
-    turns = _dealing_orders(problem, sample.inputs, sample.targets, deals)
+    turns = _dealing_orders(problem, sample.inputs, sample.targets, n_folds, deals)
     folds = make_folds(units, turns, n_folds, rng, time_ordered=time_ordered, deals=deals)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
@@ -152,7 +152,7 @@ def make_workspace(
 
 
 def _dealing_orders(
-    problem: Problem, inputs: np.ndarray, targets: np.ndarray, deals: int
+    problem: Problem, inputs: np.ndarray, targets: np.ndarray, n_folds: int, deals: int
 ) -> np.ndarray:
     """For each deal, every row's turn when the rows are dealt round the folds.
 
@@ -160,14 +160,16 @@ def _dealing_orders(
     fold then gets its share of the largest targets, which would otherwise rule its loss, and the
     answer does not hang on a shuffle: the same rows get the same folds under any seed.
     """
-    by_size = rankdata(targets[:, 0], "min") // FOLDS
+    by_size = (rankdata(targets[:, 0], "min") - 1) // n_folds
     strata = by_size if problem.target.classes is None else targets.argmax(axis=1)
     place = np.zeros(len(problem.names), int)
     place[order_by_content(problem)] = np.arange(len(np.unique(problem.encoder.source)))
     order = np.argsort(place[problem.encoder.source], kind="stable")
     directions = np.random.default_rng(0).standard_normal((deals, len(order), 1), np.float32)
     along = inputs.take(order, axis=1) @ directions
-    return np.array([np.lexsort((own[:, 0], strata)).argsort() for own in along])
+    rounds, seats = np.divmod([np.lexsort((own[:, 0], strata)).argsort() for own in along], n_folds)
+    # Each round starts at the next fold, or one fold would get every round's lowest row.
+    return rounds * n_folds + (seats + rounds) % n_folds
 
 
 def order_by_content(problem: Problem) -> np.ndarray:
