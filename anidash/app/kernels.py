@@ -45,6 +45,9 @@ class Kernel(ServerKernelManager):
         self.provisioner.process, self.provisioner.pid = begun.process, begun.process.pid
         return begun.release()
 
+    # The name by which jupyter-client 7 calls it.
+    _launch_kernel = _async_launch_kernel
+
 
 class Kernels(AsyncMappingKernelManager):
     """Hands each visitor a kernel that no one has used, and ends those that are left behind.

@@ -1,14 +1,13 @@
 """Checks on what the browser sends, which may be anything."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import traitlets
 
 from anidash.errors import InputError
 
 
-class Whole(traitlets.TraitType[Any, Any]):
+class Whole(traitlets.TraitType):
     """A whole number from ``least`` to ``most``. It may be None if that is its default."""
 
     def __init__(self, title: str, least: int, most: int, default: int | None = None) -> None:

@@ -69,7 +69,9 @@ function watchKernel(model, el, notice, signal) {
   ask("shown");
 }
 
-function render({ model, el, signal }) {
+function render({ model, el }) {
+  const listening = new AbortController();
+  const { signal } = listening;
   const notice = make("p", { class: "ad-problem", role: "alert" });
   const motto = make("span", { class: "ad-motto" }, "Which columns matter, and which can you stop measuring?");
   el.classList.add("ad-header");
@@ -85,4 +87,5 @@ function render({ model, el, signal }) {
     guardUnsavedWork(model, el, signal);
   }
   watchKernel(model, el, notice, signal);
+  return () => listening.abort();
 }
