@@ -46,7 +46,7 @@ class Kernel(ServerKernelManager):
         return begun.release()
 
     # The name by which jupyter-client 7 calls it.
-    _launch_kernel = _async_launch_kernel
+    _launch_kernel = _async_launch_kernel  # type: ignore[assignment]
 
 
 class Kernels(AsyncMappingKernelManager):
