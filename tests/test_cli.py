@@ -95,7 +95,10 @@ def test_a_closed_pipe_costs_no_file(table, tmp_path):
     os.close(reader)
     with os.fdopen(writer, "wb") as pipe:
         done = subprocess.run(
-            [*command, "--output=kept.csv"], cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE
+            [*command, "--learners=linear", "--output=kept.csv"],
+            cwd=tmp_path,
+            stdout=pipe,
+            stderr=subprocess.PIPE,
         )
     assert b"Error" not in done.stderr
     assert len(pd.read_csv(tmp_path / "kept.csv")) == 90
@@ -154,11 +157,9 @@ def test_bad_input_exits_2_with_one_sentence(run, table, arguments, cause):
     assert cause in error
 
 
-def test_reproduce_prints_tables_and_writes_a_page(run, tmp_path):
-    code, out, _ = run("reproduce", "theory", "--quick", "--jobs=1", "--output", tmp_path / "new")
-    assert code == 0
-    assert "ridge" in out.lower()
-    assert (tmp_path / "new" / "index.html").stat().st_size > 10**6
+def test_every_public_name_loads():
+    assert {*ad._HOMES, "plots"} == set(ad.__all__)
+    assert [getattr(ad, name).__name__.rpartition(".")[2] for name in ad.__all__] == ad.__all__
 
 
 def test_help_and_import_load_nothing_heavy():

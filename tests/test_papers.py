@@ -1,14 +1,16 @@
 """Every experiment at its quick size, and what `reproduce` writes."""
 
 import re
+import shutil
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from click.testing import CliRunner
 
-from anidash import InputError, load_example, read_table
+from anidash import InputError, cli, load_example, read_table
 from anidash.errors import Cancelled
 from anidash.papers import claims, networks, published, radar, step
 from anidash.papers.networks import DEFAULT, HEADINGS, PAPER, select
@@ -99,6 +101,15 @@ def test_a_second_run_only_reads_what_the_first_saved(outcomes, folder):
     )
     assert messages == ["Planning", f"0 of {len(again.runs)} runs to do", "Done"]
     pd.testing.assert_frame_equal(again.runs, outcomes["led"].runs)
+
+
+def test_the_command_prints_tables_and_writes_a_page(outcomes, folder, tmp_path):
+    shutil.copytree(folder / "saved", tmp_path / "saved")
+    arguments = ["reproduce", "theory", "--quick", "--jobs=1", "--output", str(tmp_path)]
+    done = CliRunner().invoke(cli.anidash, arguments, catch_exceptions=False)
+    assert done.exit_code == 0
+    assert "ridge" in done.stdout.lower()
+    assert (tmp_path / "index.html").stat().st_size > 10**6
 
 
 def test_the_page_draws_every_figure_offline(outcomes, folder, open_page):

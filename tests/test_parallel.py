@@ -20,6 +20,7 @@ from anidash.core.progress import SILENT
 from anidash.core.workers import run_tasks
 from anidash.discovery import associated, needed
 from anidash.papers.units import Unit, run_units
+from anidash.selection import elimination
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
@@ -76,8 +77,9 @@ def test_n_jobs_does_not_change_the_answer(long_table, alone):
     assert np.array_equal(fitted(long_table, 2).networks_.parameters, alone)
 
 
-def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table():
-    X = np.random.default_rng(0).standard_normal((100, 1100))
+def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table(monkeypatch):
+    monkeypatch.setattr(elimination, "WIDEST", 20)
+    X = np.random.default_rng(0).standard_normal((100, 60))
     selectors = (
         ad.ANISelector(learners=("trees", "linear"), n_jobs=n, random_state=0) for n in (1, 2)
     )

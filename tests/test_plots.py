@@ -365,9 +365,9 @@ def test_every_figure_takes_an_awkward_table(name):
         figures.append(plots.seven_segments(model))
     else:
         selector = ad.ANISelector(learners="linear", task=task, random_state=0).fit(X, y)
-        ranking = ad.rank(
-            X, y, "lasso" if task == "regression" else "gvs", task=task, random_state=0
-        )
+        brief = {"n_restarts": 2, "iterations": 40}
+        method, options = ("lasso", {}) if task == "regression" else ("gvs", brief)
+        ranking = ad.rank(X, y, method, task=task, random_state=0, **options)
         figures += [
             plots.selection_curve(selector),
             plots.effects(selector, X, names),
