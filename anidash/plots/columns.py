@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ import pandas as pd
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.theme import Spec
+
+if TYPE_CHECKING:
+    from anidash.estimators import _ANI
 
 MOST_ACROSS = 32
 """Columns whose names fit side by side on a phone."""
@@ -72,7 +75,7 @@ def read_scores(result: Any) -> Scores:
     )
 
 
-def _weights(model: Any) -> Scores:
+def _weights(model: "_ANI") -> Scores:
     """Plain noise injection gives every input a relevance of 1, and ranks by fan-out weights."""
     every = np.array([model.at(value).fan_out_ for value in model.path_.noise_variances])
     typical, extent = every[model.path_.best], (0.0, float(every.max()) or 1.0)
@@ -91,7 +94,7 @@ def _fixed(
     return Scores(list(scores.index), values, draws, order, values, extent, is_relevance)
 
 
-def require_path(model: Any) -> Any:
+def require_path(model: Any) -> "_ANI":
     """The fitted ANI estimator that ``model`` is, or that it holds if it is a ranking."""
     model = getattr(model, "model", model)
     if not hasattr(model, "path_"):
