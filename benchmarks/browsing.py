@@ -8,16 +8,19 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 from playwright.sync_api import sync_playwright
+from tables import load
 
 SCREEN = {"width": 1366, "height": 768}
 SETTLED = """() => {
     const page = document.querySelector('.ad-page:not(.ad-hidden)');
     const plots = [...(page?.querySelectorAll('.ad-plot') ?? [])].filter(plot => plot.clientWidth);
     return plots.length && plots.every(plot => plot.firstChild)
-        && !page.querySelector('[data-busy=true], .ad-stale:not(.ad-empty)');
+        && !page.querySelector('[data-busy=true]')
+        && ![...page.querySelectorAll('.ad-stale')].some(part => part.clientWidth);
 }"""
 
 
@@ -39,6 +42,17 @@ def server(module, *arguments):
         finally:
             process.send_signal(signal.SIGTERM)
             process.wait()
+
+
+@contextmanager
+def serving(name):
+    """`anidash serve` on one of the real tables in tables.py."""
+    X, y = load(name)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}.csv")
+        X.join(y).to_csv(path, index=False)
+        with server("anidash", "serve", str(path)) as started:
+            yield started
 
 
 def _is_listening(port):

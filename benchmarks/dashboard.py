@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import nbformat
-from browsing import SETTLED, chromium, new_page, server, settle
+from browsing import SETTLED, chromium, new_page, server, serving, settle
 from playwright.sync_api import Error
 
 # The page's own clock starts at navigation, so Playwright's polling adds nothing to these times.
@@ -32,6 +32,18 @@ SLIDE = """async value => {
     slider.value = value;
     slider.dispatchEvent(new Event('input'));
     await Promise.all(drawn);
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now() - start;
+}"""
+# From an arrow key until the kernel's headline and ticks for the new set are painted.
+MOVE = """async key => {
+    const rail = document.querySelector('.ad-rail');
+    const changed = selector => new Promise(done => new MutationObserver(done).observe(
+        document.querySelector(selector), {childList: true, subtree: true}));
+    const drawn = Promise.all(['.ad-finding', '.ad-verdicts tbody'].map(changed));
+    const start = performance.now();
+    rail.dispatchEvent(new KeyboardEvent('keydown', {key}));
+    await drawn;
     await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
 }"""
@@ -94,10 +106,14 @@ def visit(browser):
     with server("anidash", "serve") as (url, process), new_page(browser) as page:
         page.goto(url)
         settle(page)
-        kernel_id = page.evaluate(
-            "JSON.parse(document.getElementById('jupyter-config-data').text).kernelId"
-        )
-        yield page, next(one for one in process.children() if kernel_id in " ".join(one.cmdline()))
+        yield page, kernel_of(page, process)
+
+
+def kernel_of(page, process):
+    kernel_id = page.evaluate(
+        "JSON.parse(document.getElementById('jupyter-config-data').text).kernelId"
+    )
+    return next(one for one in process.children() if kernel_id in " ".join(one.cmdline()))
 
 
 def works(browser, url):
@@ -123,6 +139,17 @@ def slider_times(page):
         times.append(page.evaluate(SLIDE, value))
         page.wait_for_timeout(100)
     return median(times)
+
+
+def curve_times(page):
+    """Milliseconds for each step along the whole curve, there and back, twice."""
+    curve = page.get_by_role("slider", name="Place on the curve")
+    last, times = int(curve.get_attribute("aria-valuemax")), []
+    page.evaluate(MOVE, "Home")
+    for key in (["ArrowRight"] * last + ["ArrowLeft"] * last) * 2:
+        page.wait_for_timeout(100)
+        times.append(page.evaluate(MOVE, key))
+    return times
 
 
 def stop_times(page):
@@ -204,6 +231,18 @@ def slider(browser, _options):
     show("Slider to repaint, median", f"{slide:.0f} ms", "≤ 100 ms", slide <= 100)
 
 
+def curve(browser, _options):
+    with serving("ames") as (url, process), new_page(browser) as page:
+        page.goto(url)
+        settle(page)
+        times = curve_times(page)
+        size = kernel_of(page, process).memory_info().rss / 1e6
+    step = median(times)
+    show("A step along the curve on ames, median", f"{step:.0f} ms", "≤ 100 ms", step <= 100)
+    show(f"  slowest of {len(times)}", f"{max(times):.0f} ms")
+    show("  the visitor's kernel by then", f"{size:.0f} MB", "< 350 MB", size < 350)
+
+
 def memory(browser, _options):
     with visit(browser) as (page, kernel):
         peak = memory_over_examples(page, kernel)
@@ -224,7 +263,7 @@ def visitors(browser, _options):
 
 MEASURES = {
     measure.__name__.replace("_", "-"): measure
-    for measure in (first_figure, busy, slider, memory, stop, visitors)
+    for measure in (first_figure, busy, slider, curve, memory, stop, visitors)
 }
 
 

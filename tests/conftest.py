@@ -13,7 +13,7 @@ import sys
 import time
 import uuid
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -63,6 +63,17 @@ def pytest_collection_modifyitems(config, items):
 def pytest_configure(config):
     config.addinivalue_line("markers", "browser: drives Chromium against a real server")
     config.addinivalue_line("markers", "runs(name): runs every cell of this file in notebooks/")
+
+
+@pytest.fixture
+def cheap_fits(monkeypatch):
+    """Every selector in this process, a page's or its exported script's, uses the linear model."""
+    from anidash import ANISelector
+
+    settings = ANISelector._settings
+    monkeypatch.setattr(
+        ANISelector, "_settings", lambda self: replace(settings(self), learners=("linear",))
+    )
 
 
 @pytest.fixture(scope="session")

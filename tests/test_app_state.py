@@ -1,18 +1,14 @@
-"""The pages' state, with no widgets. With no event loop, a job ends before its call returns."""
-
-import io
-from types import SimpleNamespace
+"""The shared table and Compare. With no event loop, a job ends before its call returns."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from anidash import InputError, dashboard, read_table
-from anidash.app.state.comparing import Comparing, Comparison
-from anidash.app.state.decision import Deciding, Decision
+from anidash import InputError, dashboard
+from anidash.app.state.comparing import Comparing, Comparison, Contest
 from anidash.app.state.source import BUNDLED, Source
 
-AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"
+pytestmark = pytest.mark.usefixtures("cheap_fits")
 
 
 def small_table(names=("signal", "noise", "more noise", "label")):
@@ -70,51 +66,10 @@ def test_each_bundled_table_has_python_that_loads_it(name):
     assert source.checkup is not None
 
 
-@pytest.mark.parametrize("names", [(AWKWARD, "=1+1", "$a$", "{y}"), (10, 11, 12, 13)])
-def test_the_exported_python_gives_the_screens_verdicts_with_its_ticks(names):
-    table = small_table(names).assign(patient=np.arange(80) // 2)
-    source = opened(table, names[3])
-    source.groups, source.seed = "patient", 7
-    source.use(2, False)
-    state = Deciding(source)
-    state.run()
-    assert state.result.selector.kept_ == [names[0]]
-    state.tick(1, True)
-    state.tick(0, False)
-    result = state.result
-    assert result.selector.kept_ == [names[1]] and "rose from" in result.change()
-
-    script = run(result.code(), table=table)
-    again = script["selector"]
-    pd.testing.assert_series_equal(script["ranking"].scores, state.ranking.scores)
-    pd.testing.assert_frame_equal(again.verdicts_, result.selector.verdicts_)
-    assert again.error_ == result.selector.error_
-    assert read_table(io.BytesIO(result.reduced_csv())).shape == (80, 3)
-
-    state.tick(0, True)
-    state.tick(1, False)
-    assert state.result.selector is result.proposed and "revise" not in state.result.code()
-
-
-def test_a_result_goes_stale_with_its_settings_and_goes_away_with_its_table():
-    source = opened(small_table())
-    state, rankings = Deciding(source), []
-    state.observe(lambda change: rankings.append(change.new), "first_ranking")
-    state.run()
-    code = state.result.code()
-    assert rankings[-1] is None and not state.is_stale
-    source.groups = "label"
-    assert state.is_stale and state.result.code() == code
-    state.run()
-    assert "cannot also be" in state.worker.problem and state.result.code() == code
-    source.open(small_table())
-    assert state.result is None
-
-
 def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     source = opened(small_table())
     state, shown = Comparing(source), []
-    state.observe(lambda change: shown.append(list(change.new.parts)), "result")
+    state.observe(lambda change: shown.append(list(change.new.parts)), "done")
     state.methods = ("lasso", "mifs")
     state.run()
     assert shown == [["mifs"], ["mifs", "lasso"]]
@@ -124,61 +79,64 @@ def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     assert state.result.parts["lasso"] is lasso and set(state.result.parts) == {"lasso", "gvs"}
     again = run(state.result.code(), table=source.table.frame)["comparison"]
     pd.testing.assert_frame_equal(again, state.result.frame)
-    assert "'signal'" in state.result.finding()[1]
-
-    source.target, state.methods = "noise", ("gvs",)
-    with pytest.raises(InputError, match="tick at least one"):
-        state.run()
+    assert "'signal'" in state.words()[1]
 
 
-def test_pages_are_built_when_shown_open_on_a_result_and_share_their_table():
-    board = dashboard(small_table(), page="compare")
+def test_the_comparisons_words_follow_the_ticks():
+    table = small_table()
+    state = Comparing(opened(table.assign(signal=table["signal"] + 2 * (table["label"] == "yes"))))
+    state.methods = ("lasso", "mifs")
+    state.run()
+    assert state.words()[0].startswith("MIFS and Lasso tie: each needs 1 column")
+    state.methods = ("lasso", "forest")
+    assert "top 1 of Lasso" in state.words()[0] and "'mifs'" not in state.current().code()
+    assert "Press Run to add Random forest" in state.words()[-1]
+    state.methods = ()
+    assert state.words()[0].startswith("No method is ticked") and state.result is None
+    state.methods = ("mifs",)
+    assert "top 1 of MIFS" in state.words()[0]
+
+
+def test_a_comparison_keeps_time_order_and_speaks_in_the_targets_units():
+    walks = np.random.default_rng(0).normal(size=(150, 3)).cumsum(axis=0)
+    source = opened(pd.DataFrame(walks, columns=["a", "b", "y"]))
+    state = Comparing(source)
+    state.methods = ("lasso",)
+    state.run()
+    shuffled = state.result.frame["error"].min()
+    source.time_ordered = True
+    assert state.is_stale
+    state.run()
+    result = state.current()
+    assert result.frame["error"].min() > 1.5 * shuffled and "RMSE" in state.words()[1]
+    np.testing.assert_allclose(result.in_units["error"] ** 2, result.frame["error"])
+    again = run(result.code(), table=source.table.frame)["comparison"]
+    pd.testing.assert_frame_equal(again, result.frame)
+
+
+def test_pages_are_built_when_shown_share_their_question_and_tell_long_names_apart(monkeypatch):
+    monkeypatch.setattr(Comparing.methods, "default_args", (("lasso",),))
+    names = [f"temperature of the {place} bearing, in kelvin" for place in ("left", "right", "top")]
+    board = dashboard(small_table([*names, "label"]), page="compare")
     assert list(board.pages) == ["compare"]
-    assert board.pages["compare"].curves.figure is not None
+    labels = board.pages["compare"].grid.figure.layout.yaxis.ticktext
+    assert all(any(place in label for label in labels) for place in ("left", "right", "top"))
     board.header.index = 1
-    page = board.pages["your-data"]
-    assert page.state.result.question is board.pages["compare"].state.result.question
-    page.state.tick(1, True)
-    page.state.tick(2, True)
-    first, second, third = (view.figure for view in page.effects)
-    assert first.layout.yaxis.range == second.layout.yaxis.range and third is None
-    assert page.verdicts.ticked == [0, 1, 2] and page.state.worker.problem == ""
+    decision = board.pages["your-data"].state.deciding.result
+    assert decision.question is board.pages["compare"].state.result.request.question
 
 
 def test_a_lucky_lowest_error_is_not_called_a_good_set():
     frame = pd.DataFrame({"method": "lasso", "k": [1, 2], "error": [0.44, 0.4]})
     frame.attrs = {"metric": "error rate", "orders": {"lasso": ["a", "b"]}, "notes": []}
-    question = opened(small_table()).question
+    contest = Contest(opened(small_table()).question, "scratch")
 
     def headline(spread):
         part = frame.assign(error_spread=spread, constant_error=0.5)
-        return Comparison(question, "scratch", {"lasso": part}).finding()[0]
+        return Comparison(contest, {"lasso": part}, {}).headline()[0]
 
     assert "No method" in headline(0.11)
     assert "top 1" in headline(0.05) and "top 2" in headline(0.01)
-
-
-def test_a_change_in_error_is_judged_as_it_is_shown_and_written_as_the_summary_writes_it():
-    def change(metric, *errors):
-        fits = [SimpleNamespace(kept_=[error], error_=error, metric_=metric) for error in errors]
-        return Decision(None, None, *fits, ticks=[]).change()
-
-    assert change("error rate", 0.0501, 0.0504).endswith("stayed at 5.0%.")
-    assert change("mean squared error", 3216.0, 2994.0).endswith("fell from 3,216 to 2,994.")
-
-
-def test_classes_can_be_weighed_equally_until_the_target_changes():
-    table = small_table().assign(label=lambda rows: np.where(rows["signal"] > 1, "rare", "usual"))
-    page = dashboard(table).pages["your-data"]
-    page.balanced.value = True
-    assert page.state.is_stale
-    page.state.run()
-    selector = page.state.result.selector
-    assert selector.constant_error_ == pytest.approx(0.5, abs=0.05) and not page.state.is_stale
-    assert f"Balanced accuracy {selector.balanced_accuracy_:.1%}" in page.finding.lines[1]
-    assert run(page.state.result.code(), table=table)["selector"].error_ == selector.error_
-    page.source.target = "noise"
-    assert page.balanced.disabled and not page.balanced.value
 
 
 def test_a_reading_option_keeps_the_target_that_was_named_and_the_choices_made_since(tmp_path):

@@ -46,6 +46,14 @@ def test_a_menu_takes_only_what_it_offers():
     assert (menu.value, menu.chosen) == (3, [0])
 
 
+def test_a_disabled_option_keeps_its_tick_when_another_is_ticked():
+    options = [Option("a", "A"), Option("b", "B", "needs classes"), Option("c", "C", "nor this")]
+    ticks = Choice("Methods", options, "ticks")
+    ticks.value = ("b",)
+    ticks.chosen = [0, 2]
+    assert ticks.value == ("a", "b")
+
+
 def test_a_figure_reports_a_second_click_on_the_same_column():
     view, clicks = FigureView(go.Figure(go.Bar(y=[4, 5]))), []
     view.observe(lambda change: clicks.append(change.new), "clicked")

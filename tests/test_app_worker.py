@@ -91,10 +91,9 @@ def test_stop_shows_at_once_and_ends_the_thread():
 
 
 def test_every_kind_of_failure_reaches_the_status_and_new_work_clears_it(capfd):
-    first, second, unasked = Worker(), Worker(), Worker()
-    status = Status(first, second, unasked=unasked)
+    first, second = Worker(), Worker()
+    status = Status(first, second)
     first.submit("", fail_with(InputError("Choose another.")), print)
-    unasked.submit("", lambda job: None, bool)
     assert status.problem == "Choose another."
     first.submit("", fail_with(MemoryError()), print)
     assert "memory" in status.problem

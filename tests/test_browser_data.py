@@ -1,4 +1,4 @@
-"""Your data and Compare in Chromium, in one visit that begins with `anidash serve FILE`."""
+"""Your data and Compare in Chromium, in one visit."""
 
 import csv
 import runpy
@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=window.injected=1>"
+FINDING = ".ad-finding:visible"
 NAMES = [MARKUP, "$a$", "=1+1"]
 
 
@@ -20,9 +21,9 @@ def write_table(path, names, n_rows=120):
 
 
 @pytest.fixture(scope="module")
-def page(start_server, open_page, tmp_path_factory):
-    file = write_table(tmp_path_factory.mktemp("table") / "first.csv", ["p", "q", "r"])
-    with start_server("anidash", "serve", file) as server, open_page(server.url) as page:
+def page(served, open_page):
+    with open_page(f"{served.url}?page=your-data") as page:
+        expect(page.locator(FINDING)).to_contain_text("178 rows")
         yield page
 
 
@@ -32,9 +33,13 @@ def upload(page, path):
 
 def upload_and_run(page, path):
     upload(page, path)
-    expect(page.locator(".ad-finding:visible")).to_contain_text(f"{path.name}: ")
+    expect(page.locator(FINDING)).to_contain_text(f"{path.name}: ")
+    run(page)
+
+
+def run(page):
     page.get_by_role("button", name="Run").click()
-    expect(page.locator(".ad-verdicts")).to_be_visible()
+    expect(page.locator(FINDING)).to_contain_text("Measure")
 
 
 def download(page, label, folder):
@@ -55,33 +60,52 @@ def rows(path):
         return list(csv.reader(file))
 
 
-def test_a_served_file_opens_on_its_verdicts_with_a_choice_of_target(page, check_layout):
-    expect(page.locator(".ad-curve .cartesianlayer")).to_be_attached()
-    assert verdicts(page) == {"p": "keep", "q": "keep", "r": "drop"}
-    expect(page.locator(".ad-ranking .xtick")).to_have_text(["p", "q", "r"])
-    drawn = page.locator(".ad-ranking .js-plotly-plot").evaluate("plot => plot.data")
-    assert {"relevance", "box"} <= {trace.get("name") for trace in drawn}
-    targets = page.get_by_role("combobox", name="Target").locator("option")
-    expect(targets).to_have_text(["p", "q", "r", "label"])
+def kept(page):
+    return {name for name, verdict in verdicts(page).items() if verdict == "keep"}
+
+
+def test_a_budget_changes_the_set_and_the_python_reproduces_it(
+    page, check_layout, tmp_path, monkeypatch
+):
+    upload_and_run(page, write_table(tmp_path / "plant's.csv", ["heat", "flow", *"abcdef"]))
+    expect(page.get_by_label("Keep flow")).to_be_checked()
+    assert kept(page) == {"heat", "flow"}
+
+    page.get_by_role("button", name="Table and prices").click()
+    paste = """(box, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', text);
+        box.dispatchEvent(new ClipboardEvent('paste', {clipboardData, cancelable: true}));
+    }"""
+    page.get_by_label("Price of flow").evaluate(paste, "$40\n" + "$1\n" * 6)
+    expect(page.get_by_label("Price of f", exact=True)).to_have_value("1")
+    page.get_by_label("Price of heat").fill("5")
+    page.get_by_label("Budget").fill("5")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Reduced table")).to_be_disabled()
     check_layout(page)
-
-
-def test_upload_run_untick_download_and_the_python_gives_the_screen(page, tmp_path, monkeypatch):
-    upload_and_run(page, write_table(tmp_path / "plant's.csv", ["heat", "flow", *"abcdefg"]))
-    box = page.get_by_label("Keep flow")
-    expect(box).to_be_checked()
-    box.press("Space")
-    expect(page.locator(".ad-finding:visible")).to_contain_text("without 'flow'")
-    expect(page.locator(".ad-finding:visible")).to_contain_text("rose from")
-    expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).to_have_count(1)
-    expect(box).to_be_focused()
+    run(page)
+    expect(page.locator(FINDING)).to_contain_text("1 of 8 columns, at a cost of 5 of 51")
+    expect(page.get_by_label("Keep flow")).not_to_be_checked()
     shown = verdicts(page)
-
-    assert rows(download(page, "Reduced table", tmp_path))[0] == ["heat", "label"]
-    assert {row[0]: row[1] for row in rows(download(page, "Verdicts", tmp_path))[1:]} == shown
     monkeypatch.chdir(tmp_path)
     selector = runpy.run_path(str(download(page, "Python", tmp_path)))["selector"]
-    assert selector.verdicts_["verdict"].to_dict() == shown
+    assert selector.verdicts_["verdict"].to_dict() == shown and selector.kept_ == ["heat"]
+    assert selector._summary("Measure").startswith(page.locator(f"{FINDING} p").first.inner_text())
+
+    curve = page.get_by_role("slider", name="Place on the curve")
+    place = curve.bounding_box()
+    page.mouse.move(place["x"] + 5, place["y"] + 50)
+    page.mouse.down()
+    expect(page.locator(FINDING)).to_contain_text("Measure none")
+    page.mouse.move(place["x"] + place["width"] + 30, place["y"] + 50, steps=8)
+    expect(page.locator(FINDING)).to_contain_text("Measure 8 of 8")
+    assert curve.bounding_box() == place
+    page.mouse.up()
+    curve.press("ArrowLeft")
+    expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).not_to_have_count(8)
+    assert set(rows(download(page, "Reduced table", tmp_path))[0]) == kept(page) | {"label"}
+    check_layout(page)
 
     page.locator(".ad-verdicts").get_by_role("button", name="Column").click()
     assert list(verdicts(page)) == sorted(shown)
@@ -89,9 +113,40 @@ def test_upload_run_untick_download_and_the_python_gives_the_screen(page, tmp_pa
     assert list(verdicts(page)) == ["heat"]
 
 
+def test_a_loggers_file_is_corrected_in_the_preview(page, tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    heat, zone = rng.normal(20, 3, 80).round(1), np.arange(80) % 3 + 1
+    values = np.column_stack([np.where(np.arange(80) % 16, heat, -999), zone, heat * 2 + zone])
+    top = ["Logger 7,firmware 2.1,", "CH1,CH2,CH3", "heat,zone,power", "0,0,0", "0,0,0"]
+    file = tmp_path / "logger.csv"
+    file.write_text("\n".join([*top, *(",".join(f"{v:g}" for v in row) for row in values)]))
+    upload(page, file)
+    line = page.locator(".ad-file tbody tr")
+    expect(line.first).to_contain_text("Logger 7")
+    page.get_by_label("Header row").fill("2")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ad-columns tbody th")).to_have_text(["CH1", "CH2", "CH3"])
+    line.nth(2).get_by_role("button", name="Names are here").click()
+    expect(page.locator(".ad-columns tbody th")).to_have_text(["heat", "zone", "power"])
+    line.nth(5).get_by_role("button", name="Values start here").click()
+    expect(page.locator(FINDING)).to_contain_text("logger.csv: 80 rows")
+    expect(line.nth(4)).to_contain_text("skipped")
+    page.get_by_role("button", name="Treat as missing").click()
+    expect(page.get_by_label("Missing codes")).to_have_value("-999")
+    expect(page.locator(".ad-columns [data-heading=Missing]").first).to_have_text("5")
+    page.get_by_label("Type of zone").select_option("category")
+    expect(page.locator(".ad-columns [data-text=category]")).to_be_attached()
+    page.get_by_role("radio", name="related to the target").check()
+    expect(page.locator(".ad-evidence .cartesianlayer")).to_be_attached()
+    monkeypatch.chdir(tmp_path)
+    table = runpy.run_path(str(download(page, "Python", tmp_path)))["table"]
+    assert table.shape == (80, 3) and table["heat"].isna().sum() == 5
+    assert table["zone"].dtype == "category"
+    page.get_by_role("radio", name="should I measure").check()
+
+
 def test_a_bad_file_gets_a_sentence_and_a_good_one_then_works(page, tmp_path):
     alert = page.locator(".ad-status [role=alert]").first
-    finding = page.locator(".ad-finding:visible").inner_text()
     (tmp_path / "scan.csv").write_bytes(b"%PDF-1.7")
     upload(page, tmp_path / "scan.csv")
     expect(alert).to_contain_text("PDF")
@@ -99,19 +154,19 @@ def test_a_bad_file_gets_a_sentence_and_a_good_one_then_works(page, tmp_path):
         file.truncate(100 * 2**20 + 1)
     upload(page, tmp_path / "huge.csv")
     expect(alert).to_contain_text("100 MB")
-    assert page.locator(".ad-finding:visible").inner_text() == finding
+    expect(page.locator(FINDING)).to_contain_text("not the new file")
 
     # Larger than the 10 MB at which Jupyter drops a message.
     large = write_table(tmp_path / "large.csv", [f"c{j}" for j in range(1000)], n_rows=2000)
     assert large.stat().st_size > 11 * 2**20
     upload(page, large)
-    expect(page.locator(".ad-finding:visible")).to_contain_text("2,000 rows and 1,001 columns")
+    expect(page.locator(FINDING)).to_contain_text("2,000 rows and 1,001 columns")
     expect(alert).to_be_hidden()
-    page.locator(".ad-table:visible").get_by_role("searchbox").fill("c999")
-    expect(page.locator(".ad-table:visible tbody th")).to_have_text(["c999"])
+    page.locator(".ad-columns").get_by_role("searchbox").fill("c999")
+    expect(page.locator(".ad-columns tbody th")).to_have_text(["c999"])
 
     page.get_by_role("button", name="Run").click()
-    expect(page.locator(".ad-first-ranking .cartesianlayer")).to_be_visible()
+    expect(page.locator(FINDING)).to_contain_text("Finding the columns")
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(".ad-work:visible")).to_contain_text("Stopped.")
 
@@ -124,10 +179,13 @@ def test_column_names_stay_text_on_every_page_and_in_every_export(
         assert not shown.evaluate("window.injected")
 
     upload_and_run(page, write_table(tmp_path / "<img src=y>.csv", NAMES))
+    expect(page.locator(".ad-verdicts tbody th")).to_have_count(3)
     assert set(verdicts(page)) == set(NAMES)
+    expect(page.locator(".ad-columns input[type=search]")).to_have_value("")
     expect(page.locator(".ad-effects")).to_contain_text("$a$")
-    page.get_by_label("Keep =1+1").check()
-    expect(page.locator(".ad-finding:visible")).to_contain_text("with '=1+1'")
+    page.get_by_label("Keep =1+1").press("Space")
+    expect(page.locator(".ad-change")).to_contain_text("with '=1+1'")
+    expect(page.get_by_label("Keep =1+1")).to_be_focused()
     check_text(page)
 
     for label in ("Verdicts", "Reduced table"):
@@ -149,4 +207,3 @@ def test_column_names_stay_text_on_every_page_and_in_every_export(
     expect(page.locator(".ad-ranks")).to_contain_text("<img src")
     check_text(page)
     check_layout(page)
-    page.get_by_role("button", name="Your data").click()

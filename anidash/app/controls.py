@@ -34,7 +34,7 @@ class Control(anywidget.AnyWidget):
 
 
 class Number(Control):
-    """A whole number. Left blank it is None, and ``blank`` says what that means."""
+    """A number. Left blank it is None, and ``blank`` says what that means."""
 
     value = traitlets.Any().tag(sync=True)
     blank = traitlets.Unicode().tag(sync=True)
@@ -51,6 +51,16 @@ class Words(Control):
 
     def __init__(self, label: str, blank: str) -> None:
         super().__init__(kind="words", label=label, blank=blank)
+
+
+class Phrases(Control):
+    """Values with commas between them. A comma between two digits is a decimal mark."""
+
+    value: "traitlets.List[Any]" = traitlets.List().tag(sync=True)
+    blank = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, label: str, blank: str) -> None:
+        super().__init__(kind="phrases", label=label, blank=blank)
 
 
 class Switch(Control):
@@ -72,15 +82,15 @@ class Steps(Control):
 
 
 class Choice(Control):
-    """A menu of Python values. With ``several`` it is a row of tick boxes, and holds a tuple."""
+    """A "menu" of Python values, a row of "radios", or a row of "ticks", which holds a tuple."""
 
     value = traitlets.Any()
     entries = traitlets.List(traitlets.List()).tag(sync=True)
     chosen = traitlets.List(traitlets.Int()).tag(sync=True)
 
-    def __init__(self, label: str, options: Iterable[Option] = (), several: bool = False) -> None:
+    def __init__(self, label: str, options: Iterable[Option] = (), kind: str = "menu") -> None:
         self._options: list[Option] = []
-        super().__init__(kind="ticks" if several else "menu", label=label)
+        super().__init__(kind=kind, label=label)
         self.offer(options)
 
     def offer(self, options: Iterable[Option]) -> None:
@@ -101,10 +111,12 @@ class Choice(Control):
     def _take_value(self, _change: object) -> None:
         if self.chosen == self._positions():
             return
+        # A disabled option cannot be ticked, but keeps the tick that it had.
+        before = self._positions() if self.kind == "ticks" else []
         values = tuple(
             option.value
             for i, option in enumerate(self._options)
-            if i in self.chosen and option.reason is None
+            if i in (self.chosen if option.reason is None else before)
         )
         if self.kind == "ticks":
             self.value = values

@@ -58,3 +58,17 @@ class FigureView(anywidget.AnyWidget):
             case {"type": "click", "column": int(column)}:
                 self.clicked = None
                 self.clicked = column
+
+
+class CurveView(FigureView):
+    """A figure with a handle that can be dragged along it, with no redrawing.
+
+    Each of ``stops`` has its place across and up the plot, from 0 to 1, and its words. ``value``
+    is a position among them, or None to show no handle.
+    """
+
+    _esm = asset("dom.js", "figure.js", "handle.js")
+
+    stops = traitlets.List(traitlets.List()).tag(sync=True)
+    value = traitlets.Int(None, allow_none=True).tag(sync=True)
+    disabled = traitlets.Bool().tag(sync=True)

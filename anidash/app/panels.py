@@ -1,6 +1,6 @@
 """What the pages are laid out from: boxes, text, and the line that says what is going on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import anywidget
@@ -50,8 +50,26 @@ class Text(anywidget.AnyWidget):
         self.lines = [line for line in lines if line]
 
 
+class Notes(Text):
+    """A list of notes. Each may have a button, which calls ``on_press(note)``."""
+
+    buttons = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, on_press: Callable[[str], None]) -> None:
+        super().__init__("notes")
+        self.on_msg(lambda _widget, note, _buffers: on_press(str(note)))
+
+    def offer(self, notes: Mapping[str, str | None]) -> None:
+        """Each note with the label of its button."""
+        with self.hold_sync():
+            self.lines, self.buttons = list(notes), dict(notes)
+
+
 class Status(anywidget.AnyWidget):
-    """The progress of a page's workers with a Stop button, or else the latest failure."""
+    """The progress of a page's workers with a Stop button, or else the latest failure.
+
+    A failure of the ``lasting`` worker stays until that worker itself starts again.
+    """
 
     _esm = asset("dom.js", "status.js")
 
@@ -59,26 +77,27 @@ class Status(anywidget.AnyWidget):
     message = traitlets.Unicode().tag(sync=True)
     problem = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, *workers: Worker, unasked: Worker | None = None) -> None:
+    def __init__(self, *workers: Worker, lasting: Worker | None = None) -> None:
         super().__init__()
-        self._workers, self._unasked = (*workers, unasked) if unasked else workers, unasked
+        self._workers, self._lasting = (lasting, *workers) if lasting else workers, lasting
         for worker in self._workers:
             worker.observe(self._follow, ["progress", "problem", "stopped"])
         self.on_msg(self._stop)
         self._follow()
 
     def _follow(self, change: Any = None) -> None:
-        started = change and change.name == "progress" and change.old is None
-        if started and change.owner is not self._unasked:
-            # Work that the user asks for answers what went wrong before, in whichever worker.
+        if change and change.name == "progress" and change.old is None:
+            # New work answers what went wrong before, in whichever worker.
             for worker in self._workers:
-                worker.problem, worker.stopped = "", False
+                worker.stopped = False
+                if worker is not self._lasting:
+                    worker.problem = ""
         running = next((one.progress for one in self._workers if one.progress), None)
         stopped = "Stopped." if any(one.stopped for one in self._workers) else ""
         with self.hold_sync():
             self.fraction = None if running is None else float(running.fraction)
             self.message = stopped if running is None else running.message
-            self.problem = " ".join(dict.fromkeys(one.problem for one in self._workers)).strip()
+            self.problem = " ".join(dict.fromkeys(filter(None, (w.problem for w in self._workers))))
 
     def _stop(self, *_message: object) -> None:
         for worker in self._workers:

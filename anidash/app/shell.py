@@ -128,7 +128,7 @@ class Dashboard(ipywidgets.Box):
         if name in ("explore", "papers"):
             return _page_class(name)()
         # A file that could not be read keeps its place, with its sentence and its options.
-        if self.source.table is None and not (self.source.file_name or self.source.reader.progress):
+        if self.source.table is None and not (self.source.file or self.source.reader.progress):
             self.source.open_example(FIRST_TABLE)
         return _page_class(name)(self.source)
 

@@ -1,7 +1,8 @@
 """A table that can be sorted and searched in the browser, with a tick box on each row if wanted."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,11 +14,27 @@ import traitlets
 from anidash.app.assets import asset
 
 
+@dataclass(frozen=True)
+class Cell:
+    """More than a value. It sorts by ``value``, if it has one.
+
+    Each of ``buttons`` is a label and the key that ``on_press`` gets. The text can be typed over if
+    it is ``editable``, or chosen among ``options``.
+    """
+
+    text: str
+    value: float | None = None
+    buttons: Sequence[tuple[str, str]] = ()
+    options: Sequence[str] = ()
+    editable: bool = False
+
+
 class Table(anywidget.AnyWidget):
     """Rows are known by their position in the frame, however the reader sorts them.
 
     ``styles`` maps a heading to "bar", "share" or "badge". With a ``tick`` heading, each row has a
     box that calls ``on_tick(row, ticked)``. With ``on_pick``, each row's name is a button.
+    ``on_edit(heading, rows, text)`` gets the edited row and those shown under it, for a paste.
     """
 
     _esm = asset("dom.js", "table.js")
@@ -40,9 +57,12 @@ class Table(anywidget.AnyWidget):
         tick: str = "",
         on_tick: Callable[[int, bool], None] | None = None,
         on_pick: Callable[[int], None] | None = None,
+        on_press: Callable[[int, str], None] | None = None,
+        on_edit: Callable[[str, list[int], str], None] | None = None,
     ) -> None:
         super().__init__(question=question, caption=caption, tick=tick, pickable=bool(on_pick))
         self._styles, self._on_tick, self._on_pick = styles or {}, on_tick, on_pick
+        self._on_press, self._on_edit = on_press, on_edit
         self.on_msg(self._receive)
 
     def show(self, frame: pd.DataFrame | None, order: Iterable[int] | None = None) -> None:
@@ -56,19 +76,37 @@ class Table(anywidget.AnyWidget):
             "order": [int(row) for row in (range(len(frame)) if order is None else order)],
         }
 
+    def forget(self) -> None:
+        """Clear the reader's search and sorting."""
+        self.send({"type": "forget"})
+
     def _receive(self, _widget: object, message: Any, _buffers: object) -> None:
         rows = range(len(self.content.get("rows", ())))
         match message:
             case {"row": int(row), "ticked": bool(ticked)} if self._on_tick and row in rows:
                 self._on_tick(row, ticked)
                 # The browser has moved the box already, and must move it back if that was refused.
-                self.send({"type": "ticks"})
+                self.send({"type": "restore"})
+            case {"row": int(row), "key": str(key)} if self._on_press and row in rows:
+                self._on_press(row, key)
+            case {"heading": str(heading), "rows": [_, *_] as some, "text": str(text)}:
+                if self._on_edit and all(type(row) is int and row in rows for row in some):
+                    self._on_edit(heading, list(some), text)
+                self.send({"type": "restore"})
             case {"row": int(row)} if self._on_pick and row in rows:
                 self._on_pick(row)
 
 
-def _cell(value: object) -> str | float | None:
+def frame_of(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame | None:
+    """Rows for `Table.show`, with every cell as it is."""
+    return pd.DataFrame(rows, dtype=object) if rows else None
+
+
+def _cell(value: object) -> object:
     """A value that JSON can carry. Numbers stay numbers, so that they sort as numbers."""
+    if isinstance(value, Cell):
+        more = vars(value) | {"value": _cell(value.value)}
+        return {key: one for key, one in more.items() if one or key in ("text", "value")}
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
     if isinstance(value, bool | np.bool_):

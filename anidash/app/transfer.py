@@ -67,24 +67,35 @@ class Upload(anywidget.AnyWidget):
 
 
 class Download(anywidget.AnyWidget):
-    """A button that saves a file, which is made only when it is asked for."""
+    """A button that saves a file, which is made only when it is asked for.
+
+    If ``version()`` changes while the file is made, the file is out of date and is not sent.
+    """
 
     _esm = asset("dom.js", "download.js")
 
     label = traitlets.Unicode().tag(sync=True)
     busy = traitlets.Bool().tag(sync=True)
+    disabled = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, label: str, file_name: str, produce: Callable[[], bytes]) -> None:
+    def __init__(
+        self,
+        label: str,
+        file_name: str,
+        produce: Callable[[], bytes],
+        version: Callable[[], object] = lambda: None,
+    ) -> None:
         super().__init__(label=label)
         # Its own worker, so that a download neither waits for a fit nor cancels one.
         self.worker = Worker()
         traitlets.dlink((self.worker, "progress"), (self, "busy"), bool)
 
-        def start(*_message: object) -> None:
-            self.worker.submit(
-                f"Preparing {file_name}",
-                lambda _job: produce(),
-                lambda content: self.send({"name": file_name}, [content]),
-            )
+        def make(_job: object) -> tuple[object, bytes]:
+            return version(), produce()
 
-        self.on_msg(start)
+        def deliver(made: tuple[object, bytes]) -> None:
+            if made[0] != version():
+                raise InputError(f"The result changed while {file_name} was made; ask again.")
+            self.send({"name": file_name}, [made[1]])
+
+        self.on_msg(lambda *_message: self.worker.submit(f"Preparing {file_name}", make, deliver))

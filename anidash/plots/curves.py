@@ -163,9 +163,14 @@ def selection_curve(selector: Any) -> go.Figure:
     prices. A squared error is drawn as its root, and a scorer's score in place of the error."""
     if not hasattr(selector, "curve_"):
         raise InputError("This figure needs a fitted ANISelector.")
+    return curve_with_stops(selector, selector.cost_ is not None)[0]
+
+
+def curve_with_stops(selector: Any, by_cost: bool) -> tuple[go.Figure, list[list[Any]]]:
+    """The figure, and for each row of ``curve_`` its place across and up the plot, and words."""
     curve, kept, voice = selector.curve_, len(selector.kept_), selector._voice()
     priced = selector.cost_ is not None
-    x, now = (curve["cost"], selector.cost_) if priced else (curve["k"], kept)
+    x, now = (curve["cost"], selector.cost_) if by_cost else (curve["k"], kept)
     error, spread = curve["error"].to_numpy(float), np.nan_to_num(curve["standard_error"])
     trees, final = selector.trees_error_, selector.error_
     if voice.scoring:
@@ -179,29 +184,36 @@ def selection_curve(selector: Any) -> go.Figure:
         error, trees, final = np.sqrt(error), np.sqrt(trees), np.sqrt(final)
         spread = spread / np.maximum(2 * error, 1e-300)
     across = Scale.of_counts([*x, now])
-    if priced and not across.log:
+    if by_cost and not across.log:
         across = Scale(0.0, across.high or 1.0)
     panel = _Panel(across, [*error, *(error + spread), trees, final], voice.measure, error[0])
     if voice.scoring:
         panel.scale = Scale(min(*error, final), max(*error, final))
     if np.isfinite(trees):
         panel.level("trees", trees, theme.METHODS["forest"], "dashdot")
-    panel.band(x, error, spread, theme.INK)
     places = [
         counted(k, "column") + f", costing {price(cost)}" * priced
         for k, cost in zip(curve["k"], curve["cost"], strict=True)
     ]
-    panel.curve("held out", x, error, places, theme.INK)
+    # A search can find a set that is cheaper than a smaller one.
+    order = np.argsort(x.to_numpy(), kind="stable")
+    panel.band(x.iloc[order], error[order], spread[order], theme.INK)
+    panel.curve("held out", x.iloc[order], error[order], [places[i] for i in order], theme.INK)
     panel.ring(f"keep {kept or 'none'}", now, final, theme.RELEVANCE)
+    heights = np.where(curve["chosen"], final, error)
+    stops = [
+        [across.share(float(across.clip(value))), panel.scale.share(float(height)), place]
+        for value, height, place in zip(x, heights, places, strict=True)
+    ]
     what = "score; higher is better" if voice.scoring else "error, give or take one standard error"
-    return panel.figure(
-        "What does each price buy?" if priced else "How many columns are enough?",
-        f"The line is quick models' held-out {what}. The ring is the final model on the kept "
-        "columns. Guessing uses no column"
-        + ", and the trees use them all" * bool(np.isfinite(trees))
-        + ".",
-        "cost of the kept columns" if priced else "columns kept",
+    ring = "an estimate for" if hasattr(selector, "basis") else "the final model on"
+    figure = panel.figure(
+        "What does each price buy?" if by_cost else "How many columns are enough?",
+        f"The line is quick models' held-out {what}. The ring is {ring} {counted(kept, 'column')}. "
+        f"Guessing uses no column{', and the trees use them all' * bool(np.isfinite(trees))}.",
+        "cost of the kept columns" if by_cost else "columns kept",
     )
+    return figure, stops
 
 
 def error_curves(comparison: pd.DataFrame) -> go.Figure:

@@ -1,6 +1,7 @@
 """The look of every figure: one meaning per colour, and one function that assembles a figure."""
 
 import html
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,13 +46,42 @@ def text(value: object, limit: int | None = None) -> str:
     plotly reads ``<b>`` as markup, ``$a$`` as mathematics and ``%{x}`` as a template. Past
     ``limit`` characters the middle is left out, since long names tend to differ at their ends.
     """
+    plain = _shortened(value, limit)
+    return html.escape(plain, quote=False).replace("$", "&#36;").replace("%", "&#37;")
+
+
+def told_apart(names: Sequence[object], limit: int) -> list[str]:
+    """Plain names of about ``limit`` characters at most, no two of which were cut to one text.
+
+    >>> told_apart(["blood pressure, left arm, sitting", "blood pressure, right arm, sitting"], 18)
+    ['blo…left arm, sit…', 'blo…right arm, si…']
+    """
+    whole, short = ([_shortened(name, most) for name in names] for most in (None, limit))
+    labels: list[str] = []
+    for name, label in zip(whole, short, strict=True):
+        alike = [other for other, own in zip(whole, short, strict=True) if own == label]
+        if shared := [_shared_start(name, other) for other in alike if other != name]:
+            # From the start of the word in which it parts from its nearest twin.
+            word = re.search(r"[^\W_]{0,6}$", name[: max(shared)])
+            rest = name[word.start() if word else max(shared) :]
+            label = f"{name[:3]}…{rest if len(rest) <= limit - 4 else rest[: limit - 5] + '…'}"
+        labels.append(f"{label} ({len(labels) + 1})" if label in labels else label)
+    return labels
+
+
+def _shared_start(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def _shortened(value: object, limit: int | None) -> str:
     # One missing label turns a column of classes into floats.
     plain = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     plain = " ".join(plain.split())
-    if limit is not None and len(plain) > limit:
-        tail = (limit - 1) // 2
-        plain = f"{plain[: limit - 1 - tail]}…{plain[len(plain) - tail :]}"
-    return html.escape(plain, quote=False).replace("$", "&#36;").replace("%", "&#37;")
+    if limit is None or len(plain) <= limit:
+        return plain
+    tail = (limit - 1) // 2
+    return f"{plain[: limit - 1 - tail]}…{plain[len(plain) - tail :]}"
 
 
 def tint(colour: str, opacity: float) -> str:

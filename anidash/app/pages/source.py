@@ -4,15 +4,12 @@ from typing import Protocol
 
 import ipywidgets
 
-from anidash.app.controls import Choice, Fold, Number, Option, Words, bound, button
-from anidash.app.panels import box, mark, redraw
+from anidash.app.controls import Choice, Fold, Number, Option, Switch, bound, button
+from anidash.app.panels import box, redraw
 from anidash.app.state.source import BUNDLED, Source
 from anidash.app.transfer import Upload
 from anidash.app.worker import Worker
 from anidash.data.examples import EXAMPLES
-
-DECIMALS = [Option(None, "Auto"), Option(".", "Point: 1,234.5"), Option(",", "Comma: 1.234,5")]
-DATES = [Option(None, "Auto"), Option(True, "Yes: 31/01/2024"), Option(False, "No: 01/31/2024")]
 
 
 class Runnable(Protocol):
@@ -27,39 +24,27 @@ class SourceControls:
     """``toolbar`` and ``more``, with the page's Run and Reset and its ``extra`` controls."""
 
     def __init__(self, state: Runnable, *extra: ipywidgets.DOMWidget) -> None:
-        source = state.source
-        self._source, self._run, worker = source, state.run, source.reader
-        run = button("Run", state.run, state.worker, filled=True)
-        reset = button("Reset", state.reset, state.worker)
-        self.upload = Upload(source.upload, worker)
+        source, worker = state.source, state.worker
+        self._source, self._run = source, state.run
+        run = button("Run", state.run, worker, filled=True)
+        reset = button("Reset", state.reset, worker)
+        self.upload = Upload(source.upload, source.reader)
         self.bundled = Choice("Or a bundled table")
         self.target = bound(Choice("Target"), source, "target", worker)
         self.task = bound(Choice("Task"), source, "task", worker)
         self.groups = bound(Choice("Groups"), source, "groups", worker)
-        reading = box(
-            "reading",
-            bound(Words("Sheet", "largest"), source, "sheet", worker),
-            bound(Choice("Decimal", DECIMALS), source, "decimal", worker),
-            bound(Choice("Day first", DATES), source, "day_first", worker),
-            bound(Words("Encoding", "auto"), source, "encoding", worker),
-        )
+        self.balanced = bound(Switch("Weigh classes equally"), source, "balanced", worker)
+        in_order = bound(Switch("Rows are in time order"), source, "time_ordered", worker)
         seed = bound(Number("Seed"), source, "seed", worker)
-        self.more = box("toolbar more", seed, *extra, reading, box("actions", reset))
-        self.fold = Fold("More", self.more)
-        choices = (self.upload, self.bundled, self.target, self.task, self.groups)
-        self.toolbar = box("toolbar", *choices, box("actions", self.fold, run))
+        folded = (self.task, seed, in_order, self.balanced, *extra)
+        self.more = box("toolbar more", *folded, box("actions", reset))
+        choices = (self.upload, self.bundled, self.target, self.groups)
+        self.toolbar = box("toolbar", *choices, box("actions", Fold("More", self.more), run))
 
-        redraw(source, ["file_name"], lambda: mark(reading, "hidden", not source.file_name), worker)
-        redraw(worker, ["problem"], self._reveal_options, worker)
         redraw(source, ["table"], self._offer_columns, worker)
         redraw(source, ["checkup"], self._offer_tasks, worker)
-        worker.observe(lambda change: None if change.new else self._name_table(), "progress")
+        source.reader.observe(lambda change: None if change.new else self._name_table(), "progress")
         self.bundled.observe(self._open_example, "value")
-
-    def _reveal_options(self) -> None:
-        # The reader's remedy for an ambiguous file is "set the ... option", which is folded away.
-        if " option" in self._source.reader.problem:
-            self.fold.value = True
 
     def _open_example(self, _change: object) -> None:
         table, name = self._source.table, self.bundled.value
@@ -89,3 +74,5 @@ class SourceControls:
         inferred = f": {checkup.task}" if checkup and checkup.question.task == "auto" else ""
         tasks = [Option(task, task.capitalize()) for task in ("classification", "regression")]
         self.task.offer([Option("auto", f"Auto{inferred}"), *tasks])
+        if checkup is not None:
+            self.balanced.disabled = not checkup.n_classes

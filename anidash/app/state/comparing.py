@@ -1,109 +1,146 @@
 """The Compare page: several methods on the shared table, each shown as soon as it is done."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import traitlets
 
+from anidash.app.state.answering import Answering
+from anidash.app.state.question import Question
 from anidash.app.state.settings import toggled
-from anidash.app.state.source import Question, Source
-from anidash.app.worker import Job, Worker
+from anidash.app.state.source import Source
+from anidash.app.worker import Job
 from anidash.comparison.comparing import combine, compare
 from anidash.core.progress import Reporter
-from anidash.data.columns import listing
+from anidash.data.columns import counted, listing, quoted
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
-from anidash.selection.wording import spoken
+from anidash.plots.theme import told_apart
+from anidash.selection.wording import Voice
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
+NONE_TICKED = "No method is ticked; tick at least one."
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What every method's part depends on."""
+
+    question: Question
+    retrain: str
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {"retrain": self.retrain, **self.question.arguments}
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """The methods that have finished so far, joined as `anidash.compare` would give them."""
 
-    question: Question
-    retrain: str
+    request: Contest
     parts: dict[str, pd.DataFrame]
-    refusals: tuple[str, ...] = ()
+    refusals: dict[str, str]
+
+    def only(self, methods: Collection[str]) -> "Comparison":
+        parts = {method: part for method, part in self.parts.items() if method in methods}
+        refusals = {method: words for method, words in self.refusals.items() if method in methods}
+        return Comparison(self.request, parts, refusals)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         return combine([self.parts[method] for method in METHODS if method in self.parts])
 
-    def finding(self) -> list[str]:
+    @property
+    def in_units(self) -> pd.DataFrame:
+        """``frame``, with a squared error as its root."""
         frame = self.frame
-        metric, orders = frame.attrs["metric"], frame.attrs["orders"]
-        lowest = frame.loc[frame["error"].idxmin()]
-        guessing = f"gives {spoken(lowest['constant_error'], metric)}"
-        seed = f"Seed {self.question.seed}."
-        # The lowest of many noisy errors is low by luck, so it needs a margin.
-        if lowest["error"] + lowest["error_spread"] >= lowest["constant_error"]:
-            return ["No method's columns clearly beat guessing.", f"Guessing {guessing}. {seed}"]
-        # Errors that differ by less than their own spread do not tell methods apart.
-        close = frame[frame["error"] <= lowest["error"] + lowest["error_spread"]]
-        best = close.sort_values(["k", "error"]).iloc[0]
-        headline = (
-            f"The smallest good set is {METHODS[best['method']].title}'s top {best['k']}, "
-            f"with an error of {spoken(best['error'], metric)}."
+        if frame.attrs["metric"] == "error rate":
+            return frame
+        root = np.sqrt(frame["error"])
+        rooted = frame.assign(
+            error=root,
+            error_spread=np.sqrt(frame["error"] + frame["error_spread"]) - root,
+            constant_error=np.sqrt(frame["constant_error"]),
         )
-        detail = f"The lowest error is {spoken(lowest['error'], metric)}; guessing {guessing}."
+        rooted.attrs = frame.attrs | {"metric": "RMSE"}
+        return rooted
+
+    def headline(self) -> list[str]:
+        frame, orders = self.frame, self.frame.attrs["orders"]
+        voice = Voice("", frame.attrs["metric"] == "error rate")
+        lowest = frame.loc[frame["error"].idxmin()]
+        guessing = f"gives an {voice.name} of {voice.error(lowest['constant_error'])}."
+        # The lowest of many noisy errors is low by luck, so it needs a margin.
+        good = lowest["error"] + lowest["error_spread"]
+        if good >= lowest["constant_error"]:
+            return ["No method's columns clearly beat guessing.", f"Guessing {guessing}"]
+        # Errors that differ by less than their own spread do not tell methods apart.
+        close = frame[frame["error"] <= good]
+        k = close["k"].min()
+        best = close[close["k"] == k]
+        *others, last = (METHODS[method].title for method in best["method"])
+        errors = dict.fromkeys(map(voice.error, (best["error"].min(), best["error"].max())))
+        error = f"with an {voice.name} of {' to '.join(errors)}."
+        headline = f"The smallest good set is the top {k} of {last}, {error}"
+        if others:
+            who = "All the methods" if len(best) == len(orders) > 2 else ""
+            who = who or f"{', '.join(others)} and {last}"
+            headline = f"{who} tie: each needs {counted(k, 'column')}, {error}"
+        detail = f"The lowest at any size is {voice.error(lowest['error'])}; guessing {guessing}"
         if len(orders) > 1:
-            first, *others = (order[: best["k"]] for order in orders.values())
-            shared = [name for name in first if all(name in order for order in others)]
+            first, *rest = (order[:k] for order in orders.values())
+            shared = [name for name in first if all(name in order for order in rest)]
             detail += (
-                f" In every method's top {best['k']}: {listing(shared, most=3)}."
+                f" In every method's top {k}: {listing(told_apart(shared, 40), most=3)}."
                 if shared
-                else f" No column is in the top {best['k']} of every method."
+                else f" No column is in the top {k} of every method."
             )
-        return [headline, f"{detail} {seed}"]
+        return [headline, detail]
+
+    def errors_csv(self) -> bytes:
+        return self.request.question.table.to_csv(self.frame)
 
     def code(self) -> str:
-        methods = [method for method in METHODS if method in self.parts]
-        question = self.question
-        settings = f"task={question.task!r}, retrain={self.retrain!r}, random_state={question.seed}"
+        question = self.request.question
+        settings = ", ".join(question.spell(self.request.arguments))
         lines = [
-            f"methods = {methods!r}",
+            f"methods = {[method for method in METHODS if method in self.parts]!r}",
             f"comparison = ad.compare(X, y, methods, groups=groups, {settings})",
             "print(comparison)",
         ]
         return "\n".join([*question.code(), "", *lines, ""])
 
 
-class Comparing(traitlets.HasTraits):
-    """Methods that are done for the same question are not run again."""
+class Comparing(Answering[Comparison]):
+    """``result`` is the ticked part of ``done``, so a method is not run twice for one question."""
 
     methods = traitlets.Tuple(FIRST_METHODS)
     retrain = traitlets.Enum(["scratch", "pruned"], "scratch")
     highlight = traitlets.Any()
-    result = traitlets.Instance(Comparison, allow_none=True)
+    done = traitlets.Instance(Comparison, allow_none=True)
 
     def __init__(self, source: Source) -> None:
-        super().__init__()
-        self.source, self.worker = source, Worker()
-        source.observe(self._follow_question, "question")
+        super().__init__(source)
+        self.observe(self._follow_ticks, ["methods", "done"])
 
-    @property
-    def is_stale(self) -> bool:
-        result = self.result
-        asked = (self.source.question, self.retrain)
-        return result is not None and (result.question, result.retrain) != asked
+    def request(self, question: Question) -> Contest:
+        return Contest(question, self.retrain)
 
     def unfit(self, method: str) -> str | None:
         checkup = self.source.checkup
         return None if checkup is None else METHODS[method].unfit(checkup.task)
 
     def run(self) -> None:
-        question, retrain = self.source.asked(), self.retrain
-        wanted = [method for method in METHODS if method in self.methods and not self.unfit(method)]
-        if not wanted:
-            raise InputError("No method is ticked; tick at least one.")
-        known = {} if self.result is None or self.is_stale else self.result.parts
-        start = Comparison(question, retrain, {m: known[m] for m in wanted if m in known})
-        if start.parts:
-            self.result = start
-        self.worker.submit("Comparing", lambda job: self._compare(start, wanted, job), bool)
+        request, wanted, done = self.request(self.source.asked()), self._wanted(), self.done
+        known = done.parts if done is not None and done.request == request else {}
+        if waiting := [method for method in wanted if method not in known]:
+            start = Comparison(request, known, {})
+            self._start(request, lambda job: self._compare(start, waiting, job), bool)
 
     def reset(self) -> None:
         self.methods, self.retrain, self.highlight = FIRST_METHODS, "scratch", None
@@ -112,38 +149,49 @@ class Comparing(traitlets.HasTraits):
 
     def click(self, position: int | None) -> None:
         if self.result is not None:
-            self.highlight = toggled(self.highlight, self.result.question.inputs, position)
+            self.highlight = toggled(self.highlight, self.result.request.question.inputs, position)
 
-    def _compare(self, result: Comparison, wanted: list[str], job: Job) -> None:
-        question = result.question
-        X, y, groups = question.split()
-        waiting = [method for method in wanted if method not in result.parts]
+    def words(self) -> list[str]:
+        words, result = super().words(), self.result
+        if words and not self._wanted():
+            return [NONE_TICKED, words[-1]]
+        if result is not None and self.is_current:
+            seen = {*result.parts, *result.refusals}
+            if new := [METHODS[method].title for method in self._wanted() if method not in seen]:
+                words[-1] = f"Press Run to add {', '.join(new)}. {words[-1]}"
+        return words
+
+    def _wanted(self) -> list[str]:
+        return [method for method in METHODS if method in self.methods and not self.unfit(method)]
+
+    def _doing(self, question: Question) -> list[str]:
+        return [
+            f"Comparing the methods at predicting {quoted(question.target)}…",
+            "Each ranks on training rows, and is judged on the others.",
+        ]
+
+    def _compare(self, done: Comparison, waiting: list[str], job: Job) -> None:
+        X, y, groups = done.request.question.split()
         for index, method in enumerate(waiting):
-            reporter = Reporter(job.progress).part(index / len(waiting), (index + 1) / len(waiting))
+            part = Reporter(job.progress).part(index / len(waiting), (index + 1) / len(waiting))
             try:
-                frame = compare(
-                    X,
-                    y,
-                    [method],
-                    retrain=result.retrain,
-                    task=question.task,
-                    groups=groups,
-                    random_state=question.seed,
-                    progress=reporter.relay,
-                )
-                result = replace(result, parts={**result.parts, method: frame})
+                arguments = done.request.arguments
+                frame = compare(X, y, [method], groups=groups, progress=part.relay, **arguments)
+                done = replace(done, parts={**done.parts, method: frame})
             except InputError as error:
                 # One method's refusal should not cost the others, but with none left it is all
                 # that there is to say.
-                if not result.parts and method == waiting[-1]:
+                if not done.parts and method == waiting[-1]:
                     raise
                 refusal = f"{METHODS[method].title} was left out. {error}"
-                result = replace(result, refusals=(*result.refusals, refusal))
-            if result.parts:
-                job.post(setattr, self, "result", result)
+                done = replace(done, refusals={**done.refusals, method: refusal})
+            if done.parts:
+                job.post(setattr, self, "done", done)
 
-    def _follow_question(self, _change: object) -> None:
-        self.worker.cancel()
-        question = self.source.question
-        if self.result and question and self.result.question.table is not question.table:
-            self.result, self.highlight = None, None
+    def _follow_ticks(self, _change: object) -> None:
+        shown = self.done and self.done.only(self.methods)
+        self.result = shown if shown and shown.parts else None
+
+    def _forget(self, _change: object) -> None:
+        super()._forget(_change)
+        self.done = self.highlight = None

@@ -1,5 +1,6 @@
 """Checks on what the browser sends, which may be anything."""
 
+import math
 from collections.abc import Hashable, Sequence
 
 import traitlets
@@ -21,6 +22,19 @@ class Whole(traitlets.TraitType):
             raise InputError(
                 f"{self.title} must be a whole number from {self.least:,} to {self.most:,}."
             )
+        return value
+
+
+class Amount(traitlets.TraitType[Any, Any]):
+    """A number that is not negative, or None."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(None)
+        self.title = title
+
+    def validate(self, _owner: object, value: Any) -> object:
+        if value is not None and not (type(value) in (int, float) and 0 <= value < math.inf):
+            raise InputError(f"{self.title} must be a number that is not negative.")
         return value
 
 

@@ -24,6 +24,7 @@ function menu(model) {
 
 function ticks(model) {
   const row = make("div");
+  const kind = model.get("kind") === "radios" ? { type: "radio", name: `ad-${Math.random()}` } : { type: "checkbox" };
   const reasons = make("small");
   const boxes = () => [...row.querySelectorAll("input")];
   const onchange = () => save(model, "chosen", boxes().flatMap((box, i) => (box.checked ? [i] : [])));
@@ -32,7 +33,7 @@ function ticks(model) {
     const entries = model.get("entries");
     row.replaceChildren(
       ...entries.map(([label, reason]) =>
-        make("label", { title: reason }, make("input", { type: "checkbox", disabled: !!reason, onchange }), label),
+        make("label", { title: reason }, make("input", { ...kind, disabled: !!reason, onchange }), label),
       ),
     );
     reasons.textContent = entries.flatMap(([, reason]) => reason ?? []).join(" ");
@@ -45,7 +46,7 @@ function ticks(model) {
 function typed(model, input, read) {
   input.addEventListener("change", () => save(model, "value", read()));
   watch(model, ["value", "blank"], () => {
-    input.value = model.get("value") ?? "";
+    input.value = [model.get("value") ?? ""].flat().join(", ");
     input.placeholder = model.get("blank");
   });
   return field(model, input);
@@ -60,6 +61,12 @@ function number(model) {
 function words(model) {
   const input = make("input", { type: "text" });
   return typed(model, input, () => input.value.trim() || null);
+}
+
+function phrases(model) {
+  const input = make("input", { type: "text" });
+  const parts = () => input.value.split(/;|,(?!\d)|(?<!\d),/).map((part) => part.trim());
+  return typed(model, input, () => parts().filter(Boolean));
 }
 
 function steps(model) {
@@ -97,5 +104,6 @@ function fold(model) {
 function render({ model, el }) {
   const kind = model.get("kind");
   el.classList.add("ad-control", `ad-${kind}`);
-  el.append(...{ menu, ticks, number, words, steps, switch: toggle, fold }[kind](model));
+  followClasses(model, el);
+  el.append(...{ menu, ticks, radios: ticks, number, words, phrases, steps, switch: toggle, fold }[kind](model));
 }

@@ -8,6 +8,7 @@ function render({ model, el }) {
   const button = make("button", { class: "ad-button", onclick }, model.get("label"));
   el.classList.add("ad-download");
   el.append(button);
+  watch(model, ["disabled"], () => (button.disabled = model.get("disabled")));
   watch(model, ["busy"], () => button.setAttribute("aria-busy", model.get("busy")));
 
   model.on("msg:custom", ({ name }, [content]) => {

@@ -45,6 +45,7 @@ function render({ model, el }) {
   el.classList.add("ad-figure");
   followClasses(model, el);
   el.append(make("figure", {}, question, frame, failure, caption));
+  if (typeof addHandle === "function") addHandle(model, frame);
 
   // plotly takes tens of milliseconds a figure, too long for a slider that moves five. So the
   // upcoming figures are drawn while the browser is idle, and showing one only swaps an element.

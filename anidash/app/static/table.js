@@ -2,6 +2,11 @@ const PAGE_ROWS = 100;
 const SEARCH_FROM_ROWS = 8;
 const collator = new Intl.Collator("en", { numeric: true });
 
+// A cell is a plain value, or an object with its text and more.
+const isRich = (cell) => typeof cell === "object" && cell !== null;
+const textOf = (cell) => (isRich(cell) ? cell.text : cell);
+const keyOf = (cell) => (isRich(cell) ? (cell.value ?? cell.text) : cell);
+
 function format(value, style) {
   if (typeof value !== "number") return value ?? "";
   if (style === "share") return `${Math.round(100 * value)}%`;
@@ -14,6 +19,7 @@ function format(value, style) {
 function compare(a, b, direction) {
   const [noA, noB] = [a, b].map((value) => value === null || value === "");
   if (noA || noB) return noA - noB;
+  if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
   return direction * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
 }
 
@@ -33,6 +39,9 @@ function render({ model, el }) {
 
   let sort = null;
   let limit = PAGE_ROWS;
+  let found = [];
+  let layout = "";
+  const lines = new Map();
 
   function heading([title], column, numeric) {
     const onclick = () => {
@@ -44,11 +53,39 @@ function render({ model, el }) {
     return make("th", { scope: "col", "aria-sort": sorted, class: numeric && "ad-figures" }, button);
   }
 
-  function cell(value, [title, style], numeric, longest) {
-    const text = format(value, style);
+  function editor({ text, options = [] }, title, row, name) {
+    const send = (text) => model.send({ heading: title, rows: found.slice(found.indexOf(row)), text });
+    const attributes = {
+      "aria-label": `${title} of ${name}`,
+      "data-key": `${title} ${row}`,
+      "data-text": text,
+      onchange: ({ target }) => send(target.value),
+    };
+    if (options.length) {
+      return make("select", attributes, ...options.map((one) => make("option", { selected: one === text }, one)));
+    }
+    // A text box would join the lines of a spreadsheet's cells.
+    const onpaste = (event) => {
+      const pasted = event.clipboardData.getData("text/plain");
+      if (!/[\t\n]/.test(pasted)) return;
+      event.preventDefault();
+      send(pasted);
+    };
+    return make("input", { ...attributes, type: "text", value: text, onpaste });
+  }
+
+  function cell(value, [title, style], numeric, longest, row, name) {
+    const text = format(textOf(value), style);
     if (style === "badge" && text) return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
-    const kind = numeric ? "ad-figures" : text.length < 16 && "ad-brief";
-    const node = make("td", { class: kind, "data-heading": title }, text);
+    if (value?.editable || value?.options?.length) {
+      return make("td", { class: "ad-entry", "data-heading": title }, editor(value, title, row, name));
+    }
+    const buttons = (value?.buttons ?? []).flatMap(([label, key]) => {
+      const press = { class: "ad-chip", "data-key": `press ${row}`, onclick: () => model.send({ row, key }) };
+      return [" ", make("button", press, label)];
+    });
+    const kind = numeric ? "ad-figures" : (style === "brief" || (text.length < 16 && !buttons.length)) && "ad-brief";
+    const node = make("td", { class: kind, "data-heading": title }, ...(text ? [text] : []), ...buttons);
     if (style === "bar") {
       node.classList.add("ad-bar");
       node.style.setProperty("--share", Math.max(value ?? 0, 0) / (longest || 1));
@@ -56,11 +93,13 @@ function render({ model, el }) {
     return node;
   }
 
-  function line(row, values, cells) {
-    const name = format(values[0]);
+  function newLine(row, name, width) {
     const pick = { onclick: () => model.send({ row }), "data-key": `pick ${row}` };
-    const title = make("th", { scope: "row" }, model.get("pickable") ? make("button", pick, name) : name);
-    const node = make("tr", { "data-row": row }, title, ...cells.slice(1));
+    // Long names break after an underscore sooner than in a word.
+    const parts = name.split(/(?<=_)/).flatMap((part, i) => (i ? [make("wbr"), part] : [part]));
+    const title = make("th", { scope: "row" }, ...(model.get("pickable") ? [make("button", pick, ...parts)] : parts));
+    const cells = Array.from({ length: width - 1 }, () => make("td"));
+    const node = make("tr", { "data-row": row }, title, ...cells);
     if (model.get("tick")) {
       const box = make("input", {
         type: "checkbox",
@@ -68,8 +107,25 @@ function render({ model, el }) {
         "data-key": `tick ${row}`,
         onchange: () => model.send({ row, ticked: box.checked }),
       });
-      node.prepend(make("td", { class: "ad-tick" }, box));
+      node.prepend(make("td", { class: "ad-tick" }, make("label", {}, box)));
     }
+    return { node, name, cells, drawn: [] };
+  }
+
+  // Only cells that have changed are replaced, which is quick and leaves typing in the others alone.
+  function line(row, values, headings, numeric, longest) {
+    const name = format(values[0]);
+    if (lines.get(row)?.name !== name) lines.set(row, newLine(row, name, values.length));
+    const { node, cells, drawn } = lines.get(row);
+    cells.forEach((old, i) => {
+      const j = i + 1;
+      const content = JSON.stringify([values[j], numeric[j], headings[j][1] === "bar" && longest[j]]);
+      if (content === drawn[i]) return;
+      drawn[i] = content;
+      const typed = old.querySelector("input");
+      if (typed && values[j]?.editable) typed.value = typed.dataset.text = values[j].text;
+      else old.replaceWith((cells[i] = cell(values[j], headings[j], numeric[j], longest[j], row, name)));
+    });
     return node;
   }
 
@@ -77,37 +133,47 @@ function render({ model, el }) {
     const [ticked, locked] = [new Set(model.get("ticked")), new Set(model.get("locked"))];
     for (const node of body.rows) {
       const row = Number(node.dataset.row);
-      const box = node.querySelector("input");
+      const box = node.querySelector(".ad-tick input");
       if (box) Object.assign(box, { checked: ticked.has(row), disabled: locked.has(row) });
       node.classList.toggle("ad-picked", row === model.get("picked"));
     }
+  }
+
+  function forget() {
+    [sort, search.value, limit] = [null, "", PAGE_ROWS];
+    lines.clear();
   }
 
   function draw() {
     const { headings, rows, order } = model.get("content");
     el.classList.toggle("ad-empty", !rows);
     if (!rows) {
-      [sort, search.value, limit] = [null, "", PAGE_ROWS];
+      forget();
       return body.replaceChildren();
+    }
+    if (layout !== (layout = JSON.stringify(headings))) {
+      lines.clear();
+      sort = null;
     }
     const focused = el.contains(document.activeElement) && document.activeElement.dataset.key;
     search.hidden = rows.length < SEARCH_FROM_ROWS;
     const wanted = search.hidden ? "" : search.value.trim().toLowerCase();
-    const found = order.filter((row) => rows[row].some((v) => `${v ?? ""}`.toLowerCase().includes(wanted)));
-    if (sort) found.sort((a, b) => compare(rows[a][sort.column], rows[b][sort.column], sort.direction));
+    found = order.filter((row) => rows[row].some((v) => `${textOf(v) ?? ""}`.toLowerCase().includes(wanted)));
+    if (sort) found.sort((a, b) => compare(keyOf(rows[a][sort.column]), keyOf(rows[b][sort.column]), sort.direction));
 
     const numeric = headings.map((_, j) => j > 0 && rows.some((values) => typeof values[j] === "number"));
     const longest = headings.map((_, j) => rows.reduce((most, values) => Math.max(most, +values[j] || 0), 0));
-    const cells = (row) => rows[row].map((value, j) => cell(value, headings[j], numeric[j], longest[j]));
     head.replaceChildren(...headings.map((entry, j) => heading(entry, j, numeric[j])));
     if (model.get("tick")) head.prepend(make("th", { scope: "col", class: "ad-tick" }, model.get("tick")));
-    body.replaceChildren(...found.slice(0, limit).map((row) => line(row, rows[row], cells(row))));
+    const shown = found.slice(0, limit).map((row) => line(row, rows[row], headings, numeric, longest));
+    const inPlace = shown.length === body.rows.length && shown.every((node, i) => node === body.rows[i]);
+    if (!inPlace) body.replaceChildren(...shown);
     more.hidden = found.length <= limit;
     more.textContent = `Show more (${(found.length - limit).toLocaleString("en")} left)`;
     nothing.hidden = found.length > 0;
     drawMarks();
     // A refit redraws the rows, and must not take the keyboard's place away.
-    if (focused) el.querySelector(`[data-key="${focused}"]`)?.focus({ preventScroll: true });
+    if (focused && !el.contains(document.activeElement)) el.querySelector(`[data-key="${focused}"]`)?.focus({ preventScroll: true });
   }
 
   search.addEventListener("input", () => {
@@ -126,5 +192,12 @@ function render({ model, el }) {
   });
   watch(model, ["content"], draw);
   watch(model, ["ticked", "locked", "picked"], drawMarks);
-  model.on("msg:custom", drawMarks);
+  model.on("msg:custom", ({ type }) => {
+    if (type === "forget") forget();
+    // What Python refused goes back, unless the reader is typing there.
+    for (const entry of body.querySelectorAll("[data-text]")) {
+      if (entry !== document.activeElement || entry.options) entry.value = entry.dataset.text;
+    }
+    draw();
+  });
 }

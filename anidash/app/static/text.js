@@ -1,7 +1,12 @@
 const NOTES_IN_VIEW = 3;
 
-function notes(lines) {
-  const list = (some) => make("ul", {}, ...some.map((line) => make("li", {}, line)));
+function notes(lines, model) {
+  const item = (line) => {
+    const label = model.get("buttons")?.[line];
+    const remedy = label ? [" ", make("button", { class: "ad-chip", onclick: () => model.send(line) }, label)] : [];
+    return make("li", {}, line, ...remedy);
+  };
+  const list = (some) => make("ul", {}, ...some.map(item));
   if (lines.length <= NOTES_IN_VIEW + 1) return [list(lines)];
   const rest = lines.slice(NOTES_IN_VIEW);
   const more = make("details", {}, make("summary", {}, `${rest.length} more notes`), list(rest));
@@ -28,9 +33,9 @@ function render({ model, el }) {
   el.classList.add(`ad-${kind}`);
   followClasses(model, el);
   if (kind === "finding") el.setAttribute("aria-live", "polite");
-  watch(model, ["lines"], () => {
+  watch(model, ["lines", "buttons"], () => {
     const lines = model.get("lines");
     el.classList.toggle("ad-empty", !lines.length);
-    el.replaceChildren(...({ notes, code, terms }[kind] ?? paragraphs)(lines));
+    el.replaceChildren(...({ notes, code, terms }[kind] ?? paragraphs)(lines, model));
   });
 }
