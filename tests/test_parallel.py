@@ -50,6 +50,8 @@ def cluster():
         Client(local) as client,
     ):
         yield client
+        # Closing times out on a worker that is still being started again.
+        client.wait_for_workers(2)
 
 
 @contextmanager
