@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import traitlets
 
@@ -25,7 +26,7 @@ class Whole(traitlets.TraitType):
         return value
 
 
-class Amount(traitlets.TraitType[Any, Any]):
+class Amount(traitlets.TraitType):
     """A number that is not negative, or None."""
 
     def __init__(self, title: str) -> None:
