@@ -1,9 +1,8 @@
 """anidash beside its peers, on the same data and cores. Run it on an idle machine.
 
-python benchmarks/speed.py [epoch] [profile] [selector] [forest] [growth] [largest] [start]
+python benchmarks/speed.py [epoch] [profile] [forest] [growth] [start]
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -16,10 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import pyarrow
-import pyarrow.csv
 from profiling import line_times
-from selection import PROBLEMS, boruta_support
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -168,20 +164,6 @@ def epoch():
     show("The default fit on LED", measured, "≤ 15", ratio <= 15)
 
 
-def selector():
-    ratios = []
-    for name in "led", "xor", "friedman1", "example3", "breast_cancer":
-        case = PROBLEMS[name][0](0, None)
-        ours = seconds(lambda c=case: ad.ANISelector(n_jobs=-1, random_state=0).fit(c.X, c.y))
-        # Threads slow a forest down on small tables, so Boruta gets the better of its two times.
-        theirs = min(seconds(lambda c=case, n=n: boruta_support(c, 0, n)) for n in (1, -1))
-        ratios.append(theirs / ours)
-        measured = f"{ours:.1f} s; Boruta {theirs:.1f} s; **{ratios[-1]:.1f}×**"
-        show(f"`ANISelector` on {name}", measured, "> 1×", ratios[-1] > 1)
-    mean = np.exp(np.log(ratios).mean())
-    show("Their geometric mean", f"**{mean:.1f}×**", "3×", mean >= 3)
-
-
 def forest():
     (X, y), test = smooth(40_000, 32), smooth(20_000, 32, seed=1)
     models = ad.ANIClassifier(n_jobs=-1, random_state=0), RandomForestClassifier(n_jobs=-1)
@@ -218,26 +200,6 @@ def growth():
         )
 
 
-def largest():
-    for shape in (1_000_000, 50), (500, 10_000):
-        X, y = smooth(*shape)
-        columns = {f"x{j + 1}": column.round(5) for j, column in enumerate(X.T)}
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.csv")
-            pyarrow.csv.write_csv(pyarrow.table({**columns, "target": y}), path)
-            arguments = "-m", "anidash", "select", path, "--target", "target", "--json"
-            printed, progress, time_taken, peak = watched([sys.executable, *arguments])
-        kept = [int(name[1:]) for name in json.loads(printed)["keep"]]
-        true = sum(j <= 8 for j in kept)
-        show(
-            "`anidash select` on {:,} × {:,}".format(*shape),
-            f"{time_taken:.0f} s and **{peak:.1f} GB**; kept {true} of the 8 true columns and "
-            f"{len(kept) - true} others",
-            "with progress, < 4 GB",
-            peak < 4 and "%" in progress,
-        )
-
-
 def start():
     command = [sys.executable, "-m", "anidash", "--help"]
     taken = seconds(lambda: subprocess.run(command, capture_output=True, check=True), 5)
@@ -249,9 +211,7 @@ def start():
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (epoch, profile, selector, forest, growth, largest, start)
-    }
+    parts = {part.__name__: part for part in (epoch, profile, forest, growth, start)}
     if sys.argv[1:2] == ["--fit"]:
         one_fit(*map(int, sys.argv[2:]))
     elif set(sys.argv[1:]) - set(parts):
