@@ -67,6 +67,9 @@ def own_claims(case, selector, best):
     guess, truth = selector.predict(case.X_test), case.y_test.to_numpy()
     errors = np.square(guess - truth) if case.classes is None else (guess != truth) * 1.0
     (low, high), noise = selector.error_interval_, 1.96 * errors.std() / np.sqrt(len(errors))
+    if case.classes is not None:
+        # Test rows with no mistake at all have no spread of their own.
+        noise = max(noise, 1.96 * np.sqrt(selector.error_ * (1 - selector.error_) / len(errors)))
     reach = (high if errors.mean() > selector.error_ else low) - selector.error_
     kept, base = set(selector.kept_), referee(case, selector.kept_)
     swaps = selector.verdicts_["substitute"].dropna()[:MOST_SWAPS]
@@ -76,7 +79,8 @@ def own_claims(case, selector, best):
     own = case.skill(predict(case.X_test))
     return {
         "behind": best - own,
-        "ratio": selector.error_ / errors.mean(),
+        "stated": selector.error_,
+        "tested": errors.mean(),
         "covered": abs(errors.mean() - selector.error_) <= np.hypot(reach, noise),
         "swaps": [base - referee(case, kept - {old} | {new}) for new, old in swaps.items()],
         "blurring": (100 - case.skill(predict(blurred))) / (100 - own) - 1
@@ -104,7 +108,11 @@ def summary(work, runs):
         figures["overlap"] = f"{runs.groupby('table').kept.agg(overlap).mean():.2f}"
         figures["range of skill"] = f"{runs.groupby('table').skill.agg(np.ptp).mean():.2f}"
     if "behind" in runs:
-        swaps, logs = np.array(runs.swaps.sum()), np.log(runs.ratio)
+        swaps, means = (
+            np.array(runs.swaps.sum()),
+            runs.groupby("table")[["stated", "tested"]].mean(),
+        )
+        logs = np.log(means.stated / means.tested)
         figures |= {
             "behind": f"{runs.behind.mean():.2f} ± {runs.behind.sem():.2f}",
             "error_ over test error": f"{np.exp(logs.mean()):.3f} ± {logs.sem():.3f}",
@@ -142,6 +150,8 @@ def main():
             print(f"{work}, {tool}: {summary(work, runs)}")
             for name, own in runs.groupby("table", sort=False):
                 each = "  ".join(f"{len(one.kept)}: {one.lost:.1f}" for one in own.itertuples())
+                if "stated" in own:
+                    each += f"  error_ over test error {own.stated.mean() / own.tested.mean():.2f}"
                 means = f"{own.seconds.mean():5.1f} s  skill {own.skill.mean():.1f}"
                 print(f"    {name:18}{means}  kept: lost  {each}", flush=True)
 

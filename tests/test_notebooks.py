@@ -63,7 +63,7 @@ def test_a_lesson_holds_its_numbers_under_voila_and_answers_its_controls(path, j
             before = page.evaluate(DATA)
             page.get_by_role("slider").first.press("Home")
             page.wait_for_function(f"before => {DATA} != before", arg=before)
-        else:
+        elif path.name.startswith("06"):
             page.get_by_role("button", name="flour").click()
             page.get_by_text("; it was").wait_for()
         if page.get_by_label("Follow").count():
