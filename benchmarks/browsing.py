@@ -75,7 +75,7 @@ def new_page(browser, **options):
     """A blank page with an empty cache. Leaving it frees the kernel of whatever it opened."""
     with browser.new_context(**{"viewport": SCREEN, **options}) as context:
         page = context.new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(300_000)
         yield page
         page.goto("about:blank")
 

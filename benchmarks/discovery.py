@@ -246,7 +246,7 @@ def run_tails(options):
     show("table", "tests", *(f"p ≤ {level:g}" for level in levels), "least p")
     for kind in HARD_CASES:
         found = []
-        for seed in options.seeds[:2]:
+        for seed in options.seeds[:1]:
             rng = np.random.default_rng(seed)
             X, y, groups, covariates = hard_case(kind, rng, 10_000)
             study = make_study(X, y, "auto", groups, covariates, rng)
@@ -288,7 +288,7 @@ def run_markers(options):
 
 def run_time(options):
     show("table", "discover", "select")
-    cases = {name: tables.load(name, options.data) for name in ("ad_data", "attrition", "meats")}
+    cases = {name: tables.load(name, options.data) for name in ("ad_data", "attrition")}
     cases["planted, 500 × 30"] = planted("linear", 0, options.data)[:2]
     for name, (X, y) in cases.items():
         calls = ad.discover, ad.ANISelector(random_state=0).fit

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import pickle
+import re
 import signal
 import sys
 
@@ -312,3 +313,53 @@ def test_the_command_refuses_with_one_line(run, flag, words):
     code, out, err = run(flag)
     assert (code, out) == (2, "")
     assert words in err.splitlines()[-1]
+
+
+def odd_table(seed):
+    """A few short columns of every kind, with any target, groups and covariates."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.choice([10, 13, 25, 60]))
+    number, few = rng.normal(size=n), rng.integers(3, size=n)
+    kinds = {
+        "number": number,
+        "twin": -number,
+        "huge": np.exp(60 * rng.normal(size=n)),
+        "once": np.arange(n) == 3,
+        "gaps": np.where(rng.random(n) < 0.7, np.nan, rng.normal(size=n)),
+        "only gaps differ": np.where(few, 1.0, np.nan),
+        "infinite": np.where(few, number, np.inf),
+        "text": np.array(["a", "b", None])[few],
+        "levels": rng.integers(n // 2, size=n).astype(str).astype(object) + "x",
+        "day": pd.to_datetime(rng.integers(10**9, size=n), unit="s").where(few > 0),
+        "truth": pd.array(np.array([True, False, None])[few], "boolean"),
+        ("a", 1): few,
+        7: np.zeros(n),
+    }
+    names = [list(kinds)[j] for j in rng.permutation(len(kinds))[: rng.integers(2, 7)]]
+    X = pd.DataFrame({name: kinds[name] for name in names})
+    groups = rng.integers(rng.choice([4, 6, n]), size=n)
+    targets = number, few.astype(str), number > 1, groups % 2, np.c_[number, few], groups * 1.5
+    options = {"groups": groups} if rng.random() < 0.5 else {}
+    return (
+        X,
+        targets[rng.integers(len(targets))],
+        options | {"adjust_for": names[: rng.integers(3)]},
+    )
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(25))
+def test_any_table_gives_a_consistent_answer_or_a_refusal(seed):
+    X, y, options = odd_table(seed)
+    try:
+        found = ad.discover(X, y, **options)
+    except ad.InputError as error:
+        assert re.search("too few|use up|No column|one class|constant or an identifier", str(error))
+        return
+    tested = found.table.dropna(subset="p_associated")
+    for test in ("associated", "needed"):
+        p, q = tested[f"p_{test}"], tested[f"q_{test}"]
+        assert ((p > 0) & (p <= q + 1e-12) & (q <= 1)).all()
+        assert set(getattr(found, test)) == set(tested.index[q <= 0.1])
+    assert len(ad.plots.evidence(found).layout.yaxis.ticktext) == len(tested)
+    assert found._repr_html_().count("<tr>") == X.shape[1]

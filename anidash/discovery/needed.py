@@ -240,7 +240,8 @@ def needed_p_values(
     n_chosen = int(np.isposinf(promise).sum())
     learnt = learn(study, order[: n_chosen + MOST_LEARNT], outcomes, seed, report.part(0.1, 0.3))
     tested = order[: max(MOST_TESTED, int((promise > 3).sum()))].tolist()
-    items = [[column] for column in tested] + likeness.clusters
+    promising = [k for k, own in enumerate(likeness.clusters) if not set(own).isdisjoint(tested)]
+    items = [[column] for column in tested] + [likeness.clusters[k] for k in promising]
 
     numbers = {
         j: study.inputs(j)[:, 0] for j in order.tolist() if study.kind(j) in ("number", "date")
@@ -264,7 +265,9 @@ def needed_p_values(
     p_columns, partners = np.ones(curves.n_columns), np.full(curves.n_columns, -1)
     p_columns[tested] = p_values[: len(tested)]
     partners[tested] = found[best, np.arange(len(items)), 1][: len(tested)]
-    return Needed(p_columns, p_values[len(tested) :], partners, len(tested))
+    p_clusters = np.ones(len(likeness.clusters))
+    p_clusters[promising] = p_values[len(tested) :]
+    return Needed(p_columns, p_clusters, partners, len(tested))
 
 
 def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:
