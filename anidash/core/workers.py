@@ -4,22 +4,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cache, partial
-from threading import Event
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import (
     LokyBackend,
     MultiprocessingBackend,
-    ThreadingBackend,
     get_active_backend,
 )
 from threadpoolctl import ThreadpoolController
 
 from anidash.core.cluster import is_cluster, on_cluster
-from anidash.core.progress import SILENT, Progress, Reporter
+from anidash.core.progress import SILENT, Reporter
 
 Result = TypeVar("Result")
 TICK_SECONDS = 0.05
@@ -97,38 +94,6 @@ def in_workers(
             # If anything is still running, it is now overdue, and joblib ends it.
             parallel.timeout = 0
         collecting.result()
-
-
-def run_in_threads(
-    tasks: Sequence[Callable[[Reporter], Result]], n_jobs: int | None, report: Reporter
-) -> list[Result]:
-    """`run_tasks` for short tasks that spend their time outside Python, and so can share a process.
-
-    With ``n_jobs=None`` they get two threads. A joblib back end that the caller chose is obeyed.
-    """
-    backend, _ = get_active_backend(prefer="threads")
-    if not isinstance(backend, ThreadingBackend):
-        return run_tasks(tasks, n_jobs, report, "Waiting for the workers", large=True)
-    count = min(cpu_count(), 2) if n_jobs is None else effective_n_jobs(n_jobs)
-    if min(count, len(tasks)) < 2:
-        return run_tasks(tasks, 1, report, "", large=False)
-
-    latest, stop = [Progress(0, "Starting")], Event()
-
-    def listen(update: Progress) -> bool:
-        latest[0] = update
-        return stop.is_set()
-
-    with one_blas_thread(), ThreadPoolExecutor(count) as threads:
-        futures = [threads.submit(task, Reporter(listen)) for task in tasks]
-        try:
-            # Only this thread calls the callback, which need not expect any other.
-            while waiting := wait(futures, timeout=TICK_SECONDS).not_done:
-                report.relay(replace(latest[0], fraction=1 - len(waiting) / len(tasks)))
-            return [future.result() for future in futures]
-        finally:
-            stop.set()
-            threads.shutdown(cancel_futures=True)
 
 
 def _numbered(index: int, task: Callable[[Reporter], Result]) -> tuple[int, Result]:

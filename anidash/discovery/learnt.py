@@ -86,7 +86,7 @@ def learn(
     fits = [
         fit
         for learner, part in zip(learners, parts, strict=False)
-        for fit in learner.fit(space, 0.0, None, seed, part)
+        for fit in learner.fit(space, 0.0, False, None, seed, part)
     ]
     shares, blended = mix(space, [fit.prediction for fit in fits])
     prediction = np.empty(targets.shape)

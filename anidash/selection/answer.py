@@ -56,7 +56,7 @@ def on_all_columns(study: Study, path: Path, report: Reporter) -> dict[str, floa
     widest, best, judge = path.steps[-1], path.trials[-1], study.judge
     # Screened items were chosen on the rows that would judge them.
     if path.signal and widest.items.all():
-        final = fit_final(study.space, judge, widest.blend, {}, report, thorough=False)
+        final = fit_final(study.space, judge, widest.blend, {}, report, final=False)
         best = min(best, judge.card(final.prediction), key=lambda trial: trial.figures["loss"])
     return figures_of(study, best, {})
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from anidash.core.progress import Reporter
-from anidash.core.workers import run_in_threads
+from anidash.core.threads import run_in_threads
 from anidash.selection.learners.protocol import Judged, Learner
 from anidash.selection.workspace import Workspace
 
@@ -90,6 +90,8 @@ def mix(
     ``handicaps`` are added to the parts' losses, as errors that no other part shares.
     """
     held, stack = space.held, np.stack(predictions, axis=1).astype(np.float32)
+    if len(predictions) == 1:
+        return np.ones((len(space.training), 1)), stack[:, 0]
     misses = stack - held.targets[:, None]
     products = space.advice(
         np.einsum("npk,nqk->npq", misses, misses) + np.diag(handicaps or [0] * len(predictions))

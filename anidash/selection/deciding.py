@@ -89,7 +89,8 @@ def _without_spares(study: Study, path: Path, decision: Decision, report: Report
 
 
 def _rescued(study: Study, path: Path, decision: Decision, report: Reporter) -> Decision:
-    """With any item added, or swapped in, that clearly gains more than may be given up.
+    """With any item added that clearly gains more than may be given up, or swapped in that clearly
+    gains at all: a swap adds nothing to measure.
 
     The elimination can favour the noisier of two copies, or overlook an item.
     """
@@ -97,16 +98,18 @@ def _rescued(study: Study, path: Path, decision: Decision, report: Reporter) -> 
         items, part = decision.items, report.part(1 - 0.3**turn, 1 - 0.3 ** (turn + 1))
         found = measure(decision.judge, study.bases, items, path.place, [], part)
         moves = [
-            (changed(items, [i], [j]), own)
+            (changed(items, [i], [j]), -own.at_most - NEXT_TO_NOTHING * path.allowed)
             for j, (i, own) in found.swaps.items()
             if not study.forced[i]
         ]
         moves += [
-            (changed(items, into=[j]), own) for j, own in found.singles.items() if not items[j]
+            (changed(items, into=[j]), -own.at_most - path.allowed)
+            for j, own in found.singles.items()
+            if not items[j]
         ]
-        gains = [(-own.at_most, new) for new, own in moves if study.allows(new)]
+        gains = [(gain, new) for new, gain in moves if study.allows(new)]
         gain, new = max(gains, key=lambda pair: pair[0], default=(0, items))
-        if gain <= path.allowed:
+        if gain <= 0:
             break
         decision = moved(study, decision, new, part.part(1, 1))
     return decision

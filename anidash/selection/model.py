@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.progress import Reporter
-from anidash.core.workers import run_in_threads
+from anidash.core.threads import run_in_threads
 from anidash.selection.blending import Blend, mix
 from anidash.selection.judging import Judge
 from anidash.selection.learners import ani, linear, own, trees
@@ -24,7 +24,7 @@ class Final:
     prediction: np.ndarray
     """For the held-out rows."""
     blends: list[Parts]
-    """One for each fold, and last the one on all rows."""
+    """One for each fold, and last the one on all rows, if there is one."""
 
 
 def fit_final(
@@ -33,15 +33,23 @@ def fit_final(
     quick: Blend,
     handicaps: Mapping[str, float],
     report: Reporter,
-    thorough: bool = True,
+    final: bool = True,
 ) -> Final:
-    """Fit on every item of ``space``, with the learners that were of use in judging it quickly."""
+    """Fit on every item of ``space``, with the learners that were of use in judging it quickly.
+
+    Unless it is ``final``, networks are not refined and no model is fitted on all rows.
+    """
     names = list(quick.parts)
     predictions = [part.prediction for part in quick.parts.values()]
     leads = mix(space, predictions, [handicaps.get(name, 0) for name in names])[0][-1]
     tasks = {
         name: partial(
-            judge.learners[name].fit, space, lead * thorough, quick.parts[name].memory, judge.seed
+            judge.learners[name].fit,
+            space,
+            lead * final,
+            final,
+            quick.parts[name].memory,
+            judge.seed,
         )
         for name, lead in zip(names, leads.tolist(), strict=True)
         if lead
@@ -54,7 +62,7 @@ def fit_final(
     weights, prediction = mix(space, [one.prediction for one in fitted], extra)
     blends = [
         [(weight, one.models[fit]) for weight, one in zip(row, fitted, strict=True) if weight]
-        for fit, row in enumerate(weights.tolist())
+        for fit, row in enumerate(weights[: len(space.folds) + final].tolist())
     ]
     return Final(prediction, blends)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anidash.core.progress import Provisional, Reporter
+from anidash.core.threads import run_in_threads
 from anidash.data.encoding import fit_encoder
 from anidash.data.inspection import inspect
 from anidash.data.problem import Problem
@@ -70,10 +72,11 @@ def select(
 
     path = walk(study, report.part(0.02, 0.4), watch)
     decision = decide(study, path, report.part(0.4, 0.75))
-    found = answer(study, decision, path.place, [], report.part(0.75, 0.9))
-    full = (
-        found.figures if decision.items.all() else on_all_columns(study, path, report.part(0.9, 1))
-    )
+    # Side by side, since the networks of either keep only one thread busy.
+    tasks: list[Callable[[Reporter], Any]] = [partial(answer, study, decision, path.place, [])]
+    tasks += [partial(on_all_columns, study, path)] * (not decision.items.all())
+    found, *wider = run_in_threads(tasks, settings.n_jobs, report.part(0.75, 1), portable=False)
+    full = wider[0] if wider else found.figures
     leaks = {name for finding in findings if finding.kind == "leak" for name in finding.columns}
     folds = path.steps[path.covering(decision.items.sum())].live[:-1] & decision.items.any()
     grounds = Grounds(

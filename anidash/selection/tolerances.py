@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.progress import Reporter
-from anidash.core.workers import run_in_threads
+from anidash.core.threads import run_in_threads
 from anidash.data import cells
 from anidash.selection.model import Final, outputs
 from anidash.selection.workspace import Workspace

@@ -21,8 +21,11 @@ STEP = 2.0
 CLEAR_GAIN = 0.97
 """A loss under this share of another's is worth more training."""
 SHARPNESSES = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
-LEADING = 0.4
+LEADING = 0.35
 """With this weight among the quick models, networks are worth long training."""
+CLEAN = 0.1
+"""Networks that do best under a larger σ² lack rows, and neither depth nor training helps them.
+With one layer, long training pays only under a tenth of it."""
 REVIVE = 0.1
 """The share of the gains that is spread evenly at each start, as a dead gain never comes back."""
 FRESH = Schedule(max_steps=300)
@@ -90,7 +93,13 @@ class ANI:
         return Judged(now.prediction, widened(np.square(squares), used), replace(now, used=used))
 
     def fit(
-        self, space: Workspace, lead: float, memory: Memory | None, seed: int, report: Reporter
+        self,
+        space: Workspace,
+        lead: float,
+        final: bool,
+        memory: Memory | None,
+        seed: int,
+        report: Reporter,
     ) -> list[Fitted]:
         rng, held = np.random.default_rng(seed), space.held
         live = np.ones((len(space.folds), len(space)), bool)
@@ -101,33 +110,16 @@ class ANI:
         noise = 0.5 if memory is None else memory.noise_variance
         start = _untrained(space, live, self.hidden, size, rng)
         best = _settle(space, start, noise, schedule, rng, report.part(0, 0.3))
-        if lead >= LEADING:
-            # A clean target gains from long training under less noise, or from one more layer.
-            starts = [(best.learners, best.noise_variance / 4, POLISH)]
-            if self.hidden:
-                deeper = _untrained(space, live, (*self.hidden, self.hidden[-1]), size, rng)
-                starts.append((deeper, best.noise_variance, replace(schedule, max_steps=1000)))
-            for start, noise, other in starts:
-                rival = _stage(space, start, noise, other, rng, report.part(0.3, 0.7))
-                if held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction):
-                    best, schedule = rival, other
-            while schedule is POLISH or len(best.learners.networks.architecture.hidden) > len(
-                self.hidden
-            ):
-                rival = _stage(
-                    space,
-                    best.learners,
-                    best.noise_variance / 3,
-                    POLISH,
-                    rng,
-                    report.part(0.7, 0.85),
-                )
-                if not held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction) - 1e-5:
-                    break
-                best, schedule = rival, POLISH
+        if lead >= LEADING and best.noise_variance < CLEAN:
+            best, schedule = self._refined(space, best, schedule, rng, report.part(0.3, 0.85))
+        by_fold = best.learners.folded()
+        networks = [by_fold.take(slice(i, i + size)) for i in range(0, len(by_fold), size)]
+        models = [plain(own, best.sharpness) for own in networks]
+        if not final:
+            return [Fitted(best.prediction, models)]
         # Nothing is left to judge, so each network may now learn from the rows that it left out.
         counts = 2 + space.folds.training.T.repeat(size, axis=1).astype(np.uint8)
-        final = _train(
+        whole = _train(
             space,
             best.learners,
             counts,
@@ -136,10 +128,44 @@ class ANI:
             rng,
             report.part(0.85, 1),
         )
-        by_fold = best.learners.folded()
-        networks = [by_fold.take(slice(i, i + size)) for i in range(0, len(by_fold), size)]
-        models = [plain(own, best.sharpness) for own in (*networks, final.folded())]
-        return [Fitted(best.prediction, models)]
+        return [Fitted(best.prediction, [*models, plain(whole.folded(), best.sharpness)])]
+
+    def _refined(
+        self,
+        space: Workspace,
+        best: Memory,
+        schedule: Schedule,
+        rng: np.random.Generator,
+        report: Reporter,
+    ) -> tuple[Memory, Schedule]:
+        """A clean target gains from one more layer, or from long training under less noise."""
+        held = space.held
+
+        def gains(rival: Memory) -> bool:
+            # The least gain keeps a target with no noise from being polished for ever.
+            return held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction) - 1e-5
+
+        def polished(start: Memory, part: Reporter) -> Memory:
+            return _stage(space, start.learners, start.noise_variance / 4, POLISH, rng, part)
+
+        first = best
+        if first.noise_variance < CLEAN / 10 and gains(
+            rival := polished(first, report.part(0, 0.3))
+        ):
+            best, schedule = rival, POLISH
+        if self.hidden:
+            live = np.ones((len(space.folds), len(space)), bool)
+            size = len(best.learners.networks) // len(live)
+            deeper = _untrained(space, live, (*self.hidden, self.hidden[-1]), size, rng)
+            longer = Schedule().suited(space.classes, len(space.inputs))
+            rival = _stage(space, deeper, first.noise_variance, longer, rng, report.part(0.3, 0.6))
+            if gains(rival):
+                best, schedule = rival, longer
+        while best is not first and best.lean < 1 / CLEAR_GAIN:
+            if not gains(rival := polished(best, report.part(0.6, 1))):
+                break
+            best, schedule = rival, POLISH
+        return best, schedule
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:

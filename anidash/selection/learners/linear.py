@@ -38,10 +38,10 @@ class Linear:
         return _train(space, live, order, report)[0]
 
     def fit(
-        self, space: Workspace, lead: float, memory: None, seed: int, report: Reporter
+        self, space: Workspace, lead: float, final: bool, memory: None, seed: int, report: Reporter
     ) -> list[Fitted]:
         judged, models = _train(
-            space, space.everywhere(np.ones(len(space), bool), True), False, report
+            space, space.everywhere(np.ones(len(space), bool), final), False, report
         )
         return [Fitted(judged.prediction, models)]
 
@@ -126,11 +126,10 @@ def _discriminant(
     if share @ np.vecdot(scores, targets) <= 0:
         return 0 * mixing, np.log(prior)
     logits = (scores @ mixing + offset).T.astype(np.float32)
-    chances = softmax(
-        TEMPERATURES[:, None, None].astype(np.float32) * logits
-        + np.log(prior)[:, None].astype(np.float32),
-        axis=1,
-    )
+    logits -= logits.max(axis=0)
+    chances = np.exp(TEMPERATURES[:, None, None].astype(np.float32) * logits)
+    chances *= prior[:, None].astype(np.float32)
+    chances /= chances.sum(axis=1, keepdims=True)
     best = TEMPERATURES[(np.square(chances - targets.T).sum(axis=1) @ share).argmin()]
     return best * mixing, best * offset + np.log(prior)
 

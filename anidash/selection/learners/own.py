@@ -73,13 +73,13 @@ class Own:
         return Judged(np.vstack(predictions), importance)
 
     def fit(
-        self, space: Workspace, lead: float, memory: None, seed: int, report: Reporter
+        self, space: Workspace, lead: float, final: bool, memory: None, seed: int, report: Reporter
     ) -> list[Fitted]:
         models = []
-        for fit, rows in enumerate(space.training):
+        for fit, rows in enumerate(space.training[: len(space.folds) + final]):
             report(fit / len(space.training), "Fitting your model")
             models.append(self._model(space, np.ones(len(space), bool), rows))
-        parts = zip(models[:-1], space.held_rows, strict=False)
+        parts = zip(models, space.held_rows[:-1], strict=False)
         held = [outputs(model, space.inputs[rows], space.frame.iloc[rows]) for model, rows in parts]
         return [Fitted(np.vstack(held), models)]
 

@@ -26,7 +26,7 @@ class Judged:
 class Fitted:
     prediction: np.ndarray
     models: list[Model]
-    """One for each fold, and last the one on all rows."""
+    """One for each fold, and last the one on all rows, if there is one."""
 
 
 class Learner(Protocol):
@@ -46,6 +46,9 @@ class Learner(Protocol):
         """
 
     def fit(
-        self, space: Workspace, lead: float, memory: Any, seed: int, report: Reporter
+        self, space: Workspace, lead: float, final: bool, memory: Any, seed: int, report: Reporter
     ) -> list[Fitted]:
-        """Careful models on every item. ``lead`` is the learner's weight among the quick ones."""
+        """Careful models on every item. ``lead`` is the learner's weight among the quick ones.
+
+        Unless they are ``final``, none is fitted on all rows.
+        """

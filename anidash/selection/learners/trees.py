@@ -4,15 +4,16 @@ All folds grow their trees in step, and each stops at the number that suits the 
 held-out rows. Items are ordered by the gain of their splits.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from threading import Thread, current_thread
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from anidash.core.progress import Reporter
+from anidash.core.threads import share
 from anidash.errors import InputError
 from anidash.selection.learners.protocol import Fitted, Judged, Model
 from anidash.selection.workspace import Workspace
@@ -21,6 +22,7 @@ UNAVAILABLE = (
     "Boosted trees need LightGBM, which could not be loaded; on macOS run `brew install libomp`, "
     "and elsewhere `pip install lightgbm`."
 )
+MESSAGE = "Growing trees"
 COMMON = {
     "num_threads": 1,
     "force_col_wise": True,
@@ -33,7 +35,7 @@ COMMON = {
     "lambda_l2": 2.0,
 }
 QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
-CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 20_000}
+CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 4000}
 SPAN = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
 TREE_ROWS = 4000
@@ -69,7 +71,7 @@ class Trees:
     ) -> Judged:
         settings = QUICK | {"num_leaves": _leaves(space), "max_bin": _bins(space, 63), "seed": seed}
         if memory is not None and not order:
-            parts = [fit.grow(memory) for fit in _start(space, live, settings, report)]
+            parts = _advance(_start(space, live, settings, report), memory, report)
             return Judged(np.vstack(parts), np.zeros(live.shape), memory)
         # One item less seldom halves the trees that are needed.
         prediction, fits, rounds = _grow(space, live, settings, (memory or 0) // 2, report)
@@ -84,9 +86,15 @@ class Trees:
         return Judged(prediction, np.array(importance), int(np.median(rounds)))
 
     def fit(
-        self, space: Workspace, lead: float, memory: int | None, seed: int, report: Reporter
+        self,
+        space: Workspace,
+        lead: float,
+        final: bool,
+        memory: int | None,
+        seed: int,
+        report: Reporter,
     ) -> list[Fitted]:
-        live, leaves = space.everywhere(np.ones(len(space), bool), True), _leaves(space)
+        live, leaves = space.everywhere(np.ones(len(space), bool), final), _leaves(space)
         # Shallow trees suit effects that add up, and random cuts suit smooth ones.
         shapes: list[dict[str, Any]] = [
             {"num_leaves": leaves // 2, "feature_fraction_bynode": 0.6, "learning_rate": 0.15},
@@ -100,7 +108,7 @@ class Trees:
         for index, shape in enumerate(shapes):
             part = report.part(index / len(shapes), (index + 1) / len(shapes))
             prediction, fits, rounds = _grow(
-                space, live, CAREFUL | shape | {"max_bin": _bins(space, 255), "seed": seed}, 0, part
+                space, live, CAREFUL | shape | {"max_bin": _bins(space, 127), "seed": seed}, 0, part
             )
             models = [fit.model(count) for fit, count in zip(fits, rounds, strict=True)]
             results.append(Fitted(prediction, models))
@@ -132,6 +140,12 @@ def _required() -> ModuleType:
 
 
 @lru_cache(maxsize=64)
+def _silence(thread: Thread) -> None:
+    """LightGBM's log level belongs to a thread, and is set by making a dataset in it."""
+    _required().Dataset(np.eye(2), params=COMMON).construct()
+
+
+@lru_cache(maxsize=64)
 def _booster(text: str) -> Any:
     return _required().Booster(model_str=text)
 
@@ -155,51 +169,53 @@ def _linked(scores: np.ndarray, classes: bool) -> np.ndarray:
     return raised / raised.sum(axis=1, keepdims=True)
 
 
+class _Binned:
+    """Some items, binned once for all the fits that read them. Bins ignore the target."""
+
+    def __init__(self, space: Workspace, items: np.ndarray, settings: dict[str, Any]) -> None:
+        goes_on = space.is_level & (np.diff(space.column, prepend=-1) == 0)
+        self.starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
+        own = items[space.source[self.starts[:-1]]]
+        first, widths = self.starts[:-1][own], np.diff(self.starts)[own]
+        self.table, self.source = (
+            _features(space.inputs, first, first + widths),
+            space.source[first],
+        )
+        # The best of many cuts gains more by luck, and the best of a category's subsets most.
+        cuts = np.log(np.clip(space.distinct[first], 2, 63) / 2)
+        self.luck = np.where(widths > 1, widths / 2, cuts) + 1
+        labels, count = space.targets.T, space.targets.shape[1]
+        self.settings = COMMON | settings
+        if space.classes:
+            labels = space.targets.argmax(axis=1)[None]
+            many = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}
+            self.settings |= {"lambda_l2": 0.5} | (many if count > 2 else {"objective": "binary"})
+        self.datasets = [
+            _required()
+            .Dataset(
+                self.table,
+                np.ascontiguousarray(label, np.float32),
+                weight=space.weights if np.ptp(space.weights) else None,
+                categorical_feature=np.flatnonzero(widths > 1).tolist(),
+                params=self.settings,
+            )
+            .construct()
+            for label in labels
+        ]
+
+
 class _Fit:
     """One fit's boosters: one for each numeric target, or one for all classes."""
 
-    def __init__(
-        self,
-        space: Workspace,
-        fit: int,
-        table: np.ndarray,
-        starts: np.ndarray,
-        own: np.ndarray,
-        settings: dict[str, Any],
-    ) -> None:
-        lightgbm, rows = _required(), space.training[fit]
-        self.classes, self.starts, self.source = (
-            space.classes,
-            starts,
-            space.source[starts[:-1]][own],
-        )
-        self.held, targets = table[space.held_rows[fit]], space.targets[rows]
+    def __init__(self, space: Workspace, fit: int, binned: _Binned) -> None:
+        rows, settings = np.flatnonzero(space.training[fit]).tolist(), binned.settings
+        self.classes, self.binned = space.classes, binned
+        self.held = binned.table[space.held_rows[fit]]
         self.scores: np.ndarray | float = 0.0
-        labels, count = targets.T, targets.shape[1]
-        settings = COMMON | settings
-        if len(targets) > TREE_ROWS:
-            settings |= {"bagging_fraction": TREE_ROWS / len(targets), "bagging_freq": 1}
-        if space.classes:
-            labels = targets.argmax(axis=1)[None]
-            many = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}
-            settings |= {"lambda_l2": 0.5} | (many if count > 2 else {"objective": "binary"})
-        weights = space.weights[rows] if np.ptp(space.weights) else None
-        levels = np.flatnonzero(np.diff(starts)[own] > 1).tolist()
-        # The best of many cuts gains more by luck, and the best of a category's subsets most.
-        widths, values = np.diff(starts)[own], space.distinct[starts[:-1]][own]
-        self.luck = np.where(widths > 1, widths / 2, np.log(np.clip(values, 2, 63) / 2)) + 1
+        if len(rows) > TREE_ROWS:
+            settings = settings | {"bagging_fraction": TREE_ROWS / len(rows), "bagging_freq": 1}
         self.boosters = [
-            lightgbm.Booster(
-                settings,
-                lightgbm.Dataset(
-                    table[rows],
-                    np.ascontiguousarray(label, np.float32),
-                    weight=weights,
-                    categorical_feature=levels,
-                    params=settings,
-                ),
-            )
-            for label in labels
+            _required().Booster(settings, dataset.subset(rows)) for dataset in binned.datasets
         ]
 
     def grow(self, rounds: int) -> np.ndarray:
@@ -224,48 +240,48 @@ class _Fit:
             sum(booster.feature_importance(kind, rounds) for booster in self.boosters)
             for kind in ("gain", "split")
         )
-        return np.bincount(
-            self.source, np.maximum(gains - noise * self.luck * splits, gains / 10), n_items
-        )
+        earned = np.maximum(gains - noise * self.binned.luck * splits, gains / 10)
+        return np.bincount(self.binned.source, earned, n_items)
 
     def model(self, rounds: int) -> Model:
         texts = [booster.model_to_string(rounds) for booster in self.boosters]
         return {
             "learner": "trees",
             "boosters": texts,
-            "starts": self.starts,
+            "starts": self.binned.starts,
             "classes": self.classes,
         }
 
 
 def _start(
     space: Workspace, live: np.ndarray, settings: dict[str, Any], report: Reporter
-) -> Iterator[_Fit]:
-    goes_on = space.is_level & (np.diff(space.column, prepend=-1) == 0)
-    starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
-    source = space.source[starts[:-1]]
-    used = np.any(live, axis=0)[source]
-    table = _features(space.inputs, starts[:-1][used], starts[1:][used])
-    for fit, items in enumerate(live):
-        report(0, "Growing trees")
-        yield _Fit(
-            space, fit, table.compress(items[source[used]], axis=1), starts, items[source], settings
-        )
+) -> list[_Fit]:
+    report(0, MESSAGE)
+    sets = {items.tobytes(): partial(_Binned, space, items, settings) for items in live}
+    binned = dict(zip(sets, share(list(sets.values())), strict=True))
+    return [_Fit(space, fit, binned[items.tobytes()]) for fit, items in enumerate(live)]
+
+
+def _advance(fits: list[_Fit], rounds: int, report: Reporter) -> list[np.ndarray]:
+    def grow(fit: _Fit) -> np.ndarray:
+        report(0, MESSAGE)
+        _silence(current_thread())
+        return fit.grow(rounds)
+
+    return share([partial(grow, fit) for fit in fits])
 
 
 def _grow(
     space: Workspace, live: np.ndarray, settings: dict[str, Any], fewest: int, report: Reporter
 ) -> tuple[np.ndarray, list[_Fit], list[int]]:
     """Held-out predictions, and each fit with its rounds, of which there are ``fewest`` or more."""
-    fits, held, n_folds = list(_start(space, live, settings, report)), space.held, len(space.folds)
+    fits, held, n_folds = _start(space, live, settings, report), space.held, len(space.folds)
     step, slack = round(SPAN / settings["learning_rate"]), SLACK * held.loss(held.constant)
     losses: list[np.ndarray] = []
     predictions, rounds, lowest = [], [0], np.inf
     while len(losses) < MOST_LOOKS:
-        more, parts = max(step + rounds[-1] // 8, fewest - rounds[-1]), []
-        for fit in fits[:n_folds]:
-            report(len(losses) / MOST_LOOKS, "Growing trees")
-            parts.append(fit.grow(more))
+        more, done = max(step + rounds[-1] // 8, fewest - rounds[-1]), len(losses) / MOST_LOOKS
+        parts = _advance(fits[:n_folds], more, report.part(done, done))
         rounds.append(rounds[-1] + more)
         predictions.append(np.vstack(parts).astype(np.float32))
         losses.append(held.losses(predictions[-1]))
@@ -274,9 +290,7 @@ def _grow(
             break
         lowest = loss
     best = space.advice(np.column_stack(losses)).argmin(axis=1)[: len(live)]
-    for fit in fits[n_folds:]:
-        for more in np.diff(rounds)[: best[-1] + 1].tolist():
-            report(1, "Growing trees")
-            fit.grow(more)
+    for more in np.diff(rounds)[: best[-1] + 1].tolist():
+        _advance(fits[n_folds:], more, report.part(1, 1))
     chosen = [predictions[best[fold]][held.fold == fold] for fold in range(n_folds)]
     return np.vstack(chosen), fits, [rounds[look + 1] for look in best]
