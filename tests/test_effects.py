@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import anidash as ad
 from anidash.errors import InputError
 from anidash.plots.partial import partial_dependence
 
@@ -70,3 +71,13 @@ def test_an_array_reaches_the_model_as_an_array_and_may_have_several_targets():
 def test_an_unknown_column_is_named():
     with pytest.raises(InputError, match="no column 'b'"):
         partial_dependence(regressor(np.sum), pd.DataFrame({"a": [1, 2]}), ["b"])
+
+
+def test_a_long_category_keeps_its_name_and_its_levels_are_told_apart():
+    levels = [f"Two_Story_{year}_and_Newer_All_Styles" for year in range(1940, 1950)]
+    X = pd.DataFrame({"Neighborhood": np.resize(levels, 100)})
+    selector = ad.ANISelector(learners="linear").fit(X, np.arange(100) % 10 * 1.5)
+    layout = ad.plots.effects(selector, X).layout
+    assert layout.annotations[0].text == "<b>Neighborhood</b>"
+    assert (len(set(layout.xaxis.ticktext)), layout.xaxis.tickangle) == (8, -90)
+    assert "commonest 8 of 10 levels" in layout.meta["caption"]

@@ -12,8 +12,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import anidash as ad
-from anidash.selection import elimination, workspace
-from anidash.selection.learners import trees
+from anidash.selection import deciding, elimination, workspace
+from anidash.selection.learners import ani, trees
 
 
 def quick(**settings):
@@ -266,6 +266,28 @@ def test_columns_that_matter_only_together_are_kept_and_one_of_two_copies():
     assert set(selector.kept_) in ({"x1", "x2"}, {"copy", "x2"})
     assert selector.verdicts_["verdict"].value_counts()["replaceable"] == 1
     assert selector.score(data.X_test.assign(copy=data.X_test.x1), data.y_test) > 0.95
+
+
+@pytest.mark.parametrize(("blur", "kept"), [(0.5, "a"), (0.02, "b")])
+def test_a_noisy_copy_gives_way_to_its_source_only_if_that_clearly_gains(monkeypatch, blur, kept):
+    X, noise = normal(1000)
+    X = X[["a"]].assign(b=X["a"] + blur * X["b"])
+
+    def only_the_copy(judge, *_):
+        return np.arange(2) == judge.space.source[judge.space.column == 1]
+
+    # The copy costs a fifth of the loss at most, which would not earn a second column its place.
+    monkeypatch.setattr(deciding, "trim", only_the_copy)
+    assert linear(max_loss=0.4).fit(X, X["a"] + noise).kept_ == [kept]
+
+
+@pytest.mark.parametrize(("noise_level", "refined"), [(0.01, True), (3, False)])
+def test_networks_are_refined_only_on_a_clean_target(monkeypatch, noise_level, refined):
+    calls = []
+    monkeypatch.setattr(ani.ANI, "_refined", lambda _, *own: calls.append(own) or own[1:3])
+    X, noise = normal(100)
+    quick(learners="ani", keep=list(X)).fit(X, X["a"] + noise_level * noise)
+    assert bool(calls) == refined
 
 
 def test_many_weak_columns_are_kept_although_none_is_proven():

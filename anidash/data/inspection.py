@@ -179,8 +179,8 @@ def _duplicates(problem: Problem, report: Reporter, dummies: list[list[int]]) ->
     for members, exact in sets:
         if not any(known.issuperset(members) for known in explained):
             names = tuple(problem.names[j] for j in members)
-            what = "duplicates" if exact else "near-duplicates"
-            sentence = f"{listing(names, most=20)} are {what}, so one can stand in for another."
+            what = "duplicates: they say" if exact else "near-duplicates: they say nearly"
+            sentence = f"{listing(names, most=20)} are {what} the same."
             findings.append(Finding("duplicate", names, sentence))
     return [
         *_spectrum(problem, runs),

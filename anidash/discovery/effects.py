@@ -169,4 +169,7 @@ def _bounds(low: float, high: float, is_date: bool) -> tuple[str, str]:
 
 
 def _number(value: float, digits: int = 3) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    if not 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    # Four digits may be a year.
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 QUESTION = "How does each column move the prediction?"
 MOST_PANELS = 12
-# Pixels of a panel's heading and its plot. Under it go ticks, which for levels may stand upright.
-HEADING, PLOT, TICKS, LEVEL_TICKS = 24, 96, 28, 88
+LONGEST_LEVEL = 24
+# Pixels of a panel's heading, its plot, its ticks, and each letter of ticks that stand upright.
+HEADING, PLOT, TICKS, LETTER = 24, 96, 28, 6
 
 
 def effects(
@@ -48,7 +49,7 @@ def effects(
     scale = Scale(0, every.max(), percent=True) if is_share else Scale(every.min(), every.max())
 
     rows = [found[start : start + 2] for start in range(0, len(found), 2)]
-    below = [LEVEL_TICKS if any(map(_is_crowded, row)) else TICKS for row in rows]
+    below = [TICKS + LETTER * max(map(_upright_letters, row)) for row in rows]
     tops = np.cumsum([0, *(HEADING + PLOT + ticks for ticks in below)]).tolist()
     names = list(as_frame(X).columns)
     traces, notes, axes = [], [], {}
@@ -65,8 +66,6 @@ def effects(
             "showticklabels": not side,
         }
         title = theme.text(effect.column, 20)
-        if effect.n_levels > len(effect.values):
-            title = f"{theme.text(effect.column, 11)} ({len(effect.values)} of {effect.n_levels:,})"
         place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         notes.append(theme.label(f"<b>{title}</b>", across[0], top, theme.INK, **place))
         shared = {"xaxis": x, "yaxis": y}
@@ -87,6 +86,12 @@ def effects(
     more = f" The first {MOST_PANELS} of {len(wanted):,} columns are shown." * (
         len(wanted) > MOST_PANELS
     )
+    for effect in found:
+        if effect.n_levels > len(effect.values):
+            more += (
+                f" {theme.told_apart([effect.column], 40)[0]} shows its commonest "
+                f"{len(effect.values)} of {effect.n_levels:,} levels."
+            )
     together = "A column that acts only together with another can look flat."
     if singles:
         together = "Grey lines are single rows: they cross if columns act together."
@@ -127,11 +132,12 @@ def _level_names(effect: Effect) -> list[str]:
     return [level or "(missing)" for level in effect.values]
 
 
-def _is_crowded(effect: Effect) -> bool:
-    """Whether the names of levels may not fit side by side in half of a phone's width."""
+def _upright_letters(effect: Effect) -> int:
+    """How tall the levels' names stand, or 0 if they fit side by side in half a phone's width."""
     if effect.kind != "category":
-        return False
-    return len(effect.values) * (max(map(len, _level_names(effect))) + 1) > 18
+        return 0
+    longest = min(max(map(len, _level_names(effect))), LONGEST_LEVEL)
+    return longest if len(effect.values) * (longest + 1) > 18 else 0
 
 
 def _x_axis(effect: Effect) -> Spec:
@@ -139,12 +145,13 @@ def _x_axis(effect: Effect) -> Spec:
         showgrid=False, ticks="outside", ticklen=3, tickcolor=theme.CONTEXT, tickangle=0
     )
     if effect.kind == "category":
-        del axis["tickangle"]
         return axis | {
             "range": [-0.5, len(effect.values) - 0.5],
             "tickvals": list(range(len(effect.values))),
-            "ticktext": [theme.text(level, 10) for level in _level_names(effect)],
-            "autotickangles": [0, -90],
+            "ticktext": [
+                theme.text(own) for own in theme.told_apart(_level_names(effect), LONGEST_LEVEL)
+            ],
+            "tickangle": -90 if _upright_letters(effect) else 0,
         }
     if effect.kind == "date":
         days = np.ptp(effect.values) / np.timedelta64(1, "D")

@@ -56,13 +56,19 @@ class Voice:
         return f" ({self.error(low)} to {self.error(high)})" if math.isfinite(high) else ""
 
     def change(self, rise: float, error: float) -> str:
-        """A rise from ``error``, or a scorer's fall, as a signed step of `measure`."""
+        """A rise from ``error``, or a scorer's fall, as a signed step of `measure`.
+
+        >>> Voice("price", False).change(2e7, 5e8), Voice("price", False).change(2e4, 5e8)
+        ('+440', '0')
+        """
         if self.scoring:
             step, size = -rise, amount(abs(rise))
         elif self.classes:
             step, size = round(rise, 3), f"{100 * abs(rise):.1f} points"
         else:
             step = math.sqrt(max(error + rise, 0)) - math.sqrt(error)
+            # Finer than the RMSE's fourth digit, a step is only noise.
+            step = round(step, 3 - math.floor(math.log10(error or 1) / 2))
             size = amount(float(f"{abs(step):.2g}"))
         return ("+" if step > 0 else "−" if step < 0 else "") + size
 

@@ -101,7 +101,7 @@ class ANI:
         seed: int,
         report: Reporter,
     ) -> list[Fitted]:
-        rng, held = np.random.default_rng(seed), space.held
+        rng = np.random.default_rng(seed)
         live = np.ones((len(space.folds), len(space)), bool)
         size = 2 * max(round(self.n_networks / len(live) / 2), 1)
         schedule = Schedule(max_steps=600 if lead >= LEADING else 300).suited(
