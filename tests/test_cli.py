@@ -78,6 +78,41 @@ def test_select_writes_the_kept_columns_and_a_report(run, table, tmp_path):
     assert sorted(tmp_path.iterdir()) == [kept, report]
 
 
+@pytest.fixture(scope="module")
+def priced(tmp_path_factory):
+    """y needs a dear scan or its cheap, noisier stand-in, and a panel of two columns."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("priced")
+    X = pd.DataFrame(rng.standard_normal((200, 4)), columns=["scan", "na", "k", "luck"])
+    X["probe"] = X["scan"] + 0.4 * rng.standard_normal(200)
+    y = np.exp(X["scan"] + 0.5 * X["na"] + 0.1 * rng.standard_normal(200))
+    X.assign(y=y).to_csv(folder / "lab.csv", index=False)
+    prices = (
+        "Name;Cost;Bundle\nscan;50,00 €;\nprobe;2,50 €;\nluck;1,00 €;\nna;5,00 €;panel\nk;;panel\n"
+    )
+    (folder / "prices.csv").write_text(prices, "utf-8")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--max-features 1", {"keep": ["scan"], "cost": None}),
+        ("--max-loss 10000%", {"keep": ["scan"]}),
+        ("--bundles panel=na,k", {"keep": ["k", "na", "scan"]}),
+        ("--costs prices.csv", {"keep": ["k", "na", "scan"], "cost": 55}),
+        ("--costs prices.csv --budget 10", {"keep": ["k", "na", "probe"], "cost": 7.5}),
+        ("--estimator sklearn.linear_model.Ridge(alpha=2)", {"learner": "estimator"}),
+        ("--scoring r2", {"learner": "linear", "score": pytest.approx(0.99, abs=0.005)}),
+    ],
+)
+def test_each_constraint_has_a_flag(run, priced, monkeypatch, flags, expected):
+    monkeypatch.chdir(priced)
+    command = f"select lab.csv --target y --log-target --learners Linear --json {flags}"
+    answer = json.loads(run(*command.split())[1])
+    answer["keep"].sort()
+    assert {key: answer[key] for key in expected} == expected
+
+
 def test_any_label_and_an_unknown_score_can_be_printed(capsys):
     names = [np.int64(7), pd.Timestamp("2024-01-31")]
     scores = pd.Series([0.5, np.nan], pd.Index(names, dtype=object))
@@ -142,6 +177,15 @@ def test_rank_in_time_order(run, tmp_path):
         ("rank absent.csv --target luck", "absent.csv"),
         ("select TABLE --target luck --groups luck", "two roles"),
         ("select TABLE --target luck --weights more", "negative"),
+        ("select TABLE --target luck --max-features 0", "max_features"),
+        ("select TABLE --target luck --max-loss little", "max_loss"),
+        ("select TABLE --target luck --budget 5", "costs"),
+        ("select TABLE --target luck --costs TABLE", "headings"),
+        ("select TABLE --target luck --bundles more,plot", "--bundles"),
+        ("select TABLE --target luck --scoring best", "scoring"),
+        ("select TABLE --target luck --learners forest", "learners"),
+        ("select TABLE --target luck --estimator os.getcwd()", "--estimator"),
+        ("select TABLE --target luck --log-target", "above zero"),
         ("select TABLE --target luck --output TABLE", "overwrite"),
         ("select TABLE --target luck --report absent/r.html", "Cannot write"),
         pytest.param(f"select TABLE --target luck --output {'k' * 300}", "Cannot write", id="long"),
