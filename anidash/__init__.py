@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from anidash.methods.table import rank
     from anidash.selection.selector import ANISelector
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "ANIClassifier": "estimators",

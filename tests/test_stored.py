@@ -20,7 +20,7 @@ def table():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_stored_estimators_open_and_answer_as_they_did(release):
     X, y = table()
     stored = pickle.loads((STORED / f"{release}.pickle").read_bytes())
@@ -51,6 +51,22 @@ def test_the_first_releases_selectors_open_whole(tmp_path):
     assert clone(unfitted).get_params() == ad.ANISelector(keep=["dose"]).get_params()
 
 
+def test_a_stored_selector_of_each_learner_and_a_discovery_open_whole(tmp_path):
+    X, y = table()
+    selectors, found = pickle.loads((STORED / "0.2.0-selectors.pickle").read_bytes())
+    for selector, chances, *findings in selectors:
+        assert selector.predict_proba(X) == pytest.approx(np.array(chances), abs=1e-5)
+        assert [selector.kept_, selector.learner_, selector.cost_] == findings
+        assert selector.revise(X, y > 0.3, ["luck"]).error_ > selector.error_
+        selector.report(tmp_path / "why.html", X)
+    assert (found.table["q_associated"] < 0.01).to_dict() == {
+        "dose": True,
+        "ward": True,
+        "luck": False,
+    }
+    assert "3 of 3 columns are associated" in found._repr_html_()
+
+
 def test_a_selector_from_a_later_release_is_refused_by_name():
     selector = ad.ANISelector(learners="linear").fit(*table())
     selector._state["format"] += 1
@@ -68,3 +84,12 @@ if __name__ == "__main__":
     ]
     with (STORED / f"{ad.__version__}.pickle").open("xb") as file:
         pickle.dump([(one, one.predict(X).tolist()) for one in fitted], file)
+    choices = [{"learners": name} for name in ("ani", "trees", "linear")]
+    choices.append({"learners": "linear", "costs": {"dose": 2, "ward": 1}, "scoring": "roc_auc"})
+    selectors = [ad.ANISelector(**small, **choice).fit(X, y > 0.3) for choice in choices]
+    known = [
+        (one, one.predict_proba(X).tolist(), one.kept_, one.learner_, one.cost_)
+        for one in selectors
+    ]
+    with (STORED / f"{ad.__version__}-selectors.pickle").open("xb") as file:
+        pickle.dump((known, ad.discover(X, y)), file)
