@@ -76,7 +76,7 @@ def test_an_unknown_column_is_named():
 def test_a_long_category_keeps_its_name_and_its_levels_are_told_apart():
     levels = [f"Two_Story_{year}_and_Newer_All_Styles" for year in range(1940, 1950)]
     X = pd.DataFrame({"Neighborhood": np.resize(levels, 100)})
-    selector = ad.ANISelector(learners="linear").fit(X, np.arange(100) % 10 * 1.5)
+    selector = ad.ANISelector(learners="linear").fit(X, np.arange(100) % 10 + np.sin(range(100)))
     layout = ad.plots.effects(selector, X).layout
     assert layout.annotations[0].text == "<b>Neighborhood</b>"
     assert (len(set(layout.xaxis.ticktext)), layout.xaxis.tickangle) == (8, -90)
