@@ -2,7 +2,7 @@
 
     python benchmarks/release.py [arena] [largest] [growth] [--data FOLDER]
 
-The release's source comes from this repository's history.
+The release's source comes from this repository's history, and needs chardet.
 """
 
 import argparse
