@@ -234,12 +234,17 @@ def slider(browser, _options):
 def curve(browser, _options):
     with serving("ames") as (url, process), new_page(browser) as page:
         page.goto(url)
+        kernel, peak = kernel_of(page, process), 0
+        while not page.evaluate(SETTLED):
+            peak = max(peak, kernel.memory_info().rss / 1e6)
+            page.wait_for_timeout(200)
         settle(page)
         times = curve_times(page)
-        size = kernel_of(page, process).memory_info().rss / 1e6
+        size = kernel.memory_info().rss / 1e6
     step = median(times)
     show("A step along the curve on ames, median", f"{step:.0f} ms", "≤ 100 ms", step <= 100)
     show(f"  slowest of {len(times)}", f"{max(times):.0f} ms")
+    show("  the visitor's kernel during the fit", f"{peak:.0f} MB", "< 350 MB", peak < 350)
     show("  the visitor's kernel by then", f"{size:.0f} MB", "< 350 MB", size < 350)
 
 

@@ -28,6 +28,9 @@ KERNEL_OPTIONS = [
 def kernel_environment(folder: str, opening: dict[str, Any]) -> dict[str, str]:
     """What every kernel gets. ``opening`` holds the arguments of `Source.open`, if any."""
     return {
+        # Memory that one pool for each thread, and Arrow's own, would keep from other visitors.
+        "MALLOC_ARENA_MAX": "1",
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
         **os.environ,
         # An empty IPython folder keeps the owner's start-up scripts out of visitors' kernels.
         "IPYTHONDIR": folder,

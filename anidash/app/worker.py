@@ -1,6 +1,7 @@
 """Long work off the kernel's thread, so that the page keeps answering and Stop keeps working."""
 
 import asyncio
+import ctypes
 import sys
 import threading
 import time
@@ -117,6 +118,7 @@ class Worker(traitlets.HasTraits):
                 job.post(self._fail, _sentence(error))
             else:
                 job.post(self._finish, job, done, result)
+            _return_memory()
 
     def _fail(self, problem: str) -> None:
         self.problem, self.progress = problem, None
@@ -128,6 +130,12 @@ class Worker(traitlets.HasTraits):
             # `done` may have submitted the next job.
             if self._job is job:
                 self.progress = None
+
+
+def _return_memory() -> None:
+    """glibc keeps what a fit has freed, which for an idle visitor is some 60 MB."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def _sentence(error: Exception) -> str:
