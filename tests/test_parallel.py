@@ -43,21 +43,26 @@ def alone(long_table):
 
 @pytest.fixture(scope="module")
 def cluster():
-    # The scheduler gives up on a task once it has seen this many workers die under it.
+    settings = {
+        # The scheduler gives up on a task once it has seen this many workers die under it.
+        "distributed.scheduler.allowed-failures": 1,
+        # A worker that is absent this long after a death, even through another, is never restarted.
+        "distributed.deploy.lost-worker-timeout": "1h",
+    }
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set(settings),
         LocalCluster(n_workers=2, **LOCAL) as local,
         Client(local) as client,
     ):
         yield client
         # Closing times out on a worker that is still being started again.
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=120)
 
 
 @contextmanager
 def losing_a_worker(client):
     """Work goes to the cluster. Yields a progress callback that kills a worker part of the way."""
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     victims = [psutil.Process(pid) for pid in client.run(os.getpid).values()][:1]
     before = finished_tasks(client)
 
@@ -195,7 +200,7 @@ def test_workers_that_lack_anidash_get_a_sentence(long_table, cluster):
         del sys.modules["anidash"]
         sys.modules.update(dask_worker.hidden)
 
-    cluster.wait_for_workers(2)
+    cluster.wait_for_workers(2, timeout=120)
     cluster.run(hide)
     try:
         with (
