@@ -60,6 +60,8 @@ class Voice:
 
         >>> Voice("price", False).change(2e7, 5e8), Voice("price", False).change(2e4, 5e8)
         ('+440', '0')
+        >>> Voice("price", False).change(1.0, math.nan)
+        'nan'
         """
         if self.scoring:
             step, size = -rise, amount(abs(rise))
@@ -68,7 +70,8 @@ class Voice:
         else:
             step = math.sqrt(max(error + rise, 0)) - math.sqrt(error)
             # Finer than the RMSE's fourth digit, a step is only noise.
-            step = round(step, 3 - math.floor(math.log10(error or 1) / 2))
+            if 0 < error < math.inf:
+                step = round(step, 3 - math.floor(math.log10(error) / 2))
             size = amount(float(f"{abs(step):.2g}"))
         return ("+" if step > 0 else "−" if step < 0 else "") + size
 
