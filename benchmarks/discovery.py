@@ -288,7 +288,7 @@ def run_markers(options):
 
 def run_time(options):
     show("table", "discover", "select")
-    cases = {name: tables.load(name, options.data) for name in ("ad_data", "attrition")}
+    cases = {name: tables.load(name, options.data) for name in ("ad_data", "attrition", "meats")}
     cases["planted, 500 × 30"] = planted("linear", 0, options.data)[:2]
     for name, (X, y) in cases.items():
         calls = ad.discover, ad.ANISelector(random_state=0).fit

@@ -38,7 +38,8 @@ def serve():
                 offered.append(time.perf_counter() - start)
 
         ad.ANISelector(task=case.task, random_state=0).fit(case.X, case.y, progress=watch)
-        times = time.perf_counter() - start, time.process_time() - busy, min(offered, default=0)
+        first = min(offered, default=np.inf)
+        times = time.perf_counter() - start, time.process_time() - busy, first
         print(json.dumps(times), flush=True)
 
 

@@ -135,11 +135,11 @@ def refitted(case, kept, seed):
     return model.fit(case.X.loc[:, kept], case.y).predict(case.X_test.loc[:, kept])
 
 
-def boruta_support(case, seed, n_jobs=None):
+def boruta_support(case, seed):
     from boruta import BorutaPy
 
     # The depth and number of trees that Boruta's documentation recommends.
-    trees = forest(case, seed, max_depth=5, n_jobs=n_jobs)
+    trees = forest(case, seed, max_depth=5)
     # It takes one target; the arm's first coordinate depends on both angles.
     y = case.y.to_numpy().reshape(len(case.y), -1)[:, 0]
     return BorutaPy(trees, n_estimators="auto", random_state=seed).fit(case.X.values, y).support_
