@@ -49,6 +49,15 @@ def test_a_link_reload_back_and_forward_keep_the_page_and_its_settings(served, o
         assert page.errors == []
 
 
+def test_a_page_works_until_it_has_really_gone(served, open_page):
+    with open_page(served.url) as page:
+        expect(page.locator(FIGURE)).to_be_attached()
+        page.evaluate("dispatchEvent(new Event('beforeunload'))")
+        page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
+        assert page.errors == []
+        expect(page.locator(FINDING)).to_contain_text("1 of 2 inputs")
+
+
 def test_leaving_an_upload_asks_first_and_a_closed_tab_frees_its_kernel(served, open_page):
     with open_page("about:blank") as other:
         page, asked = other.context.new_page(), []

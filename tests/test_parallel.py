@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -116,6 +117,13 @@ def test_processes_run_under_either_back_end_with_one_accelerate_thread(backend,
     with joblib.parallel_config(backend=backend, n_jobs=2):
         assert run_tasks([task, task], None, SILENT, "", large=True) == expected
         assert run_units([Unit("a run", task, {})] * 2, 2, SILENT) == expected
+
+
+def test_ctrl_c_cannot_cut_off_a_workers_result():
+    def task(_):
+        return signal.getsignal(signal.SIGINT)
+
+    assert run_tasks([task, task], 2, SILENT, "", large=True) == [signal.SIG_IGN] * 2
 
 
 def test_a_back_end_that_cannot_stream_results_still_runs():

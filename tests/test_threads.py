@@ -11,6 +11,7 @@ import pytest
 import anidash as ad
 from anidash.core.progress import SILENT, Reporter
 from anidash.core.threads import run_in_threads, share
+from anidash.core.workers import run_tasks
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 3])
@@ -71,3 +72,14 @@ def test_trees_grown_by_a_helper_print_nothing(capfd):
     X = np.random.default_rng(0).standard_normal((300, 4))
     ad.ANISelector(learners="trees", n_jobs=2, random_state=0).fit(X, X[:, 0] > 0)
     assert capfd.readouterr() == ("", "")
+
+
+def test_stopping_does_not_wait_for_other_processes_to_finish(tmp_path):
+    def task(_):
+        (tmp_path / "begun").touch()
+        time.sleep(60)
+        (tmp_path / "finished").touch()
+
+    with pytest.raises(ad.Cancelled):
+        run_tasks([task, task], 2, Reporter(lambda _: (tmp_path / "begun").exists()), "", True)
+    assert not (tmp_path / "finished").exists()

@@ -1,5 +1,6 @@
 """Independent tasks, run through joblib while progress and Stop keep working."""
 
+import signal
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -73,7 +74,14 @@ def in_workers(
     if type(backend) in (LokyBackend, MultiprocessingBackend):
         # Both mean processes on this machine, but a fork can hang in OpenMP. Loky also sets the
         # workers' environment, which is the only limit that Apple's Accelerate obeys.
-        backend = LokyBackend(nesting_level=backend.nesting_level, inner_max_num_threads=1)
+        backend = LokyBackend(
+            nesting_level=backend.nesting_level,
+            inner_max_num_threads=1,
+            # Ctrl-C reaches the workers too. One that stopped in the middle of sending its result
+            # would leave this process waiting for the rest, so they wait to be ended from here.
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+        )
     return_as = "generator_unordered" if backend.supports_return_generator else "list"
     parallel = Parallel(effective_n_jobs(n_jobs), backend, return_as=return_as, batch_size=1)
     finished: deque[tuple[int, Result]] = deque()

@@ -58,9 +58,7 @@ function watchKernel(model, el, notice, signal) {
     timer = null;
     ask();
   };
-  // Voilà lets go of the kernel as the page is left, which needs no notice.
-  const onDisposed = () => IS_SITE || end();
-  const slots = { statusChanged: onStatus, connectionStatusChanged: onConnection, disposed: onDisposed };
+  const slots = { statusChanged: onStatus, connectionStatusChanged: onConnection, disposed: end };
   for (const [name, slot] of Object.entries(slots)) {
     kernel?.[name].connect(slot);
     signal.addEventListener("abort", () => kernel?.[name].disconnect(slot));
@@ -84,7 +82,7 @@ function render({ model, el }) {
   document.addEventListener("focusin", claimKeys, { signal });
   if (IS_SITE) {
     followAddress(model, signal);
-    guardUnsavedWork(model, el, signal);
+    guardLeaving(model, el, signal);
   }
   watchKernel(model, el, notice, signal);
   return () => listening.abort();

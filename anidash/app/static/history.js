@@ -28,19 +28,18 @@ function followAddress(model, signal) {
   window.addEventListener("pageshow", (event) => event.persisted && location.reload(), { signal });
 }
 
-// Before the browser can ask, Voilà has told the server to end the kernel and let go of it, even if
-// the reader then stays. So while there is work to lose, both wait until the page has really gone.
-function guardUnsavedWork(model, el, signal) {
-  const isUnsaved = () => !!el.closest(".ad-app:not([data-ended])")?.querySelector(".ad-unsaved");
-  const kernel = model.widget_manager.kernel;
-  const [send, dispose] = [navigator.sendBeacon.bind(navigator), kernel.dispose.bind(kernel)];
+// Voilà ends the kernel and lets go of it at the first sign of leaving. But the page lives on until
+// the next one arrives, and for good if the reader chooses to stay, so this waits until it has gone.
+function guardLeaving(model, el, signal) {
+  const send = navigator.sendBeacon.bind(navigator);
   let farewell = null;
   navigator.sendBeacon = (url, data) => {
-    if (!isUnsaved() || !`${url}`.includes("/api/shutdown/")) return send(url, data);
+    if (!`${url}`.includes("/api/shutdown/")) return send(url, data);
     farewell = () => send(url, data);
     return true;
   };
-  kernel.dispose = () => isUnsaved() || dispose();
+  model.widget_manager.kernel.dispose = () => {};
+  const isUnsaved = () => !!el.closest(".ad-app:not([data-ended])")?.querySelector(".ad-unsaved");
   window.addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault(), { signal });
   window.addEventListener("pagehide", () => farewell?.(), { signal });
 }
