@@ -75,18 +75,22 @@ class Bases:
 
         Only the rows in the mask ``rows`` are looked at, and they are taken to be independent.
         """
-        ranked = np.zeros((len(rows), 0), np.float32)
-        if (own := _orthonormal(stats.rankdata(targets[rows], axis=0))).size:
-            ranked = np.zeros((len(rows), own.shape[1]), np.float32)
-            ranked[rows] = own
-        squares = np.square(ranked.T @ self.curves).sum(axis=0) * (len(rows) - 1)
+        own = ranked(targets[rows])
+        padded = np.zeros((len(rows), own.shape[1]), np.float32)
+        padded[rows] = own
+        squares = np.square(padded.T @ self.curves).sum(axis=0) * (len(rows) - 1)
         chances = []
         # The straight part alone has more power against a plain trend.
         for used in (self.straight, np.ones_like(self.straight)):
             statistic = np.bincount(self.owner, squares * used, self.n_columns)
-            freedom = np.bincount(self.owner, used, self.n_columns) * ranked.shape[1]
+            freedom = np.bincount(self.owner, used, self.n_columns) * own.shape[1]
             chances.append(special.chdtrc(np.maximum(freedom, 1), statistic))
         return -np.log(np.clip(2 * np.minimum(*chances), 1e-300, 1))
+
+
+def ranked(targets: np.ndarray) -> np.ndarray:
+    """Orthonormal (row, curve) curves that span the targets' ranks."""
+    return _orthonormal(stats.rankdata(targets, axis=0)).astype(np.float32)
 
 
 def discoveries(links: np.ndarray) -> np.ndarray:

@@ -10,10 +10,8 @@ from anidash.selection import choose
 from anidash.selection.association import discoveries
 from anidash.selection.elimination import Step, eliminate
 from anidash.selection.scoring import Trial
+from anidash.selection.signal import has_signal
 from anidash.selection.study import Study
-
-FALSE_ALARM = 0.01
-"""The chance that some column of a table without signal passes for linked with the target."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +67,8 @@ def walk(study: Study, report: Reporter, watch: Callable[[np.ndarray, Trial], No
 
     links = study.bases.links(space.targets, space.training[-1])
     average = np.mean([step.blend.prediction for step in steps], axis=0)
-    signal = space.held.beats_guessing(average)
-    if study.independent:
-        signal |= bool(links.max() > np.log(len(links) / FALSE_ALARM))
-    else:
+    signal = has_signal(study, average, report)
+    if not study.independent:
         # The test takes rows to be independent, so it would overstate every link.
         links *= (space.held.units.max() + 1) / len(np.unique(space.held.rows))
     return Path(steps, trials, allowed(), discoveries(links), signal)
