@@ -103,6 +103,17 @@ def test_copies_stay_in_one_unit(rng, kind, target):
     assert found("duplicate rows", X, y, groups=COPY) == []
 
 
+@pytest.mark.parametrize("n_facts", [0, 2, 3])
+@pytest.mark.parametrize("spread", [0, 0.03])
+def test_a_category_with_a_fact_or_two_is_no_set_of_copies(rng, n_facts, spread):
+    X = noise(rng, 30, n_facts).iloc[WHO].reset_index(drop=True)
+    X = X.assign(store=[f"s{i}" for i in WHO], u=rng.random(300))
+    y = rng.random(30)[WHO] + rng.normal(0, spread, 300)
+    findings = found("duplicate rows", X, y, {"copies_joined": True})
+    assert ["new values of 'store'" in one.sentence for one in findings] == [True] * (n_facts > 2)
+    assert independent_units(prepare(X, y), False, True).max() == (29 if n_facts > 2 else 299)
+
+
 def test_jittered_copies_are_found_in_a_long_table(rng):
     rows = rng.permutation(20_000) // 2
     X = noise(rng, 10_000, 20).to_numpy()[rows] + rng.normal(0, 0.01, (20_000, 20))

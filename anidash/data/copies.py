@@ -4,7 +4,7 @@ Rows of a coarse table repeat by chance, and are independent all the same. What 
 those is that they stand apart: a row is much nearer to its copies than to any other row.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ line give 2, and more dimensions give more."""
 AGREEMENT = 0.8
 """The share of the target's variance that near-copies must have in common. Rows that are alike
 in their inputs alone do not give each other's target away."""
+FEWEST_BESIDE_A_LABEL = 3
+"""Columns. Rows that share only a category and a fact or two about it are no copies, and holding
+them out together would hide all that the category predicts."""
 DIMENSIONS = 16
 """Of the random projection, which keeps distances to about a fifth and a k-d tree quick."""
 PROBES, NEIGHBOURHOOD = 200, 3000
@@ -45,6 +48,8 @@ class Copies:
     """The columns in which copies need not agree."""
     exact: bool = True
     """Whether they are equal in the others, or only close."""
+    label: int | None = None
+    """A category whose levels are the sets, so that no held-out row has a known one."""
 
 
 def find_copies(problem: Problem, report: Reporter = SILENT) -> Copies | None:
@@ -52,7 +57,23 @@ def find_copies(problem: Problem, report: Reporter = SILENT) -> Copies | None:
     report(0, MESSAGE)
     equal = _equal_rows(problem, report)
     report(0, MESSAGE)
-    return _close_rows(problem, equal) or equal
+    copies = _close_rows(problem, equal) or equal
+    if copies is None:
+        return None
+    shared = np.setdiff1d(problem.encoder.source, copies.differing)
+    label = _label(problem, shared, copies.units)
+    if label is not None and len(shared) - 1 < FEWEST_BESIDE_A_LABEL:
+        return None
+    return replace(copies, label=label)
+
+
+def _label(problem: Problem, columns: np.ndarray, units: np.ndarray) -> int | None:
+    """A category that has about one level for each set."""
+    encoder, n_sets = problem.encoder, units.max() + 1
+    for j in columns[np.equal(encoder.kinds, "category")[columns]].tolist():
+        if not _many(n_sets - encoder.distinct[j], n_sets):
+            return j
+    return None
 
 
 def _many(count: float, n_rows: int) -> bool:

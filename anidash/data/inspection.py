@@ -242,8 +242,14 @@ def _duplicate_rows(problem: Problem, copies: Copies | None, joined: bool) -> li
     differing = [problem.names[j] for j in copies.differing]
     what = "duplicates" if copies.exact else "near-copies"
     but = f" in every column but {listing(differing)}" if differing else ""
+    unseen = ""
+    if copies.label is not None:
+        unseen = (
+            f" So the answer is for new values of {quoted(problem.names[copies.label])}; if the "
+            "same ones will recur, keep that column (keep=, --keep)."
+        )
     sentence = f"{repeats:,} of {n:,} rows are {what} of {others}{but}" + (
-        "; each was held out together with its copies."
+        f"; each was held out together with its copies.{unseen}"
         if joined and problem.groups is None and n_sets >= FEWEST_UNITS
         else ", which can make held-out error look better than it is; remove them, or put copies "
         "in one group."
