@@ -145,9 +145,9 @@ def for_lines(case):
     return inputs, encoder.transform(case.X_test), np.array([*numeric, *np.repeat(text, widths)])
 
 
-def boosters(case, inputs):
-    """LightGBM, stopped early in each of three folds."""
-    settings = {"learning_rate": 0.07, "num_leaves": 15, "feature_fraction": 0.7, "max_bin": 127}
+def boosters(case, inputs, share=0.7):
+    """LightGBM, stopped early in each of three folds. A tree sees this share of the columns."""
+    settings = {"learning_rate": 0.07, "num_leaves": 15, "feature_fraction": share, "max_bin": 127}
     settings |= {"min_data_in_leaf": 10, "num_threads": 1, "verbose": -1, "force_col_wise": True}
     y = case.y.to_numpy()
     if case.classes is not None:
@@ -175,9 +175,10 @@ def boosters(case, inputs):
         )
 
 
-def by_trees(case):
+def by_trees(case, share=0.7):
     inputs, test = for_trees(case)
-    mean = np.mean([model.predict(test, num_threads=1) for model in boosters(case, inputs)], axis=0)
+    models = boosters(case, inputs, share)
+    mean = np.mean([model.predict(test, num_threads=1) for model in models], axis=0)
     two = case.classes is not None and len(case.classes) == 2
     return np.column_stack([1 - mean, mean]) if two else mean.reshape(len(test), -1)
 

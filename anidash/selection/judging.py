@@ -48,6 +48,14 @@ class Judge:
         useful = {name: self.learners[name] for name in blend.parts if name not in resting}
         return replace(self, learners=useful, earlier=blend.parts, blend=blend)
 
+    def joined(self, other: "Judge") -> "Judge":
+        """With the other's learners too, and its models where this one has none."""
+        return replace(
+            self,
+            learners={**other.learners, **self.learners},
+            earlier={**other.earlier, **self.earlier},
+        )
+
     def trials(self, sets: Sequence[np.ndarray], report: Reporter) -> list[Trial]:
         """For masks of items. A set is trained only the first time that it is asked for."""
         new = {items.tobytes(): items for items in sets if items.tobytes() not in self._trials}

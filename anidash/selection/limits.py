@@ -31,26 +31,26 @@ def best_within_limits(
 
     start = unlimited if study.allows(unlimited) else filled(np.argsort(path.place))
     decision = settled(study, path, start, report.part(0, 0.1), limited=True)
-    (first,), shares = (
-        decision.judge.trials([start], report.part(0.1, 0.1)),
-        study.judge.card.shares,
-    )
-    # Each fold's choice, and each learner's, with and without regard to prices.
     wider = path.steps[path.covering(2 * start.sum() + 2)]
+    # The search goes far from its start, to sets that may need other learners than that one does.
+    judge = decision.judge.joined(study.judge.after(wider.blend))
+    decision, shares = replace(decision, judge=judge), judge.card.shares
+    (first,) = judge.trials([start], report.part(0.1, 0.1))
+    # Each fold's choice, and each learner's, with and without regard to prices.
     merits = [
         *np.sum([step.live[:-1] for step in path.steps], axis=0)[:5],
         wider.merit * study.prices,
     ]
     merits += [part.importance.mean(axis=0) / study.prices for part in wider.blend.parts.values()]
 
+    # A spare place goes to an item that would be kept with no limit. Any other must earn it.
+    burden = np.where(unlimited & path.related, -1, 1) * NEXT_TO_NOTHING * path.allowed
+
     def standing(items: np.ndarray, losses: np.ndarray) -> float:
         if not items.any() or not study.allows(items):
             return np.inf
-        # A lucky trade must not displace the start, nor a useless item fill a spare place.
-        return (
-            float(choose.rise(losses, first.losses, shares, LUCK))
-            + items.sum() * NEXT_TO_NOTHING * path.allowed
-        )
+        # A lucky trade must not displace the start.
+        return float(choose.rise(losses, first.losses, shares, LUCK) + burden @ items)
 
     starts = [start, *(filled(np.argsort(-merit, kind="stable")) for merit in merits)]
     return _searched(study, path, decision, starts, standing, report.part(0.1, 1))

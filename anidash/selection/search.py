@@ -21,6 +21,8 @@ MOST_TRIALS = 70
 """No round starts after so many sets, which take about as long as the rest of a selection."""
 MEASURED = 8
 """Items measured on each side of a round's trades, and trades then judged."""
+MOST_AT_ONCE = 3
+"""Newcomers in the place of one item."""
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Search:
         while best is not left and len(self.tried) < MOST_TRIALS:
             left = best
             self._judge(self._trades(best))
+            if self._best() is best:
+                self._judge(self._rebuilt(best))
             best = self._best()
         return best
 
@@ -57,12 +61,31 @@ class Search:
             self.tried.setdefault(items.tobytes(), (items, trial))
         return trials
 
-    def _trades(self, items: np.ndarray) -> list[np.ndarray]:
+    def _leavers(self, items: np.ndarray) -> list[int]:
+        """The weakest are likeliest to go, and the dearest would free the most."""
         free = np.flatnonzero(items & ~self.forced)
-        # The weakest are likeliest to go, and the dearest would free the most.
         weak = np.minimum(places(self.place[free]), places(self.prices[free]) + 0.5)
-        outs = free[np.argsort(weak, kind="stable")[:MEASURED]].tolist()
-        others = np.flatnonzero(~items)
+        return free[np.argsort(weak, kind="stable")[:MEASURED]].tolist()
+
+    def _rebuilt(self, items: np.ndarray) -> list[np.ndarray]:
+        """For each leaver, the set with its place filled afresh.
+
+        No estimate finds the items that are worth much only once a better one has gone.
+        """
+        losses = self.tried[items.tobytes()][1].losses
+        now, sets = self.standing(items, losses), []
+        for leaver in self._leavers(items):
+            new = changed(items, out=[leaver])
+            for j in newcomers(self.judge, self.bases, new, self.place, self.report, self.prices):
+                if new.sum() == items.sum() - 1 + MOST_AT_ONCE:
+                    break
+                if j != leaver and self.standing(more := changed(new, into=[j]), 0 * losses) < now:
+                    new = more
+            sets.append(new)
+        return sets
+
+    def _trades(self, items: np.ndarray) -> list[np.ndarray]:
+        outs, others = self._leavers(items), np.flatnonzero(~items)
         holds = self.bases.shares(np.array(outs, int), others)
         ins = newcomers(self.judge, self.bases, items, self.place, self.report, self.prices, holds)
         ins = ins[:MEASURED]
@@ -114,7 +137,15 @@ def newcomers(
 
 
 def _moves(outs: list[int], ins: list[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
-    for leaving, coming in (1, 1), (1, 2), (2, 1), (0, 2), (2, 0), (1, 3), (3, 1):
+    for leaving, coming in (
+        (1, 1),
+        (1, 2),
+        (2, 1),
+        (0, 2),
+        (2, 0),
+        (1, MOST_AT_ONCE),
+        (MOST_AT_ONCE, 1),
+    ):
         # Lopsided trades matter where prices differ; the likeliest few are enough for them.
         most = 5 if leaving + coming > 3 else None
         yield from product(combinations(outs[:most], leaving), combinations(ins[:most], coming))
