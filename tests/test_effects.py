@@ -81,3 +81,11 @@ def test_a_long_category_keeps_its_name_and_its_levels_are_told_apart():
     assert layout.annotations[0].text == "<b>Neighborhood</b>"
     assert (len(set(layout.xaxis.ticktext)), layout.xaxis.tickangle) == (8, -90)
     assert "commonest 8 of 10 levels" in layout.meta["caption"]
+
+
+def test_a_yes_or_a_no_is_shown_as_it_was_written():
+    X = pd.DataFrame({"smoker": ["No", "No", "Yes", "no"] * 25})
+    y = 1.0 * (X.smoker == "Yes") + np.random.default_rng(0).normal(0, 0.1, 100)
+    selector = ad.ANISelector(learners="linear", random_state=0).fit(X, y)
+    assert list(partial_dependence(selector, X)[0].values) == ["No", "Yes"]
+    assert "is Yes than where it is No" in ad.discover(X, y, random_state=0).table.to_string()

@@ -129,6 +129,14 @@ def to_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return merged[codes], texts
 
 
+def to_written_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """`to_levels` for showing: a word such as "No" keeps the letter case of its first cell."""
+    codes, texts = to_levels(column)
+    for code in np.flatnonzero(pd.Index(texts).isin(TRUTH)):
+        texts[code] = str(column.iloc[np.argmax(codes == code)]).strip()
+    return codes, texts
+
+
 def _spell(value: object) -> str:
     """One text for a level, so that 1, 1.0 and " 1" match between fitting and predicting."""
     if isinstance(value, float) and value.is_integer():

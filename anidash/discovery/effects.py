@@ -76,7 +76,7 @@ def effects(study: Study, report: Reporter) -> list[tuple[float, str, str]]:
             report(column / len(study.tested), "Measuring the effects")
         numbers = study.numbers(column)
         contrasts = (
-            _of_levels(*cells.to_levels(study.series(column)), gauge)
+            _of_levels(*cells.to_written_levels(study.series(column)), gauge)
             if numbers is None
             else _of_numbers(numbers, study.kind(column) == "date")
         )
@@ -143,8 +143,9 @@ def _of_levels(codes: np.ndarray, texts: np.ndarray, gauge: _Gauge) -> Iterator[
     names = [quoted(text) if text else "missing" for text in texts]
     present = np.flatnonzero(counts)
     truths = {**cells.TRUTH, "0": False, "1": True}
-    if len(present) == 2 and {truths.get(texts[level]) for level in present} == {True, False}:
-        no, yes = sorted(present, key=lambda level: truths[texts[level]])
+    meant = {truths.get(texts[level].lower()): level for level in present}
+    if len(present) == 2 and set(meant) == {True, False}:
+        no, yes = meant[False], meant[True]
         words = f"where the column is {texts[yes]} than where it is {texts[no]}"
         yield Contrast(codes == yes, codes == no, words, ("up", "down"))
         return

@@ -82,7 +82,7 @@ def _values_to_try(column: pd.Series) -> tuple[str, np.ndarray, np.ndarray, int]
             if kind == "date":
                 values = np.round(values * 24 * 60 * 60).astype("datetime64[s]")
             return kind, picks, values, 0
-    codes, texts = cells.to_levels(column)
+    codes, texts = cells.to_written_levels(column)
     present, picks, counts = np.unique(codes, return_index=True, return_counts=True)
     commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
     return "category", picks[commonest], texts[present[commonest]], len(present)

@@ -68,7 +68,7 @@ class Search:
         return free[np.argsort(weak, kind="stable")[:MEASURED]].tolist()
 
     def _rebuilt(self, items: np.ndarray) -> list[np.ndarray]:
-        """For each leaver, the set with its place filled afresh.
+        """For each leaver, the set with its place filled by what best explains the gap it leaves.
 
         No estimate finds the items that are worth much only once a better one has gone.
         """
@@ -76,10 +76,11 @@ class Search:
         now, sets = self.standing(items, losses), []
         for leaver in self._leavers(items):
             new = changed(items, out=[leaver])
-            for j in newcomers(self.judge, self.bases, new, self.place, self.report, self.prices):
+            links = self.bases.links(*self.judge.residuals(new, self.report.part(0, 0)))
+            for j in np.argsort(-links / self.prices, kind="stable").tolist():
                 if new.sum() == items.sum() - 1 + MOST_AT_ONCE:
                     break
-                if j != leaver and self.standing(more := changed(new, into=[j]), 0 * losses) < now:
+                if not items[j] and self.standing(more := changed(new, into=[j]), 0 * losses) < now:
                     new = more
             sets.append(new)
         return sets

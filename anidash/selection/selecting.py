@@ -22,7 +22,8 @@ from anidash.selection.deciding import decide
 from anidash.selection.decision import Decision
 from anidash.selection.path import walk
 from anidash.selection.scoring import Trial
-from anidash.selection.study import Settings, Study, make_study
+from anidash.selection.settings import Settings
+from anidash.selection.study import Study, make_study
 from anidash.selection.verdicts import Grounds, remarks, verdict_table
 from anidash.selection.wording import Voice
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn import get_config
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
@@ -22,28 +21,20 @@ from sklearn.utils.validation import check_is_fitted
 from anidash import files
 from anidash.core.progress import Callback, Progress, Provisional, Reporter
 from anidash.core.workers import one_blas_thread
-from anidash.data.columns import as_frame, listing
+from anidash.data.columns import as_frame
 from anidash.data.frames import take_columns
-from anidash.data.problem import Problem, prepare
-from anidash.data.target import Target, as_target_frame
+from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.fitting import (
-    check_common_settings,
-    generator,
     record_columns,
     table_tags,
 )
 from anidash.selection import model, selecting
 from anidash.selection.constraints import check_constraints, mask_of
 from anidash.selection.learners import trees
-from anidash.selection.learners.own import check_estimator
 from anidash.selection.migration import migrate
-from anidash.selection.scoring import find_scorer
-from anidash.selection.study import Settings
+from anidash.selection.settings import LEARNERS, check_settings, implied_task, problem_for
 from anidash.selection.wording import Voice, summary
-
-FEWEST_ROWS = 10
-LEARNERS = "ani", "trees", "linear"
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
@@ -164,7 +155,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         Rows with the same value in ``groups`` are held out together. If ``progress`` returns True,
         `Cancelled` is raised and the selector stays as it was.
         """
-        settings = self._settings()
+        settings = check_settings(vars(self))
         offered: list[Provisional | None] = [None]
 
         def relay(update: Progress) -> object:
@@ -175,15 +166,11 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
         report = Reporter(progress and relay)
         report(0, "Checking the table")
-        problem = self._prepare(X, y, groups, sample_weight)
+        problem = problem_for(vars(self), X, y, groups, sample_weight)
         constraints = check_constraints(
             problem, self.keep, self.drop, self.bundles, self.costs, self.max_features, self.budget
         )
-        if (
-            self.estimator is None
-            and "trees" not in settings.learners
-            and "trees" in _named(self.learners)
-        ):
+        if settings.lacks_trees:
             problem.notes.insert(0, trees.UNAVAILABLE)
         with one_blas_thread():
             voice = self._voice(problem.target)
@@ -214,14 +201,19 @@ class ANISelector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         record_columns(self, X, reset=False)
-        problem = self._prepare(X, y, groups, sample_weight)
+        problem = problem_for(vars(self), X, y, groups, sample_weight)
         selecting.check_same_rows(problem, self._state)
         kept, first = mask_of(problem, columns), vars(self).get("_proposal", self)
         if (kept == self._state["proposed"]).all() and (kept == first.get_support()).all():
             return copy(first)
         with one_blas_thread():
             outcome = selecting.revise(
-                problem, kept, self._settings(), self._voice(), self._state, Reporter(progress)
+                problem,
+                kept,
+                check_settings(vars(self)),
+                self._voice(),
+                self._state,
+                Reporter(progress),
             )
         revised = copy(self)._adopt(outcome)
         revised._proposal = first
@@ -298,68 +290,6 @@ class ANISelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return (self.verdicts_["verdict"] == "keep").to_numpy(copy=True)
 
-    def _settings(self) -> Settings:
-        check_common_settings(self.hidden, self.n_bootstrap, self.n_jobs, fewest_replicates=3)
-        learners, max_loss = _named(self.learners), self.max_loss
-        if not learners or not all(name in LEARNERS for name in learners):
-            raise InputError(
-                f"learners cannot be {self.learners!r}; choose among {listing(LEARNERS)}."
-            )
-        if self.estimator is not None:
-            check_estimator(self.estimator)
-        elif "trees" in learners and trees.library() is None:
-            learners = tuple(name for name in learners if name != "trees")
-            if not learners:
-                raise InputError(trees.UNAVAILABLE)
-        is_share = (
-            isinstance(max_loss, Real) and not isinstance(max_loss, bool) and 0 <= max_loss < np.inf
-        )
-        if not is_share and not (isinstance(max_loss, str) and max_loss == "auto"):
-            raise InputError(
-                f"max_loss cannot be {max_loss!r}; give 'auto', or a share such as 0.02."
-            )
-        return Settings(
-            learners,
-            tuple(np.atleast_1d(self.hidden).tolist()),
-            self.n_bootstrap,
-            self.estimator,
-            find_scorer(self.scoring),
-            max_loss,
-            bool(self.time_ordered),
-            False,
-            self.n_jobs,
-            int(generator(self.random_state).integers(2**63)),
-        )
-
-    def _task(self) -> str:
-        """The task that the settings imply, or "auto"."""
-        if (
-            self.task == "auto"
-            and hasattr(self.estimator, "__sklearn_tags__")
-            and not isinstance(self.estimator, type)
-        ):
-            if is_classifier(self.estimator):
-                return "classification"
-            if is_regressor(self.estimator):
-                return "regression"
-        return "regression" if self.task == "auto" and self.log_target else self.task
-
-    def _prepare(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Problem:
-        problem = prepare(
-            X,
-            _logarithm(y, self._task()) if self.log_target else y,
-            task=self._task(),
-            sample_weight=sample_weight,
-            groups=groups,
-            class_weight=self.class_weight,
-        )
-        if len(problem.inputs) < FEWEST_ROWS:
-            raise InputError(
-                f"The table has {len(problem.inputs)} usable rows, too few to validate a choice of "
-                f"columns; give at least {FEWEST_ROWS}, and better a hundred."
-            )
-        return problem
-
     def _voice(self, target: Target | None = None) -> Voice:
         target = target or self.target_
         name = " and ".join(map(str, target.names))
@@ -419,7 +349,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        task = getattr(self, "task_", None) or self._task()
+        task = getattr(self, "task_", None) or implied_task(vars(self))
         if task == "classification":
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         elif task == "regression":
@@ -433,22 +363,3 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
             bundle["text/html"] = snippet(self)
         return bundle
-
-
-def _named(learners: Any) -> tuple[str, ...]:
-    return tuple(learners) if pd.api.types.is_list_like(learners) else (learners,)
-
-
-def _logarithm(y: Any, task: str) -> Any:
-    table = as_target_frame(y)
-    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
-    if task == "classification" or (numbers <= 0).any(axis=None) or numbers.isna().all(axis=None):
-        raise InputError("log_target needs a target whose values are all above zero; leave it out.")
-    logarithms = np.log(numbers)
-    return (
-        logarithms
-        if np.ndim(y) > 1
-        else logarithms.iloc[:, 0]
-        if hasattr(y, "iloc")
-        else logarithms.to_numpy()[:, 0]
-    )

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -17,23 +16,10 @@ from anidash.selection.learners.ani import ANI
 from anidash.selection.learners.linear import Linear
 from anidash.selection.learners.own import Own
 from anidash.selection.learners.protocol import Learner
-from anidash.selection.scoring import Scorecard, Scorer
+from anidash.selection.scoring import Scorecard
+from anidash.selection.settings import Settings
 from anidash.selection.workspace import Workspace, make_workspace, order_by_content
 from anidash.validation.folds import independent_units
-
-
-@dataclass(frozen=True)
-class Settings:
-    learners: tuple[str, ...]
-    hidden: tuple[int, ...]
-    n_networks: int
-    estimator: Any
-    scorer: Scorer | None
-    max_loss: float | str
-    time_ordered: bool
-    join_copies: bool
-    n_jobs: int | None
-    seed: int
 
 
 @dataclass(frozen=True)

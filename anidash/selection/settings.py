@@ -1,0 +1,118 @@
+"""A selector's parameters, checked, and the table as they ask for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+
+from anidash.data.columns import listing
+from anidash.data.problem import Problem, prepare
+from anidash.data.target import as_target_frame
+from anidash.errors import InputError
+from anidash.fitting import check_common_settings, generator
+from anidash.selection.learners import trees
+from anidash.selection.learners.own import check_estimator
+from anidash.selection.scoring import Scorer, find_scorer
+
+FEWEST_ROWS = 10
+LEARNERS = "ani", "trees", "linear"
+Parameters = Mapping[str, Any]
+"""`ANISelector`'s, by name."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    learners: tuple[str, ...]
+    hidden: tuple[int, ...]
+    n_networks: int
+    estimator: Any
+    scorer: Scorer | None
+    max_loss: float | str
+    time_ordered: bool
+    n_jobs: int | None
+    seed: int
+    lacks_trees: bool = False
+    """Whether trees were asked for, and LightGBM could not be loaded."""
+    join_copies: bool = False
+
+
+def check_settings(given: Parameters) -> Settings:
+    check_common_settings(
+        given["hidden"], given["n_bootstrap"], given["n_jobs"], fewest_replicates=3
+    )
+    named, estimator = given["learners"], given["estimator"]
+    learners = tuple(named) if pd.api.types.is_list_like(named) else (named,)
+    if not learners or not all(name in LEARNERS for name in learners):
+        raise InputError(f"learners cannot be {named!r}; choose among {listing(LEARNERS)}.")
+    if estimator is not None:
+        check_estimator(estimator)
+    if lacks_trees := estimator is None and "trees" in learners and trees.library() is None:
+        learners = tuple(name for name in learners if name != "trees")
+        if not learners:
+            raise InputError(trees.UNAVAILABLE)
+    return Settings(
+        learners=learners,
+        hidden=tuple(np.atleast_1d(given["hidden"]).tolist()),
+        n_networks=given["n_bootstrap"],
+        estimator=estimator,
+        max_loss=_max_loss(given["max_loss"]),
+        scorer=find_scorer(given["scoring"]),
+        time_ordered=bool(given["time_ordered"]),
+        n_jobs=given["n_jobs"],
+        seed=int(generator(given["random_state"]).integers(2**63)),
+        lacks_trees=lacks_trees,
+    )
+
+
+def implied_task(given: Parameters) -> str:
+    """The task, as far as it is known without the target: it may be "auto"."""
+    task, estimator = given["task"], given["estimator"]
+    if task != "auto":
+        return task
+    if hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type):
+        if is_classifier(estimator):
+            return "classification"
+        if is_regressor(estimator):
+            return "regression"
+    return "regression" if given["log_target"] else task
+
+
+def problem_for(given: Parameters, X: Any, y: Any, groups: Any, sample_weight: Any) -> Problem:
+    task = implied_task(given)
+    problem = prepare(
+        X,
+        _logarithm(y, task) if given["log_target"] else y,
+        task=task,
+        sample_weight=sample_weight,
+        groups=groups,
+        class_weight=given["class_weight"],
+    )
+    if len(problem.inputs) < FEWEST_ROWS:
+        raise InputError(
+            f"The table has {len(problem.inputs)} usable rows, too few to validate a choice of "
+            f"columns; give at least {FEWEST_ROWS}, and better a hundred."
+        )
+    return problem
+
+
+def _max_loss(value: Any) -> float | str:
+    is_share = (
+        isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < np.inf
+    )
+    if not is_share and not (isinstance(value, str) and value == "auto"):
+        raise InputError(f"max_loss cannot be {value!r}; give 'auto', or a share such as 0.02.")
+    return value
+
+
+def _logarithm(y: Any, task: str) -> Any:
+    numbers = as_target_frame(y).apply(pd.to_numeric, errors="coerce").astype(float)
+    if task == "classification" or (numbers <= 0).any(axis=None) or numbers.isna().all(axis=None):
+        raise InputError("log_target needs a target whose values are all above zero; leave it out.")
+    logarithms = np.log(numbers)
+    if np.ndim(y) > 1:
+        return logarithms
+    return logarithms.iloc[:, 0] if hasattr(y, "iloc") else logarithms.to_numpy()[:, 0]
