@@ -59,6 +59,11 @@ def test_one_lucky_small_set_does_not_win():
     assert chosen([30, 10, 16, 14, 12, 10, 10, 10, 10, 10], 0) == 6
 
 
+def test_a_set_is_averaged_with_those_up_to_half_as_large_again():
+    sizes, losses = np.array([1, 2, 10, 15, 20]), np.array([9.0, 5, 1, 3, 8])
+    assert choose.smoothed(sizes, losses) == pytest.approx([7, 5, 2, 5.5, 8])
+
+
 def test_a_hair_more_loss_cannot_double_the_answer():
     sizes = [chosen([90, *[10 + step] * 9, *[10] * 20], 0.5) for step in np.linspace(0, 2, 41)]
     assert sizes == sorted(sizes) and sizes[0] <= 4 and sizes[-1] >= 8
@@ -156,6 +161,14 @@ def test_forward_gains_are_the_variance_explained_and_a_copy_gains_nothing():
     X = np.linalg.qr(np.random.default_rng(0).standard_normal((100, 3)))[0]
     gains = linear.forward_gains(X[:, [0, 1, 0, 2]], X @ [[3], [2], [0]], np.arange(4))
     assert gains == pytest.approx([9, 4, 0, 0], abs=1e-3)
+
+
+def test_forward_selection_stops_after_sixty_and_orders_the_rest_as_they_stand():
+    X = np.linalg.qr(np.random.default_rng(0).standard_normal((400, 71)))[0]
+    gains = linear.forward_gains(
+        X[:, [*range(71), 70]], X @ np.arange(171, 100, -1)[:, None], np.arange(72)
+    )
+    assert gains[70] == pytest.approx(gains[71]) and gains[71] > 0
 
 
 def test_the_weaker_of_two_copies_goes_before_a_lesser_column():

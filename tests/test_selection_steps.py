@@ -1,5 +1,6 @@
 """Each step of a selection on its own, on a table or with a learner made to need its rules."""
 
+import tracemalloc
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
@@ -10,8 +11,8 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 import anidash as ad
-from anidash.core.progress import SILENT
-from anidash.selection import association, blending, changes, deciding, limits, signal
+from anidash.core.progress import SILENT, Reporter
+from anidash.selection import association, blending, changes, deciding, limits, signal, workspace
 from anidash.selection.constraints import check_constraints
 from anidash.selection.elimination import eliminate
 from anidash.selection.learners import ani, linear, own, trees
@@ -87,12 +88,34 @@ def order_by(study, **learners):
         ((600, 2), 5, 600),
         ((8001, 2), 3, 8001),
         ((30_000, 2), 3, 20_000),
-        ((2100, 4999), 5, 2000),
     ],
 )
 def test_short_tables_are_dealt_twice_and_large_ones_sampled(shape, n_folds, n_rows):
     space = study_of(*normal(*shape)).space
     assert (len(space.folds), len(space.inputs)) == (n_folds, n_rows)
+
+
+def test_a_very_wide_table_is_judged_on_fewer_rows(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        workspace, "sample_rows", lambda _, most, *rest: asked.append(most) or 1 / 0
+    )
+    with pytest.raises(ZeroDivisionError):
+        study_of(*normal(10, 999))
+    assert asked == [10_000]
+
+
+def test_work_on_a_wide_table_comes_in_pieces_of_bounded_memory():
+    X, e = normal(20, 4000)
+    tracemalloc.start()
+    updates = []
+    bases = association.bases(X.to_numpy(), np.arange(4000), Reporter(updates.append))
+    bases.going_with(np.ones(4000, bool))
+    signal.chances_of_links(bases, e[:, None], SILENT)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    assert sum(update.fraction == 0 for update in updates) > 10
 
 
 def test_a_column_that_a_model_leans_on_by_chance_goes_before_a_related_one():
@@ -323,6 +346,14 @@ def test_trees_do_not_polish_a_clean_target_for_ever():
     assert 20 <= found.memory <= 80 and study.space.held.loss(found.prediction) < 0.02
 
 
+def test_trees_get_past_a_slow_start_but_their_number_is_bounded():
+    X, _ = normal(2000, 3)
+    study = study_of(X, X.x1 * X.x2)
+    assert study.space.held.loss(judged(trees.Trees(), study).prediction) < 0.15
+    study = study_of(X, X.x0 * X.x1 * X.x2 + np.sin(3 * X.x1 * X.x2))
+    assert 100 < judged(trees.Trees(), study).memory <= 210
+
+
 def test_each_tree_of_a_long_table_sees_some_of_its_rows():
     X, e = normal(9000, 1)
     space = study_of(X, X.x0 + e).space
@@ -355,7 +386,11 @@ def test_ones_own_model_is_asked_about_a_bounded_number_of_cells(monkeypatch):
     )
     study = study_of(*normal(3000, 130), estimator=LinearRegression())
     judged(study.judge.learners["own"], study)
-    assert sum(asked) <= 3000 + 5 * 101 * 400
+    assert sum(asked) == 3000
+    asked.clear()
+    study = study_of(*normal(3000, 3), estimator=LinearRegression())
+    judged(study.judge.learners["own"], study)
+    assert 3000 < sum(asked) <= 3000 + 5 * 4 * 400
 
 
 def test_a_column_that_hardly_counts_has_a_wide_tolerance_and_few_are_measured_alone():
