@@ -73,7 +73,7 @@ OFF = {
     "limits": {"LUCK": 0},
     "scoring": {"BLOCKS": 1},
     "search": {"MOST_TRIALS": NO_LIMIT, "MEASURED": NO_LIMIT, "MOST_AT_ONCE": 1},
-    "selecting": {"FORMAT": NO_LIMIT},
+    "selecting": {"FORMAT": 0},
     "settings": {"FEWEST_ROWS": 0},
     "signal": {"JOINT_CHANCE": 1, "SPREAD": 1, "SHUFFLES": 1, "CELLS_AT_ONCE": NO_LIMIT},
     "tolerances": {

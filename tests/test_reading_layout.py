@@ -243,3 +243,48 @@ def test_settings_above_two_columns():
 def test_names_that_are_years_can_repeat():
     frame = read("land,2019,2020\nPeru,1,2\nChad,5,3\nland,2019,2020\nMali,2,2\n").frame
     assert (list(frame), len(frame)) == (["land", "2019", "2020"], 3)
+
+
+def test_a_surveys_choices_under_its_questions_are_names():
+    rows = (
+        f"{900 + 7 * i},{'Car' * (i % 2)},{'Bus' * (i % 3 > 0)},{TABLE.b[i]}\n" for i in range(N)
+    )
+    frame = read("Respondent,Which?,,Age\n,Car,Bus,Open-Ended Response\n" + "".join(rows)).frame
+    assert list(frame) == ["Respondent", "Which?", "Bus", "Age"]
+    assert frame.Age.tolist() == TABLE.b.tolist()
+
+
+@pytest.mark.parametrize("empty", ["site", "a", "b", "y"])
+@pytest.mark.parametrize("side", ["<", ">"])
+def test_a_blank_among_aligned_columns_does_not_move_the_cells_after_it(empty, side):
+    table = TABLE.assign(**{empty: TABLE[empty].where(TABLE.index % 7 > 0)})
+    rows = [list(table), *table.astype(object).fillna("").to_numpy()]
+    frame = read("".join("".join(f"{c:{side}9}" for c in row) + "\n" for row in rows)).frame
+    pd.testing.assert_frame_equal(frame, table, check_dtype=False)
+
+
+def test_spaces_part_a_table_of_mostly_words():
+    table = TABLE[["site", "y"]].assign(kind=["oak", "ash"] * 15, sex=["f", "m", "m"] * 10)
+    frame = read(table.to_csv(index=False, sep=" ")).frame
+    pd.testing.assert_frame_equal(frame, table, check_dtype=False)
+
+
+def test_a_rule_under_the_names_is_no_row():
+    frame = read((NAMES + "---,---,---,---\n" + ROWS).replace(",", "|")).frame
+    pd.testing.assert_frame_equal(frame, TABLE, check_dtype=False)
+
+
+def test_a_short_second_table_is_not_joined_to_the_first():
+    text = NAMES + ROWS + "\nprobe,gain,offset,drift\nleft,1.5,20,0.3\nright,1.7,25,0.1\n"
+    with pytest.raises(InputError, match=r"Row 33 .* second table.*last_row"):
+        read(text)
+    pd.testing.assert_frame_equal(read(text, last_row=31).frame, TABLE, check_dtype=False)
+    assert read(text, header_row=33).frame.gain.tolist() == [1.5, 1.7]
+
+
+@pytest.mark.parametrize("spelling", ['="{}"', "'{}", "'{}'", "{} ± 0.25", "{}+/-1", "{:.3f}D+00"])
+def test_a_number_is_read_through_a_guard_a_margin_or_a_fortran_exponent(spelling):
+    cells = (f"{spelling.format(a)},{b}\n" for a, b in zip(TABLE.a, TABLE.b, strict=True))
+    reading = read("a,b\n" + "".join(cells))
+    assert reading.frame.a.tolist() == TABLE.a.tolist()
+    assert ("without their margin" in notes(reading)) == ("±" in spelling or "/" in spelling)

@@ -2,7 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
@@ -16,6 +19,8 @@ from anidash.errors import InputError
 
 if TYPE_CHECKING:
     from _csv import Reader
+
+ALIGNED_ROWS = 300
 
 
 def and_further(lines: list[str], rest: TextIO) -> Iterator[str]:
@@ -31,6 +36,32 @@ def rows_of(lines: Iterator[str], separator: str, strict: bool = False) -> "Read
         # Spaces at the end of a line separate nothing.
         lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _stretches(line: str) -> list[tuple[int, int]]:
+    return [found.span() for found in re.finditer(r'"[^"]*"|\S+', line)]
+
+
+def _aligned(lines: list[str], width: int) -> np.ndarray | None:
+    """(column, 2): where the full rows have each column's cells, if they stand under each other."""
+    full = [own for own in map(_stretches, islice(lines, ALIGNED_ROWS)) if len(own) == width]
+    if not full:
+        return None
+    starts, ends = np.min(full, axis=0)[:, 0], np.max(full, axis=0)[:, 1]
+    return np.column_stack([starts, ends]) if (starts[1:] >= ends[:-1]).all() else None
+
+
+def _placed(line: str, spans: np.ndarray | None) -> Row | None:
+    """A short row's cells in the columns that they stand in, since an empty one is only spaces."""
+    if spans is None:
+        return None
+    row = [""] * len(spans)
+    for start, end in _stretches(line):
+        under = np.flatnonzero((spans[:, 0] < end) & (start < spans[:, 1]))
+        if len(under) != 1 or row[under[0]]:
+            return None
+        row[under[0]] = line[start:end].strip('"')
+    return row if sum(map(bool, row)) > 1 else None
 
 
 class Cutter:
@@ -98,6 +129,7 @@ class Cutter:
         reader = rows_of(and_further(lines, rest), self.separator)
         cells: Row = []
         numbers = []
+        spans = cache(partial(_aligned, lines, self.width))
         number, width, last = self.row, self.width, self.last
         while (start := reader.line_num) < len(lines) and number < last:
             number += 1
@@ -118,7 +150,9 @@ class Cutter:
                 if lines[start].startswith("# "):
                     self.comments.append(self.line + start + 1)
                     continue
-                row = self._mended(row, self.line + start + 1)
+                spaced = self.separator == " " and len(row) < width and "  " in lines[start]
+                placed = spaced and _placed(lines[start], spans())
+                row = placed or self._mended(row, self.line + start + 1)
                 check_shape(0, 0, len(cells))
             cells += row
             numbers.append(number)

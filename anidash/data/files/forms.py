@@ -9,6 +9,7 @@ from anidash.data.files.dates import MONTH
 # Loose on purpose: any spelling of a number, a date or a time.
 BARE = re.compile(
     r"[-+−(<>≤≥$€£¥ ]*[.,]?\d[-+\d.,:/'’ \u00a0\u202feET]*\)?-?\s?[%€Z]?|[-+]?[iI]nf(inity)?"
+    r"|[-+]?\d*\.\d+D[-+]\d+"
 )
 LETTERED = re.compile(
     rf"[-+−(<>≤≥ ]*(?:[^\d\s]{{1,4}}\s|[A-Z]{{0,3}}[^\w\s])?[-−(]?\d.{{0,36}}"

@@ -18,6 +18,7 @@ from anidash.errors import InputError
 
 BRACKETED = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)", re.DOTALL)
 NAME = re.compile(r"\w+( \w+)?( ?[(\[].*)?")
+RULE = re.compile(r":?-{3,}:?|={3,}")
 MOST_DESCRIPTIONS = 12
 NO_NAMES = (
     "The first row holds values, not names, so the columns are x1, x2, ...; "
@@ -196,6 +197,9 @@ def _named(sample: Sample, at: int, options: Options) -> Header:
         return Header(names, place, options.rows_above, top)
 
     last = _last_description(sample, at)
+    if _names_the_rest(sample, at):
+        names = [name or lower for name, lower in zip(names, sample.rows[at + 1], strict=False)]
+        last = max(last, at + 1)
     skipped, notes = sample.rows[at + 1 : last + 1], []
     if skipped:
         notes.append(
@@ -211,6 +215,17 @@ def _named(sample: Sample, at: int, options: Options) -> Header:
     return Header(names, place, sample.places[last] + 1, sample.rows[at : last + 1], notes)
 
 
+def _names_the_rest(sample: Sample, at: int) -> bool:
+    """Whether the next row has no figure, and a word under each blank that a wide name leaves.
+
+    A survey puts the choices under a question so, and the answers then repeat those very words.
+    """
+    blanks = [j for j in sample.used[1:] if not sample.rows[at][j]]
+    if not (blanks and sample.figures) or at + 3 >= len(sample.rows) or sample.votes(at + 1)[0]:
+        return False
+    return all(is_word(sample.rows[at + 1][j]) for j in blanks)
+
+
 def _last_description(sample: Sample, at: int) -> int:
     """The last row under the names in which nothing agrees with its column."""
     last = at
@@ -223,6 +238,7 @@ def _last_description(sample: Sample, at: int) -> int:
         if (
             (words and (words + strangers > 1 or only_over_figures))
             or (only_over_figures and set(cells) == {"-"})
+            or all(map(RULE.fullmatch, cells))
             or (last > at and words + strangers and len(cells) < len(sample.used))
             or (strangers > 1 and len(cells) == len(sample.used) and _has_no_rare_level(sample, i))
             or (len(cells) > 1 and _all_bracketed(sample, i))

@@ -55,7 +55,11 @@ def _is_spaced(lines: list[str]) -> bool:
     rows = list(split((line.strip() for line in lines), " "))
     late = rows[len(rows) // 2 :]
     cells = list(islice(chain.from_iterable(row for row in late if row[0] != "#"), 1000))
-    return any(len(row) > 1 for row in late) and 2 * sum(map(is_figure, cells)) > len(cells)
+    if any(len(row) > 1 for row in late) and 2 * sum(map(is_figure, cells)) > len(cells):
+        return True
+    # Among many words, it takes rows of one width and a column of figures.
+    even = len(late) > 1 and {len(row) for row in late} == {len(rows[0])} and len(rows[0]) > 2
+    return even and any(all(map(is_figure, column)) for column in zip(*late, strict=True))
 
 
 def _is_one_column(lines: list[str], separator: str) -> bool:

@@ -11,12 +11,16 @@ from anidash.data.columns import counted, listing, quoted
 from anidash.data.files.arithmetic import ORDER, Match, Running, matches_of, subtotals
 from anidash.data.files.forms import Form, column_form, filled, form, holds_figures
 from anidash.data.files.grid import Cells, Row
+from anidash.errors import InputError
 
 TAIL = 16
 """How many rows from the end a summary can start."""
 
 MOST_COMPARED = 8
 """Columns whose arithmetic is checked."""
+
+MOST_GAPS = 50
+"""Blank rows after which a second table is looked for."""
 
 # The chance of a coincidence that is borne, by how far the row is out of place in other ways.
 ODD, LABELLED, PLAIN = 0.02, 1e-3, 1e-7
@@ -60,6 +64,20 @@ class Ending:
                 break
         if not found:
             self.doubted = self._doubt(running)
+
+    def refuse_a_second_table(self, numbers: np.ndarray) -> None:
+        """New names after a blank row, with records under them. ``numbers`` are a `Grid`'s."""
+        after_gaps = np.flatnonzero(np.diff(numbers[self.rows[: self.end - 1]]) > 1) + 1
+        for i in after_gaps[:MOST_GAPS].tolist():
+            row = self._row(i)
+            words = [k for k, cell in enumerate(row) if _is_word_over(cell, self._forms[k])]
+            misplaced = sum(holds_figures(self._forms[k]) for k in words)
+            if misplaced > 1 and len(set(filled(row))) == len(words):
+                raise InputError(
+                    f"Row {numbers[self.rows[i]]:,} ({listing(filled(row), most=3)}) seems to name "
+                    "the columns of a second table; say which is meant with the header_row and "
+                    "last_row options."
+                )
 
     def label(self, i: int) -> str:
         cells = filled(self._row(i))

@@ -59,6 +59,8 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
         ending.skip_remarks()
         rows = rows[: ending.end]
         ending.skip_summaries()
+        if not options.transpose:
+            ending.refuse_a_second_table(grid.numbers)
         notes += ending_notes(ending, None if options.transpose else grid.numbers)
         kept = np.delete(np.arange(ending.end), [i for i in ending.subtotals if i < ending.end])
         if len(kept) < len(rows):

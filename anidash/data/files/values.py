@@ -30,6 +30,7 @@ STORED_KINDS = {
     **{float: "number", int: "number", bool: "boolean", Seconds: "duration"},
     **{date: "date", datetime: "date", pd.Timestamp: "date", timedelta: "duration"},
 }
+GUARDED = re.compile(r"""="([^"]*)"|'([-+]?\d[\d.,]*)'?""")
 NOTHING = np.empty(0)
 
 
@@ -63,7 +64,7 @@ def parse_column(cells: Cells, name: str) -> Column:
     """Read `trimmed` cells as the first kind that fits."""
     if column := parse_stored(cells, name):
         return column
-    text = cells.spelled()
+    text = _unguarded(cells.spelled())
     column = _bare_numbers(text)
     if column is None:
         levels = Distinct.of(text)
@@ -79,7 +80,7 @@ def parse_as(cells: Cells, name: str, kind: str) -> Column | None:
     """Whatever among `trimmed` cells is a "number", "date" or "duration"; None if nothing is."""
     if column := parse_stored(cells, name, kind):
         return column
-    text = cells.spelled()
+    text = _unguarded(cells.spelled())
     if kind == "number" and (column := _bare_numbers(text)):
         return column
     found = _parse_distinct(Distinct.of(text), name, (kind,), insist=True)
@@ -141,6 +142,13 @@ def _joined(stored: Values, read: Values) -> Values:
         parts = [part if part.dtype.kind == "f" else part.dt.total_seconds() for part in parts]
     both = pd.concat(parts)
     return both.to_numpy() if isinstance(both.dtype, np.dtype) else both.array
+
+
+def _unguarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the ="007" or '007 by which exports keep a spreadsheet from changing a number."""
+    if not any(GUARDED.fullmatch(cell or "") for cell in text.slice(0, 30).to_pylist()):
+        return text
+    return pc.replace_substring_regex(text, f"^(?:{GUARDED.pattern})$", r"\1\2")
 
 
 def _bare_numbers(text: pa.ChunkedArray) -> Column | None:

@@ -24,6 +24,7 @@ SPELLINGS = {
     ".": r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?",
     ",": r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?",
 }
+MARGIN = r"(\d) ?(?:±|\+/-) ?\d+(?:[.,]\d+)?"
 MOST_AFFIXES = 100
 AS_NUMBERS = "the types option can make it a number"
 
@@ -90,6 +91,11 @@ def written_numbers(
 
 def _read(text: pa.Array, counts: np.ndarray, name: str, n_stored: int) -> _Reading:
     spelled = pc.replace_substring(pc.replace_substring_regex(text, "[−–]", "-"), "’", "'")
+    # Fortran writes D for the E of a double.
+    spelled = pc.replace_substring_regex(spelled, r"(\.\d+)D([-+]\d+)$", r"\1E\2")
+    margins = matches(spelled, f".*{MARGIN}.*")
+    if margins.any():
+        spelled = pc.replace_substring_regex(spelled, MARGIN, r"\1")
     # Accounts write a dash for nothing.
     dashes = matches(spelled, r"[^\d\s-]{1,4} ?-|- ?[^\d\s-]{1,4}")
     if dashes.any():
@@ -119,6 +125,12 @@ def _read(text: pa.Array, counts: np.ndarray, name: str, n_stored: int) -> _Read
             has_digits &= ~np.isin(codes, list(bare)) | matches(digits, "[0.,]+")
             zeros |= bare
         notes = _unit_notes(name, unit, [affixes[key] for key in agreeing - zeros])
+
+    if margins.any():
+        notes.append(
+            f"In {quoted(name)}, read cells such as {quoted(text.filter(margins)[0])} without "
+            "their margin; the types option can make it a category."
+        )
 
     table = np.zeros((4, len(pairs)), int)
     for key in agreeing:
