@@ -68,11 +68,11 @@ def pytest_configure(config):
 @pytest.fixture
 def cheap_fits(monkeypatch):
     """Every selector in this process, a page's or its exported script's, uses the linear model."""
-    from anidash import ANISelector
+    from anidash.selection import selector
 
-    settings = ANISelector._settings
+    check = selector.check_settings
     monkeypatch.setattr(
-        ANISelector, "_settings", lambda self: replace(settings(self), learners=("linear",))
+        selector, "check_settings", lambda given: replace(check(given), learners=("linear",))
     )
 
 
