@@ -1,9 +1,11 @@
 """Saving, resuming and spreading the units of work."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,7 +24,7 @@ def calls():
 
 @pytest.fixture
 def work(calls):
-    def draw(report, *data, seed):
+    def draw(report, *data, seed, notes=()):
         report(0.5, "Drawing")
         calls.append(seed)
         return {"values": np.random.default_rng(seed).random(3, np.float32), "gap": np.nan}
@@ -56,6 +58,8 @@ def changed(key, value):
         changed("result", {"values": [0.1, 0.2, 0.3], "gap": None}),
         changed("format", units.FORMAT + 1),
         changed("made_by", {}),
+        changed("made_by", units.made_by() | {"numpy": "1.0"}),
+        changed("unit", {"settings": []}),
     ],
 )
 def test_a_damaged_file_is_computed_again_and_mended(work, calls, tmp_path, damage):
@@ -73,6 +77,24 @@ def test_results_of_other_code_are_not_reused(work, calls, tmp_path, monkeypatch
     monkeypatch.setattr(units, "made_by", lambda: other)
     run_units(work[:1], None, SILENT, tmp_path)
     assert calls == [0, 0]
+
+
+def test_notes_in_other_words_change_no_result(work, calls, tmp_path):
+    for notes in ["'a' is constant."], ["'a' never changes."]:
+        run_units([replace(work[0], settings={"seed": 0, "notes": notes})], None, SILENT, tmp_path)
+    assert calls == [0]
+
+
+def test_the_digest_covers_all_that_the_experiments_import():
+    package = Path(units.__file__).parents[1]
+    files = [
+        file
+        for part in map(package.joinpath, units.COMPUTING)
+        for file in (part.rglob("*.py") if part.is_dir() else [part])
+    ]
+    text = "".join(file.read_text("utf-8") for file in files)
+    imported = set(re.findall(r"(?m)^from anidash\.(\w+)", text)) - {"errors", "files"}
+    assert imported <= {Path(part).stem for part in units.COMPUTING}
 
 
 def test_results_of_other_tables_are_not_reused(work, calls, tmp_path):

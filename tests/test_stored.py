@@ -1,7 +1,11 @@
 """What a release stored opens in every later one. Run this file to store for the present one."""
 
+import json
 import pickle
+import tempfile
+from importlib import import_module
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -9,6 +13,10 @@ import pytest
 from sklearn.base import clone
 
 import anidash as ad
+from anidash.core.progress import SILENT
+from anidash.papers import units
+from anidash.papers.running import run_experiments
+from anidash.papers.table import EXPERIMENTS
 
 STORED = Path(__file__).with_name("stored")
 
@@ -74,7 +82,44 @@ def test_a_selector_from_a_later_release_is_refused_by_name():
         pickle.loads(pickle.dumps(selector))
 
 
+def call(identity):
+    """Without the last digits and the table's digest, which depend on the machine."""
+    text = json.dumps([identity["function"], identity["settings"]], sort_keys=True)
+    return str(json.loads(text, parse_float=lambda number: f"{float(number):.9g}"))
+
+
+@pytest.mark.parametrize(("release", "corrected"), [("0.1.0", 3), ("0.2.0", 0)])
+def test_saved_fits_are_reused_unless_corrected(release, corrected, tmp_path, monkeypatch):
+    with ZipFile(STORED / f"{release}-fits.zip") as archive:
+        archive.extractall(tmp_path)
+    stored = [json.loads(file.read_bytes()) for file in tmp_path.iterdir()]
+    by_call = {call(fit["unit"]): fit for fit in stored}
+    same_libraries = stored[0]["made_by"] | {"code": units.made_by()["code"]}
+    monkeypatch.setattr(units, "made_by", lambda: same_libraries)
+    monkeypatch.setattr(units.Unit, "compute", lambda unit, report: {"anew": True})
+    work = [u for name in EXPERIMENTS for u in import_module(f"anidash.papers.{name}").plan(True)]
+    fits = [by_call[call(unit.identity)] for unit in work]
+    for unit, fit in zip(work, fits, strict=True):
+        vars(unit)["identity"] = fit["unit"]
+    results = units.run_units(work, 1, SILENT, tmp_path)
+    anew = [
+        u.label for u, fit, got in zip(work, fits, results, strict=True) if got != fit["result"]
+    ]
+    assert len(work) == len(stored)
+    assert len(anew) == corrected, f"Is {stored[0]['made_by']['code']} in units.RELEASES?"
+    assert all("MIFS" in label for label in anew)
+
+
+def store_fits():
+    with tempfile.TemporaryDirectory() as folder:
+        run_experiments(list(EXPERIMENTS), quick=True, n_jobs=-1, cache=Path(folder))
+        with ZipFile(STORED / f"{ad.__version__}-fits.zip", "x", ZIP_DEFLATED) as archive:
+            for file in sorted(Path(folder).iterdir()):
+                archive.write(file, file.name)
+
+
 if __name__ == "__main__":
+    store_fits()
     X, y = table()
     small = {"hidden": 3, "n_bootstrap": 3, "random_state": 0}
     fitted = [

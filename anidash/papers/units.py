@@ -2,13 +2,14 @@
 
 A saved unit is one JSON object: ``format``, ``made_by`` (a digest of the code, and the libraries'
 versions), ``unit`` (function, settings and a digest of the table), ``result`` and its ``checksum``.
-It is reused only if all of those match. Anything else is computed again and overwritten.
+It is reused only if all of those match, though the code may be an earlier release's. Anything else
+is computed again and overwritten.
 """
 
 import hashlib
 import json
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -23,8 +24,22 @@ from anidash.core.workers import has_workers, in_workers, one_blas_thread
 from anidash.files import write_whole
 
 FORMAT = 1
-COMPUTING = ("core", "data", "fitting.py", "estimators.py", "methods", "selection", "papers")
+COMPUTING = (
+    "core",
+    "data",
+    "validation",
+    "fitting.py",
+    "estimators.py",
+    "methods",
+    "comparison",
+    "papers",
+)
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
+RELEASES = {
+    # 0.1.0, whose MIFS has bins of equal width, which outliers collapse.
+    "2027862cf0246734c39dc3cb05a6349db90158d83a5f485ee816ee7c0df08d03": ("MIFS",),
+}
+"""Each earlier release's code, and how the names begin of the models whose results were wrong."""
 
 Record = dict[str, Any]
 
@@ -60,7 +75,8 @@ def run_units(
     units: Sequence[Unit], n_jobs: int | None, report: Reporter, folder: Path | None = None
 ) -> list[Record]:
     """The units' results, in order. With a ``folder``, each is saved there as it finishes."""
-    results = [None if folder is None else _load(folder, unit) for unit in units]
+    saved = {} if folder is None else _load(folder)
+    results = [saved.get(_key(unit.identity)) for unit in units]
     # The longest go first, so that no core is left alone with one of them at the end.
     waiting = sorted(
         (index for index, result in enumerate(results) if result is None),
@@ -109,8 +125,8 @@ def made_by() -> Record:
     return {"code": code, **{name: version(name) for name in LIBRARIES}}
 
 
-def _envelope(unit: Unit, result: Record) -> Record:
-    stamps = {"format": FORMAT, "made_by": made_by(), "unit": unit.identity}
+def _envelope(identity: Record, result: Record, code: str) -> Record:
+    stamps = {"format": FORMAT, "made_by": made_by() | {"code": code}, "unit": identity}
     return {**stamps, "checksum": _digest(result), "result": result}
 
 
@@ -119,16 +135,28 @@ def _path(folder: Path, unit: Unit) -> Path:
 
 
 def _save(folder: Path, unit: Unit, result: Record) -> None:
-    write_whole(_path(folder, unit), json.dumps(_envelope(unit, result)).encode())
+    saved = _envelope(unit.identity, result, made_by()["code"])
+    write_whole(_path(folder, unit), json.dumps(saved).encode())
 
 
-def _load(folder: Path, unit: Unit) -> Record | None:
-    made_by()  # Read now, so that an edit made during the run is not stamped on its results.
-    try:
-        saved = json.loads(_path(folder, unit).read_bytes())
-        return saved["result"] if saved == _envelope(unit, saved["result"]) else None
-    except (OSError, ValueError, TypeError, KeyError, RecursionError):
-        return None
+def _load(folder: Path) -> dict[str, Record]:
+    """The results that can be reused, by `_key`."""
+    # Read now, so that an edit made during the run is not stamped on its results.
+    corrected = {**RELEASES, made_by()["code"]: ()}
+    results = {}
+    for file in folder.glob("*-*.json"):
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            saved = json.loads(file.read_bytes())
+            identity, result, code = saved["unit"], saved["result"], saved["made_by"]["code"]
+            wrong = identity["settings"].get("model", "").startswith(corrected[code])
+            if not wrong and saved == _envelope(identity, result, code):
+                results[_key(identity)] = result
+    return results
+
+
+def _key(identity: Record) -> str:
+    """The notes on a table change no result, and another release may word them otherwise."""
+    return _digest(identity | {"settings": identity["settings"] | {"notes": None}})
 
 
 def _plain(value: Record) -> Record:
