@@ -63,6 +63,10 @@ SAME = {
     "no last line end": CLEAN.strip(),
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
+    "tildes": CLEAN.replace(",", "~"),
+    "tildes and decimal commas": CLEAN.replace(",", "~").replace(".", ","),
+    "carets": CLEAN.replace(",", "^"),
+    "colons": CLEAN.replace(",", ":"),
     "spaces": CLEAN.replace(",", " "),
     "aligned with spaces": " " + CLEAN.replace(",", "   ").replace("\n", " \n "),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -94,6 +98,7 @@ def test_forms_that_need_no_remark(form):
     ("content", "remark"),
     [
         ("Sales in May\n\n" + CLEAN, "Sales in May"),
+        ("Sales in May\n\n" + CLEAN.replace(",", "~"), "Sales in May"),
         ("Sales,,\n,,\n" + CLEAN, "Sales"),
         ("Exported:,2024-01-01\nBy,Lab 3\n" + CLEAN, "2 rows above"),
         ("Made in May, by hand, at home\n\n" + CLEAN, "Made in May"),
@@ -112,6 +117,30 @@ def test_forms_that_get_a_note(content, remark):
     frame = read(content)
     pd.testing.assert_frame_equal(frame, TABLE)
     assert remark in notes(frame)
+
+
+@pytest.mark.parametrize("value", ["12:3{}", "ftp://site{}", "m^{}", '"Doe, J{}"', '"1,{}"'])
+def test_a_separator_in_the_values_of_a_lone_column_parts_nothing(value):
+    frame = read("v\n" + "".join(value.format(i) + "\n" for i in range(6)))
+    assert (list(frame), len(frame)) == (["v"], 6)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_lines_in_quotes_are_refused_by_their_cause(separator):
+    lines = CLEAN.replace(",", separator).splitlines()
+    with pytest.raises(InputError, match="Each line is in quotes"):
+        read("".join(f'"{line}"\n' for line in lines))
+
+
+def test_one_row_in_quotes_is_refused_but_a_remark_is_not():
+    with pytest.raises(InputError, match="Line 3 is in quotes as a whole"):
+        read(CLEAN.replace("4,-7.25,Oslo", '"4,-7.25,""Oslo, east"""'))
+    pd.testing.assert_frame_equal(read(CLEAN + '\n"Source: Ek, Li, 2020"\n'), TABLE)
+
+
+def test_a_caret_in_every_line_leaves_the_commas_to_part_them():
+    frame = read("area m^2,price\n" + "".join(f"{i} m^2,{i * i}\n" for i in range(6)))
+    assert frame["price"].tolist() == [0, 1, 4, 9, 16, 25]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

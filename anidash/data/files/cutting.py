@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from anidash.data.columns import counted, quoted
 from anidash.data.files.grid import Row
+from anidash.data.files.separators import split
 from anidash.data.limits import check_shape
 from anidash.errors import InputError
 
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 ALIGNED_ROWS = 300
+IN_QUOTES = (
+    "is in quotes as a whole, which makes it one cell; split the text into columns in a "
+    "spreadsheet and save it again."
+)
+"""A spreadsheet that opened a table in one column saves it so."""
 
 
 def and_further(lines: list[str], rest: TextIO) -> Iterator[str]:
@@ -160,6 +166,10 @@ class Cutter:
         flat, starts = pa.array(cells, pa.string()), np.arange(0, len(cells), width)
         return [flat.take(starts + j) for j in range(width)], np.array(numbers, int)
 
+    def _is_a_row(self, cell: str) -> bool:
+        sentence = self.separator == " " or (f"{self.separator} " in cell and '"' not in cell)
+        return not sentence and [len(row) for row in split([cell], self.separator)] == [self.width]
+
     def _mended(self, row: Row, line: int) -> Row:
         if len(row) > self.width and any(cell.strip() for cell in row[self.named :]):
             raise InputError(
@@ -167,6 +177,10 @@ class Cutter:
                 f"({quoted(self.separator.join(row))}); put quotes around any cell that holds "
                 f"{self.separator!r}, add the missing name, or say where the table is with the "
                 "header_row and last_row options."
+            )
+        if len(row) == 1 and self._is_a_row(row[0]):
+            raise InputError(
+                f"Line {line} {IN_QUOTES} If it is a remark, set the last_row option above it."
             )
         # A single cell is a remark under the table, or else a row with no target.
         if 1 < len(row) < self.named:

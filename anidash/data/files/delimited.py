@@ -10,13 +10,13 @@ from typing import TextIO
 import numpy as np
 import pyarrow as pa
 
-from anidash.data.files.cutting import Cutter, and_further, rows_of
+from anidash.data.files.cutting import IN_QUOTES, Cutter, and_further, rows_of
 from anidash.data.files.forms import is_figure
 from anidash.data.files.grid import Cells, Grid, Row
 from anidash.data.files.header import find_header
 from anidash.data.files.options import Options
 from anidash.data.files.sample import SAMPLE_ROWS
-from anidash.data.files.separators import find_separator
+from anidash.data.files.separators import SEPARATORS, find_separator, parts_evenly
 from anidash.data.limits import MAX_COLUMNS, check_shape
 from anidash.errors import InputError
 
@@ -52,6 +52,7 @@ def read_delimited(lines: list[str], text: TextIO, options: Options) -> Grid:
     found = told[1] if told else find_separator(lines[top : options.last_row])
     separator = found or ";"
     sample, ends = _first_rows(lines, text, separator, options)
+    _refuse_quoted_lines(sample)
     prose = _prose(sample, [lines[end] for end in ends[:-1]], separator)
     header = find_header(sample, options, prose)
     if header.place is not None and not options.transpose:
@@ -91,6 +92,13 @@ def _first_rows(
             check_shape(0, 0 if options.transpose else len(sample[-1]))
             ends.append(reader.line_num)
     return sample, ends
+
+
+def _refuse_quoted_lines(sample: list[Row]) -> None:
+    if all(len(row) < 2 for row in sample):
+        cells = [row[0] for row in sample if row]
+        if any(parts_evenly(cells, each) for each in SEPARATORS):
+            raise InputError(f"Each line {IN_QUOTES}")
 
 
 def _prose(sample: list[Row], lines: list[str], separator: str) -> set[int]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from anidash.data.files.forms import is_figure
 from anidash.data.files.grid import Row
@@ -35,12 +35,29 @@ def find_separator(lines: list[str]) -> str | None:
     most = max(counts.values(), default=0)
     if most < len(lines) / 2 and _is_spaced(lines):
         return None if _is_one_column(lines, " ") else " "
+    # Values hold these too. Every time has a colon, which so counts only if nothing else does.
+    for each in "~^" + ":" * (most < len(lines) / 2):
+        if lines and each in lines[-1] and parts_evenly(lines, each):
+            return each
     rivals = [each for each in counts if counts[each] > 0.7 * most]
     if len(rivals) > 1:
         return max(rivals, key=lambda each: (_merit(rows[each], rivals), counts[each]))
     if rivals == [","] and _is_one_column(lines, ","):
         return None
     return rivals[0] if rivals else ","
+
+
+def parts_evenly(lines: list[str], separator: str) -> bool:
+    """Whether most lines have as many cells as the last, two or more, and start with names."""
+    rows = list(split(lines, separator))
+    width = len(rows[-1]) if rows else 0
+    even = list(takewhile(lambda row: len(row) == width, reversed(rows)))
+    if width < 2 or len(even) <= max(len(rows) / 2, 2) or any(map(is_figure, even[-1])):
+        return False
+    if set("".join(even[-1])) & set(SEPARATORS):
+        return False
+    # With no figures, a title over names looks like one name over values such as "Doe, Jane".
+    return len(even) == len(rows) or any(map(is_figure, even[0]))
 
 
 def _lines_split(rows: list[Row]) -> int:
