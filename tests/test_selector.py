@@ -346,6 +346,7 @@ def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
     # Screening on all rows first would bring this near 0.25.
     assert noise.curve_["error"][1:].mean() > 0.4
     assert noise.notes_[0].startswith("Nothing predicts")
+    assert "does not prove the columns useless" in noise.notes_[0]
     assert noise.summary_.startswith("Nothing was found")
     assert np.allclose(noise.predict_proba(X), 0.5)
     with pytest.warns(UserWarning, match="No column was kept.*better than guessing"):

@@ -30,8 +30,9 @@ from anidash.selection.wording import Voice
 FORMAT = 2
 """Of the state that a fitted selector stores: plain data, but for the encoder."""
 NO_SIGNAL = (
-    "Nothing predicts the target better than a constant, so there is no evidence for any column; "
-    "more rows may reveal a weak signal."
+    "Nothing predicts the target better than a constant, beyond what luck can do in these rows. "
+    "That does not prove the columns useless: more rows may reveal a weak signal. Try more rows "
+    "before you stop measuring these columns."
 )
 State = dict[str, Any]
 
