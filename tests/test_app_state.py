@@ -175,3 +175,28 @@ def test_a_page_that_cannot_be_built_says_so_once_and_only_while_it_is_chosen(tm
     assert status.problem == "No."
     board.header.index = 1
     assert status.problem == ""
+
+
+def most_in_view(widgets, holder, name, values):
+    """The most of ``widgets`` that show at any moment while a trait goes through ``values``."""
+    counts = []
+
+    def count(_change):
+        counts.append(sum("ad-hidden" not in widget._dom_classes for widget in widgets))
+
+    for widget in widgets:
+        widget.observe(count, "_dom_classes")
+    for value in values:
+        setattr(holder, name, value)
+        assert counts[-1] == 1
+    return max(counts)
+
+
+def test_two_pages_or_two_answers_are_never_in_view_at_once(tmp_path):
+    board = dashboard(tmp_path / "missing.csv")
+    board.header.index = 2
+    pages = [page.widget for page in board.pages.values()]
+    assert most_in_view(pages, board.header, "index", [1, 2, 1]) == 1
+    page = board.pages["your-data"]
+    for parts in list(page.answers.values()), [page.decision.controls, page.relation.controls]:
+        assert most_in_view(parts, page.state, "ask", ["related", "measure"]) == 1

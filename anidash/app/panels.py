@@ -22,6 +22,12 @@ def mark(widget: ipywidgets.DOMWidget, style: str, on: bool = True) -> Any:
     return widget
 
 
+def show_only(widgets: Mapping[str, ipywidgets.DOMWidget], chosen: str) -> None:
+    """The others are hidden first, since the browser may paint between any two changes."""
+    for name in sorted(widgets, key=lambda name: name == chosen):
+        mark(widgets[name], "hidden", name != chosen)
+
+
 def redraw(
     state: traitlets.HasTraits, names: Sequence[str], draw: Callable[[], None], worker: Worker
 ) -> None:

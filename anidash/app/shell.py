@@ -12,7 +12,7 @@ import traitlets
 
 from anidash.app.assets import asset
 from anidash.app.host import require_ipywidgets
-from anidash.app.panels import Status, mark
+from anidash.app.panels import Status, show_only
 from anidash.app.state.address import Addressed, Query, ignored
 from anidash.app.state.source import Source
 from anidash.app.worker import Worker
@@ -105,8 +105,7 @@ class Dashboard(ipywidgets.Box):
     def _show(self, query: Query | None) -> None:
         """With no ``query``, a page that was open before stays as it was left."""
         name, is_new = self.page, self.page not in self.pages
-        for other, page in self.pages.items():
-            mark(page.widget, "hidden", other != name)
+        show_only({other: page.widget for other, page in self.pages.items()}, name)
         if is_new:
             self.pages[name] = self._build(name)
         state = self.pages[name].state

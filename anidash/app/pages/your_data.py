@@ -8,7 +8,7 @@ from anidash.app.pages.decision import DecisionPanel
 from anidash.app.pages.reading import ReadingPanel
 from anidash.app.pages.relation import RelationPanel
 from anidash.app.pages.source import SourceControls
-from anidash.app.panels import Notes, Status, Text, box, mark, redraw
+from anidash.app.panels import Notes, Status, Text, box, mark, redraw, show_only
 from anidash.app.state.source import Source
 from anidash.app.state.workbench import Workbench
 
@@ -86,10 +86,10 @@ class YourDataPage:
         state = self.state
         self.finding.show(state.active.words())
         mark(self.finding, "stale", self.source.reader.progress is not None)
-        for ask, panel in (("measure", self.decision), ("related", self.relation)):
-            mark(panel.controls, "hidden", ask != state.ask)
-            mark(self.answers[ask], "hidden", ask != state.ask)
-            panel.draw()
+        show_only({"measure": self.decision.controls, "related": self.relation.controls}, state.ask)
+        show_only(self.answers, state.ask)
+        self.decision.draw()
+        self.relation.draw()
         # While the table is checked again its warnings stay, dimmed, or all below would jump.
         checking = self.source.checkup is None and not self.source.checker.problem
         mark(self.warnings, "stale", checking)
