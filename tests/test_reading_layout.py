@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris
 
 from anidash.data.files.options import Options
 from anidash.data.reading import read_file
@@ -12,6 +13,7 @@ from anidash.errors import InputError
 
 RNG = np.random.default_rng(0)
 N = 30
+IRIS = load_iris(as_frame=True)
 TABLE = pd.DataFrame(
     {
         "site": RNG.choice(["north", "south"], N),
@@ -220,8 +222,10 @@ def test_subtotals_and_their_total():
         pd.DataFrame({"u": [-1, 1, -1, 1, 0, 0], "v": [-1, -1, 1, 1, 0, 0]}),
         PEOPLE.assign(a=np.arange(N) // 2, b=0, y=1),
         pd.concat([TABLE, TABLE.tail(1)], ignore_index=True),
+        IRIS.frame.assign(name=IRIS.target_names[IRIS.target]),
+        pd.DataFrame({"treated": [0] * 60 + [1] * 40, "arm": ["control"] * 60 + ["drug"] * 40}),
     ],
-    ids=["doubling", "centre points", "sorted with ties", "a repeated row"],
+    ids=["doubling", "centre points", "sorted with ties", "a repeated row", "iris", "two arms"],
 )
 def test_records_that_happen_to_fit(table):
     pd.testing.assert_frame_equal(read(table.to_csv(index=False)).frame, table)

@@ -130,3 +130,19 @@ def subtotals(values: np.ndarray) -> list[int]:
         elif abs(total := total + value) > 3 * largest:
             break
     return [first, *found] if found and found[-1] >= len(values) - 3 else []
+
+
+def are_sums(columns: list[np.ndarray], rows: list[int]) -> bool:
+    """Whether nearly every column shows each row to be the sum of differing rows above it.
+
+    One column is no evidence: in a sorted indicator, each 1 is the sum of the 1 before it.
+    """
+    table = np.column_stack(columns)
+    for start, row in zip([-1, *rows], rows, strict=False):
+        filled = ~np.isnan(table[row])
+        group = np.nan_to_num(table[start + 1 : row, filled])
+        agree = np.isclose(group.sum(axis=0), table[row, filled], rtol=1e-3)
+        differ = [len(set(column) - {0}) > 1 for column in group.T[agree]]
+        if agree.mean() < 0.75 or not any(differ):
+            return False
+    return True

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from anidash.data.columns import counted, listing, quoted
-from anidash.data.files.arithmetic import ORDER, Match, Running, matches_of, subtotals
+from anidash.data.files.arithmetic import ORDER, Match, Running, are_sums, matches_of, subtotals
 from anidash.data.files.forms import Form, column_form, filled, form, holds_figures
 from anidash.data.files.grid import Cells, Row
 from anidash.errors import InputError
@@ -248,7 +248,7 @@ class Ending:
     def _subtotals(self, values: list[np.ndarray]) -> list[int]:
         for column in values:
             rows = subtotals(column)
-            if rows and 2 * len(rows) < len(column):
+            if rows and 2 * len(rows) < len(column) and are_sums(values, rows):
                 words = [
                     set(re.findall(r"[^\W\d]+|^$", "\n".join(self._row(i)), re.MULTILINE))
                     for i in (0, *rows[:20])
