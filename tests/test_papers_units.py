@@ -1,11 +1,9 @@
 """Saving, resuming and spreading the units of work."""
 
 import json
-import re
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -58,7 +56,8 @@ def changed(key, value):
         changed("result", {"values": [0.1, 0.2, 0.3], "gap": None}),
         changed("format", units.FORMAT + 1),
         changed("made_by", {}),
-        changed("made_by", units.made_by() | {"numpy": "1.0"}),
+        changed("made_by", units.library_versions() | {"version": 1, "numpy": "1.0"}),
+        changed("made_by", units.library_versions() | {"code": "of no release"}),
         changed("unit", {"settings": []}),
     ],
 )
@@ -71,30 +70,17 @@ def test_a_damaged_file_is_computed_again_and_mended(work, calls, tmp_path, dama
     assert (calls, file.read_bytes()) == ([0, 0], whole)
 
 
-def test_results_of_other_code_are_not_reused(work, calls, tmp_path, monkeypatch):
-    run_units(work[:1], None, SILENT, tmp_path)
-    other = units.made_by() | {"code": "edited"}
-    monkeypatch.setattr(units, "made_by", lambda: other)
-    run_units(work[:1], None, SILENT, tmp_path)
-    assert calls == [0, 0]
+def test_raising_a_units_version_computes_it_again_and_no_other(work, calls, tmp_path):
+    run_units(work[:2], None, SILENT, tmp_path)
+    for _ in range(2):
+        run_units([work[0], replace(work[1], version=2)], None, SILENT, tmp_path)
+    assert calls == [0, 1, 1]
 
 
 def test_notes_in_other_words_change_no_result(work, calls, tmp_path):
     for notes in ["'a' is constant."], ["'a' never changes."]:
         run_units([replace(work[0], settings={"seed": 0, "notes": notes})], None, SILENT, tmp_path)
     assert calls == [0]
-
-
-def test_the_digest_covers_all_that_the_experiments_import():
-    package = Path(units.__file__).parents[1]
-    files = [
-        file
-        for part in map(package.joinpath, units.COMPUTING)
-        for file in (part.rglob("*.py") if part.is_dir() else [part])
-    ]
-    text = "".join(file.read_text("utf-8") for file in files)
-    imported = set(re.findall(r"(?m)^from anidash\.(\w+)", text)) - {"errors", "files"}
-    assert imported <= {Path(part).stem for part in units.COMPUTING}
 
 
 def test_results_of_other_tables_are_not_reused(work, calls, tmp_path):

@@ -94,8 +94,8 @@ def test_saved_fits_are_reused_unless_corrected(release, corrected, tmp_path, mo
         archive.extractall(tmp_path)
     stored = [json.loads(file.read_bytes()) for file in tmp_path.iterdir()]
     by_call = {call(fit["unit"]): fit for fit in stored}
-    same_libraries = stored[0]["made_by"] | {"code": units.made_by()["code"]}
-    monkeypatch.setattr(units, "made_by", lambda: same_libraries)
+    same_libraries = {name: stored[0]["made_by"][name] for name in units.LIBRARIES}
+    monkeypatch.setattr(units, "library_versions", lambda: same_libraries)
     monkeypatch.setattr(units.Unit, "compute", lambda unit, report: {"anew": True})
     work = [u for name in EXPERIMENTS for u in import_module(f"anidash.papers.{name}").plan(True)]
     fits = [by_call[call(unit.identity)] for unit in work]
@@ -106,7 +106,7 @@ def test_saved_fits_are_reused_unless_corrected(release, corrected, tmp_path, mo
         u.label for u, fit, got in zip(work, fits, results, strict=True) if got != fit["result"]
     ]
     assert len(work) == len(stored)
-    assert len(anew) == corrected, f"Is {stored[0]['made_by']['code']} in units.RELEASES?"
+    assert len(anew) == corrected
     assert all("MIFS" in label for label in anew)
 
 

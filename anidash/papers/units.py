@@ -1,9 +1,8 @@
 """Independent units of work, and the files that let an interrupted run resume.
 
-A saved unit is one JSON object: ``format``, ``made_by`` (a digest of the code, and the libraries'
-versions), ``unit`` (function, settings and a digest of the table), ``result`` and its ``checksum``.
-It is reused only if all of those match, though the code may be an earlier release's. Anything else
-is computed again and overwritten.
+A saved unit is one JSON object: ``format``, ``made_by`` (the unit's version and the libraries'),
+``unit`` (function, settings and a digest of the table), ``result`` and its ``checksum``. It is
+reused only if all of those match. Anything else is computed again and overwritten.
 """
 
 import hashlib
@@ -24,22 +23,10 @@ from anidash.core.workers import has_workers, in_workers, one_blas_thread
 from anidash.files import write_whole
 
 FORMAT = 1
-COMPUTING = (
-    "core",
-    "data",
-    "validation",
-    "fitting.py",
-    "estimators.py",
-    "methods",
-    "comparison",
-    "papers",
-)
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
-RELEASES = {
-    # 0.1.0, whose MIFS has bins of equal width, which outliers collapse.
-    "2027862cf0246734c39dc3cb05a6349db90158d83a5f485ee816ee7c0df08d03": ("MIFS",),
-}
-"""Each earlier release's code, and how the names begin of the models whose results were wrong."""
+RELEASE_0_1 = "2027862cf0246734c39dc3cb05a6349db90158d83a5f485ee816ee7c0df08d03"
+RELEASE_0_2 = "77f6490d21fc8fbaada8333416a9ea21ba75db185dfc1278b674d8cce433bb34"
+"""The digests of their source, which these releases saved in place of a unit's version."""
 
 Record = dict[str, Any]
 
@@ -49,6 +36,7 @@ class Unit:
     """The call ``function(report, *data, **settings)``, which returns numbers, text and arrays.
 
     The settings hold every seed. ``seconds`` is a rough cost, for scheduling and the progress bar.
+    Raise ``version`` when a change to the code changes the result, so that saved ones are redone.
     """
 
     label: str
@@ -56,6 +44,7 @@ class Unit:
     settings: Record
     seconds: float = 1.0
     data: tuple[Any, ...] = ()
+    version: int = 1
 
     @cached_property
     def identity(self) -> Record:
@@ -76,7 +65,7 @@ def run_units(
 ) -> list[Record]:
     """The units' results, in order. With a ``folder``, each is saved there as it finishes."""
     saved = {} if folder is None else _load(folder)
-    results = [saved.get(_key(unit.identity)) for unit in units]
+    results = [saved.get(_key(unit.identity, unit.version)) for unit in units]
     # The longest go first, so that no core is left alone with one of them at the end.
     waiting = sorted(
         (index for index, result in enumerate(results) if result is None),
@@ -113,20 +102,12 @@ def run_units(
 
 
 @cache
-def made_by() -> Record:
-    """All that a result depends on besides its unit. An edit changes it; a version would not."""
-    package = Path(__file__).parents[1]
-    files = [
-        file
-        for part in map(package.joinpath, COMPUTING)
-        for file in (sorted(part.rglob("*.py")) if part.is_dir() else [part])
-    ]
-    code = _digest([file.read_text(encoding="utf-8") for file in files])
-    return {"code": code, **{name: version(name) for name in LIBRARIES}}
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
 
 
-def _envelope(identity: Record, result: Record, code: str) -> Record:
-    stamps = {"format": FORMAT, "made_by": made_by() | {"code": code}, "unit": identity}
+def _envelope(identity: Record, result: Record, stamp: Record) -> Record:
+    stamps = {"format": FORMAT, "made_by": stamp | library_versions(), "unit": identity}
     return {**stamps, "checksum": _digest(result), "result": result}
 
 
@@ -135,28 +116,35 @@ def _path(folder: Path, unit: Unit) -> Path:
 
 
 def _save(folder: Path, unit: Unit, result: Record) -> None:
-    saved = _envelope(unit.identity, result, made_by()["code"])
+    saved = _envelope(unit.identity, result, {"version": unit.version})
     write_whole(_path(folder, unit), json.dumps(saved).encode())
 
 
 def _load(folder: Path) -> dict[str, Record]:
     """The results that can be reused, by `_key`."""
-    # Read now, so that an edit made during the run is not stamped on its results.
-    corrected = {**RELEASES, made_by()["code"]: ()}
     results = {}
     for file in folder.glob("*-*.json"):
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             saved = json.loads(file.read_bytes())
-            identity, result, code = saved["unit"], saved["result"], saved["made_by"]["code"]
-            wrong = identity["settings"].get("model", "").startswith(corrected[code])
-            if not wrong and saved == _envelope(identity, result, code):
-                results[_key(identity)] = result
+            identity, result, made_by = saved["unit"], saved["result"], saved["made_by"]
+            stamp = {key: made_by[key] for key in made_by.keys() & {"version", "code"}}
+            if saved == _envelope(identity, result, stamp):
+                results[_key(identity, _saved_version(saved))] = result
     return results
 
 
-def _key(identity: Record) -> str:
+def _saved_version(saved: Record) -> int | None:
+    """Version 1 is what 0.2.0 computed, and 0.1.0 too but for MIFS, whose bins were wrong."""
+    code = saved["made_by"].get("code")
+    is_mifs = saved["unit"]["settings"].get("model", "").startswith("MIFS")
+    if code == RELEASE_0_2 or (code == RELEASE_0_1 and not is_mifs):
+        return 1
+    return saved["made_by"].get("version")
+
+
+def _key(identity: Record, unit_version: int | None) -> str:
     """The notes on a table change no result, and another release may word them otherwise."""
-    return _digest(identity | {"settings": identity["settings"] | {"notes": None}})
+    return _digest([identity | {"settings": identity["settings"] | {"notes": None}}, unit_version])
 
 
 def _plain(value: Record) -> Record:
