@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from anidash.core.gains import Gains, MatrixGains, mean_relevance
 from anidash.core.path import Path, Stage, Trainer, path_with_or_without_decay, sharpen, walk
-from anidash.core.progress import Callback, Reporter
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule
 from anidash.data.problem import Problem, prepare
@@ -28,6 +27,7 @@ from anidash.fitting import (
     table_tags,
     usable_columns,
 )
+from anidash.parallel.progress import Callback, Reporter
 
 MAX_MATRIX_INPUTS = 300
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Callback
 from anidash.data.export import to_csv
 from anidash.files import write_whole
 from anidash.papers.running import Outcome, Table, run_experiments
 from anidash.papers.table import EXPERIMENTS, PAPERS
+from anidash.parallel.progress import Callback
 from anidash.plots.papers import figures
 from anidash.templates import fill
 

@@ -12,8 +12,8 @@ from rich import progress as bars
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
-from anidash.core.progress import Callback, Progress
 from anidash.methods.table import METHODS
+from anidash.parallel.progress import Callback, Progress
 from anidash.selection.wording import amount, spoken
 
 if TYPE_CHECKING:

@@ -237,10 +237,10 @@ def run_confounder(options):
 
 def run_tails(options):
     """10,000 columns that have nothing to do with the target: how many p values are small?"""
-    from anidash.core.progress import SILENT
     from anidash.discovery.associated import associated_p_values
     from anidash.discovery.study import make_study
     from anidash.discovery.views import make_views
+    from anidash.parallel.progress import SILENT
 
     levels = np.array([1e-2, 1e-3, 1e-4])
     show("table", "tests", *(f"p ≤ {level:g}" for level in levels), "least p")

@@ -10,8 +10,8 @@ from anidash.app.state.explore import Explore
 from anidash.app.state.lessons import LESSONS
 from anidash.app.state.papers import Reproducing
 from anidash.app.state.source import Source
-from anidash.core.progress import Progress
 from anidash.data.examples import EXAMPLES, Example
+from anidash.parallel.progress import Progress
 
 
 def run(code):

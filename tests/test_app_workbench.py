@@ -11,7 +11,7 @@ import pytest
 from anidash import ANISelector, InputError, dashboard, read_table
 from anidash.app.state.prices import Prices
 from anidash.app.worker import Worker
-from anidash.core.progress import Progress, Provisional
+from anidash.parallel.progress import Progress, Provisional
 
 pytestmark = pytest.mark.usefixtures("cheap_fits")
 AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"

@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from anidash.app.panels import Status
 from anidash.app.worker import Worker
-from anidash.core.progress import Reporter
 from anidash.errors import InputError
+from anidash.parallel.progress import Reporter
 
 
 def endless(started, ended):

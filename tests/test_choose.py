@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 import anidash as ad
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection import association, choose
 from anidash.selection.blending import best_weights
 from anidash.selection.changes import Change

@@ -13,9 +13,9 @@ from anidash import Cancelled, InputError, compare, load_example
 from anidash.comparison import comparing
 from anidash.comparison.comparing import combine
 from anidash.comparison.trial import Split, run_trial
-from anidash.core.progress import Reporter
-from anidash.core.workers import run_tasks
 from anidash.methods.restarts import Training
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import run_tasks
 from anidash.validation.agreement import agreement
 
 XOR = load_example("xor", n_rows=240, n_noise=3, random_state=0)

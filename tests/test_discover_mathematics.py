@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from anidash.core.progress import SILENT
 from anidash.discovery.associated import associated_p_values
 from anidash.discovery.clusters import find_likeness
 from anidash.discovery.curves import Curves, unit
@@ -17,6 +16,7 @@ from anidash.discovery.strata import make_strata
 from anidash.discovery.study import make_study
 from anidash.discovery.terms import Terms
 from anidash.discovery.views import make_views
+from anidash.parallel.progress import SILENT
 
 
 def shuffled(y):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from anidash import InputError, compare, rank
-from anidash.core.progress import SILENT
 from anidash.methods.running import UNTRUSTED, make_job, run
+from anidash.parallel.progress import SILENT
 
 FAST = {
     "ani": {"n_bootstrap": 4, "max_steps": 60, "noise_variance": [0.01, 0.1]},

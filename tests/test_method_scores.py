@@ -17,9 +17,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from anidash import ANIClassifier, InputError, load_example, rank
 from anidash.core.ordinary import predict
-from anidash.core.progress import SILENT
 from anidash.methods import mifs
 from anidash.methods.running import UNTRUSTED, make_job, run
+from anidash.parallel.progress import SILENT
 
 
 @pytest.fixture(scope="module")

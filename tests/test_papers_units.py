@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anidash.core.progress import SILENT, Reporter
 from anidash.errors import Cancelled
 from anidash.papers import claims, units
 from anidash.papers.units import Unit, run_units
+from anidash.parallel.progress import SILENT, Reporter
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import anidash as ad
-from anidash.core.progress import SILENT
-from anidash.core.workers import run_tasks
 from anidash.discovery import associated, needed
 from anidash.papers.units import Unit, run_units
+from anidash.parallel.progress import SILENT
+from anidash.parallel.workers import run_tasks
 from anidash.selection import elimination
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}

@@ -12,9 +12,9 @@ import pytest
 
 import anidash as ad
 from anidash import plots
-from anidash.core.progress import Progress
 from anidash.data.examples import arm_position
 from anidash.methods.ranking import Boundary, Ranking
+from anidash.parallel.progress import Progress
 from anidash.plots import theme
 from anidash.plots.robot import MIXES, mixing_cost
 from anidash.plots.scales import Scale, number, spread_apart

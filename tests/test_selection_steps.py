@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 
 import anidash as ad
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.progress import SILENT, Reporter
 from anidash.selection import association, blending, changes, deciding, limits, signal, workspace
 from anidash.selection.constraints import check_constraints
 from anidash.selection.elimination import eliminate

@@ -13,10 +13,10 @@ import pytest
 from sklearn.base import clone
 
 import anidash as ad
-from anidash.core.progress import SILENT
 from anidash.papers import units
 from anidash.papers.running import run_experiments
 from anidash.papers.table import EXPERIMENTS
+from anidash.parallel.progress import SILENT
 
 STORED = Path(__file__).with_name("stored")
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import anidash as ad
-from anidash.core.progress import SILENT, Reporter
-from anidash.core.threads import run_in_threads, share
-from anidash.core.workers import run_tasks
+from anidash.parallel.progress import SILENT, Reporter
+from anidash.parallel.threads import run_in_threads, share
+from anidash.parallel.workers import run_tasks
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 3])

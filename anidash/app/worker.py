@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import traitlets
 from threadpoolctl import threadpool_limits
 
-from anidash.core.progress import Progress
 from anidash.errors import Cancelled, InputError
+from anidash.parallel.progress import Progress
 
 T = TypeVar("T")
 REPORT_SECONDS = 0.15

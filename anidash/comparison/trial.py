@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.ordinary import Perceptron, Rows, predict
-from anidash.core.progress import SILENT, Reporter
-from anidash.core.workers import one_blas_thread
 from anidash.methods.restarts import Training
 from anidash.methods.running import UNTRUSTED, make_job, option_names, run, to_ranking
+from anidash.parallel.progress import SILENT, Reporter
+from anidash.parallel.workers import one_blas_thread
 
 
 @dataclass(frozen=True)

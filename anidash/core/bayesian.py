@@ -12,7 +12,7 @@ import numpy as np
 
 from anidash.core.hmc import Chains
 from anidash.core.network import Architecture, Networks, Pass
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.progress import SILENT, Reporter
 
 VAGUE, LESS_VAGUE = 0.5, 1.0
 INPUT_WIDTH, INNER_WIDTH, NOISE_WIDTH = 0.05, 0.5, 0.05

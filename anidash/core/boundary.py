@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.progress import SILENT, Reporter
 
 HALVINGS = 24
 MAX_ROUNDS = 5

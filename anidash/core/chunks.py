@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from anidash.core.gains import mean_relevance
-from anidash.core.progress import Reporter
 from anidash.core.training import Learners, Sample, Schedule, train
-from anidash.core.workers import run_tasks
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import run_tasks
 
 LONG_TABLE = 10_000
 """Rows from which training runs long enough to repay starting a second process."""

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.progress import SILENT, Reporter
 
 ALTERNATIONS = 8
 MAX_COMPRESSED = 1000

@@ -12,8 +12,8 @@ from scipy.optimize import OptimizeResult, minimize
 from scipy.special import softmax
 
 from anidash.core.network import Architecture, Networks, Pass
-from anidash.core.progress import SILENT, Reporter
 from anidash.errors import InputError
+from anidash.parallel.progress import SILENT, Reporter
 
 ROWS_A_PASS = 2048
 FLAT = 0.01

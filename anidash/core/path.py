@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from anidash.core.chunks import train_in_chunks
-from anidash.core.progress import Reporter
 from anidash.core.resampling import estimate_632, mean_where
 from anidash.core.training import Learners, Sample, Schedule
+from anidash.parallel.progress import Reporter
 
 PILOT_REPLICATES = 7
 SPAN = np.logspace(-1, 0.5, 6)

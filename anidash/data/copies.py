@@ -13,9 +13,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from anidash.core.progress import SILENT, Reporter
 from anidash.data.duplicates import SAMPLE_CELLS, row_keys, sample_rows
 from anidash.data.problem import Problem
+from anidash.parallel.progress import SILENT, Reporter
 
 MANY = 0.05
 """The share of rows that must be copies. Fewer lower an error by less than its own noise."""

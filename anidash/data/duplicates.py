@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from anidash.core.progress import Reporter
 from anidash.data.cells import to_levels
 from anidash.data.problem import Problem
+from anidash.parallel.progress import Reporter
 
 NEAR = 0.995
 FEWEST_ROWS = 10

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import SILENT, Reporter
 from anidash.data.cells import holds_numbers, to_numbers
 from anidash.data.codes import coded_columns, codes_among
 from anidash.data.columns import as_frame, counted, listing, quoted
@@ -18,6 +17,7 @@ from anidash.data.leaks import leaking_columns
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.data.subjects import Subject, find_subject
+from anidash.parallel.progress import SILENT, Reporter
 
 SMALL_CLASS = 5
 MOST_OF_A_KIND = 10

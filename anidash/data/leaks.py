@@ -10,11 +10,11 @@ from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
-from anidash.core.progress import Reporter
 from anidash.data.cells import to_levels
 from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
 from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem
+from anidash.parallel.progress import Reporter
 
 FEWEST_ROWS = 20
 MOST_ROWS = 4000

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from anidash.core.progress import Reporter
 from anidash.data.cells import holds_numbers, to_levels
 from anidash.data.duplicates import sample_rows
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
 from anidash.data.problem import Problem
+from anidash.parallel.progress import Reporter
 
 FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
 """Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from anidash.core.progress import Callback, Reporter
-from anidash.core.workers import one_blas_thread
 from anidash.data.columns import quoted
 from anidash.data.encoding import SET_ASIDE
 from anidash.discovery import wording
@@ -22,6 +20,8 @@ from anidash.discovery.study import Study, make_study
 from anidash.discovery.views import make_views
 from anidash.errors import InputError
 from anidash.fitting import generator
+from anidash.parallel.progress import Callback, Reporter
+from anidash.parallel.workers import one_blas_thread
 
 
 def discover(

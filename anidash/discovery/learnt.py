@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.core.progress import Reporter
 from anidash.discovery.curves import unit
 from anidash.discovery.study import Study
+from anidash.parallel.progress import Reporter
 from anidash.selection.blending import mix
 from anidash.selection.learners import linear, trees
 from anidash.selection.learners.protocol import Learner, Model

@@ -17,8 +17,6 @@ from math import isqrt
 import numpy as np
 from scipy.spatial import KDTree
 
-from anidash.core.progress import Reporter
-from anidash.core.workers import run_tasks
 from anidash.data.scaling import Scaler, profile
 from anidash.discovery.clusters import Likeness
 from anidash.discovery.curves import (
@@ -46,6 +44,8 @@ from anidash.discovery.terms import (
     with_pairs,
 )
 from anidash.discovery.views import BETWEEN, View
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import run_tasks
 
 SHARES = np.array([0.7, 0.2, 0.1])
 """Of the error rate, for a column's own curves, its products and the learners. Most effects show in

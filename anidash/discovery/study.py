@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Reporter
 from anidash.data import cells
 from anidash.data.columns import as_frame, counted, find_column, listing, quoted
 from anidash.data.encoding import SET_ASIDE
@@ -18,6 +17,7 @@ from anidash.data.target import as_target_frame
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
 from anidash.errors import InputError
+from anidash.parallel.progress import Reporter
 from anidash.validation.folds import FEWEST_UNITS, sample_rows
 
 FEWEST_ROWS = 10

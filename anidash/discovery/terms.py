@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from anidash.core.progress import Reporter
 from anidash.discovery.curves import NEGLIGIBLE, Curves, leading, shares, sides, unit, without
 from anidash.discovery.study import Study
 from anidash.discovery.views import View
+from anidash.parallel.progress import Reporter
 
 MOST_STEPS = 40
 """Further columns are weak ones, which the learners and the ridge regressions take care of."""

@@ -12,10 +12,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from anidash.core.ordinary import Rows
-from anidash.core.progress import Reporter
-from anidash.core.workers import run_tasks
 from anidash.methods.job import Average, Evidence, Job
 from anidash.methods.options import check_count
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import run_tasks
 
 CELLS_A_TREE = 60_000
 """Rows drawn × inputs tried at a split. It bounds the time between two chances to stop."""

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from anidash.core.ordinary import Rows
-from anidash.core.progress import Reporter
 from anidash.data.encoding import Encoder
 from anidash.data.problem import Problem
 from anidash.data.target import Target
 from anidash.methods.ranking import Boundary
+from anidash.parallel.progress import Reporter
 from anidash.validation.folds import Folds, make_folds, stopping_split
 
 

@@ -8,9 +8,9 @@ targets. ``anisotropic=False`` is linear NI, or ridge regression, scored by the 
 import numpy as np
 
 from anidash.core.linear import Design, Linear, effective_parameters, linear_ani, ridge
-from anidash.core.progress import Reporter
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_amount, check_choice
+from anidash.parallel.progress import Reporter
 
 PATH = np.logspace(1, -7, 25)
 """σ² over the number of columns, which is what sets the lasso's penalty."""

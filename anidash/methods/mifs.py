@@ -11,9 +11,9 @@ few outliers leave nearly all values in one bin of equal width. And we correct e
 
 import numpy as np
 
-from anidash.core.progress import Reporter
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_amount, check_count
+from anidash.parallel.progress import Reporter
 
 MAX_WORK = 200_000_000
 """Rows × columns × greedy steps, in one run."""

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from anidash.core.ordinary import Perceptron, Rows
-from anidash.core.progress import SILENT, Reporter
 from anidash.methods.job import Evidence, Job
 from anidash.methods.restarts import Training, evidence, reading_reports, train_restarts
+from anidash.parallel.progress import SILENT, Reporter
 
 OPTIONS = list(Training.__dataclass_fields__)
 

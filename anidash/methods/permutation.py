@@ -10,10 +10,10 @@ encoded columns of a category move together, and only the trees that use them ar
 import numpy as np
 
 from anidash.core.ordinary import Rows
-from anidash.core.progress import Reporter
 from anidash.methods.forest import Forest, evidence, grow_forests
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_count
+from anidash.parallel.progress import Reporter
 
 MAX_ROWS = 2000
 """Held-out rows used of each fold."""

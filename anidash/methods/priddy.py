@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from anidash.core.ordinary import Perceptron
-from anidash.core.progress import Reporter
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_count
 from anidash.methods.restarts import Training, evidence, reading_reports, train_restarts
+from anidash.parallel.progress import Reporter
 
 OPTIONS = list(Training.__dataclass_fields__)
 MAX_EVALUATIONS = 500_000

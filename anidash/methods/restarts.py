@@ -13,11 +13,11 @@ import numpy as np
 from anidash.core.basis import BasisNetwork
 from anidash.core.network import Architecture
 from anidash.core.ordinary import Committee, Network, Perceptron, Rows, Trained, predict, train
-from anidash.core.progress import Reporter
-from anidash.core.workers import run_tasks
 from anidash.errors import InputError
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_amount, check_choice, check_count, layer_sizes
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import run_tasks
 
 TRAINING_SHARE = 0.85
 """Of the progress bar; the rest is for reading the networks."""

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Reporter
-from anidash.core.workers import one_blas_thread
 from anidash.data.columns import listing
 from anidash.data.inspection import inspect
 from anidash.data.limits import FEWEST_UNITS
@@ -20,6 +18,8 @@ from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_choice
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import find_method
+from anidash.parallel.progress import Reporter
+from anidash.parallel.workers import one_blas_thread
 from anidash.validation.folds import Folds, independent_units, sample_rows
 from anidash.validation.scores import HeldOut
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from anidash.errors import InputError
 
 if TYPE_CHECKING:
-    from anidash.core.progress import Callback
     from anidash.methods.job import Evidence
     from anidash.methods.ranking import Ranking
+    from anidash.parallel.progress import Callback
 
 
 @dataclass(frozen=True)
@@ -151,8 +151,8 @@ def rank(
     >>> sorted(rank(data.X, data.y, method="gvs", random_state=0).order[:2])
     ['x1', 'x2']
     """
-    from anidash.core.progress import Reporter
     from anidash.methods.running import rank_table
+    from anidash.parallel.progress import Reporter
 
     arguments = {
         "X": X,

@@ -14,9 +14,9 @@ from anidash.core.linear import (
     ridge,
     smoother_parameters,
 )
-from anidash.core.progress import Reporter
 from anidash.estimators import ANIRegressor
 from anidash.papers.units import Record
+from anidash.parallel.progress import Reporter
 
 TRUE_WEIGHTS = np.array([3, 1.5, 0, 0, 2, 0, 0, 0])
 N_ROWS, NOISE = 50, 3.0

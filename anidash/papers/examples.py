@@ -13,13 +13,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from anidash.core.progress import Reporter
 from anidash.data.examples import EXAMPLES, Dataset, load_example
 from anidash.papers import networks, published
 from anidash.papers.neighbours import FlexibleNeighbours
 from anidash.papers.networks import mean_and_spread, select
 from anidash.papers.trees import COMPLEXITIES, LinearSplitTree
 from anidash.papers.units import Record, Unit
+from anidash.parallel.progress import Reporter
 
 ARCHITECTURE = {"hidden": [10], "direct": False, "scaling": "iqr"}
 CART, LINEAR, KNN, FLEXIBLE = published.RIVALS

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import SILENT, Reporter
 from anidash.data.examples import EXAMPLES, Dataset, load_example
 from anidash.estimators import ANIClassifier, ANIRegressor
 from anidash.methods.table import rank
 from anidash.papers import published
 from anidash.papers.published import Printed
 from anidash.papers.units import Record, Unit
+from anidash.parallel.progress import SILENT, Reporter
 
 Summary = tuple[dict[str, pd.DataFrame], list[str]]
 """Tables by caption, and notes."""

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from anidash.core.progress import Callback, Reporter
 from anidash.errors import InputError
 from anidash.papers.table import EXPERIMENTS, find_experiment
 from anidash.papers.terms import terms_in
 from anidash.papers.units import run_units
+from anidash.parallel.progress import Callback, Reporter
 
 Table = tuple[Any, Any, str]
 """A user's inputs, their classes, and what to call them."""

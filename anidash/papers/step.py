@@ -14,11 +14,11 @@ from scipy import stats
 
 from anidash.core.network import Architecture
 from anidash.core.ordinary import Perceptron, Rows, train
-from anidash.core.progress import Reporter
 from anidash.data.examples import load_example
 from anidash.estimators import ANIRegressor
 from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
+from anidash.parallel.progress import Reporter
 
 HIDDEN = 10
 GRID = np.linspace(-0.99, 0.99, 100)

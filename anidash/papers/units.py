@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import SILENT, Progress, Reporter
-from anidash.core.workers import has_workers, in_workers, one_blas_thread
 from anidash.files import write_whole
+from anidash.parallel.progress import SILENT, Progress, Reporter
+from anidash.parallel.workers import has_workers, in_workers, one_blas_thread
 
 FORMAT = 1
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")

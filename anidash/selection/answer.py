@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.changes import Changes, measure
 from anidash.selection.decision import Decision
 from anidash.selection.model import Parts, fit_final

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special, stats
 
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.progress import SILENT, Reporter
 
 FALSE_SHARE = 0.05
 """Of the columns that are said to go with something."""

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.optimize import nnls
 
-from anidash.core.progress import Reporter
-from anidash.core.threads import run_in_threads
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import run_in_threads
 from anidash.selection.learners.protocol import Judged, Learner
 from anidash.selection.workspace import Workspace
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases
 from anidash.selection.choose import rise
 from anidash.selection.judging import Judge, changed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection import choose
 from anidash.selection.blending import mix
 from anidash.selection.changes import against, measure, removals

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.blending import judge_together
 from anidash.selection.judging import Judge
 from anidash.selection.path import Path

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases
 from anidash.selection.blending import Blend, able, idle, judge_together
 from anidash.selection.judging import Judge

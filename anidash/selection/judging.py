@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from anidash.core.progress import Reporter
-from anidash.core.threads import run_in_threads
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import run_in_threads
 from anidash.selection.blending import Blend, able, idle, judge_together
 from anidash.selection.learners.protocol import Judged, Learner
 from anidash.selection.scoring import Scorecard, Trial

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection import choose
 from anidash.selection.decision import NEXT_TO_NOTHING, Decision, moved, settled
 from anidash.selection.judging import changed

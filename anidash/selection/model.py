@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Reporter
-from anidash.core.threads import run_in_threads
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import run_in_threads
 from anidash.selection.blending import Blend, mix
 from anidash.selection.judging import Judge
 from anidash.selection.learners import ani, linear, own, trees

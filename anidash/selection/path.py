@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection import choose
 from anidash.selection.association import discoveries
 from anidash.selection.elimination import Step, eliminate

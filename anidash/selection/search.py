@@ -11,7 +11,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases
 from anidash.selection.elimination import places
 from anidash.selection.judging import Judge, changed

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Provisional, Reporter
-from anidash.core.threads import run_in_threads
 from anidash.data.encoding import fit_encoder
 from anidash.data.inspection import inspect
 from anidash.data.problem import Problem
 from anidash.errors import InputError
+from anidash.parallel.progress import Provisional, Reporter
+from anidash.parallel.threads import run_in_threads
 from anidash.selection import account
 from anidash.selection.answer import Answer, answer, on_all_columns
 from anidash.selection.choose import allowance

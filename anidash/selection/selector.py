@@ -19,8 +19,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from anidash import files
-from anidash.core.progress import Callback, Progress, Provisional, Reporter
-from anidash.core.workers import one_blas_thread
 from anidash.data.columns import as_frame
 from anidash.data.frames import take_columns
 from anidash.data.target import Target
@@ -29,6 +27,8 @@ from anidash.fitting import (
     record_columns,
     table_tags,
 )
+from anidash.parallel.progress import Callback, Progress, Provisional, Reporter
+from anidash.parallel.workers import one_blas_thread
 from anidash.selection import model, selecting
 from anidash.selection.constraints import check_constraints, mask_of
 from anidash.selection.learners import trees

@@ -8,7 +8,7 @@ little. Luck seldom sways all three, and a weak signal sways each a little.
 import numpy as np
 from scipy.special import ndtr
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases, ranked
 from anidash.selection.study import Study
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from anidash.core.progress import Reporter
 from anidash.data.problem import Problem
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases, bases
 from anidash.selection.constraints import Constraints
 from anidash.selection.judging import Judge

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from anidash.core.progress import Reporter
-from anidash.core.threads import run_in_threads
 from anidash.data import cells
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import run_in_threads
 from anidash.selection.model import Final, outputs
 from anidash.selection.workspace import Workspace
 

@@ -7,7 +7,7 @@ must show that it helps. So must an exact copy of a better item.
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.association import Bases, discoveries
 from anidash.selection.choose import first_not_worse
 from anidash.selection.judging import Judge, changed

@@ -11,8 +11,8 @@ import numpy as np
 from anidash.core.gains import Gains, mean_relevance
 from anidash.core.network import Architecture, Networks
 from anidash.core.path import sharpen
-from anidash.core.progress import Reporter
 from anidash.core.training import Learners, Sample, Schedule, train
+from anidash.parallel.progress import Reporter
 from anidash.selection.learners.protocol import Fitted, Judged, Model
 from anidash.selection.workspace import Workspace, widened
 

@@ -13,8 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from anidash.core.path import squared_distance
-from anidash.core.progress import Reporter
 from anidash.errors import InputError
+from anidash.parallel.progress import Reporter
 from anidash.selection.learners.protocol import Fitted, Judged, Model
 from anidash.selection.workspace import Workspace
 

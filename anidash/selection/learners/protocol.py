@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from anidash.core.progress import Reporter
+from anidash.parallel.progress import Reporter
 from anidash.selection.workspace import Workspace
 
 Model = dict[str, Any]

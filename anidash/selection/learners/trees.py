@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from anidash.core.progress import Reporter
-from anidash.core.threads import share
 from anidash.errors import InputError
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import share
 from anidash.selection.learners.protocol import Fitted, Judged, Model
 from anidash.selection.workspace import Workspace
 

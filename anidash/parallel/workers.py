@@ -16,8 +16,8 @@ from joblib.parallel import (
 )
 from threadpoolctl import ThreadpoolController
 
-from anidash.core.cluster import is_cluster, on_cluster
-from anidash.core.progress import SILENT, Reporter
+from anidash.parallel.cluster import is_cluster, on_cluster
+from anidash.parallel.progress import SILENT, Reporter
 
 Result = TypeVar("Result")
 TICK_SECONDS = 0.05

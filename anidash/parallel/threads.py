@@ -15,8 +15,8 @@ from typing import TypeVar
 from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import ThreadingBackend, get_active_backend
 
-from anidash.core.progress import Progress, Reporter
-from anidash.core.workers import TICK_SECONDS, one_blas_thread, run_tasks
+from anidash.parallel.progress import Progress, Reporter
+from anidash.parallel.workers import TICK_SECONDS, one_blas_thread, run_tasks
 
 Result = TypeVar("Result")
 _here = local()

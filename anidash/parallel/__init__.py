@@ -1,0 +1,1 @@
+"""Progress, cancellation, and running tasks in threads, processes or a Dask cluster."""
