@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from anidash import dashboard
+from anidash.app.explore.exploration import Settings, explore
+from anidash.app.explore.lessons import LESSONS
+from anidash.app.explore.state import Explore
+from anidash.app.papers.state import Reproducing
 from anidash.app.shell import Dashboard
-from anidash.app.state.exploration import Settings, explore
-from anidash.app.state.explore import Explore
-from anidash.app.state.lessons import LESSONS
-from anidash.app.state.papers import Reproducing
-from anidash.app.state.source import Source
+from anidash.app.source.state import Source
 from anidash.data.examples import EXAMPLES, Example
 from anidash.parallel.progress import Progress
 
@@ -206,7 +206,7 @@ def test_an_unknown_page_is_named_and_voilas_address_is_read(monkeypatch):
 
 
 def test_a_link_to_a_full_run_waits_for_run_and_then_counts_as_work_to_lose(monkeypatch):
-    monkeypatch.setattr("anidash.app.state.papers.run_experiment", lambda *_, **__: None)
+    monkeypatch.setattr("anidash.app.papers.state.run_experiment", lambda *_, **__: None)
     state = Reproducing()
     state.visit({"experiment": "step", "quick": "False"})
     assert state.result is None and not state.has_full_run

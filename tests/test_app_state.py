@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from anidash import InputError, dashboard
-from anidash.app.state.comparing import Comparing, Comparison, Contest
-from anidash.app.state.source import BUNDLED, Source
+from anidash.app.compare.state import Comparing, Comparison, Contest
+from anidash.app.source.state import BUNDLED, Source
 
 pytestmark = pytest.mark.usefixtures("cheap_fits")
 

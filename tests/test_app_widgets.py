@@ -11,7 +11,7 @@ import traitlets
 from anidash.app import transfer
 from anidash.app.controls import Choice, Number, Option, bound
 from anidash.app.figure import FigureView
-from anidash.app.state.settings import Whole
+from anidash.app.settings import Whole
 from anidash.app.table import Table
 from anidash.app.transfer import Upload
 from anidash.app.worker import Worker

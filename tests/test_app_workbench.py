@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from anidash import ANISelector, InputError, dashboard, read_table
-from anidash.app.state.prices import Prices
 from anidash.app.worker import Worker
+from anidash.app.your_data.prices import Prices
 from anidash.parallel.progress import Progress, Provisional
 
 pytestmark = pytest.mark.usefixtures("cheap_fits")

@@ -13,11 +13,11 @@ from click.testing import CliRunner
 from anidash import InputError, cli, load_example, read_table
 from anidash.errors import Cancelled
 from anidash.papers import claims, networks, published, radar, step
+from anidash.papers.figures import figures
 from anidash.papers.networks import DEFAULT, HEADINGS, PAPER, select
+from anidash.papers.reproduce import reproduce
 from anidash.papers.running import run_experiment
 from anidash.papers.table import EXPERIMENTS
-from anidash.plots.papers import figures
-from anidash.reproduce import reproduce
 
 
 def test_a_quick_radar_run_gives_its_order_beside_the_papers_and_its_doubt(outcomes):

@@ -73,11 +73,11 @@ class FirstKernel:
 
 def _stand_by() -> None:
     # Widgets are left out: they must be imported into a running kernel.
-    for module in ("app.state.exploration", "methods.running", "methods.ani"):
+    for module in ("app.explore.exploration", "methods.running", "methods.ani"):
         import_module(f"anidash.{module}")
     from ipykernel.kernelapp import launch_new_instance
 
-    from anidash.app.state.exploration import opening
+    from anidash.app.explore.exploration import opening
 
     if not opening_table():
         threading.Thread(target=opening, daemon=True).start()

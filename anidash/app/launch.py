@@ -17,12 +17,12 @@ class Loaded(anywidget.AnyWidget):
 
 def _prepare() -> None:
     try:
-        for module in ("app.shell", "app.pages.explore", "methods.running", "methods.ani"):
+        for module in ("app.shell", "app.explore.view", "methods.running", "methods.ani"):
             import_module(f"anidash.{module}")
     finally:
         _imported.set()
     if not opening_table():
-        from anidash.app.state.exploration import opening
+        from anidash.app.explore.exploration import opening
 
         opening()
 
@@ -59,7 +59,7 @@ def served(address: str = "") -> ipywidgets.Widget:
 
 def _open(address: str) -> ipywidgets.Widget:
     from anidash.app.shell import Dashboard
-    from anidash.app.state.source import Source
+    from anidash.app.source.state import Source
 
     source, table = Source(), opening_table()
     if table:

@@ -10,11 +10,11 @@ import anywidget
 import ipywidgets
 import traitlets
 
+from anidash.app.address import Addressed, Query, ignored
 from anidash.app.assets import asset
 from anidash.app.host import require_ipywidgets
 from anidash.app.panels import Status, show_only
-from anidash.app.state.address import Addressed, Query, ignored
-from anidash.app.state.source import Source
+from anidash.app.source.state import Source
 from anidash.app.worker import Worker
 from anidash.errors import InputError
 from anidash.plots import theme
@@ -138,7 +138,7 @@ def _query(address: str) -> Query:
 
 def _page_class(name: str) -> Any:
     """Imported on demand, so that the first page does not wait for the others' libraries."""
-    module = import_module(f"anidash.app.pages.{name.replace('-', '_')}")
+    module = import_module(f"anidash.app.{name.replace('-', '_')}.view")
     return getattr(module, f"{TITLES[name].title().replace(' ', '')}Page")
 
 

@@ -34,7 +34,7 @@ def reproduce(
     if (rest["file"] is None) != (target is None):
         raise InputError("--table and --target go together; give both or neither.")
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
-        from anidash.reproduce import PAGE, reproduce
+        from anidash.papers.reproduce import PAGE, reproduce
 
         table = None
         if target is not None:

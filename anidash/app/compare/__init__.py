@@ -1,0 +1,1 @@
+"""The Compare page: several methods on the shared table."""

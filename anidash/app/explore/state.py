@@ -1,0 +1,158 @@
+"""The Explore page: one method on one built-in problem, at one amount of noise."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from anidash.app.address import Addressed, Query, ignored
+from anidash.app.explore.exploration import Exploration, Settings, explore, opening, without_remedy
+from anidash.app.settings import Whole, seed_trait, toggled
+from anidash.app.worker import Job, Worker
+from anidash.data.examples import EXAMPLES, Dataset
+from anidash.errors import InputError
+from anidash.methods.table import METHODS
+
+SETTINGS = tuple(asdict(Settings()))
+
+
+class Explore(Addressed):
+    """Changing a setting runs again. ``step`` and ``highlight`` only change what is shown.
+
+    ``notice`` says what the page changed of its own accord.
+    """
+
+    dataset = traitlets.Enum(list(EXAMPLES), Settings.dataset)
+    method = traitlets.Enum(list(METHODS), Settings.method)
+    n_rows = Whole("The sample size", 10, 20_000)
+    n_noise = Whole("The number of noise inputs", 0, 200)
+    seed = seed_trait()
+
+    step = traitlets.Int()
+    highlight = traitlets.Any()
+    notice = traitlets.Unicode()
+
+    training = traitlets.Instance(Dataset, allow_none=True)
+    result = traitlets.Instance(Exploration, allow_none=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.worker = Worker()
+        # The σ² and the highlight of an address, until there is a result to show them on.
+        self._awaited: dict[str, str] = {}
+        self._holding = False
+        self.observe(self._follow_settings, list(SETTINGS))
+        self.observe(self._write_query, [*SETTINGS, "step", "highlight", "result"])
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(*(getattr(self, name) for name in SETTINGS))
+
+    @property
+    def is_stale(self) -> bool:
+        return self.result is None or self.result.settings != self.settings
+
+    def unfit(self, method: str) -> str | None:
+        """Why a method does not apply to the chosen dataset, if it does not."""
+        return METHODS[method].unfit(EXAMPLES[self.dataset].task)
+
+    def run(self) -> None:
+        if reason := self.unfit(self.method):
+            with self._without_running():
+                self.method = Settings.method
+            title = METHODS[self.method].title
+            self.notice = f"{without_remedy(reason)} The method is now {title}."
+        else:
+            self.notice = ""
+        settings, self.training = self.settings, None
+
+        def work(job: Job) -> Exploration:
+            if settings == Settings():
+                return opening()
+            return explore(settings, job.progress, partial(job.post, setattr, self, "training"))
+
+        self.worker.submit("Training", work, self._show)
+
+    def reset(self) -> None:
+        self.visit({})
+
+    def visit(self, query: Query) -> None:
+        with self._without_running():
+            problems = self.read(query, SETTINGS)
+        self._awaited = {name: query[name] for name in ("noise", "highlight") if name in query}
+        self.highlight = None
+        if self.result is None or self.is_stale:
+            self.run()
+        else:
+            self.worker.clear()
+            self.notice = ""
+            self._show(self.result)
+        self._complain(problems)
+        self._write_query()
+
+    def click(self, position: int | None) -> None:
+        if self.result is not None:
+            self.highlight = toggled(self.highlight, self.result.data.X.columns, position)
+
+    @traitlets.validate("step")
+    def _on_the_path(self, proposal: Any) -> int:
+        # A drag may still be arriving when a result with a shorter path replaces the last.
+        last = len(self.result.views) - 1 if self.result else 0
+        return min(max(proposal.value, 0), last)
+
+    @contextmanager
+    def _without_running(self) -> Iterator[None]:
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+
+    def _follow_settings(self, _change: object) -> None:
+        if not self._holding:
+            self._awaited = {}
+            self.run()
+
+    def _show(self, result: Exploration) -> None:
+        awaited, self._awaited = self._awaited, {}
+        step, highlight = result.best, awaited.get("highlight", self.highlight)
+        problems = []
+        if "noise" in awaited:
+            try:
+                step = _nearest(result.noise_variances, awaited["noise"])
+            except InputError as error:
+                problems.append(ignored("noise", awaited["noise"], str(error)))
+        if highlight not in list(result.data.X.columns):
+            if "highlight" in awaited:
+                problems.append(ignored("highlight", highlight, "There is no such column."))
+            highlight = None
+        with self.hold_trait_notifications():
+            self.result, self.step, self.highlight = result, step, highlight
+        self._complain(problems)
+        self._write_query()
+
+    def _complain(self, problems: list[str]) -> None:
+        self.worker.problem = " ".join([self.worker.problem, *problems]).strip()
+
+    def _write_query(self, _change: object = None) -> None:
+        view = {}
+        if self.result is not None and not self.is_stale and self.step != self.result.best:
+            view["noise"] = f"{self.result.noise_variances[self.step]:.3g}"
+        if self.highlight is not None:
+            view["highlight"] = str(self.highlight)
+        self.query = self.written(SETTINGS) | view | self._awaited
+
+
+def _nearest(noise_variances: list[float], text: str) -> int:
+    """The stop of the slider that is closest to a σ² from an address."""
+    if not noise_variances:
+        raise InputError("This method adds no noise.")
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return int(np.abs(np.log(noise_variances) - math.log(float(text))).argmin())
+    raise InputError("σ² must be a number above 0.")

@@ -1,0 +1,211 @@
+"""Explore: understand the idea on problems whose answer is known, by moving one slider."""
+
+import time
+from collections.abc import Container, Hashable
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from anidash import plots
+from anidash.app.controls import Choice, Fold, Number, Option, Steps, bound, button
+from anidash.app.explore.exploration import Exploration
+from anidash.app.explore.lessons import lesson
+from anidash.app.explore.state import SETTINGS, Explore
+from anidash.app.figure import FigureView, encode
+from anidash.app.panels import Status, Text, box, mark, redraw
+from anidash.app.transfer import Download
+from anidash.app.worker import Job, Worker
+from anidash.data.examples import EXAMPLES, Dataset
+from anidash.methods.table import METHODS
+from anidash.plots.scales import number
+from anidash.plots.slices import noise_in_training
+
+PANELS = ("relevance", "path", "segments", "mechanism", "arm", "valley", "classes", "fan-out")
+LIVE_SECONDS = 0.3
+
+
+class ExplorePage:
+    def __init__(self) -> None:
+        self.state = state = Explore()
+        worker = state.worker
+
+        self.views = {name: mark(FigureView(), name) for name in PANELS}
+        self._frames: dict[tuple[Exploration, int, Hashable], dict[str, str]] = {}
+        self._painter, self._live_at = Worker(), 0.0
+        for view in self.views.values():
+            view.observe(lambda change: state.click(change.new), "clicked")
+
+        datasets = [Option(name, example.title) for name, example in EXAMPLES.items()]
+        self.method = bound(Choice("Method"), state, "method", worker)
+        self.noise = bound(Steps("Noise σ²"), state, "step", worker)
+        self.highlight = bound(Choice("Highlight a column"), state, "highlight", worker)
+        self.finding, self.notes, self.code = Text("finding"), Text("notes"), Text("code")
+        self.about, self.notice = Text("caption"), Text("notes")
+        script = Download("Python", "explore.py", lambda: "\n".join(self.code.lines).encode())
+        more = box(
+            "toolbar more",
+            bound(Number("Sample size", "default"), state, "n_rows", worker),
+            bound(Number("Noise inputs", "default"), state, "n_noise", worker),
+            self.highlight,
+            box("actions", button("Reset", state.reset, worker)),
+        )
+        self.footer = box("actions", Fold("Show the Python", self.code), script)
+        self.widget = box(
+            "page",
+            box(
+                "toolbar",
+                mark(bound(Choice("Dataset", datasets), state, "dataset", worker), "wide"),
+                self.method,
+                self.noise,
+                bound(Number("Seed"), state, "seed", worker),
+                box("actions", Fold("More", more), button("Run", state.run, worker, filled=True)),
+            ),
+            more,
+            box("headline", self.finding, Status(worker, script.worker)),
+            self.notice,
+            self.about,
+            box("grid", *self.views.values()),
+            self.notes,
+            self.footer,
+            self.code,
+        )
+        redraw(state, ["dataset"], self._offer_methods, worker)
+        redraw(state, ["notice"], lambda: self.notice.show([state.notice]), worker)
+        redraw(state, ["result"], self._take_result, worker)
+        redraw(state, ["step", "highlight"], self._draw, worker)
+        redraw(state, SETTINGS, self._dim, worker)
+        redraw(worker, ["progress"], self._follow_training, worker)
+
+    def _offer_methods(self) -> None:
+        self.method.offer(
+            Option(name, method.title, self.state.unfit(name)) for name, method in METHODS.items()
+        )
+
+    def _take_result(self) -> None:
+        result = self.state.result
+        mark(self.footer, "hidden", result is None)
+        self.noise.disabled = result is None or len(result.views) < 2
+        if result is None:
+            return
+        with self.noise.hold_sync():
+            self.noise.stops = [number(value) for value in result.noise_variances] or ["not used"]
+            self.noise.best, self.noise.value = result.best, self.state.step
+        names = [None, *result.data.X.columns]
+        self.highlight.offer(Option(name, name or "None") for name in names)
+        self.notes.show(result.notes)
+        method = METHODS[result.ranking.method]
+        self.about.show([lesson(result.data.name), f"{method.title}: {method.summary}"])
+        # The LED has figures of its own to fill a second row, so its first two get more room.
+        for name in ("relevance", "path"):
+            mark(self.views[name], "half", result.data.name == "led")
+        is_arm = result.data.name == "arm"
+        self.views["arm"].show(plots.arm() if is_arm else None)
+        self.views["valley"].show(
+            plots.arm_contour(result.data.X, result.data.y) if is_arm else None
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        result, step, highlight = self.state.result, self.state.step, self.state.highlight
+        if result is None:
+            return
+        if (result, step, highlight) not in self._frames:
+            self._frames[result, step, highlight] = _frame(result, step, highlight)
+            self._prepare_frames(result, highlight)
+        for name, spec in self._frames[result, step, highlight].items():
+            self.views[name].spec = spec
+        self.finding.show(result.finding(step))
+        self.code.lines = result.code(step).splitlines()
+
+    def _prepare_frames(self, result: Exploration, highlight: Hashable) -> None:
+        """Draw the other stops of the slider ahead of time, the nearest first."""
+        # A copy, because the last painter may still be adding to them.
+        known = self._frames.copy().items()
+        frames = self._frames = {key: one for key, one in known if key[::2] == (result, highlight)}
+        steps = sorted(range(len(result.views)), key=lambda step: abs(step - self.state.step))
+
+        def paint(job: Job) -> list[dict[str, str]]:
+            for step in steps:
+                if not job.stopped and (result, step, highlight) not in frames:
+                    frames[result, step, highlight] = _frame(result, step, highlight)
+            return [] if job.stopped else [frames[result, step, highlight] for step in steps]
+
+        self._announce([])
+        self._painter.submit("Drawing", paint, self._announce)
+
+    def _announce(self, frames: list[dict[str, str]]) -> None:
+        for name, view in self.views.items():
+            view.upcoming = [frame[name] for frame in frames if frame.get(name)]
+
+    def _follow_training(self) -> None:
+        update, data = self.state.worker.progress, self.state.training
+        if update is None:
+            self._draw()
+        elif (
+            data is not None
+            and update.relevance is not None
+            and update.noise_variance is not None
+            and time.monotonic() - self._live_at > LIVE_SECONDS
+        ):
+            self._live_at = time.monotonic()
+            names = list(data.X.columns)
+            live = {}
+            if not _is_binary(data):
+                plane = _plane(data, names, self.state.highlight)
+                live["mechanism"] = noise_in_training(update, data.X, data.y, plane, data.task)
+            if self.state.result is None:
+                so_far = pd.Series(update.relevance, index=names)
+                live["relevance"] = plots.relevance(so_far, data.relevant)
+            for name, figure in live.items():
+                self.views[name].show(figure)
+            self._dim(live)
+            return
+        if update is None or not update.fraction:
+            self._dim()
+
+    def _dim(self, live: Container[str] = ()) -> None:
+        stale = self.state.is_stale or self.state.worker.progress is not None
+        for name, view in self.views.items():
+            mark(view, "stale", stale and name not in live)
+        for words in (self.finding, self.about, self.notes, self.code):
+            mark(words, "stale", stale)
+
+
+def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str]:
+    """Every figure that the slider or a click changes."""
+    data, view, ranking = result.data, result.views[step], result.ranking
+    figures: dict[str, go.Figure | None] = {
+        name: None for name in PANELS if name not in ("arm", "valley")
+    }
+    figures["relevance"] = plots.relevance(view, data.relevant, highlight)
+    if ranking.boundary is not None or not _is_binary(data):
+        plane = _plane(data, ranking.order, highlight)
+        figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
+    if result.has_path:
+        figures["path"] = plots.noise_path(
+            view, result.test_errors, data.floor, result.guessing_error
+        )
+    if result.has_path and data.X.shape[1] > 2:
+        figures["fan-out"] = plots.fan_out({ranking.method.upper(): view}, highlight)
+    if data.name == "led":
+        figures["segments"] = plots.seven_segments(view, highlight)
+    if ranking.class_scores is not None and len(ranking.class_scores) > 2:
+        figures["classes"] = plots.class_scores(ranking, highlight)
+    return {name: encode(figure) for name, figure in figures.items()}
+
+
+def _is_binary(data: Dataset) -> bool:
+    """A slice through two-valued inputs is four heaps of rows, worth drawing only for normals."""
+    return all(column.nunique() <= 2 for _, column in data.X.items())
+
+
+def _plane(data: Dataset, order: list[Hashable], highlight: Hashable) -> list[Hashable]:
+    """The columns of the slice: a true input against a useless one, where the noise shows most."""
+    truth = [name for name in order if name in (data.relevant or order)]
+    useless = [name for name in data.X.columns if name not in truth]
+    # With two true inputs, their plane holds the whole problem.
+    plane = [truth[0], useless[0]] if useless and len(truth) != 2 else truth[:2]
+    plane.sort(key=data.X.columns.get_loc)
+    if highlight in order and highlight not in plane:
+        plane[1:] = [highlight]
+    return plane

@@ -1,1 +1,0 @@
-"""One file a page: its widgets, and how they follow its state."""

@@ -1,0 +1,1 @@
+"""The Papers page: the published experiments, run again."""

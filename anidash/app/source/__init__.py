@@ -1,0 +1,1 @@
+"""The table that the pages share, and what is asked of it."""

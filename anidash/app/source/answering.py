@@ -1,0 +1,96 @@
+"""The rule that keeps results honest: each carries its request, to compare with the controls."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
+
+import traitlets
+
+from anidash.app.source.question import Question
+from anidash.app.source.state import Source
+from anidash.app.worker import Job, Worker
+from anidash.data.columns import quoted
+from anidash.errors import InputError
+
+
+class Asked(Protocol):
+    @property
+    def question(self) -> Question: ...
+
+
+class Answer(Protocol):
+    @property
+    def request(self) -> Asked: ...
+
+    def headline(self) -> list[str]: ...
+
+
+A = TypeVar("A", bound=Answer)
+
+
+class Answering(traitlets.HasTraits, Generic[A]):
+    """One kind of question about the shared table. A run is ended only by Stop or another table."""
+
+    result: A | None = traitlets.Any()  # type: ignore[assignment]
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self.source, self.worker = source, Worker()
+        self.running: Asked | None = None
+        source.observe(self._forget, "opened")
+
+    def request(self, question: Question) -> Asked:
+        """What the controls ask for now."""
+        raise NotImplementedError
+
+    @property
+    def is_stale(self) -> bool:
+        return self.result is not None and self._differs(self.result.request)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether there is a result that matches the controls, with no other on its way."""
+        coming = self.worker.progress or self.source.reader.progress
+        return self.result is not None and not self.is_stale and not coming
+
+    def current(self) -> A:
+        if self.result is None or not self.is_current:
+            remedy = "wait for the run" if self.worker.progress else "press Run"
+            raise InputError(f"There is no result for these settings yet; {remedy}.")
+        return self.result
+
+    def version(self) -> object:
+        """Changes whenever a file that is being made would no longer be true to the screen."""
+        return self.is_current and self.result
+
+    def words(self) -> list[str]:
+        """The headline, and the lines under it."""
+        source, result, running = self.source, self.result, self.running
+        if source.question is None:
+            return []
+        if running is not None and self.worker.progress:
+            late = "This run began before the settings changed. " * self._differs(running)
+            return [*self._doing(running.question), late + source.facts(running.question)]
+        if result is not None and not self.is_stale:
+            return [*result.headline(), source.facts(result.request.question)]
+        checkup, facts = source.checkup, source.facts(source.question)
+        if checkup is not None:
+            classes = f" into {checkup.n_classes} classes" * bool(checkup.n_classes)
+            facts += f" The task is {checkup.task}{classes}."
+        if result is not None:
+            return ["The settings have changed; press Run to bring the result up to date.", facts]
+        target = quoted(source.question.target)
+        return [f"Check the columns and the target, {target}, then press Run.", facts]
+
+    def _doing(self, question: Question) -> list[str]:
+        raise NotImplementedError
+
+    def _start(self, request: Asked, work: Callable[[Job], Any], done: Callable[..., Any]) -> None:
+        self.running = request
+        self.worker.submit("Starting", work, done)
+
+    def _differs(self, request: Asked) -> bool:
+        return self.source.question is None or request != self.request(self.source.question)
+
+    def _forget(self, _change: object) -> None:
+        self.worker.clear()
+        self.result = None

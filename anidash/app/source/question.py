@@ -1,0 +1,143 @@
+"""A table and what is asked of it. These never change, so a result can carry its own."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from anidash.app.source.file import File
+from anidash.data.columns import counted
+from anidash.data.export import to_csv
+from anidash.data.inspection import Finding, inspect
+from anidash.data.problem import prepare
+from anidash.data.reading import Reading
+from anidash.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A table, its `describe`, and the lines of Python that put it in a variable ``table``."""
+
+    name: str
+    frame: pd.DataFrame
+    columns: pd.DataFrame
+    code: list[str]
+    example: str | None = None
+    file: File | None = None
+    options: Mapping[str, object] = field(default_factory=dict)
+    reading: Reading | None = None
+
+    def to_csv(self, frame: pd.DataFrame) -> bytes:
+        """With the separator and decimal mark of this table's file."""
+        return to_csv(frame) if self.reading is None else self.reading.to_csv(frame)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Everything that every kind of run depends on."""
+
+    table: Loaded
+    target: Hashable
+    task: str
+    groups: Hashable | None
+    left_out: frozenset[Hashable]
+    time_ordered: bool
+    balanced: bool
+    seed: int
+
+    @cached_property
+    def not_inputs(self) -> list[Hashable]:
+        unused = {self.target, self.groups, *self.left_out}
+        return [name for name in self.table.frame.columns if name in unused]
+
+    @cached_property
+    def inputs(self) -> list[Hashable]:
+        return list(self.table.frame.columns.drop(self.not_inputs))
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        """What the selector, `rank` and `compare` all take, where it is not their default."""
+        given = {
+            "task": self.task != "auto" and self.task,
+            "time_ordered": self.time_ordered,
+            "class_weight": self.balanced and "balanced",
+        }
+        return {key: value for key, value in given.items() if value} | {"random_state": self.seed}
+
+    def split(self) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
+        """X, y and groups."""
+        if self.groups == self.target:
+            raise InputError("The target cannot also be the groups; choose another for either.")
+        frame = self.table.frame
+        groups = None if self.groups is None else frame[self.groups]
+        return frame.drop(columns=self.not_inputs), frame[self.target], groups
+
+    def facts(self) -> str:
+        n_rows, n_columns = self.table.frame.shape
+        size = f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
+        order = " Rows are in time order." * self.time_ordered
+        weights = " Classes weigh equally." * self.balanced
+        return f"{self.table.name}: {size}.{order}{weights} Seed {self.seed}."
+
+    def about(self) -> dict[str, object]:
+        """For a report: what shaped the result and is no argument of the call."""
+        table, roles = self.table, (self.target, self.groups)
+        found = {
+            "Table": table.name,
+            "Sheet": table.reading and table.reading.sheet,
+            "Read with": ", ".join(f"{key}={value!r}" for key, value in table.options.items()),
+            "Groups": self.groups is not None and f"Rows were held out by {self.groups}",
+            "Not offered": ", ".join(str(name) for name in self.not_inputs if name not in roles),
+        }
+        return {name: value for name, value in found.items() if value}
+
+    def literal(self, name: Hashable) -> str:
+        """A column's name as Python. Only the repr of a str is sure to be a plain literal."""
+        if type(name) is str:
+            return repr(name)
+        return f"table.columns[{self.table.frame.columns.get_loc(name)}]"
+
+    def spell(self, arguments: Mapping[str, object]) -> list[str]:
+        """Keyword arguments as Python. Lists hold names of columns, and so do the keys of dicts."""
+
+        def spelled(value: object) -> str:
+            if isinstance(value, list):
+                return f"[{', '.join(map(self.literal, value))}]"
+            if isinstance(value, dict):
+                pairs = (f"{self.literal(key)}: {spelled(own)}" for key, own in value.items())
+                return f"{{{', '.join(pairs)}}}"
+            return repr(value)
+
+        return [f"{key}={spelled(value)}" for key, value in arguments.items()]
+
+    def code(self) -> list[str]:
+        """Lines that define X, y and groups."""
+        groups = "None" if self.groups is None else f"table[{self.literal(self.groups)}]"
+        return [
+            "import anidash as ad",
+            *self.table.code,
+            f"X = table.drop(columns=[{', '.join(map(self.literal, self.not_inputs))}])",
+            f"y = table[{self.literal(self.target)}]",
+            f"groups = {groups}",
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Checkup:
+    """What can be said of a question before any training."""
+
+    question: Question
+    task: str
+    n_classes: int
+    notes: list[str]
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, question: Question) -> "Checkup":
+        X, y, groups = question.split()
+        problem = prepare(X, y, task=question.task, groups=groups)
+        classes, joined = problem.target.classes, groups is None and not question.time_ordered
+        findings = inspect(problem, copies_joined=joined, offer_log=True)
+        n_classes = 0 if classes is None else len(classes)
+        return cls(question, problem.target.task, n_classes, problem.notes, findings)

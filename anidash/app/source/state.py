@@ -1,0 +1,263 @@
+"""The table that the "Your data" and "Compare" pages share, and the controls that question it."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+from anidash.app.settings import Whole, seed_trait
+from anidash.app.source.file import File, Glimpse
+from anidash.app.source.question import Checkup, Loaded, Question
+from anidash.app.worker import Job, Worker
+from anidash.data.columns import as_frame, find_column
+from anidash.data.examples import EXAMPLES, RealTable, load_example
+from anidash.data.files.options import ROWS, Options
+from anidash.data.inspection import describe
+from anidash.data.limits import MAX_ROWS
+from anidash.data.reading import read_file
+from anidash.errors import InputError
+
+READING = [option.name for option in fields(Options)]
+ASKED = [setting.name for setting in fields(Question)]
+# What an option makes meaningless, since the rows or the names are then others.
+OUTDATES = {"sheet": (*ROWS, "types"), "transpose": ("types",), "header_row": ("types",)}
+TARGET_NAMES = ("target", "label", "class", "outcome", "y")
+# The arm has two targets and the step has one input; neither suits a page that picks one column.
+BUNDLED = sorted(
+    (name for name in EXAMPLES if name not in ("arm", "step")),
+    key=lambda name: not isinstance(EXAMPLES[name], RealTable),
+)
+
+
+class Source(traitlets.HasTraits):
+    """``question`` follows the settings, and ``checkup`` follows it after a moment's work.
+
+    ``opened`` counts the tables taken. The same columns, read in another way, are no new one.
+    """
+
+    opened = traitlets.Int()
+    table = traitlets.Instance(Loaded, allow_none=True)
+    target = traitlets.Any()
+    task = traitlets.Enum(["auto", "classification", "regression"], "auto")
+    groups = traitlets.Any()
+    left_out = traitlets.Instance(frozenset, ())
+    time_ordered = traitlets.Bool()
+    balanced = traitlets.Bool()
+    seed = seed_trait()
+
+    # The last file that was offered and how to read it, whether or not it could be read.
+    file = traitlets.Instance(File, allow_none=True)
+    glimpse = traitlets.Instance(Glimpse, allow_none=True)
+    sheet = traitlets.Unicode(None, allow_none=True)
+    decimal = traitlets.Enum([".", ","], None, allow_none=True)
+    day_first = traitlets.Bool(None, allow_none=True)
+    encoding = traitlets.Unicode(None, allow_none=True)
+    header_row = Whole("The row of names", 1, MAX_ROWS)
+    first_row = Whole("The first row", 1, MAX_ROWS)
+    last_row = Whole("The last row", 1, MAX_ROWS)
+    transpose = traitlets.Bool()
+    types: "traitlets.Dict[str, str]" = traitlets.Dict()
+    missing: "traitlets.List[float | str]" = traitlets.List(
+        traitlets.Union([traitlets.Unicode(), traitlets.Int(), traitlets.Float()])
+    )
+
+    question = traitlets.Instance(Question, allow_none=True)
+    checkup = traitlets.Instance(Checkup, allow_none=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.reader, self.checker = Worker(), Worker()
+        # Another target may have no classes to weigh.
+        self.observe(lambda _change: setattr(self, "balanced", False), ["target", "task"])
+        self.observe(self._ask, ASKED)
+        self.observe(self._follow_option, READING)
+        self._named_target: Hashable | None = None
+        self._setting_options = False
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `read_table` that are not at their defaults."""
+        values = {name: getattr(self, name) for name in READING}
+        return {name: one for name, one in values.items() if one != self.trait_defaults(name)}
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether the table in use is not the offered file, read as the controls say."""
+        table = self.table
+        return self.file is not None and (
+            table is None or (table.file, table.options) != (self.file, self.options)
+        )
+
+    def open(self, table: Any, target: Hashable | None = None, **reading: Any) -> None:
+        """Take a DataFrame, or the path of a file with any options for `read_table`."""
+        if isinstance(table, str | Path):
+            self._offer(File(Path(table).name, Path(table)), reading, target)
+            self._read()
+        else:
+            frame = as_frame(table)
+            code = ["", "# `table` is the DataFrame that you gave to ad.dashboard."]
+            self._offer(None, {})
+            self._take(Loaded("Your table", frame, describe(frame), code), target)
+
+    def upload(self, name: str, content: bytes) -> None:
+        self._offer(File(name, content), {})
+        self._read()
+
+    def open_example(self, name: str, then: Callable[[], object] = lambda: None) -> None:
+        def take(table: Loaded) -> None:
+            self._offer(None, {})
+            self._take(table)
+            then()
+
+        self.reader.submit("Loading the table", lambda _job: _example(name), take)
+
+    def reread(self, **changes: Any) -> None:
+        """Read the file again, with these options changed."""
+        self._set_options(self.options | changes)
+        self._read()
+
+    def retype(self, name: Hashable, kind: str) -> None:
+        """Give a column of the table in use a type. A file that was refused since is let go."""
+        if (table := self.table) is not None and table.file is not None:
+            if table.file is not self.file:
+                self._offer(table.file, table.options)
+            self.reread(types={**self.types, str(name): kind})
+
+    def asked(self) -> Question:
+        if self.reader.progress is not None and self.is_unread:
+            raise InputError("The file is still being read; press Run when it shows.")
+        if self.question is None:
+            raise InputError("There is no table yet; drop in a file or pick a bundled table.")
+        return self.question
+
+    def facts(self, question: Question) -> str:
+        """Which table a question or a result is about."""
+        if self.file is None or not self.is_unread or self.reader.progress:
+            return question.facts()
+        other = "as it was last read" if self.file is question.table.file else "not the new file"
+        return f"This is {question.table.name}, {other}. {question.facts()}"
+
+    def when_ready(self, run: Callable[[], None]) -> None:
+        """Call ``run`` now, or once there is a table, so that a page opens on a result."""
+
+        def run_once(_change: object) -> None:
+            self.unobserve(run_once, "opened")
+            run()
+
+        if self.question is None:
+            self.observe(run_once, "opened")
+        else:
+            run()
+
+    def use(self, position: int, used: bool) -> None:
+        """Put the table's column at this position among the inputs, or leave it out."""
+        if self.table is not None:
+            name = self.table.frame.columns[position]
+            self.left_out = self.left_out - {name} if used else self.left_out | {name}
+
+    def reset(self) -> None:
+        """Forget the settings, and any file that was refused."""
+        if (table := self.table) is None:
+            return
+        was_unread = self.is_unread
+        self.reader.clear()
+        self.seed = 0
+        self._choose(table, self.target)
+        if was_unread:
+            self._offer(table.file, table.options)
+            self._read()
+
+    def _offer(
+        self, file: File | None, reading: Mapping[str, Any], target: Hashable | None = None
+    ) -> None:
+        self._set_options(reading)
+        self._named_target, self.glimpse, self.file = target, None, file
+
+    def _set_options(self, reading: Mapping[str, Any]) -> None:
+        self._setting_options = True
+        try:
+            for name in READING:
+                given = reading.get(name)
+                if name == "missing" and given is not None:
+                    given = list(Options(missing=given).codes)
+                setattr(self, name, self.trait_defaults(name) if given is None else given)
+        finally:
+            self._setting_options = False
+
+    def _follow_option(self, change: traitlets.Bunch) -> None:
+        if not self._setting_options:
+            self.reread(**dict.fromkeys(OUTDATES.get(change.name, ())))
+
+    def _read(self) -> None:
+        file, given = self.file, self.options
+        if file is None:
+            return
+
+        def load(job: Job) -> Loaded:
+            options, reading = Options(given.get("sheet"), encoding=given.get("encoding")), None
+            try:
+                options = Options(**given)
+                reading = read_file(file.source(), options)
+            except InputError as error:
+                # The page goes on showing the last table, so say which file this is about.
+                raise InputError(f"{file.name}: {error}") from None
+            finally:
+                job.post(setattr, self, "glimpse", Glimpse.of(file, options, reading))
+            arguments = ", ".join([repr(file.name), *(f"{k}={v!r}" for k, v in given.items())])
+            frame, code = reading.frame, ["", f"table = ad.read_table({arguments})"]
+            return Loaded(file.name, frame, describe(frame), code, None, file, given, reading)
+
+        self.reader.submit("Reading the file", load, self._take_file)
+
+    def _take_file(self, table: Loaded) -> None:
+        last = self.table if self.table is not None and self.table.file is table.file else None
+        if last is not None and last.frame.columns.equals(table.frame.columns):
+            # The same columns, read in another way: what the user chose among them still holds.
+            self.table = table
+        else:
+            self._take(table, None if last else self._named_target)
+
+    def _take(self, table: Loaded, target: Hashable | None = None) -> None:
+        target = _likely_target(table) if target is None else find_column(table.frame, target)
+        self._choose(table, target)
+        self.opened += 1
+
+    def _choose(self, table: Loaded, target: Hashable) -> None:
+        with self.hold_trait_notifications():
+            self.table, self.target = table, target
+            self.task, self.groups, self.left_out = "auto", None, frozenset()
+            self.time_ordered = self.balanced = False
+
+    def _ask(self, _change: object) -> None:
+        if self.table is None:
+            return
+        question = Question(*(getattr(self, name) for name in ASKED))
+        if question != self.question:
+            self.checkup, self.question = None, question
+            self.checker.submit(
+                "Checking the columns",
+                lambda _job: Checkup.of(question),
+                lambda checkup: setattr(self, "checkup", checkup),
+            )
+
+
+def _example(name: str) -> Loaded:
+    data = load_example(name, random_state=0)
+    frame = data.X.join(data.y)
+    code = ["", f"data = ad.load_example({name!r}, random_state=0)"]
+    if isinstance(EXAMPLES[name], RealTable):
+        frame = pd.concat([frame, data.X_test.join(data.y_test)]).sort_index()
+        rows = "pd.concat([data.X.join(data.y), data.X_test.join(data.y_test)])"
+        code = ["import pandas as pd", *code, f"table = {rows}.sort_index()"]
+    else:
+        code.append("table = data.X.join(data.y)")
+    return Loaded(EXAMPLES[name].title, frame, describe(frame), code, name)
+
+
+def _likely_target(table: Loaded) -> Hashable:
+    """A column with a telling name, or else the last. The page shows it, and it can be changed."""
+    by_name = {str(name).strip().casefold(): name for name in table.frame.columns}
+    return next((by_name[n] for n in TARGET_NAMES if n in by_name), table.frame.columns[-1])

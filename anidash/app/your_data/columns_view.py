@@ -1,0 +1,83 @@
+"""The table's columns: which are used, and each one's type, price and bundle."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from anidash.app.panels import mark, redraw
+from anidash.app.table import Cell, Table, frame_of
+from anidash.app.your_data.state import Workbench
+from anidash.data.kinds import TYPES
+
+WARNINGS = {"leak": "gives the target away", "subject": "subject ID", "code": "missing code?"}
+
+
+class ColumnsPanel:
+    def __init__(self, state: Workbench) -> None:
+        self.state, source = state, state.source
+        self.widget = Table(
+            "What is in the table, and what does it cost?",
+            "Untick a column to leave it out of every run. Type a price, or paste from a "
+            "spreadsheet: prices fill downwards, and rows of name, price and bundle find their "
+            "own columns. Columns in one bundle are measured together, for one price.",
+            styles={"Note": "badge"},
+            tick="Use",
+            on_tick=source.use,
+            on_edit=self._edit,
+        )
+        mark(mark(self.widget, "columns"), "long")
+        source.observe(lambda _change: self.widget.forget(), "opened")
+        redraw(source, ["question", "checkup"], self._draw, state.worker)
+        redraw(state.deciding, ["prices"], self._draw, state.worker)
+
+    def _edit(self, heading: str, rows: list[int], text: str) -> None:
+        state, table = self.state, self.state.source.table
+        state.worker.problem = ""
+        with state.worker.guard():
+            if heading != "Type":
+                state.deciding.type_prices(rows, text, heading == "Bundle")
+            elif table is not None:
+                state.source.retype(table.frame.columns[rows[0]], text)
+
+    def _draw(self) -> None:
+        question, checkup = self.state.source.question, self.state.source.checkup
+        if question is None:
+            return
+        table, prices = question.table, self.state.deciding.prices
+        roles = {question.groups: "the groups", question.target: "the target"}
+        warnings = defaultdict(list)
+        for finding in checkup.findings if checkup else ():
+            for name in finding.columns:
+                warnings[name].append(WARNINGS.get(finding.kind, finding.kind))
+        names, top = list(table.frame.columns), table.frame.head(4).to_numpy(object).T
+        rows = [
+            {
+                "Column": str(name),
+                "Type": Cell(kind, options=[*dict.fromkeys([*TYPES, kind])] if table.file else ()),
+                "Price": "" if name in roles else _price(prices.cost.get(name)),
+                "Bundle": "" if name in roles else Cell(prices.bundle.get(name, ""), editable=True),
+                "Missing": missing,
+                "Distinct": distinct,
+                "Note": roles.get(name) or ", ".join(warnings[name]),
+                "First values": " · ".join(map(_glimpse, values)),
+            }
+            for name, (kind, missing, distinct), values in zip(
+                names, table.columns.itertuples(index=False), top, strict=True
+            )
+        ]
+        unused = set(question.not_inputs)
+        with self.widget.hold_sync():
+            self.widget.show(frame_of(rows))
+            self.widget.ticked = [j for j, name in enumerate(names) if name not in unused]
+            self.widget.locked = [j for j, name in enumerate(names) if name in roles]
+
+
+def _price(cost: float | None) -> Cell:
+    return Cell("" if cost is None else f"{cost:.12g}", cost, editable=True)
+
+
+def _glimpse(value: object) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    words = f"{value:.6g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+    return words if len(words) <= 20 else f"{words[:19]}…"

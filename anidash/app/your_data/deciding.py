@@ -1,0 +1,234 @@
+"""Working towards a decision: its controls, the run, and the changes that are made by hand."""
+
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import traitlets
+
+from anidash.app.settings import Amount, Whole, toggled
+from anidash.app.source.answering import Answering
+from anidash.app.source.question import Question
+from anidash.app.source.state import Source
+from anidash.app.worker import Job, Worker
+from anidash.app.your_data.decision import Decision, Request, Ticks, spoken_ticks
+from anidash.app.your_data.prices import Prices
+from anidash.data.columns import listing, quoted
+from anidash.data.limits import MAX_COLUMNS
+from anidash.errors import InputError
+from anidash.methods.ranking import Ranking
+from anidash.methods.table import rank
+from anidash.selection.preview import measured_with, swaps
+
+UNDO_STEPS = 20
+# Each metric's label, and the selector's arguments for it.
+FOR_VALUES: dict[str, tuple[str, dict[str, object]]] = {
+    "auto": ("Squared error (RMSE)", {}),
+    "mae": ("Absolute error (MAE)", {"scoring": "neg_mean_absolute_error"}),
+    "log": ("Relative error (log scale)", {"log_target": True}),
+}
+FOR_CLASSES: dict[str, tuple[str, dict[str, object]]] = {
+    "auto": ("Error of the probabilities", {}),
+    "accuracy": ("Accuracy", {"scoring": "accuracy"}),
+    "balanced": ("Balanced accuracy", {"scoring": "balanced_accuracy"}),
+    "auc": ("AUC", {"scoring": "roc_auc"}),
+    "aucs": ("AUC, each class against the rest", {"scoring": "roc_auc_ovr"}),
+}
+METRICS = FOR_VALUES | FOR_CLASSES
+
+
+@dataclass(frozen=True)
+class Step:
+    """What Undo goes back to, and whether a move or a swap led away from it."""
+
+    result: Decision
+    ticks: Ticks
+    moved: bool = False
+    swapped: tuple[int, ...] = ()
+
+
+class Deciding(Answering[Decision]):
+    """The set in view always agrees with ``ticks``, and Run chooses the rest around them."""
+
+    max_features = Whole("The number of columns", 1, MAX_COLUMNS)
+    budget = Amount("The budget")
+    metric = traitlets.Enum(list(METRICS), "auto")
+    prices = traitlets.Instance(Prices, ())
+    ticks: "traitlets.Dict[Hashable, bool]" = traitlets.Dict()
+    highlight = traitlets.Any()
+
+    first_ranking = traitlets.Instance(pd.Series, allow_none=True)
+    # What `anidash rank` gives. It is a separate fit, so it is made only while it is wanted.
+    ranked = traitlets.Bool()
+    ranking = traitlets.Instance(Ranking, allow_none=True)
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.refitter, self.ranker = Worker(), Worker()
+        self.steps: deque[Step] = deque(maxlen=UNDO_STEPS)
+        source.observe(lambda _change: setattr(self, "metric", "auto"), ["target", "task"])
+        self.worker.observe(self._follow_progress, "progress")
+        self.observe(self._rank, "ranked")
+
+    @property
+    def is_stale(self) -> bool:
+        result = self.result
+        return super().is_stale or bool(result and result.forced.keys() - self.ticks.keys())
+
+    def request(self, question: Question) -> Request:
+        limits = {"max_features": self.max_features, "budget": self.budget}
+        given = {key: value for key, value in limits.items() if value is not None}
+        prices = self.prices.arguments(question.inputs)
+        return Request(question, given | prices | METRICS[self.metric][1])
+
+    def metrics(self) -> dict[str, str]:
+        """The labels of those that suit the target."""
+        checkup = self.source.checkup
+        n_classes = checkup.n_classes if checkup else 0
+        unfit = "auc" if n_classes > 2 else "aucs"
+        offered = FOR_CLASSES if n_classes else FOR_VALUES
+        keys = dict.fromkeys([*(key for key in offered if key != unfit), self.metric])
+        return {key: (METRICS | offered)[key][0] for key in keys}
+
+    def run(self) -> None:
+        request, ticks = self.request(self.source.asked()), self.ticks
+        if "budget" in request.limits and "costs" not in request.limits:
+            raise InputError("A budget needs prices; type or paste them under Table and prices.")
+        self.refitter.clear()
+        self._start(request, lambda job: request.decide(ticks, job.progress), self._arrive)
+
+    def reset(self) -> None:
+        self.max_features = self.budget = self.highlight = None
+        self.metric = "auto"
+        self.clear_ticks()
+
+    def type_prices(self, positions: list[int], text: str, is_bundle: bool = False) -> None:
+        """Take what was entered beside the first of the table's columns at these positions."""
+        frame = self.source.asked().table.frame
+        self.prices = self.prices.typed(text, list(frame.columns[positions]), frame, is_bundle)
+
+    def move(self, stop: int) -> None:
+        """Go to a row of the curve. Ticks made since the run give way; Undo brings them back."""
+        result = self.current()
+        if stop not in range(len(result.proposed.curve_)) or stop == result.stop:
+            return
+        if not (self.steps and self.steps[-1].moved):
+            self.steps.append(Step(result, self.ticks, moved=True))
+        columns = set(result.proposed.curve_["columns"].iloc[stop])
+        # The curve's first point is no column at all, whatever was ticked.
+        self._show(result.keeping(columns), {name: name in columns for name in result.forced})
+
+    def swap(self, newcomer: int) -> None:
+        """Put the input at this position in the place of the one that it can replace."""
+        result = self.current()
+        if (old := dict(swaps(result.selector)).get(newcomer)) is not None:
+            self.steps.append(Step(result, self.ticks, swapped=(newcomer, old)))
+            self._change(result, {newcomer: True, old: False})
+
+    def tick(self, position: int, ticked: bool) -> None:
+        """Keep or drop the input at this position, with its bundle, and refit."""
+        result = self.result
+        if result is None or result.proposed.verdicts_["verdict"].iloc[position] == "set aside":
+            return
+        self.steps.append(Step(result, self.ticks))
+        self._change(result, {position: ticked})
+        if self.is_current:
+            self.refit()
+
+    def undo(self) -> None:
+        if self.steps and self.worker.progress is None:
+            step = self.steps.pop()
+            self._show(step.result, step.ticks)
+
+    def clear_ticks(self) -> None:
+        """Back to the proposal. If that was chosen around ticks, it is then out of date."""
+        result = self.result
+        self.steps.clear()
+        self._show(result and result.keeping(result.proposed.kept_), {})
+
+    def refit(self) -> None:
+        """Fit a final model on the set in view, and measure each column's worth in it."""
+        result = self.current()
+        if not result.is_fitted:
+            self.refitter.submit(
+                "Refitting",
+                lambda job: result.refitted(job.progress),
+                lambda refitted: setattr(self, "result", refitted),
+            )
+
+    def click(self, position: int | None) -> None:
+        if self.result is not None:
+            self.highlight = toggled(self.highlight, self.result.X.columns, position)
+
+    def version(self) -> object:
+        """A refit keeps the set, so a file that was asked for during it still holds."""
+        return self.is_current and self.result and (self.result.proposed, self.result.kept)
+
+    def promise(self) -> str:
+        """What Run does with the ticks."""
+        inputs = set(self.source.question.inputs if self.source.question else ())
+        ticks = spoken_ticks({name: side for name, side in self.ticks.items() if name in inputs})
+        if ticks and self.worker.progress:
+            return f"The run goes on, and its result will have your ticks: {ticks}."
+        return ticks and f"Run keeps your ticks ({ticks}) and chooses the rest anew."
+
+    def _doing(self, question: Question) -> list[str]:
+        found = self.worker.progress and self.worker.progress.provisional
+        words = f"{found.summary} So far: {listing(found.columns, most=5)}." if found else ""
+        return [f"Finding the columns that predict {quoted(question.target)}…", words]
+
+    def _change(self, result: Decision, sides: dict[int, bool]) -> None:
+        ticks, kept = dict(self.ticks), set(result.kept)
+        for position, side in sides.items():
+            for name in measured_with(result.proposed, position):
+                (kept.add if side else kept.discard)(name)
+                as_proposed = (name in result.proposed.kept_) == side and name not in result.forced
+                if name in ticks and as_proposed and self.worker.progress is None:
+                    del ticks[name]
+                else:
+                    ticks[name] = side
+        self._show(result.keeping(kept), ticks)
+
+    def _show(self, result: Decision | None, ticks: Ticks) -> None:
+        self.refitter.clear()
+        with self.hold_trait_notifications():
+            self.result, self.ticks = result, dict(ticks)
+
+    def _arrive(self, result: Decision) -> None:
+        late = {name: side for name, side in self.ticks.items() if name in result.X.columns}
+        kept = {name for name in result.X.columns if late.get(name, name in result.kept)}
+        self.steps.clear()
+        self.ranker.cancel()
+        self.ranking = None
+        self._show(result.keeping(kept), self.ticks)
+        self.worker.progress = None
+        self._rank()
+        if self.is_current:
+            self.refit()
+
+    def _rank(self, _change: object = None) -> None:
+        result = self.result
+        if result is None or not self.ranked or self.ranking is not None:
+            return
+
+        def work(job: Job) -> Ranking:
+            X, y, groups = result.question.split()
+            arguments: dict[str, Any] = result.question.arguments
+            return rank(X, y, groups=groups, progress=job.progress, **arguments)
+
+        self.ranker.submit("Ranking", work, lambda ranking: setattr(self, "ranking", ranking))
+
+    def _forget(self, _change: object) -> None:
+        super()._forget(_change)
+        self.ranker.cancel()
+        self.prices, self.ranking = Prices(), None
+        self.reset()
+
+    def _follow_progress(self, _change: object) -> None:
+        progress, request = self.worker.progress, self.running
+        if progress is None or request is None:
+            self.first_ranking = None
+        elif progress.relevance is not None:
+            self.first_ranking = pd.Series(progress.relevance, index=request.question.inputs)

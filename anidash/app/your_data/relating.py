@@ -1,0 +1,84 @@
+"""The other question: which columns are related to the target?"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import traitlets
+
+from anidash import discovery_report
+from anidash.app.source.answering import Answering
+from anidash.app.source.question import Question
+from anidash.app.worker import Job
+from anidash.data.columns import quoted
+from anidash.discovery.discovering import discover
+from anidash.discovery.result import Discovery, by_evidence
+
+RATES = (0.01, 0.05, 0.1, 0.2)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    question: Question
+    fdr: float
+    adjust_for: Hashable | None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        covariates = {} if self.adjust_for is None else {"adjust_for": [self.adjust_for]}
+        shared = {k: v for k, v in self.question.arguments.items() if k != "class_weight"}
+        return {"fdr": self.fdr, **covariates, **shared}
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    request: Inquiry
+    found: Discovery
+
+    def headline(self) -> list[str]:
+        unused = "The tests do not use class weights." * self.request.question.balanced
+        return [self.found.summary, unused]
+
+    def code(self) -> str:
+        question = self.request.question
+        settings = ", ".join(question.spell(self.request.arguments))
+        lines = [f"found = ad.discover(X, y, groups=groups, {settings})", "print(found.summary)"]
+        return "\n".join([*question.code(), "", *lines, "print(found.table)", ""])
+
+    def table_csv(self) -> bytes:
+        table = by_evidence(self.found).rename_axis("column").reset_index()
+        return self.request.question.table.to_csv(table)
+
+    def report_html(self) -> bytes:
+        question = self.request.question
+        title = f"Which columns of {question.table.name} are related to {question.target}?"
+        return discovery_report.render(self.found, title).encode(errors="replace")
+
+
+class Relating(Answering[Relation]):
+    fdr = traitlets.Enum(RATES, 0.1)
+    adjust_for = traitlets.Any()
+
+    def request(self, question: Question) -> Inquiry:
+        usable = self.adjust_for in question.inputs
+        return Inquiry(question, self.fdr, self.adjust_for if usable else None)
+
+    def run(self) -> None:
+        request = self.request(self.source.asked())
+
+        def work(job: Job) -> Relation:
+            X, y, groups = request.question.split()
+            found = discover(X, y, groups=groups, progress=job.progress, **request.arguments)
+            return Relation(request, found)
+
+        self._start(request, work, lambda result: setattr(self, "result", result))
+
+    def reset(self) -> None:
+        self.fdr, self.adjust_for = 0.1, None
+
+    def _doing(self, question: Question) -> list[str]:
+        return [f"Testing each column against {quoted(question.target)}…"]
+
+    def _forget(self, _change: object) -> None:
+        super()._forget(_change)
+        self.reset()

@@ -1,0 +1,99 @@
+"""Your data: from a spreadsheet to a decision on each column, and the files to take away."""
+
+import traitlets
+
+from anidash.app.controls import Choice, Fold, Option, bound
+from anidash.app.panels import Notes, Status, Text, box, mark, redraw, show_only
+from anidash.app.source.state import Source
+from anidash.app.source.view import SourceControls
+from anidash.app.your_data.columns_view import ColumnsPanel
+from anidash.app.your_data.decision_view import DecisionPanel
+from anidash.app.your_data.reading_view import ReadingPanel
+from anidash.app.your_data.relation_view import RelationPanel
+from anidash.app.your_data.state import Workbench
+
+QUESTIONS = [
+    Option("measure", "Which columns should I measure?"),
+    Option("related", "Which columns are related to the target?"),
+]
+
+
+class YourDataPage:
+    def __init__(self, source: Source) -> None:
+        self.source, self.state = source, Workbench(source)
+        state, worker = self.state, self.state.worker
+        self.finding, self.warnings = Text("finding"), Notes(self._remedy)
+        self.reading, self.columns = ReadingPanel(source), ColumnsPanel(state)
+        self.decision, self.relation = DecisionPanel(state.deciding), RelationPanel(state.relating)
+        self.answers = {
+            "measure": box("stack", self.decision.widget),
+            "related": box("stack", self.relation.widget),
+        }
+
+        preview = box("stack", self.reading.widget, self.columns.widget)
+        self.preview = Fold("Table and prices", preview)
+        self.controls = SourceControls(state)
+        workers = [worker, *self.decision.workers, *self.relation.workers, source.checker]
+        self.status = Status(*workers, lasting=source.reader)
+        self.widget = box(
+            "page workbench",
+            self.controls.toolbar,
+            self.controls.more,
+            box(
+                "toolbar",
+                bound(Choice("Question", QUESTIONS, "radios"), state, "ask", worker),
+                self.decision.controls,
+                self.relation.controls,
+                box("actions", self.preview),
+            ),
+            box("headline", self.finding, self.status),
+            self.warnings,
+            preview,
+            *self.answers.values(),
+        )
+
+        # A file is there to be checked until a run starts.
+        redraw(source, ["file"], self._unfold_for_file, worker)
+        for part in (state.deciding, state.relating):
+            part.worker.observe(self._fold_for_run, "progress")
+        limits = ["max_features", "budget", "metric", "prices"]
+        for holder, names in (
+            (source, ["question", "checkup"]),
+            (source.reader, ["progress"]),
+            (source.checker, ["problem"]),
+            (state, ["ask"]),
+            (state.deciding, ["result", "ticks", "highlight", "ranked", "ranking", *limits]),
+            (state.deciding.worker, ["progress"]),
+            (state.deciding.refitter, ["progress"]),
+            (state.relating, ["result", "fdr", "adjust_for"]),
+            (state.relating.worker, ["progress"]),
+        ):
+            redraw(holder, names, self._draw, worker)
+
+    def _unfold_for_file(self) -> None:
+        self.preview.value = self.source.file is not None
+
+    def _fold_for_run(self, change: traitlets.Bunch) -> None:
+        if change.old is None:
+            self.preview.value = self.source.is_unread
+
+    def _remedy(self, warning: str) -> None:
+        with self.state.worker.guard():
+            if remedy := self.state.warnings().get(warning):
+                remedy.apply()
+
+    def _draw(self) -> None:
+        state = self.state
+        self.finding.show(state.active.words())
+        mark(self.finding, "stale", self.source.reader.progress is not None)
+        show_only({"measure": self.decision.controls, "related": self.relation.controls}, state.ask)
+        show_only(self.answers, state.ask)
+        self.decision.draw()
+        self.relation.draw()
+        # While the table is checked again its warnings stay, dimmed, or all below would jump.
+        checking = self.source.checkup is None and not self.source.checker.problem
+        mark(self.warnings, "stale", checking)
+        if not checking:
+            self.warnings.offer(
+                {words: one.label if one else None for words, one in state.warnings().items()}
+            )
