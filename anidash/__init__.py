@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from anidash.app.shell import dashboard
     from anidash.comparison.comparing import compare
     from anidash.data.examples import load_example
-    from anidash.data.reading import read_table
     from anidash.discovery.discovering import discover
     from anidash.errors import Cancelled, InputError
     from anidash.estimators import ANIClassifier, ANIRegressor
+    from anidash.io.reading import read_table
     from anidash.methods.table import rank
     from anidash.selection.selector import ANISelector
 
@@ -32,7 +32,7 @@ _HOMES = {
     "discover": "discovery.discovering",
     "load_example": "data.examples",
     "rank": "methods.table",
-    "read_table": "data.reading",
+    "read_table": "io.reading",
 }
 
 __all__ = [

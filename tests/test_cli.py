@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 import anidash as ad
-from anidash import cli, files, terminal
+from anidash import cli, terminal
+from anidash.io import files
 from anidash.methods.ranking import Ranking
 
 HOSTILE = "=1+1 [red]<img src=x>\x1b[2J"

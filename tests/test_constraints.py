@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 import anidash as ad
-from anidash.data.prices import read_prices
+from anidash.io.prices import read_prices
 
 
 def linear(**settings):

@@ -7,10 +7,10 @@ import pytest
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
 from anidash.data import encoding
-from anidash.data.columns import find_column
 from anidash.data.encoding import fit_encoder
 from anidash.data.limits import MAX_LEVELS
 from anidash.errors import InputError
+from anidash.io.names import find_column
 
 N = 200
 

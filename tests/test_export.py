@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anidash.data.export import to_csv
-from anidash.data.reading import read_table
+from anidash.io.export import to_csv
+from anidash.io.reading import read_table
 
 
 def cells(frame, **dialect):

@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from anidash.data.reading import read_table
 from anidash.errors import InputError
+from anidash.io.reading import read_table
 
 NAMES = ["mass", "Höhe", "flow rate", "pH", "温度", "x1", "dose (mg)", "Q2", "масса", "yield"]
 UNITS = ["{} kg", "${}", "{} zł", "kr {}", "{}%", "{} sq ft", "{} µg/L"]

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anidash.data.export import to_csv
 from anidash.data.inspection import describe, inspect
 from anidash.data.problem import prepare
-from anidash.data.reading import read_table
 from anidash.errors import InputError
+from anidash.io.export import to_csv
+from anidash.io.reading import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 SEEDS = range(10)

@@ -9,9 +9,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from anidash.data.examples import EXAMPLES, load_example
 from anidash.data.problem import prepare
-from anidash.data.reading import read_table
 from anidash.data.target import infer_task
 from anidash.errors import InputError
+from anidash.io.reading import read_table
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(40, 3))

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from anidash.data import limits
-from anidash.data.files import delimited, formats
-from anidash.data.reading import read_table
 from anidash.errors import InputError
+from anidash.io import delimited, formats, limits
+from anidash.io.reading import read_table
 
 HEADER = "size,price,city\n"
 ROWS = "3,12.5,Zürich\n4,-7.25,Oslo\n15,1300.5,Oslo\n6,0.5,Zürich\n"
@@ -447,7 +446,7 @@ def test_workbooks_that_would_exhaust_memory():
 
 
 def test_a_workbook_that_repeats_one_long_text(monkeypatch):
-    monkeypatch.setattr("anidash.data.files.workbook.MAX_WORKBOOK_BYTES", 500_000)
+    monkeypatch.setattr("anidash.io.workbook.MAX_WORKBOOK_BYTES", 500_000)
     with pytest.raises(InputError, match="unpacks"):
         read(saved(workbook(Data=[["a", "b"]] + [[1, "x" * 30_000]] * 100)))
 

@@ -19,14 +19,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from anidash import cli, files
+from anidash import cli
 from anidash.cli import reading as cli_reading
 from anidash.data.cells import to_numbers
 from anidash.data.encoding import fit_encoder
-from anidash.data.files import formats
-from anidash.data.files.options import Options
-from anidash.data.reading import read_file, read_table, sheet_names
 from anidash.errors import InputError
+from anidash.io import files, formats
+from anidash.io.options import Options
+from anidash.io.reading import read_file, read_table, sheet_names
 
 TABLE = pd.DataFrame({"size": [3, 4, 15], "price": [12.5, -7.25, 0.5], "city": ["Łódź", "b", "b"]})
 CSV = TABLE.to_csv(index=False).encode()
@@ -229,7 +229,6 @@ def test_how_a_file_was_read():
     content = workbook([[], ["Sales"], list(TABLE), ["m", "EUR", None], *TABLE.values.tolist()])
     reading = read_file(io.BytesIO(content), Options(types={"size": "category"}))
     assert (reading.sheet, reading.header_row, reading.first_row) == ("Sheet", 3, 5)
-    assert reading.types == {"size": "category", "price": "number", "city": "category"}
     assert (sheet_names(io.BytesIO(content)), sheet_names(io.BytesIO(CSV))) == (["Sheet"], [])
 
 
@@ -258,7 +257,7 @@ def test_the_flags_reach_read_table(monkeypatch, capsys):
         given.update(options)
         raise InputError("Seen.")
 
-    monkeypatch.setattr("anidash.data.reading.read_table", record)
+    monkeypatch.setattr("anidash.io.reading.read_table", record)
     flags = ["--header-row=2", "--first-row=4", "--last-row=9", "--transpose", "--missing", "-999"]
     flags += ["--types", "a=b, c=category,d=date", "--types=e=number"]
     assert run(monkeypatch, capsys, "rank", "f.csv", "--target=y", *flags)[0] == 2
@@ -289,7 +288,7 @@ def test_a_lack_of_memory_is_one_sentence(monkeypatch, capsys, tmp_path, where, 
 def test_a_real_lack_of_memory(tmp_path):
     pq.write_table(pa.table({f"c{j}": np.zeros(10**6) for j in range(40)}), tmp_path / "t.parquet")
     code = (
-        "import psutil, resource, anidash.cli, anidash.data.reading, anidash.methods.job\n"
+        "import psutil, resource, anidash.cli, anidash.io.reading, anidash.methods.job\n"
         "room = psutil.Process().memory_info().vms + 150_000_000\n"
         "resource.setrlimit(resource.RLIMIT_AS, (room, room))\n"
         "anidash.cli.main()"

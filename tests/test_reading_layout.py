@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from anidash.data.files.options import Options
-from anidash.data.reading import read_file
 from anidash.errors import InputError
+from anidash.io.options import Options
+from anidash.io.reading import read_file
 
 RNG = np.random.default_rng(0)
 N = 30

@@ -9,8 +9,8 @@ import pytest
 from anidash.data.cells import to_numbers
 from anidash.data.encoding import fit_encoder
 from anidash.data.problem import prepare
-from anidash.data.reading import read_table
 from anidash.errors import InputError
+from anidash.io.reading import read_table
 
 NAN = np.nan
 

@@ -55,7 +55,7 @@ def serve(
             from anidash.app import site
 
             if file is not None:
-                from anidash.data.reading import read_table
+                from anidash.io.reading import read_table
 
                 # Better one sentence here than the same sentence for every visitor.
                 read_table(file, **reading)

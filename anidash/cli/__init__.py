@@ -9,8 +9,8 @@ import click
 
 from anidash import __version__
 from anidash.cli import discover, rank, reproduce, select, serve
-from anidash.data.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.errors import InputError
+from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -48,12 +48,14 @@ MOST_UNFOUND = 10
 @reading_options
 def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
     """List every column of FILE that is related to the target, at a false-discovery rate."""
-    from anidash import files, terminal
+    from anidash import terminal
+    from anidash.io import files
 
     files.check_destinations([report], source=rest["file"])
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
-        from anidash.data.columns import find_column, quoted
         from anidash.discovery import discovering
+        from anidash.io.names import find_column
+        from anidash.phrases import quoted
 
         table, data = load(rest | {"weights": None})
         covariates = [find_column(table, name) for name in rest["adjust_for"]]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from anidash.data.kinds import TYPES
 from anidash.errors import InputError
+from anidash.io.kinds import TYPES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,8 +95,9 @@ table_options = options(
 
 def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The file's table, and its parts as the arguments of ``fit``."""
-    from anidash.data.columns import find_column, quoted
-    from anidash.data.reading import read_table
+    from anidash.io.names import find_column
+    from anidash.io.reading import read_table
+    from anidash.phrases import quoted
 
     table = read_table(given["file"], **{name: given[name] for name in READING})
     targets = list(dict.fromkeys(find_column(table, name) for name in given["target"]))

@@ -41,7 +41,8 @@ from anidash.errors import InputError
 @reading_options
 def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any) -> None:
     """Decide which columns of FILE to keep, and which to drop."""
-    from anidash import files, terminal
+    from anidash import terminal
+    from anidash.io import files
 
     for source in filter(None, (rest["file"], rest["costs"])):
         files.check_destinations([report, output], source=source)
@@ -59,7 +60,7 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
             terminal.print_selection(selector)
     finally:
         if output:
-            from anidash.data.export import to_csv
+            from anidash.io.export import to_csv
 
             dropped = data["X"].columns[~selector.get_support()]
             files.write_whole(output, to_csv(table.drop(columns=dropped)))
@@ -79,7 +80,7 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:
     """The selector's arguments, from the flags of the same names."""
-    from anidash.data.prices import read_prices
+    from anidash.io.prices import read_prices
 
     same = "task", "keep", "drop", "time_ordered", "log_target", "max_features", "budget", "scoring"
     settings = {name: given[name] for name in same}

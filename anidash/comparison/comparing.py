@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from anidash.comparison.trial import Split, Trial, run_trial
-from anidash.data.columns import listing
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
@@ -18,6 +17,7 @@ from anidash.methods.running import check_call, row_limit, with_units
 from anidash.methods.table import METHODS, find_method
 from anidash.parallel.progress import Callback, Progress, Reporter
 from anidash.parallel.workers import run_tasks
+from anidash.phrases import listing
 from anidash.validation.agreement import likeness, overlap
 from anidash.validation.folds import make_folds, sample_rows, stopping_split
 from anidash.validation.scores import HeldOut, balanced_accuracy

@@ -7,46 +7,14 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
-from anidash.data.clocks import CLOCK, read_clocks
-from anidash.data.columns import quoted
-from anidash.data.patterns import matches
 from anidash.errors import InputError
-
-NO_VALUE = (
-    *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "nan", "-nan", "nat", "null", "none"),
-    *("nil", "missing", "unknown", "?", "-", "--", "---", "–", "—", ".", "..", "...", "<na>"),
-    *("\\n", "(null)", "(blank)", "#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
-    *("#null!", "k.a.", "#nv", "not available"),
-)
-"""How a missing value is spelled among numbers or dates, in lower case."""
-
-TRUTH = {"true": True, "false": False, "yes": True, "no": False}
+from anidash.io.clocks import CLOCK, read_clocks
+from anidash.io.patterns import matches
+from anidash.io.spellings import NO_VALUE, TRUTH, holds_numbers, is_stray_text
+from anidash.phrases import quoted
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
 FORMATTED = re.compile(r"[-$€£]*\d+([,./]\d+)+%?( [\d:]+)?")
-
-
-def holds_numbers(dtype: object) -> bool:
-    """Whether a dtype is one of booleans, integers or reals, nullable ones included."""
-    return getattr(dtype, "kind", "O") in "biuf"
-
-
-def is_stray_text(numbers: np.ndarray, text: pd.Series) -> bool:
-    """Whether text among these numbers stands for no number, unlike the level '4+' in 1, 2, 3.
-
-    It must be rare, or one of a few marks such as '<0.01', among numbers that look measured.
-    """
-    rare = len(text) <= max(len(numbers) // 9, 1)
-    if len(numbers) < max(3, len(text)) or not (rare or text.nunique() <= 3):
-        return False
-    return looks_measured(numbers)
-
-
-def looks_measured(numbers: np.ndarray) -> bool:
-    """Whether numbers vary more than the levels of a rating do."""
-    distinct = np.unique(numbers[np.isfinite(numbers)])
-    enough = 3 if (distinct % 1 != 0).any() else 12
-    return len(distinct) > min(enough, 0.7 * len(numbers))
 
 
 def meaning(column: pd.Series) -> str:

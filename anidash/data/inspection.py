@@ -8,7 +8,7 @@ import pandas as pd
 
 from anidash.data.cells import holds_numbers, to_numbers
 from anidash.data.codes import coded_columns, codes_among
-from anidash.data.columns import as_frame, counted, listing, quoted
+from anidash.data.columns import as_frame
 from anidash.data.copies import MANY, Copies, find_copies
 from anidash.data.dummies import dummy_sets
 from anidash.data.duplicates import NEAR, duplicate_columns, spectra
@@ -18,6 +18,7 @@ from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.data.subjects import Subject, find_subject
 from anidash.parallel.progress import SILENT, Reporter
+from anidash.phrases import counted, listing, quoted
 
 SMALL_CLASS = 5
 MOST_OF_A_KIND = 10

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from anidash.data.cells import to_levels
-from anidash.data.columns import as_frame, counted, listing
+from anidash.data.columns import as_frame
 from anidash.data.encoding import Encoder, fit_encoder
-from anidash.data.limits import MIN_ROWS, check_shape
+from anidash.data.limits import MIN_ROWS
 from anidash.data.target import (
     CLASSIFICATION,
     REGRESSION,
@@ -21,6 +21,8 @@ from anidash.data.target import (
     infer_task,
 )
 from anidash.errors import InputError
+from anidash.io.limits import check_shape
+from anidash.phrases import counted, listing
 
 
 @dataclass(frozen=True)

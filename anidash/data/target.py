@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from anidash.data import cells
-from anidash.data.columns import counted, listing, quoted
 from anidash.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
 from anidash.errors import InputError
+from anidash.phrases import counted, listing, quoted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 

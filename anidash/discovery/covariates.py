@@ -11,7 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from anidash.data import cells
-from anidash.data.columns import quoted
 from anidash.discovery.curves import (
     dummies,
     hats,
@@ -23,6 +22,7 @@ from anidash.discovery.curves import (
     without,
 )
 from anidash.errors import InputError
+from anidash.phrases import quoted
 
 MOST_CORNERS = 48
 """A broken line with so many follows any smooth curve more closely than 20,000 rows can tell."""

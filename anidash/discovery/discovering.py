@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
-from anidash.data.columns import quoted
 from anidash.data.encoding import SET_ASIDE
 from anidash.discovery import wording
 from anidash.discovery.associated import associated_p_values
@@ -22,6 +21,7 @@ from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.parallel.progress import Callback, Reporter
 from anidash.parallel.workers import one_blas_thread
+from anidash.phrases import quoted
 
 
 def discover(

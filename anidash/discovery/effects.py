@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from anidash.data import cells
-from anidash.data.columns import quoted
 from anidash.discovery.covariates import covariate_basis
 from anidash.discovery.curves import span, unit, without
 from anidash.discovery.study import Study
 from anidash.parallel.progress import Reporter
+from anidash.phrases import quoted
 
 PLAINNESS = 1.5
 """Standard errors by which another gap must beat the plain trend's to be told in its place."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
-from anidash.data.columns import as_frame, counted, find_column, listing, quoted
+from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
 from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem, prepare
@@ -17,7 +17,9 @@ from anidash.data.target import as_target_frame
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
 from anidash.errors import InputError
+from anidash.io.names import find_column
 from anidash.parallel.progress import Reporter
+from anidash.phrases import counted, listing, quoted
 from anidash.validation.folds import FEWEST_UNITS, sample_rows
 
 FEWEST_ROWS = 10

@@ -6,13 +6,13 @@ from math import lgamma, log
 import numpy as np
 
 from anidash import __version__
-from anidash.data.columns import counted, listing, quoted
 from anidash.data.duplicates import row_keys
 from anidash.data.subjects import find_subject
 from anidash.discovery.curves import Curves, unit
 from anidash.discovery.study import Study
 from anidash.discovery.views import BETWEEN, WITHIN, View
 from anidash.parallel.progress import Reporter
+from anidash.phrases import counted, listing, quoted
 from anidash.selection.learners import trees
 
 INFLATION = 1.5

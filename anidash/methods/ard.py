@@ -12,10 +12,10 @@ import numpy as np
 from anidash.core.bayesian import sample
 from anidash.core.hmc import r_hat
 from anidash.core.network import Architecture
-from anidash.data.columns import listing
 from anidash.errors import InputError
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_choice, check_count, layer_sizes
+from anidash.phrases import listing
 
 MAX_INPUTS, MAX_OUTPUTS = 1000, 100
 WORK = 8_000_000

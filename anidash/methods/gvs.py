@@ -15,7 +15,6 @@ import pandas as pd
 from anidash.core.boundary import Classifier, Surface, class_means, cross, nearest_rows, surface
 from anidash.core.ordinary import Committee
 from anidash.data.cells import to_numbers
-from anidash.data.columns import listing
 from anidash.errors import InputError
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_choice, check_count
@@ -23,6 +22,7 @@ from anidash.methods.probe import Probe
 from anidash.methods.ranking import Boundary
 from anidash.methods.restarts import Training, evidence, reading_reports, train_restarts
 from anidash.parallel.progress import Reporter
+from anidash.phrases import listing
 
 OPTIONS = list(Training.__dataclass_fields__)
 MAX_CELLS = 2_000_000

@@ -7,11 +7,11 @@ import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype
 
 from anidash.core.boundary import Surface
-from anidash.data.columns import listing
 from anidash.data.encoding import SET_ASIDE
 from anidash.errors import InputError
 from anidash.methods.job import Job
 from anidash.methods.ranking import Boundary
+from anidash.phrases import listing
 
 STEP = 1e-3
 """In standardised units: large enough for a model that works in float32."""

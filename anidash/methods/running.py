@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import listing
 from anidash.data.inspection import inspect
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
@@ -20,6 +19,7 @@ from anidash.methods.ranking import Ranking
 from anidash.methods.table import find_method
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import one_blas_thread
+from anidash.phrases import listing
 from anidash.validation.folds import Folds, independent_units, sample_rows
 from anidash.validation.scores import HeldOut
 

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from anidash.comparison.trial import Split, run_trial
-from anidash.data.columns import counted, listing, quoted
 from anidash.data.inspection import inspect
 from anidash.data.problem import prepare
 from anidash.data.target import infer_task
@@ -23,6 +22,7 @@ from anidash.methods.restarts import Training
 from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
 from anidash.parallel.progress import Reporter
+from anidash.phrases import counted, listing, quoted
 from anidash.validation.folds import split_folds
 from anidash.validation.scores import balanced_accuracy
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.export import to_csv
-from anidash.files import write_whole
+from anidash.io.export import to_csv
+from anidash.io.files import write_whole
 from anidash.papers.figures import figures
 from anidash.papers.running import Outcome, Table, run_experiments
 from anidash.papers.table import EXPERIMENTS, PAPERS

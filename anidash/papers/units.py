@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.files import write_whole
+from anidash.io.files import write_whole
 from anidash.parallel.progress import SILENT, Progress, Reporter
 from anidash.parallel.workers import has_workers, in_workers, one_blas_thread
 

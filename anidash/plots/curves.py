@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from anidash.data.columns import counted
 from anidash.errors import InputError
+from anidash.phrases import counted
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec

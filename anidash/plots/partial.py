@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
-from anidash.data.columns import as_frame, find_column
+from anidash.data.columns import as_frame
+from anidash.io.names import find_column
 
 if TYPE_CHECKING:
     from anidash.selection.selector import ANISelector

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import listing
+from anidash.phrases import listing
 from anidash.selection.choose import noise_of
 from anidash.selection.decision import Decision
 from anidash.selection.learners import ani

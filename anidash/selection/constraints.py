@@ -8,9 +8,10 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import counted, find_column, listing, quoted
 from anidash.data.problem import Problem
 from anidash.errors import InputError
+from anidash.io.names import find_column
+from anidash.phrases import counted, listing, quoted
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import counted
 from anidash.errors import InputError
+from anidash.phrases import counted
 from anidash.selection.selector import ANISelector
 from anidash.selection.wording import amount, price
 

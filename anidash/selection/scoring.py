@@ -11,9 +11,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from anidash.data.columns import quoted
 from anidash.data.target import Target
 from anidash.errors import InputError
+from anidash.phrases import quoted
 from anidash.selection.choose import noise_of
 from anidash.selection.workspace import Workspace
 from anidash.validation.scores import area_under_curve, balanced_accuracy, reach

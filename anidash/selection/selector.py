@@ -18,7 +18,6 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anidash import files
 from anidash.data.columns import as_frame
 from anidash.data.frames import take_columns
 from anidash.data.target import Target
@@ -27,6 +26,7 @@ from anidash.fitting import (
     record_columns,
     table_tags,
 )
+from anidash.io import files
 from anidash.parallel.progress import Callback, Progress, Provisional, Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.selection import model, selecting

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from anidash.data.columns import listing
 from anidash.data.problem import Problem, prepare
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
+from anidash.phrases import listing
 from anidash.selection.learners import trees
 from anidash.selection.learners.own import check_estimator
 from anidash.selection.scoring import Scorer, find_scorer

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import listing, quoted
 from anidash.data.encoding import SET_ASIDE
+from anidash.phrases import listing, quoted
 from anidash.selection.answer import Answer
 from anidash.selection.changes import COVERED, Change
 from anidash.selection.study import Study

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from anidash.data.columns import counted
+from anidash.phrases import counted
 
 
 def spoken(error: float, metric: str) -> str:

@@ -15,10 +15,10 @@ from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job
 from anidash.comparison.comparing import combine, compare
-from anidash.data.columns import counted, listing, quoted
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Reporter
+from anidash.phrases import counted, listing, quoted
 from anidash.plots.theme import told_apart
 from anidash.selection.wording import Voice
 

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from anidash.core.path import Path
-from anidash.data.columns import counted
 from anidash.data.examples import Dataset, load_example
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
 from anidash.parallel.progress import Callback, Reporter
+from anidash.phrases import counted
 from anidash.selection.wording import spoken
 
 WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]

@@ -8,8 +8,8 @@ import traitlets
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
-from anidash.data.columns import quoted
 from anidash.errors import InputError
+from anidash.phrases import quoted
 
 
 class Asked(Protocol):

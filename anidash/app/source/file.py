@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from anidash.data.files.delimited import first_lines
-from anidash.data.files.formats import decoded, opened
-from anidash.data.files.options import Options
-from anidash.data.files.workbook import read_workbook
-from anidash.data.reading import Reading, sheet_names
 from anidash.errors import InputError
+from anidash.io.delimited import first_lines
+from anidash.io.formats import decoded, opened
+from anidash.io.options import Options
+from anidash.io.reading import Reading, sheet_names
+from anidash.io.workbook import read_workbook
 
 FEWEST_ROWS, MOST_ROWS = 15, 40
 ROWS_OF_VALUES = 4

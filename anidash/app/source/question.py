@@ -7,12 +7,12 @@ from functools import cached_property
 import pandas as pd
 
 from anidash.app.source.file import File
-from anidash.data.columns import counted
-from anidash.data.export import to_csv
 from anidash.data.inspection import Finding, inspect
 from anidash.data.problem import prepare
-from anidash.data.reading import Reading
 from anidash.errors import InputError
+from anidash.io.export import to_csv
+from anidash.io.reading import Reading
+from anidash.phrases import counted
 
 
 @dataclass(frozen=True, eq=False)

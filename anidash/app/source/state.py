@@ -12,13 +12,14 @@ from anidash.app.settings import Whole, seed_trait
 from anidash.app.source.file import File, Glimpse
 from anidash.app.source.question import Checkup, Loaded, Question
 from anidash.app.worker import Job, Worker
-from anidash.data.columns import as_frame, find_column
+from anidash.data.columns import as_frame
 from anidash.data.examples import EXAMPLES, RealTable, load_example
-from anidash.data.files.options import ROWS, Options
 from anidash.data.inspection import describe
-from anidash.data.limits import MAX_ROWS
-from anidash.data.reading import read_file
 from anidash.errors import InputError
+from anidash.io.limits import MAX_ROWS
+from anidash.io.names import find_column
+from anidash.io.options import ROWS, Options
+from anidash.io.reading import read_file
 
 READING = [option.name for option in fields(Options)]
 ASKED = [setting.name for setting in fields(Question)]

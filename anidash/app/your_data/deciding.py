@@ -15,11 +15,11 @@ from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
 from anidash.app.your_data.decision import Decision, Request, Ticks, spoken_ticks
 from anidash.app.your_data.prices import Prices
-from anidash.data.columns import listing, quoted
-from anidash.data.limits import MAX_COLUMNS
 from anidash.errors import InputError
+from anidash.io.limits import MAX_COLUMNS
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
+from anidash.phrases import listing, quoted
 from anidash.selection.preview import measured_with, swaps
 
 UNDO_STEPS = 20

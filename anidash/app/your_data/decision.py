@@ -10,8 +10,8 @@ import pandas as pd
 
 from anidash import report
 from anidash.app.source.question import Question
-from anidash.data.columns import listing
 from anidash.parallel.progress import Callback
+from anidash.phrases import listing
 from anidash.selection.preview import Preview, headline, preview, stop_of
 from anidash.selection.selector import ANISelector
 from anidash.selection.wording import amount, price

@@ -8,9 +8,10 @@ from io import BytesIO
 
 import pandas as pd
 
-from anidash.data.columns import counted, find_column, quoted
-from anidash.data.prices import HEADINGS, read_prices
 from anidash.errors import InputError
+from anidash.io.names import find_column
+from anidash.io.prices import HEADINGS, read_prices
+from anidash.phrases import counted, quoted
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from anidash.app.controls import Choice, Number, Option, Phrases, Switch, Words,
 from anidash.app.panels import Text, box, mark, redraw
 from anidash.app.source.state import Source
 from anidash.app.table import Cell, Table, frame_of
-from anidash.data.reading import Reading
+from anidash.io.reading import Reading
 
 DECIMALS = [Option(None, "Auto"), Option(".", "Point: 1,234.5"), Option(",", "Comma: 1.234,5")]
 DATES = [Option(None, "Auto"), Option(True, "Yes: 31/01/2024"), Option(False, "No: 01/31/2024")]

@@ -10,9 +10,9 @@ from anidash import discovery_report
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.worker import Job
-from anidash.data.columns import quoted
 from anidash.discovery.discovering import discover
 from anidash.discovery.result import Discovery, by_evidence
+from anidash.phrases import quoted
 
 RATES = (0.01, 0.05, 0.1, 0.2)
 

@@ -6,9 +6,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from anidash import plots
-from anidash.data.columns import counted
 from anidash.papers import radar
 from anidash.papers.figures.parts import retitled, strips
+from anidash.phrases import counted
 from anidash.plots import theme
 
 MEASURES = {"accuracy": theme.CAPTION, "balanced accuracy": theme.RELEVANCE}

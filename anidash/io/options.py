@@ -1,0 +1,76 @@
+"""What a person can say about a file, in place of a guess."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral
+
+from anidash.errors import InputError
+from anidash.io.kinds import TYPES
+from anidash.io.limits import MAX_ROWS
+from anidash.phrases import listing, quoted
+
+ROWS = ("header_row", "first_row", "last_row")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `read_table`, checked."""
+
+    sheet: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    first_row: int | None = None
+    last_row: int | None = None
+    transpose: bool = False
+    types: Mapping[str, str] | None = None
+    missing: Iterable[float | str] | float | str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"decimal cannot be {self.decimal!r}; choose '.' or ','.")
+        if self.transpose not in (None, True, False):
+            raise InputError(f"transpose cannot be {self.transpose!r}; choose True or False.")
+        self._check_rows()
+        if not isinstance(self.types, Mapping | None):
+            raise InputError("types gives each column its type, as in {'zone': 'category'}.")
+        for name, kind in (self.types or {}).items():
+            if not isinstance(kind, str) or kind not in TYPES:
+                raise InputError(
+                    f"types cannot make {quoted(name)} {quoted(kind)}; "
+                    f"choose {listing(TYPES, 'or')}."
+                )
+        if isinstance(self.missing, Mapping):
+            raise InputError("missing lists values for the whole table, as in [-999, 'refused'].")
+        if isinstance(self.missing, Iterable) and not isinstance(self.missing, str):
+            object.__setattr__(self, "missing", tuple(self.missing))
+
+    @property
+    def codes(self) -> tuple[object, ...]:
+        """The values that stand for a missing one."""
+        if isinstance(self.missing, tuple):
+            return self.missing
+        return () if self.missing is None else (self.missing,)
+
+    @property
+    def rows(self) -> dict[str, int]:
+        """The row numbers that were given, by option."""
+        return {name: row for name in ROWS if (row := getattr(self, name)) is not None}
+
+    @property
+    def rows_above(self) -> int:
+        """How many rows are known to come before the values."""
+        return self.first_row - 1 if self.first_row else self.header_row or 0
+
+    def _check_rows(self) -> None:
+        for name, row in self.rows.items():
+            if isinstance(row, bool) or not isinstance(row, Integral) or not 0 < row <= MAX_ROWS:
+                raise InputError(
+                    f"{name} cannot be {row!r}; give a row's number as a spreadsheet shows it, "
+                    f"from 1 to {MAX_ROWS:,}."
+                )
+        for (upper, above), (lower, below) in pairwise(self.rows.items()):
+            if below < above + (upper == "header_row"):
+                raise InputError(f"{lower} ({below}) must come after {upper} ({above}).")

@@ -1,0 +1,165 @@
+"""Reading a table from a file as people save it, with a note of all that was skipped or assumed."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import BinaryIO
+
+import pandas as pd
+
+from anidash.errors import InputError
+from anidash.io.arff import is_arff, read_arff
+from anidash.io.arrow import read_arrow
+from anidash.io.conventions import Conventions
+from anidash.io.delimited import first_lines, read_delimited
+from anidash.io.export import to_csv
+from anidash.io.formats import Source, decoded, opened, refusal
+from anidash.io.grid import Grid
+from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
+from anidash.io.options import Options
+from anidash.io.tables import from_grid, from_typed
+from anidash.io.transposing import grid_of, transposed
+from anidash.io.workbook import list_sheets, read_workbook
+
+MARKUP = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A table, and how its file was read. What does not apply to the file's format is None.
+
+    Rows are numbered as in the options; ``header_row`` is also None if the file has no names.
+    """
+
+    frame: pd.DataFrame
+    header_row: int | None = None
+    first_row: int | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str = "."
+
+    def to_csv(self, frame: pd.DataFrame) -> bytes:
+        """Any table as CSV, with this file's separator and decimal mark."""
+        separator = self.separator or (";" if self.decimal == "," else ",")
+        return to_csv(frame, separator, self.decimal)
+
+
+def read_table(
+    source: Source,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    first_row: int | None = None,
+    last_row: int | None = None,
+    transpose: bool = False,
+    types: Mapping[str, str] | None = None,
+    missing: Iterable[float | str] | float | str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, xlsx, Parquet, Feather or ARFF file, which may be compressed.
+
+    Its content tells which; its name does not matter. ``frame.attrs["notes"]`` lists what was
+    skipped or assumed. A file that can be read in two ways raises InputError, and one of the
+    options settles it.
+
+    Parameters
+    ----------
+    source : path, or a file opened in binary mode
+    sheet : str, optional
+        The sheet of a workbook; by default the largest.
+    decimal : "." or ",", optional
+        The decimal mark of 1,234 and 1.234, in columns whose other values do not tell.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February, in columns whose other values do not tell.
+    encoding : str, optional
+        For text that is not UTF-8, UTF-16 or Windows-1252, such as "cp1251" or "shift_jis".
+    header_row, first_row, last_row : int, optional
+        The row of names, and the first and last rows of values, as a spreadsheet numbers them,
+        from 1. ``first_row=1`` says that there are no names.
+    transpose : bool
+        The names run down the first column, and each further column is a record.
+    types : dict, optional
+        By column: "number", "category", "date", "boolean" or "identifier".
+    missing : list, optional
+        Numbers or words that stand for a missing value, in any column.
+
+    >>> from io import BytesIO
+    >>> read_table(BytesIO(b"size;price\\n3;12,5\\n4;-999"), missing=[-999]).price.tolist()
+    [12.5, nan]
+    """
+    rows = header_row, first_row, last_row
+    options = Options(sheet, decimal, day_first, encoding, *rows, transpose, types, missing)
+    return read_file(source, options).frame
+
+
+def read_file(source: Source, options: Options) -> Reading:
+    """As `read_table`, and say how."""
+    with _within_memory():
+        with opened(source) as (file, kind):
+            found = _load(file, kind, options)
+        if not isinstance(found, Grid):
+            frame, notes, dates = found
+            if options.rows:
+                raise InputError(
+                    "This file stores its column names apart from its rows; "
+                    f"leave out the {next(iter(options.rows))} option."
+                )
+            if not options.transpose:
+                return Reading(from_typed(frame, notes, Conventions(options, None), dates))
+            grid = transposed(grid_of(frame), options)
+            return Reading(from_grid(grid, Conventions(options, None)))
+        grid = transposed(found, options) if options.transpose else found
+        del found
+        conventions, header = Conventions(options, grid.separator), grid.header
+        frame = from_grid(grid, conventions)
+    names = None if header.place is None else header.place + 1
+    return Reading(frame, names, header.start + 1, grid.sheet, grid.separator, conventions.decimal)
+
+
+def read_cells(source: Source) -> list[list[str]]:
+    """Every row of a small file as it was typed, with nothing skipped or taken for missing."""
+    options = Options(first_row=1)
+    with _within_memory(), opened(source) as (file, kind):
+        found = _load(file, kind, options)
+    grid = found if isinstance(found, Grid) else grid_of(found[0])
+    rows = [[column.at(row) for column in grid.columns] for row in range(len(grid.numbers))]
+    return rows if isinstance(found, Grid) else [grid.header.names, *rows]
+
+
+def sheet_names(source: Source) -> list[str]:
+    """A workbook's sheets, hidden ones included; none for any other file."""
+    with _within_memory(), opened(source) as (file, kind):
+        return list_sheets(file) if kind == "xlsx" else []
+
+
+def _load(
+    file: BinaryIO, kind: str, options: Options
+) -> Grid | tuple[pd.DataFrame, list[str], list[str]]:
+    """Cells; or a typed table, its notes, and the columns that hold dates as text."""
+    if kind == "xlsx":
+        return read_workbook(file, options)
+    if kind != "text":
+        return *read_arrow(file, kind), []
+    with decoded(file, options.encoding) as (text, notes):
+        lines = first_lines(text, options.rows_above)
+        if is_arff(lines):
+            frame, more, dates = read_arff(chain(lines, text))
+            return frame, notes + more, dates
+        if not options.rows_above and MARKUP.match("".join(lines[:20])):
+            raise refusal("JSON, XML or HTML")
+        grid = read_delimited(lines, text, options)
+    return replace(grid, notes=notes + grid.notes)
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise InputError(OUT_OF_MEMORY) from None
+        raise
