@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anidash.data.inspection import describe, inspect
+from anidash.checks.inspection import describe, inspect
 from anidash.data.problem import prepare
 from anidash.errors import InputError
 from anidash.io.export import to_csv

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from anidash.checks.inspection import describe, inspect
 from anidash.data.examples import EXAMPLES, load_example
-from anidash.data.inspection import describe, inspect
 from anidash.data.problem import prepare
 from anidash.errors import Cancelled
 from anidash.parallel.progress import Reporter

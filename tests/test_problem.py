@@ -89,10 +89,9 @@ def test_predictions_have_the_shape_of_y():
 
 
 @pytest.mark.parametrize("outlier", [1e9, -999])
-def test_a_wild_target_value_is_capped_and_named(outlier):
-    problem = prepare(X, np.r_[outlier, NUMBERS[1:]])
-    assert problem.target.values[1:].std() > 0.8
-    assert f"{outlier:g}" in problem.notes[0]
+def test_an_extreme_target_keeps_its_value(outlier):
+    target = prepare(X, np.r_[outlier, NUMBERS[1:]]).target
+    assert target.decode(target.values)[0] == pytest.approx(outlier)
 
 
 def test_a_long_tail_in_the_target_is_left_alone():

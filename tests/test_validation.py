@@ -6,11 +6,11 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from anidash import InputError
+from anidash.checks.inspection import independent_units
 from anidash.data.problem import prepare
 from anidash.validation import scores
 from anidash.validation.folds import (
     Folds,
-    independent_units,
     make_folds,
     sample_rows,
     stopping_split,

@@ -6,10 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from anidash import InputError
-from anidash.data.codes import codes_among
-from anidash.data.inspection import inspect
+from anidash.checks.inspection import independent_units, inspect
+from anidash.checks.sentinels import codes_among
 from anidash.data.problem import prepare
-from anidash.validation.folds import independent_units
 
 WHO, COPY = np.arange(300) // 10, np.arange(300) // 3
 

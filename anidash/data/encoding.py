@@ -17,6 +17,7 @@ from anidash.data.columns import as_frame
 from anidash.data.identifiers import integers_are_identifier, text_is_identifier
 from anidash.data.levels import Levels, fit_levels
 from anidash.data.limits import MAX_ENCODED_CELLS, MAX_LEVELS
+from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.scaling import PROFILE, SCALINGS, Scaler, profile
 from anidash.errors import InputError
 from anidash.phrases import counted, first_few, listing, quoted
@@ -44,6 +45,8 @@ class Encoder:
         Counts of values in the rows used to fit.
     notes : list of str
         What was assumed about the values.
+    sentinels : tuple of (label, value)
+        Values that are read as missing in that column.
     """
 
     names: list[Hashable]
@@ -58,10 +61,11 @@ class Encoder:
     _missing_shares: dict[int, float]
     _cycles: dict[int, np.ndarray]
     _levels: dict[int, Levels]
+    sentinels: Marks = ()
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode rows as float32 (n, m). A DataFrame's columns are matched by name."""
-        frame = _without_attrs(self._align(X))
+        frame = blank_sentinels(_without_attrs(self._align(X)), self.sentinels)
         if len(frame) * len(self.source) > MAX_ENCODED_CELLS:
             raise InputError(
                 f"{len(frame):,} rows of {len(self.source):,} encoded columns pass the limit of "
@@ -103,7 +107,7 @@ class Encoder:
                 f"X has {len(labels)} features, but anidash is expecting {len(self.names)} "
                 "features as input; give every column used to fit."
             )
-        return frame
+        return frame.set_axis(pd.Index(self.names, tupleize_cols=False), axis=1)
 
     def _numbers(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The columns that are scaled, all with numeric dtypes."""
@@ -123,7 +127,9 @@ class Encoder:
         return numbers
 
 
-def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
+def fit_encoder(
+    frame: pd.DataFrame, scaling: str | None = "robust", sentinels: Marks = ()
+) -> Encoder:
     """Decide the kind of each column and how to encode it.
 
     A kind that `read_table`'s ``types`` left in ``frame.attrs`` is taken as it is.
@@ -133,7 +139,8 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
     names, n = list(frame.columns), len(frame)
     told = frame.attrs.get("types")
     chosen = [told.get(name) if isinstance(told, dict) else None for name in names]
-    frame = _without_attrs(frame)
+    sentinels = tuple(pair for pair in sentinels if pair[0] in frame.columns)
+    frame = blank_sentinels(_without_attrs(frame), sentinels)
     kinds, profiles, cycles, notes = _profile_columns(frame, scaling, chosen)
     missing = n - profiles["present"]
     marked = (missing >= max(5, 0.05 * n)) & (missing < n)
@@ -185,7 +192,15 @@ def fit_encoder(frame: pd.DataFrame, scaling: str | None = "robust") -> Encoder:
         shares,
         cycles,
         levels,
+        sentinels,
     )
+
+
+def describe(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each column's kind, and its counts of missing and of distinct values."""
+    encoder = fit_encoder(as_frame(frame))
+    counts = {"kind": encoder.kinds, "missing": encoder.missing, "distinct": encoder.distinct}
+    return pd.DataFrame(counts, index=frame.columns)
 
 
 def _profile_columns(

@@ -11,6 +11,7 @@ from anidash.data.cells import to_levels
 from anidash.data.columns import as_frame
 from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.limits import MIN_ROWS
+from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.target import (
     CLASSIFICATION,
     REGRESSION,
@@ -47,6 +48,10 @@ class Problem:
         The target as it was given, under the index of ``frame``.
     sample_weights : float array (n,)
         The weights before class weights.
+    group_name : label or None
+        The name that ``groups`` came with.
+    options : dict
+        The ``task``, ``scaling`` and ``class_weight`` that `prepare` was given.
     """
 
     frame: pd.DataFrame
@@ -60,6 +65,8 @@ class Problem:
     notes: list[str]
     y: pd.DataFrame
     sample_weights: np.ndarray
+    group_name: Hashable | None
+    options: dict[str, Any]
 
     def take(self, rows: np.ndarray) -> "Problem":
         """The rows at these positions, encoded as they are here."""
@@ -74,6 +81,31 @@ class Problem:
             rows=self.rows[rows],
             y=self.y.iloc[rows],
             sample_weights=self.sample_weights[rows],
+        )
+
+    def without_sentinels(self, inputs: Marks, targets: Marks) -> "Problem":
+        """The problem in which these values are missing, now and in every later table."""
+        if not inputs and not targets:
+            return self
+        y = blank_sentinels(self.y, targets)
+        rows = np.flatnonzero(y.notna().all(axis=1))
+        y = y.iloc[rows].astype(self.y.dtypes)
+        problem = prepare(
+            blank_sentinels(self.frame, inputs).iloc[rows],
+            y.iloc[:, 0] if self.target.is_vector else y,
+            sample_weight=self.sample_weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            **self.options,
+        )
+        outdated = {*self.target.notes, *self.encoder.notes}
+        notes = [note for note in self.notes if note not in outdated]
+        return replace(
+            problem,
+            encoder=replace(problem.encoder, sentinels=inputs),
+            target=replace(problem.target, sentinels=targets),
+            rows=self.rows[rows],
+            notes=notes + problem.target.notes + problem.encoder.notes,
+            group_name=self.group_name,
         )
 
 
@@ -92,6 +124,7 @@ def prepare(
         raise InputError(
             f"task cannot be {task!r}; choose 'auto', 'classification' or 'regression'."
         )
+    options = {"task": task, "scaling": scaling, "class_weight": class_weight}
     frame, table = as_frame(X), as_target_frame(y)
     n = len(frame)
     check_shape(*frame.shape)
@@ -148,6 +181,8 @@ def prepare(
         notes + target.notes + encoder.notes,
         table.set_axis(frame.index),
         own_weights / own_weights.mean(),
+        groups.name if isinstance(groups, pd.Series) else None,
+        options,
     )
 
 

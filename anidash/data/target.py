@@ -12,8 +12,9 @@ from sklearn.exceptions import DataConversionWarning
 
 from anidash.data import cells
 from anidash.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
+from anidash.data.missing import Marks
 from anidash.errors import InputError
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import listing, quoted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
 
@@ -30,6 +31,8 @@ class Target:
         Positions in ``classes``.
     notes : list of str
         What was assumed about the values.
+    sentinels : tuple of (name, value)
+        Values that meant "missing", whose rows were left out.
     """
 
     task: str
@@ -41,7 +44,12 @@ class Target:
     center: np.ndarray
     notes: list[str]
     _is_vector: bool
-    _bounds: np.ndarray
+    sentinels: Marks = ()
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether y had one dimension."""
+        return self._is_vector
 
     @property
     def metric(self) -> str:
@@ -53,7 +61,7 @@ class Target:
         table = as_target_frame(y)
         if self.classes is None:
             numbers = np.column_stack([cells.to_numbers(column) for _, column in table.items()])
-            return ((np.clip(numbers, *self._bounds) - self.center) / self.scale).astype(np.float32)
+            return ((numbers - self.center) / self.scale).astype(np.float32)
         labels = pd.Index(self.classes).get_indexer(_comparable(table.iloc[:, 0]))
         return (labels[:, None] == np.arange(len(self.classes))).astype(np.float32)
 
@@ -212,9 +220,7 @@ def _fit_classes(column: pd.Series) -> Target:
         )
     values = np.eye(len(classes), dtype=np.float32)[labels]
     scale, center = np.ones(len(classes)), np.zeros(len(classes))
-    return Target(
-        CLASSIFICATION, classes, [column.name], values, labels, scale, center, [], True, np.empty(0)
-    )
+    return Target(CLASSIFICATION, classes, [column.name], values, labels, scale, center, [], True)
 
 
 def _regression_numbers(column: pd.Series) -> np.ndarray:
@@ -240,42 +246,12 @@ def _require_finite(numbers: np.ndarray, name: Hashable) -> None:
 def _fit_numbers(table: pd.DataFrame, is_vector: bool) -> Target:
     names, notes = list(table.columns), []
     numbers = np.column_stack([_regression_numbers(column) for _, column in table.items()])
-    bounds = np.empty((2, len(names)))
     for k, name in enumerate(names):
         column = numbers[:, k]
         _require_finite(column, name)
-        bounds[:, k] = low, high = _tame_range(column)
-        wild = column[(column < low) | (column > high)]
-        if len(wild):
-            notes.append(
-                f"The target {quoted(name)} has {counted(len(wild), 'value')} far from all others, "
-                f"such as {wild[0]:g}; fits and errors use the nearest ordinary value in their "
-                "place. Correct them if they are slips, or take the target's logarithm if not."
-            )
         if column.min() == column.max():
             notes.append(f"The target {quoted(name)} is constant, so no column can explain it.")
-    numbers = np.clip(numbers, *bounds)
     center, scale = numbers.mean(axis=0), numbers.std(axis=0)
     scale[(np.ptp(numbers, axis=0) == 0) | (scale == 0)] = 1
     values = ((numbers - center) / scale).astype(np.float32)
-    return Target(REGRESSION, None, names, values, None, scale, center, notes, is_vector, bounds)
-
-
-def _tame_range(numbers: np.ndarray) -> tuple[float, float]:
-    """Bounds that cut off only a few values which stand apart, and leave a long tail alone."""
-    low, high = -np.inf, np.inf
-    if len(numbers) < 20:
-        return low, high
-    ordered = np.sort(numbers)
-    few = max(len(ordered) // 100, 1)
-    ends = ordered[: few + 1], ordered[-few - 1 :]
-    width = ends[1][0] - ends[0][-1]
-    # A gap counts if it is ten times as wide as all that lies on its inner side.
-    inner = ends[1][:-1] - ends[0][-1]
-    gaps = np.flatnonzero(np.diff(ends[1]) > 10 * inner)
-    if width > 0 and len(gaps):
-        high = ends[1][gaps[0]]
-    gaps = np.flatnonzero(np.diff(ends[0]) > 10 * (ends[1][0] - ends[0][1:]))
-    if width > 0 and len(gaps):
-        low = ends[0][gaps[-1] + 1]
-    return low, high
+    return Target(REGRESSION, None, names, values, None, scale, center, notes, is_vector)

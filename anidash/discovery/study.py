@@ -11,7 +11,7 @@ import pandas as pd
 from anidash.data import cells
 from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
-from anidash.data.limits import MAX_LEVELS
+from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
 from anidash.data.problem import Problem, prepare
 from anidash.data.target import as_target_frame
 from anidash.discovery.covariates import Covariate, read_covariate
@@ -20,7 +20,7 @@ from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.validation.folds import FEWEST_UNITS, sample_rows
+from anidash.validation.folds import sample_rows
 
 FEWEST_ROWS = 10
 """As for the selector."""

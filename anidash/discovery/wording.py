@@ -6,8 +6,8 @@ from math import lgamma, log
 import numpy as np
 
 from anidash import __version__
-from anidash.data.duplicates import row_keys
-from anidash.data.subjects import find_subject
+from anidash.checks.duplicates import row_keys
+from anidash.checks.subjects import find_subject
 from anidash.discovery.curves import Curves, unit
 from anidash.discovery.study import Study
 from anidash.discovery.views import BETWEEN, WITHIN, View

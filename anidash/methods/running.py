@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.inspection import inspect
+from anidash.checks.inspection import independent_units, inspect
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
@@ -20,7 +20,7 @@ from anidash.methods.table import find_method
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.phrases import listing
-from anidash.validation.folds import Folds, independent_units, sample_rows
+from anidash.validation.folds import Folds, sample_rows
 from anidash.validation.scores import HeldOut
 
 TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}

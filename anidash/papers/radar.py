@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anidash.checks.inspection import inspect
 from anidash.comparison.trial import Split, run_trial
-from anidash.data.inspection import inspect
 from anidash.data.problem import prepare
 from anidash.data.target import infer_task
 from anidash.errors import InputError

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases
 from anidash.selection.choose import rise
 from anidash.selection.judging import Judge, changed
 from anidash.selection.scoring import Trial
 from anidash.selection.search import newcomers
+from anidash.validation.association import Bases
 
 MOST_MEASURED = 25
 FEWEST_ADDED = 5

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.special import expit
 
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases
 from anidash.selection.blending import Blend, able, idle, judge_together
 from anidash.selection.judging import Judge
 from anidash.selection.learners.protocol import Judged
 from anidash.selection.workspace import Workspace
+from anidash.validation.association import Bases
 
 ONE_BY_ONE = 20
 """The curve has every size up to this."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from anidash.parallel.progress import Reporter
 from anidash.selection import choose
-from anidash.selection.association import discoveries
 from anidash.selection.elimination import Step, eliminate
 from anidash.selection.scoring import Trial
 from anidash.selection.signal import has_signal
 from anidash.selection.study import Study
+from anidash.validation.association import discoveries
 
 
 @dataclass(frozen=True)

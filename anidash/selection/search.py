@@ -12,10 +12,10 @@ from itertools import combinations, product
 import numpy as np
 
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases
 from anidash.selection.elimination import places
 from anidash.selection.judging import Judge, changed
 from anidash.selection.scoring import Trial
+from anidash.validation.association import Bases
 
 MOST_TRIALS = 70
 """No round starts after so many sets, which take about as long as the rest of a selection."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anidash.checks.inspection import inspect
 from anidash.data.encoding import fit_encoder
-from anidash.data.inspection import inspect
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 from anidash.parallel.progress import Provisional, Reporter

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases, ranked
 from anidash.selection.study import Study
+from anidash.validation.association import Bases, ranked
 
 JOINT_CHANCE = 5e-5
 """The product of the three chances that counts as signal. Independent ones would fall so low in one

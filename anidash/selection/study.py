@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from anidash.checks.inspection import independent_units
 from anidash.data.problem import Problem
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases, bases
 from anidash.selection.constraints import Constraints
 from anidash.selection.judging import Judge
 from anidash.selection.learners import trees
@@ -19,7 +19,7 @@ from anidash.selection.learners.protocol import Learner
 from anidash.selection.scoring import Scorecard
 from anidash.selection.settings import Settings
 from anidash.selection.workspace import Workspace, make_workspace, order_by_content
-from anidash.validation.folds import independent_units
+from anidash.validation.association import Bases, bases
 
 
 @dataclass(frozen=True)

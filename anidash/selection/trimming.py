@@ -8,9 +8,9 @@ must show that it helps. So must an exact copy of a better item.
 import numpy as np
 
 from anidash.parallel.progress import Reporter
-from anidash.selection.association import Bases, discoveries
 from anidash.selection.choose import first_not_worse
 from anidash.selection.judging import Judge, changed
+from anidash.validation.association import Bases, discoveries
 
 COPY = 0.99999
 """An item of which another holds this share differs from it by rounding."""

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.data.target import Target
 from anidash.errors import InputError
-from anidash.validation.folds import FEWEST_UNITS, Folds, make_folds, sample_rows
+from anidash.validation.folds import Folds, make_folds, sample_rows
 from anidash.validation.scores import HeldOut
 
 FOLDS = 5

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from anidash.core.ordinary import Rows
-from anidash.data.copies import find_copies
-from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 
@@ -32,19 +30,6 @@ class Folds:
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each fold's training and held-out rows."""
         return zip(self.training, self.held_out, strict=True)
-
-
-def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -> np.ndarray:
-    """A code for each row, shared by rows that must stay on one side of every split."""
-    n_rows = len(problem.inputs)
-    if problem.groups is not None:
-        return problem.groups
-    if time_ordered:
-        return np.arange(n_rows) * min(TIME_BLOCKS, n_rows) // n_rows
-    copies = find_copies(problem) if join_copies else None
-    if copies is not None and copies.units.max() + 1 >= FEWEST_UNITS:
-        return copies.units
-    return np.arange(n_rows)
 
 
 def make_folds(

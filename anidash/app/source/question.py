@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from anidash.app.source.file import File
-from anidash.data.inspection import Finding, inspect
+from anidash.checks.inspection import Finding, inspect
 from anidash.data.problem import prepare
 from anidash.errors import InputError
 from anidash.io.export import to_csv

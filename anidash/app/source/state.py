@@ -13,8 +13,8 @@ from anidash.app.source.file import File, Glimpse
 from anidash.app.source.question import Checkup, Loaded, Question
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import as_frame
+from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, RealTable, load_example
-from anidash.data.inspection import describe
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
 from anidash.io.names import find_column

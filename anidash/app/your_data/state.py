@@ -10,7 +10,7 @@ from anidash.app.source.state import Source
 from anidash.app.worker import Worker
 from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
-from anidash.data.inspection import Finding
+from anidash.checks.inspection import Finding
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from anidash.checks.copies import MANY, Copies, find_copies
+from anidash.checks.dummies import dummy_sets
+from anidash.checks.duplicates import NEAR, duplicate_columns, spectra
+from anidash.checks.leaks import leaking_columns
+from anidash.checks.sentinels import coded_columns, codes_among
+from anidash.checks.subjects import Subject, find_subject
 from anidash.data.cells import holds_numbers, to_numbers
-from anidash.data.codes import coded_columns, codes_among
 from anidash.data.columns import as_frame
-from anidash.data.copies import MANY, Copies, find_copies
-from anidash.data.dummies import dummy_sets
-from anidash.data.duplicates import NEAR, duplicate_columns, spectra
 from anidash.data.encoding import fit_encoder
-from anidash.data.leaks import leaking_columns
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
-from anidash.data.subjects import Subject, find_subject
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import counted, listing, quoted
+from anidash.validation.folds import TIME_BLOCKS
 
 SMALL_CLASS = 5
 MOST_OF_A_KIND = 10
@@ -318,3 +319,16 @@ def _small_classes(problem: Problem) -> list[Finding]:
             )
             findings.append(Finding("small class", (), sentence))
     return findings
+
+
+def independent_units(problem: Problem, time_ordered: bool, join_copies: bool) -> np.ndarray:
+    """A code for each row, shared by rows that must stay on one side of every split."""
+    n_rows = len(problem.inputs)
+    if problem.groups is not None:
+        return problem.groups
+    if time_ordered:
+        return np.arange(n_rows) * min(TIME_BLOCKS, n_rows) // n_rows
+    copies = find_copies(problem) if join_copies else None
+    if copies is not None and copies.units.max() + 1 >= FEWEST_UNITS:
+        return copies.units
+    return np.arange(n_rows)

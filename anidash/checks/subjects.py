@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
+from anidash.checks.duplicates import sample_rows
 from anidash.data.cells import holds_numbers, to_levels
-from anidash.data.duplicates import sample_rows
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
 from anidash.data.problem import Problem
 from anidash.parallel.progress import Reporter

@@ -10,8 +10,8 @@ from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
+from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
 from anidash.data.cells import to_levels
-from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
 from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem
 from anidash.parallel.progress import Reporter

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from anidash.data.duplicates import SAMPLE_CELLS, row_keys, sample_rows
+from anidash.checks.duplicates import SAMPLE_CELLS, row_keys, sample_rows
 from anidash.data.problem import Problem
 from anidash.parallel.progress import SILENT, Reporter
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from anidash.checks.duplicates import sample_rows
 from anidash.data.cells import TRUTH, holds_numbers, to_levels
-from anidash.data.duplicates import sample_rows
 from anidash.data.problem import Problem
 
 EXPECTED_CLASHES = 5

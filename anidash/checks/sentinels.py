@@ -1,9 +1,13 @@
 """Numbers such as −999 that stand for "not measured", known by standing apart from the rest."""
 
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+
 import numpy as np
 
+from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
 from anidash.data.cells import holds_numbers, to_numbers
-from anidash.data.duplicates import SAMPLE_CELLS, sample_rows
+from anidash.data.missing import Marks
 from anidash.data.problem import Problem
 
 _NINES = 10.0 ** np.arange(1, 11) - 1
@@ -26,6 +30,34 @@ FAR = 10
 Within a tenth of the range, none does: a reading that saturates at −1 is no code."""
 MOST_ROWS = 20_000
 """Searched for suspects. A code that these miss is too rare to sway a fit."""
+
+
+@dataclass(frozen=True)
+class Sentinels:
+    """The label of a column, a value, and its count of cells."""
+
+    inputs: list[tuple[Hashable, float, int]]
+    targets: list[tuple[Hashable, float, int]]
+
+    @property
+    def values(self) -> tuple[Marks, Marks]:
+        return tuple(one[:2] for one in self.inputs), tuple(one[:2] for one in self.targets)
+
+
+def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels:
+    inputs = [
+        (problem.names[j], code, count)
+        for code, places in coded_columns(problem).items()
+        for j, count in places
+        if problem.names[j] not in literal
+    ]
+    targets = [
+        (name, code, count)
+        for name, column in problem.y.items()
+        if name not in literal and holds_numbers(column.dtype)
+        for code, count in codes_among(to_numbers(column))
+    ]
+    return Sentinels(inputs, targets)
 
 
 def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
