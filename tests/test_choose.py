@@ -10,12 +10,13 @@ from sklearn.linear_model import Ridge
 
 import anidash as ad
 from anidash.parallel.progress import Reporter
-from anidash.selection import association, choose
+from anidash.selection import choose
 from anidash.selection.blending import best_weights
 from anidash.selection.changes import Change
 from anidash.selection.elimination import _less_overlap, sizes_from
 from anidash.selection.learners import linear
 from anidash.selection.tolerances import largest_within
+from anidash.validation import association
 
 ROWS = 400
 EVEN = np.full(ROWS, 1 / ROWS)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 
 import anidash as ad
 from anidash.parallel.progress import SILENT, Reporter
-from anidash.selection import association, blending, changes, deciding, limits, signal, workspace
+from anidash.selection import blending, changes, deciding, limits, signal, workspace
 from anidash.selection.constraints import check_constraints
 from anidash.selection.elimination import eliminate
 from anidash.selection.learners import ani, linear, own, trees
@@ -22,6 +22,7 @@ from anidash.selection.search import Search
 from anidash.selection.settings import check_settings, problem_for
 from anidash.selection.study import make_study
 from anidash.selection.trimming import trim
+from anidash.validation import association
 
 
 def normal(n_rows, n_columns, seed=0):

@@ -97,6 +97,14 @@ def to_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return merged[codes], texts
 
 
+def find_gaps(column: pd.Series, kind: str) -> np.ndarray:
+    """Which cells hold no value, in a column of this kind."""
+    if kind in ("number", "date"):
+        return ~np.isfinite(to_days(column) if kind == "date" else to_numbers(column))
+    codes, texts = to_levels(column)
+    return (texts == "")[codes]
+
+
 def to_written_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """`to_levels` for showing: a word such as "No" keeps the letter case of its first cell."""
     codes, texts = to_levels(column)

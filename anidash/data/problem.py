@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.cells import to_levels
+from anidash.data.cells import find_gaps, to_levels
 from anidash.data.columns import as_frame
 from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.limits import MIN_ROWS
@@ -82,6 +82,12 @@ class Problem:
             y=self.y.iloc[rows],
             sample_weights=self.sample_weights[rows],
         )
+
+    def gaps(self) -> dict[int, np.ndarray]:
+        """For the position of each input that has gaps, a mask of the rows without a value."""
+        encoder = self.encoder
+        columns = np.intersect1d(np.flatnonzero(encoder.missing), encoder.source).tolist()
+        return {j: find_gaps(self.frame.iloc[:, j], encoder.kinds[j]) for j in columns}
 
     def without_sentinels(self, inputs: Marks, targets: Marks) -> "Problem":
         """The problem in which these values are missing, now and in every later table."""
