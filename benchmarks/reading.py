@@ -19,7 +19,7 @@ import pandas as pd
 
 MEASURE = """
 import io, re, sys, time
-from anidash.io.reading import read_table
+from anidash import read_table
 
 def status(field):
     return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000

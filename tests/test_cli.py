@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -264,3 +265,14 @@ def test_ctrl_c_leaves_no_process_and_no_output(tmp_path, command, n_processes):
     lingering = psutil.wait_procs(workers, timeout=10)[1]
     assert [one for one in lingering if one.status() != psutil.STATUS_ZOMBIE] == []
     assert [path.name for path in tmp_path.iterdir()] == ["long.parquet"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is full.")
+def test_a_full_disk_is_one_sentence_and_the_report_is_written(table, tmp_path):
+    command = [sys.executable, "-m", "anidash", "select", table, "--target=Did Flower"]
+    command += ["--learners=linear", "--output=/dev/full", "--report", tmp_path / "r.html"]
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert done.stderr.endswith("No space left on device.\n")
+    assert "luck" in (tmp_path / "r.html").read_text()

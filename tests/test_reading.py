@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from anidash.errors import InputError
-from anidash.io import delimited, formats, limits
+from anidash.io import formats, limits
 from anidash.io.reading import read_table
 
 HEADER = "size,price,city\n"
@@ -109,7 +109,7 @@ def test_forms_that_need_no_remark(form):
         (CLEAN + "7,326.6,Average\n\nSource: our shop\n", "2 rows under"),
         (CLEAN.replace("15,", HEADER + "15,"), "repeated the column names"),
         (CLEAN.replace("Oslo", "OSLO", 1), "'OSLO' as 'Oslo'"),
-        (CLEAN.encode("cp1252"), "Windows-1252"),
+        (CLEAN.encode("cp1252"), "gives 'Zürich'"),
     ],
 )
 def test_forms_that_get_a_note(content, remark):
@@ -148,7 +148,35 @@ def test_one_accent_far_into_the_file(encoding):
     assert frame.b.iloc[-1] == "café"
 
 
-def test_other_encodings_are_an_option():
+@pytest.mark.parametrize(
+    ("encoding", "names", "cities"),
+    [
+        ("cp1250", "miasto,wielkość", ["Łódź", "Gdańsk"]),
+        ("cp1251", "город,вес", ["Москва", "Тверь"]),
+        ("cp1252", "ville,élèves", ["Sète", "Nîmes"]),
+        ("cp1253", "πόλη,βάρος", ["Αθήνα", "Πάτρα"]),
+        ("cp1254", "şehir,ağırlık", ["İzmir", "Muğla"]),
+        ("gbk", "城市,重量", ["北京", "上海"]),
+        ("big5", "城市,重量", ["台北", "高雄"]),
+        ("euc_kr", "도시,무게", ["서울", "부산"]),
+        ("shift_jis", "都市,重さ", ["東京", "大阪"]),
+    ],
+)
+def test_code_pages(encoding, names, cities):
+    text = names + "".join(f"\n{cities[i % 2]},{i * i}" for i in range(20))
+    frame = read(text.encode(encoding))
+    assert (",".join(frame), frame.iloc[:2, 0].tolist()) == (names, cities)
+
+
+def test_the_separator_can_be_told():
+    for separator, given in ("§", "§"), ("\t", "tab"), (" ", "space"), ("/", "/"):
+        pd.testing.assert_frame_equal(read(CLEAN.replace(",", separator), separator=given), TABLE)
+    assert read("a;b,c\n1;2,3\n", separator=",").to_dict("list") == {"a;b": ["1;2"], "c": [3]}
+    with pytest.raises(InputError, match="one character"):
+        read(CLEAN, separator="ab")
+
+
+def test_the_encoding_can_be_told():
     content = "город,n\nМосква,1\nТверь,2\n".encode("cp1251")
     assert read(content, encoding="cp1251")["город"].tolist() == ["Москва", "Тверь"]
     with pytest.raises(InputError, match="encoding option"):
@@ -204,6 +232,27 @@ def test_numbers(cells, values):
         ["AA", "Aa", "aa"],
         ["AABB", "AaBb", "aabb"],
         ["yes", "no"],
+        ["50-", "55-", "60-"],
+        ["1", "2-", "2", "3"],
+        ["038.9", "401.9", "428.0"],
+        ["250.00", "250.0", "401.9"] * 3,
+        ["1E1", "2E7", "3E12"],
+        *([form.format(i * i) for i in range(4, 40)] for form in ("HPV {}", "US {}", "{}A")),
+        [f"I{i}.83" for i in range(10, 70)],
+        ["1K", "3M", "1B"],
+        [*map(str, range(100, 150)), "207a"],
+        [*map(str, range(1, 23)), "X", "Y"],
+        [*(f"{i}.5 MPa" for i in range(30)), "900.0 mPa"],
+        [*(f"{i}.5 kg" for i in range(30)), "500.0 g"],
+        [*(f"{i}.5 N" for i in range(30)), "12.5 S"],
+        [*(f"{i}.25" for i in range(30)), "64.19 CR"],
+        ["12 years", "7 years", "3 years", "1 month"],
+        ["12%", "15%", "7.5%", "0.5"],
+        ["<=3cm", ">3cm"],
+        ["2010-11", "2011-12"],
+        ["Jan-20", "Jan-21", "Jan-22"],
+        [*(f"{day} Jan 2024" for day in range(1, 30)), "3 Ago 2024"],
+        ["Na", "K", "Chloride"],
     ],
 )
 def test_text_that_must_stay_as_it_is(cells):
@@ -351,8 +400,7 @@ def test_a_short_row_is_padded_and_named():
     assert "line 6" in notes(frame)
 
 
-def test_quoted_line_breaks_across_batches(monkeypatch):
-    monkeypatch.setattr(delimited, "BATCH_CHARACTERS", 1)
+def test_quoted_line_breaks():
     frame = read("n,text\n" + "".join(f'{i},"a,\nb ""{i}"""\n' for i in range(3000)))
     assert frame.text.tolist() == [f'a,\nb "{i}"' for i in range(3000)]
 
@@ -370,7 +418,7 @@ def test_quoted_line_breaks_across_batches(monkeypatch):
         (CLEAN.replace("Oslo", '"Oslo'), "Line 3 has a quotation mark"),
         ('[{"a": 1}]', "JSON"),
         (b"%PDF-1.4", "PDF"),
-        (b"\xd0\xcf\x11\xe0", "xls"),
+        (b"\xd0\xcf\x11\xe0", "damaged"),
         (bytes(range(128)) * 9, "not text"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1\x15 cut short", "damaged"),

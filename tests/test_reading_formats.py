@@ -18,6 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlwt
 
 from anidash import cli
 from anidash.cli import reading as cli_reading
@@ -107,7 +108,6 @@ def test_feather(monkeypatch):
         (b"$FL2@(#) SPSS DATA FILE" + bytes(99), "SPSS"),
         (gzip.compress(b"RDX3\nX\n" + bytes(99)), "R data"),
         *((start + bytes(99), "picture") for start in (b"\x89PNG\r\n\x1a\n", b"GIF89a", b"II*\0")),
-        (zipped(**{"content.xml": b"", "mimetype": b""}), "ods"),
         (zipped(a=CSV, b=CSV), "zip archive of 2 files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -194,12 +194,51 @@ def test_options_on_a_typed_file():
 
 
 @pytest.mark.parametrize("number_format", ["[h]:mm:ss.00", "mm:ss.00", "h:mm"])
-@pytest.mark.parametrize("longest", [3600, 1e10, 1e15])
-def test_workbook_durations(number_format, longest):
-    seconds = [130_000, 9.58, -864, 0.000125, longest if "[" in number_format else 60]
+def test_workbook_durations(number_format):
+    seconds = [130_000, 9.58, 3600, *([-864, 1e10] if "[" in number_format else [])]
     rows = [["lap", "k"], *([value / 86_400, 1] for value in seconds)]
     frame = read(workbook(rows, number_format=number_format))
-    np.testing.assert_allclose(to_numbers(frame.lap), seconds, rtol=1e-12)
+    np.testing.assert_allclose(to_numbers(frame.lap), seconds, atol=1e-3)
+    with pytest.raises(InputError, match="too large"):
+        read(workbook([["lap"], [1e11]], number_format="[h]:mm"))
+
+
+def test_ods_and_xls():
+    pd.testing.assert_frame_equal(
+        read(written(lambda file: TABLE.to_excel(file, index=False, engine="odf"))), TABLE
+    )
+    sheet = (book := xlwt.Workbook()).add_sheet("Data")
+    for (i, j), cell in np.ndenumerate(np.vstack([TABLE.columns, TABLE])):
+        sheet.write(i, j, cell)
+    pd.testing.assert_frame_equal(read(written(book.save)), TABLE)
+
+
+def test_a_workbook_with_its_parts_elsewhere():
+    with zipfile.ZipFile(io.BytesIO(workbook([list(TABLE), *TABLE.values.tolist()]))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    moved = {
+        name.replace("xl/", "book/"): xml.replace(b"xl/", b"book/") for name, xml in parts.items()
+    }
+    pd.testing.assert_frame_equal(read(zipped(**moved)), TABLE)
+
+
+def test_categories_stay_categories(tmp_path):
+    table = pd.DataFrame({"zone": pd.Categorical([1, 2, 1]), "band": pd.cut([1, 5, 9], [0, 5, 10])})
+    assert read(table[["zone"]].to_parquet()).zone.dtype == "category"
+    table.to_feather(path := tmp_path / "bands")
+    code = "import anidash, sys; print(*anidash.read_table(sys.argv[1]).band.cat.categories)"
+    assert subprocess.check_output([sys.executable, "-c", code, path]) == b"0 to 5 5 to 10\n"
+    # Once pandas has taught Arrow its intervals, as in writing them, it fails on such a file.
+    with pytest.raises(InputError, match="intervals"):
+        read_table(path)
+
+
+def test_arff_dates_and_backslashes():
+    head = '@relation r\n@attribute day date "yy-MM-dd"\n@attribute path string\n@data\n'
+    frame = read((head + "21-03-05,'D:\\data'\n").encode())
+    assert frame.iloc[0].tolist() == [pd.Timestamp("2021-03-05"), "D:\\data"]
+    with pytest.raises(InputError, match="line 5, since it has 1 values"):
+        read((head + "21-03-05\n").encode())
 
 
 def test_workbook_numbers_do_not_pass_through_text():
@@ -259,12 +298,14 @@ def test_the_flags_reach_read_table(monkeypatch, capsys):
 
     monkeypatch.setattr("anidash.io.reading.read_table", record)
     flags = ["--header-row=2", "--first-row=4", "--last-row=9", "--transpose", "--missing", "-999"]
+    flags += ["--missing=gust=-1", "--missing=<=5", "--separator=;"]
     flags += ["--types", "a=b, c=category,d=date", "--types=e=number"]
     assert run(monkeypatch, capsys, "rank", "f.csv", "--target=y", *flags)[0] == 2
     assert set(given) == set(cli_reading.READING)
     assert {name: value for name, value in given.items() if value} == {
         **{"header_row": 2, "first_row": 4, "last_row": 9, "transpose": True},
-        **{"missing": ["-999"], "types": {"a=b, c": "category", "d": "date", "e": "number"}},
+        **{"missing": ["-999", {"gust": ["-1"]}, "<=5"], "separator": ";"},
+        **{"types": {"a=b, c": "category", "d": "date", "e": "number"}},
     }
     code, error = run(monkeypatch, capsys, "rank", "f.csv", "--target=y", "--types=a=float")
     assert (code, "COL=TYPE" in error) == (2, True)

@@ -90,13 +90,19 @@ def test_a_survey_of_words_alone():
 
 
 def test_a_first_record_with_no_numbers_is_kept():
-    for first in ("north,,,", "north,error,error,error", "east,,,"):
+    for first in (
+        "north,,,",
+        "north,error,error,error",
+        "east,,,",
+        "river,ND,ND,ND",
+        "river,BDL,BDL,3",
+    ):
         assert len(read(f"{NAMES}{first}\n{ROWS}").frame) == N + 1
 
 
 def test_two_tables_are_a_question():
     text = "k,l,m,n\n" + "x,1,2,3\n" * 4 + "\n" + NAMES + ROWS
-    with pytest.raises(InputError, match=r"row 1 .* row 7 .*header_row"):
+    with pytest.raises(InputError, match=r"Row 7 .*header_row"):
         read(text)
     pd.testing.assert_frame_equal(read(text, header_row=7).frame, TABLE)
     assert read(text, header_row=1, last_row=5).frame.shape == (4, 4)
@@ -199,9 +205,48 @@ def test_the_last_row_can_be_told():
     assert len(read(NAMES + ROWS + FEET["All"], last_row=N + 2).frame) == N + 1
 
 
-def test_a_total_that_does_not_add_up_is_named():
-    reading = read(NAMES + ROWS + line("All", 1.1 * NUMBERS.sum()))
-    assert f"last_row option to {N + 1}" in notes(reading)
+def test_a_total_that_does_not_add_up_is_a_question():
+    with pytest.raises(InputError, match=rf"Row {N + 2} .*last_row"):
+        read(NAMES + ROWS + line("All", 1.1 * NUMBERS.sum()))
+
+
+@pytest.mark.parametrize("label", ["Total", "Yhteensä"])
+def test_a_total_in_the_first_row(label):
+    pd.testing.assert_frame_equal(read(NAMES + line(label, NUMBERS.sum()) + ROWS).frame, TABLE)
+
+
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize(("label", "how"), [("Mean", "mean"), ("Medel {}", "mean"), ("", "sum")])
+def test_a_summary_for_each_group(label, how, above):
+    parts = [part for _, part in TABLE.groupby("site")]
+    text = NAMES
+    for part in parts:
+        rows = part.to_csv(index=False, header=False)
+        summary = line(label.format(part.site.iloc[0]), part[["a", "b", "y"]].agg(how))
+        text += summary + rows if above else rows + summary
+    pd.testing.assert_frame_equal(read(text).frame, pd.concat(parts, ignore_index=True))
+
+
+def test_rows_of_words_with_no_names():
+    words = pd.DataFrame({f"x{j + 1}": RNG.choice(["oak", "ash"], 80) for j in range(3)})
+    pd.testing.assert_frame_equal(read(words.to_csv(index=False, header=False)).frame, words)
+
+
+def test_a_line_as_wide_as_the_names_is_a_question():
+    text = "Hill,Oslo,Norway,Campbell\n" + NAMES + ",C,W,m\n" + ROWS
+    with pytest.raises(InputError, match=r"row 1 .* row 2 .*header_row"):
+        read(text)
+    pd.testing.assert_frame_equal(read(text, header_row=2).frame, TABLE)
+
+
+def test_a_row_that_may_be_units_is_a_question():
+    with pytest.raises(InputError, match="first_row option to 2 or 3"):
+        read(NAMES + "Ort,Grad,Stück,Punkte\n" + ROWS, header_row=1)
+
+
+def test_joined_files_with_columns_in_another_order_are_refused():
+    with pytest.raises(InputError, match=f"Row {N + 2} .* another order"):
+        read(NAMES + ROWS + TABLE[["site", "y", "a", "b"]].to_csv(index=False))
 
 
 def test_subtotals_and_their_total():
@@ -212,7 +257,7 @@ def test_subtotals_and_their_total():
     )
     reading = read(NAMES + text + line("Allt", NUMBERS.sum()))
     pd.testing.assert_frame_equal(reading.frame, pd.concat(parts, ignore_index=True))
-    assert "2 subtotals" in notes(reading)
+    assert "Skipped 3 rows" in notes(reading)
 
 
 @pytest.mark.parametrize(
@@ -224,14 +269,20 @@ def test_subtotals_and_their_total():
         pd.concat([TABLE, TABLE.tail(1)], ignore_index=True),
         IRIS.frame.assign(name=IRIS.target_names[IRIS.target]),
         pd.DataFrame({"treated": [0] * 60 + [1] * 40, "arm": ["control"] * 60 + ["drug"] * 40}),
+        pd.DataFrame({"city": ["Oslo", "Lima", "Rome", "Bern"], "n": [1, 2, 4, 7]}),
+        pd.DataFrame(
+            [["west", 1, 5, 2, 4], ["west", 5, 1, 4, 2]] * 6 + [["east", 3, 3, 3, 3]]
+        ).add_prefix("q"),
     ],
-    ids=["doubling", "centre points", "sorted with ties", "a repeated row", "iris", "two arms"],
+    ids=["doubling", "centres", "ties", "a repeated row", "iris", "arms", "cities", "ratings"],
 )
 def test_records_that_happen_to_fit(table):
     pd.testing.assert_frame_equal(read(table.to_csv(index=False)).frame, table)
 
 
-@pytest.mark.parametrize("last", ["north,error,error,error", "east,19.5,411,", "north,,,"])
+@pytest.mark.parametrize(
+    "last", ["north,error,error,error", "east,19.5,411,", "north,,,", "P30,withdrawn,,"]
+)
 def test_a_last_record_with_gaps_is_kept(last):
     assert len(read(f"{NAMES}{ROWS}{last}\n").frame) == N + 1
 

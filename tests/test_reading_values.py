@@ -78,10 +78,44 @@ def test_a_zone_with_several_meanings_is_left_local():
     assert "'IST'" in notes(frame)
 
 
-def test_two_digit_years_in_the_future_are_named():
-    assert "1 date in the future" in notes(column(["01/15/65", "07/08/70"]))
-    assert "1 date in the future" in notes(column(["15JAN65", "08JUL70"]))
-    assert "future" not in notes(column(["01/15/05", "07/08/70"]))
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        (["01/15/45", "07/08/70"], ["1945-01-15", "1970-07-08"]),
+        (["15JAN99", "08JUL05"], ["1999-01-15", "2005-07-08"]),
+        (["2020-01", "2020-02"], ["2020-01-01", "2020-02-01"]),
+        (["Jan-20", "Feb-20"], ["2020-01-01", "2020-02-01"]),
+        (
+            ["3. Mai 2024", "1. Okt 2024", "9. März 2024"],
+            ["2024-05-03", "2024-10-01", "2024-03-09"],
+        ),
+    ],
+)
+def test_short_years_months_and_german_names(cells, dates):
+    assert column(cells).v.tolist() == pd.to_datetime(dates).tolist()
+
+
+def test_a_short_year_that_may_come_first_is_a_question():
+    cells = [f"21-01-{day:02}" for day in range(6, 26)]
+    with pytest.raises(InputError, match="the day or the year first"):
+        column(cells)
+    assert column(cells, day_first=False).v[0] == pd.Timestamp("2021-01-06")
+    assert column(cells, day_first=True).v[0] == pd.Timestamp("2006-01-21")
+
+
+def test_times_with_and_without_a_zone_are_a_question():
+    with pytest.raises(InputError, match="no time zone"):
+        column(["2021-01-01 07:00+01:00", "2021-01-02 07:00"])
+
+
+def test_na_among_letters_is_missing():
+    for cells in ["Y", "N", "NA"], ["M", "F", "NA"]:
+        assert column(cells).v.isna().tolist() == [False, False, True]
+
+
+def test_the_encoder_keeps_codes_as_levels():
+    table = pd.DataFrame({"subject": [*map(str, range(100, 150)), "207a"] * 3})
+    assert fit_encoder(table).kinds != ["number"]
 
 
 @pytest.mark.parametrize(
@@ -118,8 +152,10 @@ def test_any_unit_that_a_column_shares(form):
         (["273.5K", "300.1K"], [273.5, 300.1]),
         (["$48,286", "$119,257"], [48_286, 119_257]),
         (["kr 48,286", "kr 950"], [48_286, 950]),
-        (["12%", "0", "15%", "7.5%", "0.5"], [12, 0, 15, 7.5, NAN]),
-        (["12 years", "7 years", "3 years", "1 month"], [12, 7, 3, NAN]),
+        (["12%", "0", "15%", "7.5%"], [12, 0, 15, 7.5]),
+        (["295.1 K", "301.4 K", "288.0"], [295.1, 301.4, 288]),
+        ([*range(60, 89), ">89"], [*range(60, 90)]),
+        ([*range(60, 90), "90+"], [*range(60, 91)]),
     ],
 )
 def test_cells_that_leave_out_or_bend_the_unit(cells, values):
@@ -145,7 +181,7 @@ def test_detection_limits():
     assert frame.v.tolist() == [0.05] * 9 + [0.1, *measured]
     assert "10 cells past a detection limit" in notes(frame)
     frame = column([*measured, "<0.05"])
-    assert frame.v.isna().tolist() == [False] * 5 + [True]
+    assert frame.v.tolist() == [*measured, 0.05]
     assert "detection limit" in notes(frame)
     assert column(["<0.05"] * 8 + measured, missing="<0.05").v.isna().sum() == 8
     assert column(["1", "2", "3", ">3"] * 5).v[3] == ">3"
@@ -155,8 +191,7 @@ def test_detection_limits():
     ("cells", "kind", "values"),
     [
         (["007", "012", "x"], "number", [7, 12, None]),
-        (["1", "2", "4+"], "number", [1, 2, None]),
-        (["P1", "P2"], "number", [1, 2]),
+        (["1", "2", "4+"], "number", [1, 2, 4]),
         (["0:30", "1:00"], "number", [1800, 3600]),
         (["3", "1", ""], "category", [3, 1, None]),
         (["1.10", "1.1", "5 kg"], "category", ["1.10", "1.1", "5 kg"]),
@@ -203,7 +238,7 @@ def test_the_choice_holds_through_encoding():
         ({"types": {"w": "number"}}, "types option.*no column 'w'"),
         ({"types": {"v": "float"}}, "'number', 'category'"),
         ({"types": ["v"]}, "each column its type"),
-        ({"missing": {"v": 1}}, "whole table"),
+        ({"missing": {"w": 1}}, "missing option.*no column 'w'"),
         *(({"types": {"v": k}}, f"cannot be a {k}.*'red'") for k in ("number", "date", "boolean")),
     ],
 )
@@ -217,6 +252,7 @@ def test_choices_that_cannot_hold(options, cause):
     [
         (["1.5", "-999", "-999.0", "-9.99e2"], [-999]),
         (["1,5", "-999,00", "-999", "-999"], "-999"),
+        (["1,5", "-99,90", "-99,9", "-99,900"], ["-99,9"]),
         (["5 kg", "-999", "-999 kg", "refused"], [-999, "refused"]),
         (["red", "99", "refused", "99"], (99, "refused")),
         (["2024-01-31", "1900-01-01", "1900-01-01 00:00", "0"], ["1900-01-01", 0]),
@@ -230,3 +266,10 @@ def test_missing_codes(cells, missing):
 
 def test_a_code_that_is_nowhere_is_named():
     assert "changed nothing" in notes(column(["1", "2"], missing=[-999]))
+
+
+def test_missing_codes_by_column():
+    content = b"gust,temp\n-1,-1\n3,-999\n4,2\n"
+    for missing in {"Gust": [-1], "temp": -999}, [-999, {"gust": [-1]}]:
+        frame = read_table(io.BytesIO(content), missing=missing)
+        assert frame.isna().to_numpy().tolist() == [[True, False], [False, True], [False, False]]

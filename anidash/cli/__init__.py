@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that asking for help stays quick."""
 
+import errno
 import io
 import os
 import signal
@@ -42,6 +43,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         anidash(prog_name="anidash", standalone_mode=False)
+        sys.stdout.flush()
     except (InputError, click.UsageError) as error:
         message = error.format_message() if isinstance(error, click.UsageError) else str(error)
         click.echo(" ".join(message.split()), err=True)
@@ -50,7 +52,12 @@ def main() -> None:
         click.echo("Stopped.", err=True)
         sys.exit(130)
     except Exception as error:
-        if not is_out_of_memory(error):
+        if is_out_of_memory(error):
+            click.echo(OUT_OF_MEMORY, err=True)
+        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            # Python would try once more to write what is left, as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            click.echo(f"Cannot print the result: {error.strerror}.", err=True)
+        else:
             raise
-        click.echo(OUT_OF_MEMORY, err=True)
         sys.exit(2)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from anidash.errors import InputError
-from anidash.io.kinds import TYPES
+from anidash.io.options import TYPES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,16 +39,24 @@ def _types(
     return {name.strip(): kind for text in given for name, kind in re.findall(pair, text)} or None
 
 
+def _missing(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> list[str | dict[str, list[str]]] | None:
+    pairs = [(text, re.fullmatch(r"(.*[^<>=\s])\s*=(.+)", text)) for text in given]
+    return [{pair[1]: [pair[2]]} if pair else text for text, pair in pairs] or None
+
+
 READING = (
     *("sheet", "decimal", "day_first", "encoding", "header_row", "first_row", "last_row"),
-    *("transpose", "types", "missing"),
+    *("transpose", "types", "missing", "separator"),
 )
 ROW: dict[str, Any] = {"type": click.IntRange(1), "metavar": "N"}
 reading_options = options(
     click.option("--sheet", help="The sheet of a workbook.  [default: the largest]"),
     click.option("--decimal", type=click.Choice([".", ","]), help="The mark in 1,234 or 1.234."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
-    click.option("--encoding", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option("--encoding", help="Such as cp1252.  [default: detected]"),
+    click.option("--separator", help="A character, tab or space.  [default: detected]"),
     click.option("--header-row", **ROW, help="The row of column names, counting from 1."),
     click.option("--first-row", **ROW, help="The first row of values."),
     click.option("--last-row", **ROW, help="The last row of values."),
@@ -62,10 +70,10 @@ reading_options = options(
     ),
     click.option(
         "--missing",
-        metavar="VALUE",
+        metavar="[COL=]VALUE",
         multiple=True,
-        callback=lambda _context, _option, given: list(given) or None,
-        help="A value that stands for a missing one, such as -999. Repeat it for more.",
+        callback=_missing,
+        help="A value that stands for a missing one, such as -999 or gust=-1. Repeat it for more.",
     ),
 )
 table_options = options(

@@ -52,18 +52,21 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
         settings = _settings(rest)
         table, data = load(rest)
         selector = ANISelector(**settings, n_jobs=n_jobs).fit(**data, progress=progress)
-    # Neither a full disk nor a closed pipe, as under `| head`, may cost the other's output.
-    try:
+
+    def show() -> None:
         if as_json:
             terminal.print_json(terminal.selection_record(selector))
         else:
             terminal.print_selection(selector)
-    finally:
+
+    def write_table() -> None:
         if output:
             from anidash.io.export import to_csv
 
             dropped = data["X"].columns[~selector.get_support()]
             files.write_whole(output, to_csv(table.drop(columns=dropped)))
+
+    def write_report() -> None:
         if report:
             from anidash.report import render
 
@@ -76,6 +79,8 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
             about = {name.replace("_", " ").capitalize(): rest[name] for name in given}
             page = render(selector, data["X"], title, about)
             files.write_whole(report, page.encode(errors="replace"))
+
+    files.attempt_all(show, write_table, write_report)
 
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:

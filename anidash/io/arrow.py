@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.feather
 import pyarrow.parquet as pq
 
+from anidash.errors import InputError
 from anidash.io.formats import check_unpacked, damaged
 from anidash.io.limits import check_shape
 from anidash.io.names import column_names
@@ -24,6 +25,7 @@ def read_arrow(file: BinaryIO, kind: str) -> tuple[pd.DataFrame, list[str]]:
         if len(set(table.column_names)) < table.num_columns:
             names, notes = column_names(table.column_names)
             table = table.rename_columns(names)
+        table = _plain_levels(table)
         nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
         frame = _convertible(table).to_pandas(
             date_as_object=False, integer_object_nulls=True, use_threads=False
@@ -44,6 +46,29 @@ def read_arrow(file: BinaryIO, kind: str) -> tuple[pd.DataFrame, list[str]]:
             "give each part that matters a column of its own."
         )
     return frame, notes + more
+
+
+def _plain_levels(table: pa.Table) -> pa.Table:
+    """Categories as Arrow's dictionaries, whatever their levels: integers, or pandas' intervals."""
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    saved = {each["field_name"] for each in described if each["pandas_type"] == "categorical"}
+    for j, field in enumerate(table.schema):
+        column, packed = table[j], pa.types.is_dictionary(field.type)
+        kind = field.type.value_type if packed else field.type
+        if packed and pa.types.is_struct(getattr(kind, "storage_type", kind)):
+            column = pa.chunked_array(map(_spelled_levels, column.chunks))
+        elif field.name in saved and not packed:
+            column = column.dictionary_encode()
+        else:
+            continue
+        table = table.set_column(j, field.name, column)
+    return table
+
+
+def _spelled_levels(column: pa.DictionaryArray) -> pa.DictionaryArray:
+    levels = getattr(column.dictionary, "storage", column.dictionary).to_pylist()
+    spelled = [" to ".join(map(str, level.values())) for level in levels]
+    return pa.DictionaryArray.from_arrays(column.indices, spelled, ordered=column.type.ordered)
 
 
 def _convertible(table: pa.Table) -> pa.Table:
@@ -73,7 +98,13 @@ def _feather(file: BinaryIO) -> pa.Table:
         table = pyarrow.feather.read_table(file, use_threads=False)
         check_shape(*table.shape)
         return table
-    reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+    try:
+        reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+    except TypeError:
+        raise InputError(
+            "pandas cannot read back a Feather column of intervals, as pd.cut makes; save that "
+            "column as text."
+        ) from None
     batches, size, n_rows = [], 0, 0
     for batch in map(reader.get_batch, range(reader.num_record_batches)):
         size, n_rows = size + batch.nbytes, n_rows + batch.num_rows

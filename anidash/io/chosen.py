@@ -1,53 +1,38 @@
-"""Reading columns as the ``types`` and ``missing`` options say."""
-
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
-from datetime import datetime
+"""Reading columns as the ``types`` option says."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from anidash.errors import InputError
 from anidash.io.dates import counted_dates
-from anidash.io.grid import Cells, spell
-from anidash.io.names import find_column
+from anidash.io.grid import Cells
+from anidash.io.names import named_in_option
 from anidash.io.options import Options
 from anidash.io.parsed import Column, Parsed, Values
-from anidash.io.patterns import flags, matches
-from anidash.io.spellings import NO_VALUE, holds_numbers
-from anidash.io.values import FALSE, TRUE, Distinct, parse_as, parse_stored
+from anidash.io.patterns import matches
+from anidash.io.spellings import NO_VALUE
+from anidash.io.values import FALSE, TRUE, Distinct, parse_as, parse_column
 from anidash.io.words import among, without_missing
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import listing, quoted
 
 YES, NO = (*TRUE, "yes", "y", "t", "1", "1.0", "on"), (*FALSE, "no", "n", "f", "0", "0.0", "off")
 
 
 def chosen_types(names: list[str], options: Options) -> dict[str, str]:
-    """By the table's own names, since letter case and spaces are forgiven."""
-    if not options.types:
-        return {}
-    table, exact = pd.DataFrame(columns=names), set(names)
-    try:
-        return {
-            name if name in exact else str(find_column(table, name)): kind
-            for name, kind in options.types.items()
-        }
-    except InputError as error:
-        raise InputError(f"In the types option: {error}") from None
+    given = options.types or {}
+    return {named_in_option(names, name, "types"): kind for name, kind in given.items()}
 
 
 def parse_chosen(cells: Cells, name: str, kind: str) -> Column:
-    """Read trimmed cells as one of the TYPES, or refuse if none can be."""
+    """Read cells as one of the TYPES, or refuse if none can be."""
     if kind in ("category", "identifier"):
         labels = _labels(cells, name)
         return Parsed(_categorical(labels) if kind == "category" else labels)
     column = {"number": _numbers, "date": _dates, "boolean": _booleans}[kind](cells, name)
     if column is not None:
         return column
-    text = Distinct.of(cells.spelled()).text
+    text = Distinct.of(cells.text).text
     examples = text.filter(~among(text, NO_VALUE))
     if not len(examples):
         return Parsed(np.full(len(cells), np.nan))
@@ -72,11 +57,9 @@ def retyped(column: pd.Series, kind: str) -> Values | None:
 
 def _labels(cells: Cells, name: str) -> Values:
     """As they were typed, so that 1.10 and 1.1 stay apart; integers if nothing is lost by it."""
-    if cells.stored is not None and pc.all(pc.equal(cells.text, "").fill_null(True)).as_py():
-        stored = parse_stored(cells, name)
-        if isinstance(stored, Parsed) and not stored.notes:
-            return stored.values
-    levels = Distinct.of(cells.spelled())
+    if cells.stored is not None and (cells.stored | cells.equal("")).all():
+        return parse_column(cells, name).values
+    levels = Distinct.of(cells.text)
     text = without_missing(levels.text)
     if not matches(text.drop_null(), r"0|-?[1-9]\d{0,17}").all():
         return levels.spread(text)
@@ -112,7 +95,7 @@ def _dates(cells: Cells, name: str) -> Column | None:
 
 
 def _booleans(cells: Cells, name: str) -> Column | None:
-    levels = Distinct.of(cells.spelled())
+    levels = Distinct.of(cells.text)
     yes, no, absent = (among(levels.text, words) for words in (YES, NO, NO_VALUE))
     if (yes | no | absent).all():
         truths = yes[levels.codes]
@@ -124,69 +107,3 @@ def _booleans(cells: Cells, name: str) -> Column | None:
         note = f"In {quoted(name)}, read {mark} as true, and an empty cell as false."
         return Parsed(~absent[levels.codes], None, [note])
     return None
-
-
-class Codes:
-    """Empties the cells that hold one of the ``missing`` values, and counts them.
-
-    A number is matched however it is written, so -999 also covers -999.0 and -999 kg.
-    """
-
-    def __init__(self, codes: Iterable[object]) -> None:
-        self.texts = list(dict.fromkeys(spell(code).strip() for code in codes if code is not None))
-        self.numbers: list[float] = []
-        self.dates: list[np.datetime64] = []
-        spellings = [text for text in self.texts if text]
-        for text in self.texts:
-            with suppress(ValueError):
-                self.numbers.append(float(text))
-                if text.lstrip("-").isdigit():
-                    spellings += [text + mark + zeros for mark in ".," for zeros in ("0", "00")]
-                continue
-            with suppress(ValueError):
-                self.dates.append(np.datetime64(datetime.fromisoformat(text).replace(tzinfo=None)))
-        self._spellings = pa.array(spellings, pa.string())
-        self.emptied: Counter[str] = Counter()
-
-    def from_cells(self, cells: Cells, name: str) -> Cells:
-        if not self.texts:
-            return cells
-        found = flags(pc.is_in(cells.text, self._spellings))
-        if cells.stored is not None:
-            values = pd.Series(cells.stored)
-            found |= (values.isin(self.numbers) & values.map(type).isin([float, int])).to_numpy()
-        self.emptied[name] += int(found.sum())
-        return Cells(pc.if_else(found, "", cells.text), cells.stored)
-
-    def from_values(self, values: Values, name: str) -> Values:
-        if not self.texts or values.dtype.kind == "b":
-            return values
-        column = pd.Series(values)
-        if holds_numbers(values.dtype):
-            # -9999.9 in single precision is not the double that was typed.
-            single = values.dtype.kind == "f" and getattr(values.dtype, "itemsize", 8) == 4
-            found = column.isin(np.array(self.numbers, np.float32 if single else float))
-        elif values.dtype.kind == "M":
-            found = pd.Series(np.isin(column.dt.tz_localize(None).to_numpy("M8[us]"), self.dates))
-        else:
-            found = column.astype(object).map(spell).isin(self.texts) & column.notna()
-        if not found.any():
-            return values
-        self.emptied[name] += int(found.sum())
-        if values.dtype.kind in "iu" and abs(column).max() >= 2**53:
-            column = column.convert_dtypes()
-        column = column.mask(found)
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            column = column.cat.remove_unused_categories()
-        return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
-
-    def notes(self) -> list[str]:
-        if not self.texts:
-            return []
-        codes, found = listing(self.texts, "or"), +self.emptied
-        if not found:
-            return [f"No cell holds {codes}, so the missing option changed nothing."]
-        return [
-            f"{counted(found.total(), 'cell')} of {codes} in {listing(found, most=3)} "
-            "counted as missing."
-        ]

@@ -12,6 +12,7 @@ PHRASES = {
     ",": ("a decimal comma", "decimal"),
     "day": ("the day first", "day first"),
     "month": ("the month first", "day first"),
+    "year": ("the year first", "day first"),
 }
 
 
@@ -26,11 +27,8 @@ class Conventions:
 
     @property
     def chosen(self) -> set[str | None]:
-        day_first = self.options.day_first
-        return {
-            self.options.decimal,
-            None if day_first is None else "day" if day_first else "month",
-        }
+        orders = {None: [], True: ["day"], False: ["month", "year"]}[self.options.day_first]
+        return {self.options.decimal, *orders}
 
     @property
     def decimal(self) -> str:
@@ -44,7 +42,7 @@ class Conventions:
         """What the user chose, or else the only one that the other columns follow."""
         for evidence in (self.chosen, self.seen):
             fitting = [convention for convention in column.readings if convention in evidence]
-            if len(fitting) == 1:
+            if len(fitting) == 1 or (fitting and evidence is not self.seen):
                 return fitting[0]
         # Semicolons go with decimal commas, and a workbook's text can come from anywhere.
         point = self.separator not in (";", None) and "," not in self.seen
@@ -77,9 +75,10 @@ class Conventions:
 
 def _refusal(name: str, column: Ambiguous) -> InputError:
     example = quoted(column.example)
-    if "day" in column.readings:
+    if "." not in column.readings:
+        parts = " or the ".join(column.readings)
         return InputError(
-            f"In column {quoted(name)}, {example} could have the day or the month first; "
+            f"In column {quoted(name)}, {example} could have the {parts} first; "
             "set the day first option, or write dates like 2024-01-31."
         )
     return InputError(

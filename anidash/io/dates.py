@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anidash.errors import InputError
-from anidash.io.clocks import HALF_DAY, read_clocks
+from anidash.io.clocks import HALF_DAY, OFFSET, read_clocks, read_zones
 from anidash.io.parsed import Ambiguous, Column, Parsed, Values
 from anidash.io.patterns import distinct, extract, flags, matches
-from anidash.io.zones import OFFSET, read_zones
 from anidash.phrases import counted, listing, quoted
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-MONTH = rf"(?i:(?:{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)\.?"
+ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = {name: i + 1 for i, name in enumerate(ENGLISH)}
+MONTHS |= {"mär": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12}
+MONTH = rf"(?i:(?:{'|'.join(MONTHS)})(?:r?uary?|ch|[zeyit]|il|ust|t?ember|ober)?)\.?"
 WEEKDAY = r"(?:[A-Z][a-z]{2,8}\.?,? )?"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 YEAR = r"(?P<year>(?:\d\d)?\d\d)"
@@ -30,10 +31,15 @@ CERTAIN = (
     rf"{WEEKDAY}{NAMED}[-/ ]{DAY}(?:,? |[-/]){YEAR}",
 )
 # With points the year is written out or the rest is padded, or else 1.2.10 would be a date.
-YEAR_LAST = (
+ANY_ORDER = (
     rf"{WEEKDAY}(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/]{YEAR}",
     r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
     r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+)
+MONTHLY = (
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+    rf"(?P<month>{MONTH}|\d\d)[-/ ](?P<year>(?:19|20)\d\d)",
+    rf"{NAMED}-(?P<year>\d\d)",
 )
 ONLY_IF_ASKED = (
     r"(?P<year>[12]\d{3})(?:(?P<month>\d\d)(?P<day>\d\d)?)?",
@@ -47,16 +53,12 @@ DAY_AND_TIME = (
 )
 # C's asctime and Unix's date put the year last.
 YEAR_AFTER_TIME = rf"^({WEEKDAY}{MONTH}) +(\d\d?) ({TIME}(?: \S+)?) (\d{{4}})$"
-NO_DATE = np.datetime64("NaT", "us")
 
 
-def written_dates(
-    text: pa.Array, counts: np.ndarray, name: str, n_stored: int, insist: bool
-) -> Column | None:
+def written_dates(text: pa.Array, counts: np.ndarray, name: str, insist: bool) -> Column | None:
     """Read a column's distinct, filled cells, which occur ``counts`` times. None if not dates.
 
-    A workbook stores ``n_stored`` more of its cells as dates. With ``insist``, whatever can be read
-    as a date is, and so are years, months and 20240131.
+    With ``insist``, whatever can be read as a date is, and so are years and 20240131.
     """
     for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"):
         # A failing cast would go on to the last cell.
@@ -65,72 +67,127 @@ def written_dates(
             return Parsed(_array(text.cast(kind).to_numpy(zero_copy_only=False), bool(kind.tz)))
 
     def enough(read: np.ndarray) -> bool:
-        good, bad = counts[read].sum() + n_stored, counts[~read].sum()
+        good, bad = counts[read].sum(), counts[~read].sum()
         return bool(good > 0 if insist else good > bad <= max((good + bad) // 10, 1))
 
-    shapes = [*CERTAIN, *YEAR_LAST, *(ONLY_IF_ASKED if insist else ())]
-    any_shape = re.sub(r"\?P<\w+>", "?:", "|".join(shapes))
+    shapes = [*CERTAIN, *ANY_ORDER, *(MONTHLY if insist or _are_months(text) else ())]
+    shapes += ONLY_IF_ASKED if insist else ()
     ordered = pc.replace_substring_regex(text, YEAR_AFTER_TIME, r"\1 \2 \4 \3")
-    if not enough(flags(pc.match_substring_regex(ordered, f"^(?:{any_shape})"))):
+    if not enough(flags(pc.match_substring_regex(ordered, f"^(?:{_any_of(shapes)})"))):
         return None
     day_text, time_text, zone_text = extract(ordered, DAY_AND_TIME)
     codes, days = distinct(day_text)
-    by_day, by_month, short, pointed = (part[codes] for part in _days(days, shapes, any_shape))
+    orders, short = _days(days, shapes)
     offsets, zoned, notes = read_zones(zone_text, name)
-    since_midnight = _times(time_text) - offsets
-    by_day, by_month = by_day + since_midnight, by_month + since_midnight
-
-    def parsed(moments: np.ndarray, convention: str | None) -> Parsed:
-        remarks = notes + _remarks(moments, text, counts, name, short, insist)
-        return Parsed(_array(moments, zoned), convention, remarks)
-
-    only_day, only_month = (
-        np.isnat(by_month) > np.isnat(by_day),
-        np.isnat(by_day) > np.isnat(by_month),
-    )
-    if not enough(~np.isnat(by_day) | only_month):
+    orders = {order: own[codes] + _times(time_text) - offsets for order, own in orders.items()}
+    valid = {order: ~np.isnat(moments) for order, moments in orders.items()}
+    read = np.any(list(valid.values()), axis=0)
+    # A date in a spelling that is not known here is no gap.
+    if not enough(read) or (not insist and matches(text.filter(~read), r"\d+\W*\pL+\W*\d+").any()):
         return None
-    if only_day.any() and only_month.any():
+    if zoned and len(local := text.filter(read & matches(zone_text, "") & ~matches(time_text, ""))):
         raise InputError(
-            f"{quoted(name)} has the day first in {quoted(text.filter(only_day)[0])} but the month "
-            f"first in {quoted(text.filter(only_month)[0])}; write its dates like 2024-01-31, or "
-            "make it a category with the types option."
+            f"In column {quoted(name)}, {quoted(local[0])} has no time zone and other times have "
+            "one; give all of them a zone or none, or make it an identifier with the types option."
         )
-    if only_month.any():
-        return parsed(by_month, "month")
-    differ = ~np.isnat(by_day) & (by_day != by_month)
-    # Nobody writes the month first with points.
-    if only_day.any() or pointed[differ].all():
-        return parsed(by_day, "day" if only_day.any() else None)
-    readings = {"day": parsed(by_day, None), "month": parsed(by_month, None)}
+    if not read.all():
+        notes.append(
+            f"{quoted(name)} holds dates, so {counted(counts[~read].sum(), 'other cell')} "
+            f"({listing(text.filter(~read).to_pylist(), most=3)}) counted as missing; the types "
+            "option can make it a category."
+        )
+
+    def parsed(order: str, convention: str | None) -> Parsed:
+        first = int(read.argmax())
+        example = f"read {quoted(text[first])} as {orders[order][first].astype('M8[D]')}"
+        remark = [f"{quoted(name)} has two-digit years; {example}."] if short else []
+        return Parsed(_array(orders[order], zoned), convention, notes + remark)
+
+    fitting = [order for order in orders if (valid[order] == read).all()]
+    if not fitting:
+        day, month = (text.filter(read & ~valid[order])[0] for order in ("month", "day"))
+        raise InputError(
+            f"{quoted(name)} has the day first in {quoted(day)} but the month first in "
+            f"{quoted(month)}; write its dates like 2024-01-31, or make it a category with the "
+            "types option."
+        )
+    differ = read & (orders[fitting[0]] != orders[fitting[-1]])
+    if not differ.any():
+        return parsed(fitting[0], fitting[0] if len(fitting) == 1 < len(orders) else None)
+    # Year first is offered only where it is likelier than month first.
+    readings = {order: parsed(order, None) for order in (fitting[0], fitting[-1])}
     return Ambiguous(readings, text.filter(differ)[0].as_py())
 
 
-def _days(days: pa.Array, shapes: list[str], any_shape: str) -> tuple[np.ndarray, ...]:
-    """Each with the day first, and the month; whether its year is short; whether it has points."""
-    by_day, by_month = np.full((2, len(days)), NO_DATE)
-    short, pointed = np.zeros((2, len(days)), bool)
+def _any_of(shapes: list[str]) -> str:
+    return re.sub(r"\?P<\w+>", "?:", "|".join(shapes))
+
+
+def _are_months(text: pa.Array) -> bool:
+    """Whether every cell is a month of a year: not the season 2010-11, nor the day Jan-20."""
+    if not matches(text[:20], _any_of(list(MONTHLY))).all():
+        return False
+    found = [
+        next(filter(None, (re.fullmatch(s, cell) for s in MONTHLY)), None)
+        for cell in text.to_pylist()
+    ]
+    pairs = [(int(each["year"]), _month(each["month"])) for each in found if each]
+    years, months = map(set, zip(*pairs, strict=True))
+    seasons = all(month == (year + 1) % 100 for year, month in pairs)
+    days = max(years) <= 31 and (len(years) >= 28 or len(months) < min(len(years), 12))
+    return len(pairs) == len(text) and max(months) <= 12 and not seasons and not days
+
+
+def _month(cell: str) -> int:
+    return int(cell) if cell.isdigit() else MONTHS[cell[:3].lower()]
+
+
+def _days(days: pa.Array, shapes: list[str]) -> tuple[dict[str, np.ndarray], bool]:
+    """The days by which part comes first, for each order that is plausible; and whether any year
+    has two digits."""
     patterns = [re.compile(shape) for shape in shapes]
-    places = np.flatnonzero(matches(days, any_shape))
-    for i, day in zip(places.tolist(), days.take(places).to_pylist(), strict=True):
-        found = next(filter(None, (pattern.fullmatch(day) for pattern in patterns)))
-        parts = found.groupdict()
-        year, month, number = int(parts["year"]), parts["month"] or "1", int(parts.get("day") or 1)
-        if len(parts["year"]) == 2:
-            # As in POSIX: 69 to 99 are of the 1900s.
-            year, short[i] = year + (1900 if year >= 69 else 2000), True
-        month = int(month) if month.isdigit() else MONTHS.index(month[:3].lower()) + 1
-        by_day[i] = by_month[i] = _date(year, month, number)
-        if found.re.pattern in YEAR_LAST:
-            by_month[i], pointed[i] = _date(year, number, month), "." in day
-    return by_day, by_month, short, pointed
+    parts, (free, short) = np.zeros((3, len(days)), int), np.zeros((2, len(days)), bool)
+    places = np.flatnonzero(matches(days, _any_of(shapes)))
+    for i, cell in zip(places.tolist(), days.take(places).to_pylist(), strict=True):
+        found = next(filter(None, (pattern.fullmatch(cell) for pattern in patterns)))
+        own = found.groupdict("1")
+        parts[:, i] = int(own["year"]), _month(own["month"]), int(own.get("day", 1))
+        free[i], short[i] = found.re.pattern in ANY_ORDER, len(own["year"]) == 2
+    year, month, day = parts
+    orders = {"day": _dates(_in_full(year, short), month, day)}
+    if free.any():
+        swapped = np.where(free, [day, month], [month, day])
+        by_month = _dates(_in_full(year, short), *swapped)
+        # Nobody writes the month first with points.
+        if not matches(days, r".*\..*")[free].all() or np.isnat(orders["day"][free]).all():
+            orders["month"] = by_month
+    if len(places) and matches(days, r"\d\d[-/]\d\d[-/]\d\d")[places].all():
+        by_year = _dates(_in_full(day, short), month, year)
+        spans = [np.ptp(own[places]) for own in orders.values()]
+        # Read in the wrong order, days become years and the dates spread out.
+        closest = not any(span <= np.ptp(by_year[places]) for span in spans)
+        if closest and not np.isnat(by_year[places]).any():
+            orders["year"] = by_year
+    return orders, bool(short.any())
 
 
-def _date(year: int, month: int, day: int) -> date | None:
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None
+def _in_full(years: np.ndarray, short: np.ndarray) -> np.ndarray:
+    """Two-digit years in the centuries that keep them closest together, and mostly in the past."""
+    if not short.any():
+        return years
+    seen = np.unique(years[short])
+    earliest = np.roll(seen, -1)[np.diff(seen, append=seen[0] + 100).argmax()]
+    full = 2000 + years + 100 * (years < earliest)
+    future = np.median(full[short]) > date.today().year + 5
+    return np.where(short, full - 100 * future, years)
+
+
+def _dates(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """NaT where there is no such day."""
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    exists = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(exists, days.astype("M8[us]"), np.datetime64("NaT", "us"))
 
 
 def _times(text: pa.Array) -> np.ndarray:
@@ -143,35 +200,6 @@ def _times(text: pa.Array) -> np.ndarray:
 def _array(moments: np.ndarray, zoned: bool) -> Values:
     index = pd.DatetimeIndex(moments)
     return (index.tz_localize("UTC") if zoned else index).array
-
-
-def _remarks(
-    moments: np.ndarray,
-    text: pa.Array,
-    counts: np.ndarray,
-    name: str,
-    short: np.ndarray,
-    insist: bool,
-) -> list[str]:
-    unread, notes = np.isnat(moments), []
-    if unread.any():
-        notes.append(
-            f"{quoted(name)} holds dates, so {counted(counts[unread].sum(), 'other cell')} "
-            f"({listing(text.filter(unread).to_pylist(), most=3)}) counted as missing"
-            f"{'.' if insist else '; the types option can make it a category.'}"
-        )
-    if (short & ~unread).any():
-        future = short & (moments > np.datetime64("today") + 1)
-        i = int((future if future.any() else short & ~unread).argmax())
-        warning = (
-            f", which puts {counted(counts[future].sum(), 'date')} in the future; if that is "
-            "wrong, write the years in full"
-        )
-        notes.append(
-            f"{quoted(name)} has two-digit years; read {quoted(text[i])} as "
-            f"{moments[i].astype('M8[D]')}{warning if future.any() else ''}."
-        )
-    return notes
 
 
 def counted_dates(numbers: np.ndarray, name: str) -> Parsed | None:

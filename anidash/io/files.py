@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +18,18 @@ def check_destinations(paths: Iterable[Path | None], source: Path) -> None:
         if not _writable(path):
             raise InputError(f"Cannot write {str(path)!r}; name a file in a folder that you own.")
         taken.append(path)
+
+
+def attempt_all(*steps: Callable[[], object]) -> None:
+    """A full disk or a closed pipe under one output must not cost the others."""
+    failures: list[Exception] = []
+    for step in steps:
+        try:
+            step()
+        except (InputError, OSError) as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 def write_whole(path: Path, content: bytes) -> None:

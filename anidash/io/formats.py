@@ -8,18 +8,21 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, BinaryIO, TextIO
+from typing import IO, BinaryIO
 
+import chardet
 import pyarrow as pa
 
 from anidash.errors import InputError
-from anidash.io.encodings import WINDOWS, find_encoding
 from anidash.io.limits import MAX_BYTES, is_out_of_memory
+from anidash.phrases import quoted
 
 Source = str | os.PathLike[str] | BinaryIO
 
 READ = {
+    rb"\xd0\xcf\x11\xe0": "workbook",
     rb"PAR1\x15": "parquet",
     rb"ARROW1\0\0|FEA1\0": "feather",
     rb"PK\x03\x04|PK\x05\x06": "zip",
@@ -31,7 +34,6 @@ READ = {
 }
 COMPRESSED = ("zip", "gzip", "bz2", "xz", "zstd", "lz4")
 REFUSED = {
-    rb"\xd0\xcf\x11\xe0": "an old xls workbook or has a password",
     rb"%PDF": "a PDF",
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": "a Stata dataset",
     rb"\$FL[23]@": "an SPSS dataset",
@@ -53,12 +55,22 @@ REFUSED = {
     rb"RIFF.{4}AVI |\x1aE\xdf\xa3|\0.{3}ftyp": "a video",
 }
 ARCHIVES = {
-    "content.xml": "an OpenDocument file, such as ods",
-    "xl/workbook.bin": "an xlsb workbook",
     "word/document.xml": "a Word document",
     "ppt/presentation.xml": "a PowerPoint presentation",
     "Index/Document.iwa": "a Numbers document",
 }
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+CODE_PAGES = (
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "cp1253",
+    "cp1254",
+    "gb18030",
+    "big5",
+    "euc_kr",
+    "cp932",
+)
 
 
 def refusal(what: str) -> InputError:
@@ -67,7 +79,7 @@ def refusal(what: str) -> InputError:
 
 @contextmanager
 def opened(source: Source) -> Iterator[tuple[BinaryIO, str]]:
-    """The unpacked file at its start, and its format: "text", "xlsx", "parquet" or "feather"."""
+    """The unpacked file, and its format: "text", "workbook", "parquet" or "feather"."""
     with _seekable(source) as file:
         kind = _format(file)
         if kind in COMPRESSED:
@@ -77,30 +89,39 @@ def opened(source: Source) -> Iterator[tuple[BinaryIO, str]]:
         yield file, kind
 
 
-@contextmanager
-def decoded(file: BinaryIO, encoding: str | None) -> Iterator[tuple[TextIO, list[str]]]:
-    """The file's text, and a note if its encoding is in doubt."""
-    notes = []
-    if encoding is None:
-        if (encoding := find_encoding(file)) is None:
-            raise refusal("not text, or else needs the encoding option")
-        file.seek(0)
-        if encoding == WINDOWS:
-            notes.append(
-                "Read the text as Windows-1252; if letters look wrong, set the encoding option."
-            )
+def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The file's text in UTF-8 with plain line ends, and a note if its encoding is in doubt."""
+    raw = file.read()
+    name = (
+        encoding
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=UNICODE + CODE_PAGES)[
+            "encoding"
+        ]
+    )
+    if name is None:
+        raise refusal("not text, or else needs the encoding option")
+    if name in ("ascii", "utf-8") and not encoding and b"\r" not in raw:
+        return raw, []
+    content = io.BytesIO()
     try:
-        text = io.TextIOWrapper(file, encoding)
+        text = io.TextIOWrapper(io.BytesIO(raw), name)
+        content.write(text.read(1).removeprefix("\ufeff").encode())
+        content.writelines(map(str.encode, iter(partial(text.read, 1_000_000), "")))
     except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}; try 'utf-8' or 'cp1252'.") from None
-    try:
-        yield text, notes
+        raise InputError(f"There is no encoding {name!r}; try 'utf-8' or 'cp1252'.") from None
     except UnicodeError:
         raise InputError(
-            f"The file is not {encoding} text; save it as CSV UTF-8, or set the encoding option."
+            f"The file is not {name} text; save it as CSV UTF-8, or set the encoding option."
         ) from None
-    finally:
-        text.detach()
+    result = content.getvalue()
+    if encoding or name.lower() in UNICODE or not (at := re.search(rb"[\x80-\xff]", result)):
+        return result, []
+    around = result[max(at.start() - 12, 0) : at.start() + 24].decode(errors="ignore")
+    word = next(part for part in re.split(r"[\s,;]", around) if not part.isascii())
+    return result, [
+        f"Read the text as {name}, which gives {quoted(word)}; if that is wrong, set the encoding "
+        "option, for example to 'cp1252'."
+    ]
 
 
 @contextmanager
@@ -150,14 +171,14 @@ def _zip_format(archive: zipfile.ZipFile) -> str:
     names = archive.namelist()
     if any(part.flag_bits & 1 for part in archive.infolist()):
         raise refusal("a zip archive with a password")
-    if "xl/workbook.xml" in names:
-        return "xlsx"
     for part, what in ARCHIVES.items():
         if part in names:
             raise refusal(what)
+    if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(names):
+        return "workbook"
     if len(_members(archive)) != 1:
         raise InputError(
-            f"The file is a zip archive of {len(_members(archive)):,} files, and not an xlsx "
+            f"The file is a zip archive of {len(_members(archive)):,} files, and not a "
             "workbook; unpack it, and give one of them."
         )
     return "zip"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -9,36 +10,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anidash.io.clocks import spell_clock
-from anidash.io.patterns import flags
 
 Row = list[str]
-
-
-class Seconds(float):
-    """A stored duration or time of day, of any size."""
+BLANKS = " \t\n\0\x1a\u00a0\u202f\u3000\u200b\ufeff"
 
 
 @dataclass(frozen=True)
 class Cells:
-    """One column. Where ``text`` is null the file stores a typed value, which is in ``stored``."""
+    """One column as trimmed text. ``stored`` marks the cells that the file holds as typed values,
+    whose text is ours: a decimal point, an ISO date, h:mm:ss."""
 
     text: pa.ChunkedArray
     stored: np.ndarray | None = None
 
     @classmethod
+    def of_text(cls, text: pa.ChunkedArray) -> "Cells":
+        return cls(pc.utf8_trim(text, BLANKS))
+
+    @classmethod
     def of(cls, values: Sequence[object]) -> "Cells":
         """From Python's values, in which an empty cell is ""."""
-        kinds = set(map(type, values))
-        if kinds <= {str}:
-            return cls(pa.chunked_array([pa.array(values, pa.string())]))
-        if kinds == {float}:
-            return cls(pa.chunked_array([pa.nulls(len(values), pa.string())]), np.array(values))
-        text = pa.array([each if type(each) is str else None for each in values], pa.string())
-        stored = np.fromiter(values, object, len(values))
-        stored[flags(text.is_valid())] = np.nan
-        return cls(
-            pa.chunked_array([text]), stored.astype(float) if kinds == {str, float} else stored
-        )
+        if set(map(type, values)) == {float}:
+            text = pa.array(values, pa.float64()).cast(pa.string())
+        else:
+            text = pc.utf8_trim(pa.array(map(spell, values), pa.string()), BLANKS)
+        stored = np.array([not isinstance(value, str) for value in values], bool)
+        return cls(pa.chunked_array([text]), stored)
 
     @classmethod
     def of_series(cls, column: pd.Series) -> "Cells":
@@ -46,42 +43,25 @@ class Cells:
 
     @classmethod
     def joined(cls, parts: Sequence["Cells"]) -> "Cells":
-        text = pa.chunked_array(
-            [chunk for part in parts for chunk in part.text.chunks], pa.string()
-        )
-        if all(part.stored is None for part in parts):
-            return cls(text)
-        stored = [np.full(len(p), np.nan) if p.stored is None else p.stored for p in parts]
-        return cls(text, np.concatenate(stored))
+        chunks = [chunk for part in parts for chunk in part.text.chunks]
+        masks = [part.stored for part in parts if part.stored is not None]
+        return cls(pa.chunked_array(chunks, pa.string()), np.concatenate(masks) if masks else None)
 
     def __len__(self) -> int:
         return len(self.text)
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The cells at these places, which are in ascending order."""
-        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-            run = slice(rows[0], rows[-1] + 1)
-            return Cells(self.text[run], None if self.stored is None else self.stored[run])
         stored = None if self.stored is None else self.stored[rows]
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            return Cells(self.text[rows[0] : rows[-1] + 1], stored)
         return Cells(self.text.take(pa.array(rows, pa.int64())), stored)
 
-    def spelled(self) -> pa.ChunkedArray:
-        """Every cell as text, for a column of labels or for judging the layout."""
-        if self.stored is None:
-            return self.text
-        typed = flags(self.text.is_null())
-        text = self.text.to_numpy(zero_copy_only=False).copy()
-        text[typed] = [spell(value) for value in self.stored[typed].tolist()]
-        return pa.chunked_array([pa.array(text, pa.string())])
-
     def at(self, row: int) -> str:
-        text = self.text[row].as_py()
-        return spell(self.stored[row]) if text is None and self.stored is not None else text.strip()
+        return self.text[row].as_py()
 
     def equal(self, cell: str) -> np.ndarray:
-        """Which cells show this text."""
-        text = self.spelled() if cell[:1].isdigit() else self.text
-        return flags(pc.equal(pc.utf8_trim_whitespace(text), cell))
+        return pc.equal(self.text, cell).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -111,7 +91,9 @@ class Grid:
 
 
 def spell(value: object) -> str:
-    """A typed value as a spreadsheet would show it."""
-    if isinstance(value, Seconds):
-        return spell_clock(value)
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    """A typed value as text that loses nothing."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    if isinstance(value, time):
+        value = datetime.combine(datetime.min, value.replace(tzinfo=None)) - datetime.min
+    return spell_clock(value.total_seconds()) if isinstance(value, timedelta) else str(value)

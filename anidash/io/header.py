@@ -1,7 +1,8 @@
 """Finding the names and the first values among a file's first rows.
 
 The body is the run of rows whose cells agree in type. The names are the fullest row of words above
-it, and what lies between the two describes the columns: units, questions, types.
+it. A row between the two is skipped only if it plainly describes the columns, with units, questions
+or types. Where a row could be either, the user is asked.
 """
 
 import re
@@ -13,11 +14,15 @@ from anidash.errors import InputError
 from anidash.io.forms import Form, are_levels, filled, form, is_word
 from anidash.io.grid import Header, Row
 from anidash.io.options import Options
-from anidash.io.sample import RUN, Sample
+from anidash.io.sample import Sample
+from anidash.io.units import UNIT
 from anidash.phrases import counted, listing, quoted
 
-BRACKETED = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)", re.DOTALL)
-NAME = re.compile(r"\w+( \w+)?( ?[(\[].*)?")
+SENTENCE = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)|.*\w.*\?|(\S+ ){4}.*", re.DOTALL)
+ROLE = re.compile(
+    r"(?i)continuous|discrete|nominal|numeric|number|string|text|float\d*|double|int(eger|\d*)"
+    r"|class|meta|c|avg|smp|tot"
+)
 RULE = re.compile(r":?-{3,}:?|={3,}")
 MOST_DESCRIPTIONS = 12
 NO_NAMES = (
@@ -48,11 +53,14 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
         at = sum(place < options.rows_above for place in sample.places)
         at = _names_above(sample, at, prose, told=True)
     else:
-        at = _names_above(sample, _bound(sample), prose, told=False)
+        bound = sample.body if sample.figures else _first_full_row(sample) + 1
+        at = _names_above(sample, bound, prose, told=False)
     if options.transpose:
         header = _named(sample, at, options)
     elif options.first_row and sample.places[at] >= options.rows_above:
         header = _unnamed(sample, at, [])
+    elif not (options.first_row or sample.figures) and _holds_levels(sample, at):
+        header = _unnamed(sample, at, [NO_NAMES])
     elif options.first_row or not sample.figures or sample.votes(at)[1]:
         at = _lowest_tier(sample, at, options)
         header = _named(sample, at, options)
@@ -82,23 +90,12 @@ def _first_full_row(sample: Sample) -> int:
     return next((i for i in rows if not sample.is_title(i) and not sample.overhangs(i)), 0)
 
 
-def _bound(sample: Sample) -> int:
-    """The place that the names must lie above."""
-    if not sample.figures:
-        return _first_full_row(sample) + 1
-    for i in range(sample.body + RUN, (len(sample.rows) + 1) // 2):
-        if sample.after_gap(i) and _is_names(sample, i) and sample.rows[i] not in sample.rows[:i]:
-            upper = [k for k in range(sample.body) if _is_names(sample, k)]
-            if upper:
-                raise _doubt(sample, upper[0], i)
-            return i + 1
-    return sample.body
-
-
-def _is_names(sample: Sample, i: int) -> bool:
-    """Whether the row has a word of its own over every column."""
-    words = {sample.rows[i][j] for j in sample.used if form(sample.rows[i][j]) > Form.FIGURE}
-    return len(words) == len(sample.used) and not sample.recurs(i)
+def _holds_levels(sample: Sample, at: int) -> bool:
+    """In a table of words alone: whether most of the row's words come again in their columns."""
+    row = sample.rows[at]
+    others = [other for other in sample.rows[at + 1 :] if other != row]
+    again = sum(any(other[j] == row[j] for other in others) for j in sample.used if row[j])
+    return 2 * again > len(sample.used)
 
 
 def _doubt(sample: Sample, upper: int, lower: int) -> InputError:
@@ -114,7 +111,7 @@ def _doubt(sample: Sample, upper: int, lower: int) -> InputError:
 def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool) -> int:
     """The row of names; with none above ``bound``, the first row that is as wide as the table."""
     scores: dict[int, tuple[bool, int, int, int]] = {}
-    section = 0
+    section, described = 0, set[int]()
     for i in range(bound):
         section += sample.after_gap(i)
         row, (fits, words) = sample.rows[i], sample.votes(i)
@@ -122,12 +119,17 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
         reaches = i == bound - 1 and len(filled(row)) > 1 and is_word(row[sample.used[-1]])
         if sample.is_title(i) and not (reaches and not filled(row)[0].endswith(":")):
             continue
+        if i - 1 in described and _describes(sample, i) and not sample.after_gap(i):
+            described.add(i)
+            continue
         numbered = fits > 1 and not words and not scores and not sample.is_data(i)
         if words or numbered or not sample.figures or (told and not scores):
             cells = [row[j] for j in sample.used]
             names = filled(cells) if numbered else [c for c in cells if form(c) > Form.FIGURE]
             # A name that is repeated over its neighbours is that of a group.
             runs = len(list(groupby(names)))
+            if len(set(names)) == len(cells) and sample.places[i] not in prose:
+                described.add(i)
             scores[i] = (not sample.overhangs(i), len(names) + len(set(names)), runs, section)
     first = next(iter(scores), None)
     if first is None:
@@ -148,19 +150,13 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
 
 
 def _among_equals(sample: Sample, rows: list[int]) -> int:
-    """Of several rows that could be the names the first is, if the others can describe them."""
-    first, last = rows[0], rows[-1]
-    figures = [i for i in range(first + 1, last) if sample.votes(i)[0]]
-    if any(map(sample.is_values, figures)):
-        raise _doubt(sample, first, last)
-    if figures:
+    """Of several rows that could be the names, the one under any settings; else a question."""
+    figures = [i for i in range(rows[0] + 1, rows[-1]) if sample.votes(i)[0]]
+    if figures and not any(map(sample.is_values, figures)):
         return _among_equals(sample, [i for i in rows if i > figures[-1]])
-    # Settings and their values are two columns wide, just as this table is.
-    cells = filled(sample.rows[last])
-    named = len(rows) > 2 or len("".join(cells)) > 6
-    if len(sample.used) == 2 and first < last and named and all(map(NAME.fullmatch, cells)):
-        raise _doubt(sample, first, last)
-    return first
+    if len(rows) > 1 and len(sample.used) > 1:
+        raise _doubt(sample, rows[0], rows[-1])
+    return rows[0]
 
 
 def _lowest_tier(sample: Sample, at: int, options: Options) -> int:
@@ -196,10 +192,9 @@ def _named(sample: Sample, at: int, options: Options) -> Header:
         top = [sample.rows[i] for i in between[:MOST_DESCRIPTIONS] if not sample.votes(i)[0]]
         return Header(names, place, options.rows_above, top)
 
-    last = _last_description(sample, at)
-    if _names_the_rest(sample, at):
+    if two_tiers := _names_the_rest(sample, at):
         names = [name or lower for name, lower in zip(names, sample.rows[at + 1], strict=False)]
-        last = max(last, at + 1)
+    last = _last_description(sample, at + two_tiers)
     skipped, notes = sample.rows[at + 1 : last + 1], []
     if skipped:
         notes.append(
@@ -227,36 +222,39 @@ def _names_the_rest(sample: Sample, at: int) -> bool:
 
 
 def _last_description(sample: Sample, at: int) -> int:
-    """The last row under the names in which nothing agrees with its column."""
-    last = at
-    for i in range(at + 1, min(at + 1 + MOST_DESCRIPTIONS, len(sample.rows) - 2)):
-        cells, (fits, words) = filled(sample.rows[i]), sample.votes(i)
-        if fits or sample.recurs(i):
-            break
-        strangers = sample.strangers(i)
-        only_over_figures = len(cells) == sum(bool(sample.rows[i][j]) for j in sample.figures)
-        if (
-            (words and (words + strangers > 1 or only_over_figures))
-            or (only_over_figures and set(cells) == {"-"})
-            or all(map(RULE.fullmatch, cells))
-            or (last > at and words + strangers and len(cells) < len(sample.used))
-            or (strangers > 1 and len(cells) == len(sample.used) and _has_no_rare_level(sample, i))
-            or (len(cells) > 1 and _all_bracketed(sample, i))
-        ):
-            last = i
-    return last
+    """The last of the rows under the names that describe the columns."""
+    for i in range(at + 1, min(at + 1 + MOST_DESCRIPTIONS, len(sample.rows) - 1)):
+        if _describes(sample, i):
+            continue
+        over = [sample.rows[i][j] for j in sample.figures]
+        if len(set(over)) > 1 and all(map(is_word, over)) and not sample.recurs(i):
+            row = sample.places[i] + 1
+            raise InputError(
+                f"Row {row} ({listing(filled(sample.rows[i]), most=3)}) could be a record or "
+                f"describe the columns; set the first_row option to {row} or {row + 1}."
+            )
+        return i - 1
+    return max(at, min(at + MOST_DESCRIPTIONS, len(sample.rows) - 2))
 
 
-def _has_no_rare_level(sample: Sample, i: int) -> bool:
-    """If other rows have levels of their own, so may the first."""
-    columns = [list(cells) for cells in zip(*sample.below(i), strict=True)]
-    levels = [cells for cells in columns if are_levels(cells) and len(cells) >= 10]
-    return sum(all(cells.count(c) > 1 for c in set(filled(cells))) for cells in levels) > 1
-
-
-def _all_bracketed(sample: Sample, i: int) -> bool:
-    row, last = (all(map(BRACKETED.fullmatch, filled(sample.rows[k]))) for k in (i, -1))
-    return row and not last
+def _describes(sample: Sample, i: int) -> bool:
+    """Whether a row has no figure or level, and holds units, types or questions."""
+    row, (fits, words) = sample.rows[i], sample.votes(i)
+    cells, over = filled(row), [row[j] for j in sample.figures]
+    if fits or sample.recurs(i):
+        return False
+    if all(map(RULE.fullmatch, cells)) or all(map(ROLE.fullmatch, cells)):
+        return True
+    if not words:
+        own, last = (all(map(SENTENCE.fullmatch, filled(sample.rows[k]))) for k in (i, -1))
+        return own and not last and len(cells) > 1
+    labels = [row[j] for j in sample.always if j not in sample.figures]
+    return (
+        (bool(labels) and not any(labels))
+        or 3 * sum(bool(UNIT.fullmatch(c) or ROLE.fullmatch(c)) for c in over) >= words
+        or any(map(SENTENCE.fullmatch, over))
+        or _labels_the_columns(sample, row)
+    )
 
 
 def _labels_the_columns(sample: Sample, row: Row) -> bool:

@@ -9,7 +9,7 @@ MAX_BYTES = 2_000_000_000
 """Of a file, and of what a compressed, Parquet or Feather file unpacks to."""
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
-"""Of what an xlsx file unpacks to."""
+"""Of what a zipped workbook unpacks to."""
 
 MAX_WORKBOOK_CELLS = 20_000_000
 """From A1 to the furthest filled row and column of a sheet."""

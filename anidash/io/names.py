@@ -60,5 +60,13 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
     raise InputError(f"There is no column {quoted(name)}; choose from {listing(labels, 'or', 12)}.")
 
 
+def named_in_option(names: list[str], name: str, option: str) -> str:
+    """The table's own name for a column that an option names."""
+    try:
+        return name if name in names else str(find_column(pd.DataFrame(columns=names), name))
+    except InputError as error:
+        raise InputError(f"In the {option} option: {error}") from None
+
+
 def _plain(label: Hashable) -> str:
     return "".join(normalize("NFKC", str(label)).casefold().replace("_", " ").split())

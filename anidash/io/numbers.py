@@ -8,48 +8,41 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.io.parsed import Ambiguous, Column, Parsed, Values
+from anidash.io.parsed import Column, Parsed, Values
+from anidash.io.patterns import flags
 
 BARE = re.compile(r"[-+\d.,eE]+|-?[iI]nf")
 DOUBTFUL = r"[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-SETTLES_ITS_MARK = re.compile(rf"(?!{DOUBTFUL})[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
+SETTLES = re.compile(rf"(?!{DOUBTFUL})[-+]?\d*([.,])\d+([eE][-+]?\d+)?")
 EXACT = 2**53
+FEW = 50
+"""With more distinct values than this, numbers with decimals are measurements, not codes."""
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> Column | None:
-    """The quick way, for a column of bare numbers in which missing cells are null."""
+    """The quick way, for bare numbers that cannot be codes. Missing cells are null."""
     first = cells.slice(0, 30).drop_null().to_pylist()
-    if cells.null_count == len(cells) or not all(map(BARE.fullmatch, first)):
+    if not first or not all(map(BARE.fullmatch, first)):
         return None
-    whole = "".join(first).replace("-", "").isdigit() or not first
-    try:
-        if not whole and (mark := _settled_mark(first)):
-            return Parsed(_with_mark(cells, mark), mark)
-        if whole:
-            with suppress(pa.ArrowInvalid):
-                integers = cells.cast(pa.int64())
-                # Otherwise something was lost, such as leading zeros.
-                same = integers.cast(pa.string()).equals(cells)
-                return Parsed(integer_array(integers)) if same else None
-        marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
-        if not len(marked):
-            powers = pc.any(pc.match_substring(cells, "e", ignore_case=True)).as_py()
-            return Parsed(_with_mark(cells, ".")) if powers else None
-        telling = marked.filter(pc.invert(pc.match_substring_regex(marked, f"^{DOUBTFUL}")))
-        if len(telling):
-            mark = _settled_mark(telling.slice(0, 30).to_pylist())
-            return Parsed(_with_mark(cells, mark), mark) if mark else None
-        example = marked[0].as_py()
-        mark, other = (".", ",") if "." in example else (",", ".")
-        decimals = _with_mark(cells, mark)
-        thousands = integer_array(pc.replace_substring(cells, mark, "").cast(pa.int64()))
-        return Ambiguous({mark: Parsed(decimals), other: Parsed(thousands)}, example)
-    except pa.ArrowInvalid:
-        return None
+    with suppress(pa.ArrowInvalid):
+        if mark := next((found[1] for found in map(SETTLES.fullmatch, first) if found), None):
+            values = _with_mark(cells, mark)
+            return None if _may_be_codes(cells, values) else Parsed(values, mark)
+        integers = cells.cast(pa.int64())
+        # Otherwise something was lost, such as leading zeros.
+        if integers.cast(pa.string()).equals(cells):
+            return Parsed(integer_array(integers))
+    return None
 
 
-def _settled_mark(cells: list[str]) -> str | None:
-    return next((found[1] for found in map(SETTLES_ITS_MARK.fullmatch, cells) if found), None)
+def _may_be_codes(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
+    """Whether a cell has a leading zero, as 038.9 has, or two spell one value."""
+    if (values < 0).any():
+        return False
+    if (values[flags(pc.starts_with(cells, "0"))] >= 1).any():
+        return True
+    spellings = pc.unique(cells.slice(0, 2000)).drop_null()
+    return len(np.unique(values[:2000][~np.isnan(values[:2000])])) < len(spellings) <= FEW
 
 
 def _with_mark(cells: pa.ChunkedArray, mark: str) -> np.ndarray:

@@ -1,16 +1,20 @@
 """What a person can say about a file, in place of a guess."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
 
 from anidash.errors import InputError
-from anidash.io.kinds import TYPES
 from anidash.io.limits import MAX_ROWS
 from anidash.phrases import listing, quoted
 
 ROWS = ("header_row", "first_row", "last_row")
+TYPES = ("number", "category", "date", "boolean", "identifier")
+
+Codes = Iterable[float | str] | float | str
+Missing = Codes | Mapping[str, Codes] | Iterable[float | str | Mapping[str, Codes]]
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Options:
     last_row: int | None = None
     transpose: bool = False
     types: Mapping[str, str] | None = None
-    missing: Iterable[float | str] | float | str | None = None
+    missing: Missing | None = None
+    separator: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -42,17 +47,23 @@ class Options:
                     f"types cannot make {quoted(name)} {quoted(kind)}; "
                     f"choose {listing(TYPES, 'or')}."
                 )
-        if isinstance(self.missing, Mapping):
-            raise InputError("missing lists values for the whole table, as in [-999, 'refused'].")
-        if isinstance(self.missing, Iterable) and not isinstance(self.missing, str):
-            object.__setattr__(self, "missing", tuple(self.missing))
+        object.__setattr__(self, "missing", _listed(self.missing))
+        separator = {"\\t": "\t", "tab": "\t", "space": " "}.get(
+            str(self.separator), self.separator
+        )
+        if separator is not None and not re.fullmatch(r'[^"\w\r\n\0]', str(separator)):
+            raise InputError(
+                f"separator cannot be {separator!r}; give one character, such as ';', or 'tab'."
+            )
+        object.__setattr__(self, "separator", separator)
 
     @property
-    def codes(self) -> tuple[object, ...]:
-        """The values that stand for a missing one."""
-        if isinstance(self.missing, tuple):
-            return self.missing
-        return () if self.missing is None else (self.missing,)
+    def codes(self) -> list[tuple[str | None, object]]:
+        """Each value that stands for a missing one, with its column; None is any column."""
+        by_column = [
+            each if isinstance(each, Mapping) else {None: each} for each in _listed(self.missing)
+        ]
+        return [(name, code) for each in by_column for name in each for code in _listed(each[name])]
 
     @property
     def rows(self) -> dict[str, int]:
@@ -74,3 +85,9 @@ class Options:
         for (upper, above), (lower, below) in pairwise(self.rows.items()):
             if below < above + (upper == "header_row"):
                 raise InputError(f"{lower} ({below}) must come after {upper} ({above}).")
+
+
+def _listed(given: object) -> tuple[object, ...]:
+    if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
+        return tuple(given)
+    return () if given is None else (given,)

@@ -14,7 +14,7 @@ Values: TypeAlias = np.ndarray | ExtensionArray
 class Parsed:
     """A column's values, the convention that it was seen to follow, and what was assumed.
 
-    The conventions are "." and "," for numbers, and "day" and "month" (first) for dates.
+    The conventions are "." and "," for numbers, and "day", "month" or "year" (first) for dates.
     """
 
     values: Values

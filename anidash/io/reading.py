@@ -1,29 +1,28 @@
 """Reading a table from a file as people save it, with a note of all that was skipped or assumed."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import BinaryIO
 
 import pandas as pd
 
 from anidash.errors import InputError
-from anidash.io.arff import is_arff, read_arff
+from anidash.io.arff import START, read_arff
 from anidash.io.arrow import read_arrow
 from anidash.io.conventions import Conventions
-from anidash.io.delimited import first_lines, read_delimited
+from anidash.io.delimited import read_delimited
 from anidash.io.export import to_csv
 from anidash.io.formats import Source, decoded, opened, refusal
 from anidash.io.grid import Grid
 from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
-from anidash.io.options import Options
+from anidash.io.options import Missing, Options
 from anidash.io.tables import from_grid, from_typed
 from anidash.io.transposing import grid_of, transposed
 from anidash.io.workbook import list_sheets, read_workbook
 
-MARKUP = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', re.IGNORECASE)
+MARKUP = re.compile(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +57,10 @@ def read_table(
     last_row: int | None = None,
     transpose: bool = False,
     types: Mapping[str, str] | None = None,
-    missing: Iterable[float | str] | float | str | None = None,
+    missing: Missing | None = None,
+    separator: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, xlsx, Parquet, Feather or ARFF file, which may be compressed.
+    """Read text such as CSV, a workbook, or a Parquet, Feather or ARFF file, compressed or not.
 
     Its content tells which; its name does not matter. ``frame.attrs["notes"]`` lists what was
     skipped or assumed. A file that can be read in two ways raises InputError, and one of the
@@ -76,7 +76,7 @@ def read_table(
     day_first : bool, optional
         Whether 01/02/2024 is in February, in columns whose other values do not tell.
     encoding : str, optional
-        For text that is not UTF-8, UTF-16 or Windows-1252, such as "cp1251" or "shift_jis".
+        The text's encoding, such as "cp1252" or "koi8_r". By default it is detected.
     header_row, first_row, last_row : int, optional
         The row of names, and the first and last rows of values, as a spreadsheet numbers them,
         from 1. ``first_row=1`` says that there are no names.
@@ -84,15 +84,20 @@ def read_table(
         The names run down the first column, and each further column is a record.
     types : dict, optional
         By column: "number", "category", "date", "boolean" or "identifier".
-    missing : list, optional
-        Numbers or words that stand for a missing value, in any column.
+    missing : list or dict, optional
+        Numbers or words that stand for a missing value: a list for every column, or a dict of
+        lists by column. A list may hold such a dict too.
+    separator : str, optional
+        The character between cells, or "tab" or "space". By default it is detected.
 
     >>> from io import BytesIO
     >>> read_table(BytesIO(b"size;price\\n3;12,5\\n4;-999"), missing=[-999]).price.tolist()
     [12.5, nan]
     """
     rows = header_row, first_row, last_row
-    options = Options(sheet, decimal, day_first, encoding, *rows, transpose, types, missing)
+    options = Options(
+        sheet, decimal, day_first, encoding, *rows, transpose, types, missing, separator
+    )
     return read_file(source, options).frame
 
 
@@ -102,14 +107,14 @@ def read_file(source: Source, options: Options) -> Reading:
         with opened(source) as (file, kind):
             found = _load(file, kind, options)
         if not isinstance(found, Grid):
-            frame, notes, dates = found
+            frame, notes = found
             if options.rows:
                 raise InputError(
                     "This file stores its column names apart from its rows; "
                     f"leave out the {next(iter(options.rows))} option."
                 )
             if not options.transpose:
-                return Reading(from_typed(frame, notes, Conventions(options, None), dates))
+                return Reading(from_typed(frame, notes, Conventions(options, None)))
             grid = transposed(grid_of(frame), options)
             return Reading(from_grid(grid, Conventions(options, None)))
         grid = transposed(found, options) if options.transpose else found
@@ -133,25 +138,22 @@ def read_cells(source: Source) -> list[list[str]]:
 def sheet_names(source: Source) -> list[str]:
     """A workbook's sheets, hidden ones included; none for any other file."""
     with _within_memory(), opened(source) as (file, kind):
-        return list_sheets(file) if kind == "xlsx" else []
+        return list_sheets(file) if kind == "workbook" else []
 
 
-def _load(
-    file: BinaryIO, kind: str, options: Options
-) -> Grid | tuple[pd.DataFrame, list[str], list[str]]:
-    """Cells; or a typed table, its notes, and the columns that hold dates as text."""
-    if kind == "xlsx":
+def _load(file: BinaryIO, kind: str, options: Options) -> Grid | tuple[pd.DataFrame, list[str]]:
+    """Cells, or a typed table and its notes."""
+    if kind == "workbook":
         return read_workbook(file, options)
     if kind != "text":
-        return *read_arrow(file, kind), []
-    with decoded(file, options.encoding) as (text, notes):
-        lines = first_lines(text, options.rows_above)
-        if is_arff(lines):
-            frame, more, dates = read_arff(chain(lines, text))
-            return frame, notes + more, dates
-        if not options.rows_above and MARKUP.match("".join(lines[:20])):
-            raise refusal("JSON, XML or HTML")
-        grid = read_delimited(lines, text, options)
+        return read_arrow(file, kind)
+    content, notes = decoded(file, options.encoding)
+    if START.match(content):
+        frame, more = read_arff(content)
+        return frame, notes + more
+    if not options.rows_above and MARKUP.match(content):
+        raise refusal("JSON, XML or HTML")
+    grid = read_delimited(content, options)
     return replace(grid, notes=notes + grid.notes)
 
 

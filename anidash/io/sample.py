@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 
-from anidash.io.forms import Form, are_levels, column_form, filled, form, holds_figures
+from anidash.io.forms import Form, column_form, filled, form, holds_figures
 from anidash.io.grid import Row
 
 SAMPLE_ROWS = 300
@@ -104,15 +104,6 @@ class Sample:
         words = [(j, cell) for j, cell in enumerate(self.rows[i]) if form(cell) > Form.FIGURE]
         return any(later[j] == cell for later in self.below(i) for j, cell in words)
 
-    def strangers(self, i: int) -> int:
-        """How many of the row's cells lie over columns of a few levels."""
-        below = self.below(i)
-        return sum(
-            are_levels([later[j] for later in below])
-            for j in self.used
-            if j not in self.figures and form(self.rows[i][j])
-        )
-
     def is_data(self, i: int) -> bool:
         """For a row that has figures wherever the body does."""
         numbers = [self.rows[i][j] for j in self.figures if self.rows[i][j]]
@@ -132,4 +123,6 @@ def could_be_names(figures: list[str], worded: bool) -> bool:
     ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
     if worded:
         return ordered and (len(steps) > 5 or not any(number % 1 for number in numbers))
-    return (numbers[:1] in ([0], [1]) and set(steps) == {1}) or (ordered and len(steps) > 5)
+    years = len(steps) > 1 and all(number in range(1800, 2100) for number in numbers)
+    counting = numbers[:1] in ([0], [1]) and set(steps) == {1}
+    return counting or (ordered and (years or len(steps) > 5))

@@ -1,77 +1,59 @@
 """Which character parts the cells of a text file."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
+from itertools import pairwise
 
 from anidash.io.forms import is_figure
 from anidash.io.grid import Row
+from anidash.io.splitting import split_rows
 
-SEPARATORS = "\t;|,"  # In a tie the comma loses, since it is also a decimal mark.
+USUAL = "\t;|,"  # In a tie the comma loses, since it is also a decimal mark.
+RARE = "~^:"  # Values hold these too, so they count only if they part the names as well.
 NUMBER = re.compile(r"\s*[-+]?(\d+|\d{1,3}([., ]\d{3})+)([.,]\d+)?([eE][-+]?\d+)?\s*")
 ONE_VALUE = re.compile(
     rf"{NUMBER.pattern}[^\d,;|\t]{{0,8}}|\s*\d+[-/.]\d+[-/.]\d+ \d+:[\d:.]+( [AP]M)?\s*"
 )
-LINES_JUDGED = 40
-
-
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Rows up to the first fault, which the strict pass will report with its line."""
-    try:
-        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    except csv.Error:
-        return
 
 
 def find_separator(lines: list[str]) -> str | None:
     """The one that splits the later lines; None if they are single values that merely hold it."""
     lines = [line for line in lines if line.strip()]
-    rows = {
-        each: list(split(lines, each)) for each in filter("".join(lines).__contains__, SEPARATORS)
-    }
-    counts = {each: _lines_split(found) for each, found in rows.items()}
-    most = max(counts.values(), default=0)
-    if most < len(lines) / 2 and _is_spaced(lines):
+    text = "".join(lines)
+    merits = {each: _merit(split_rows(text, each)) for each in USUAL if each in text}
+    rivals = {each: merit for each, merit in merits.items() if merit}
+    if not any(merit[0] for merit in rivals.values()):
+        for each in filter(text.__contains__, RARE):
+            if (merit := _merit(split_rows(text, each))) and merit[0]:
+                return each
+    if not rivals and _is_spaced(split_rows(text, " ")):
         return None if _is_one_column(lines, " ") else " "
-    # Values hold these too. Every time has a colon, which so counts only if nothing else does.
-    for each in "~^" + ":" * (most < len(lines) / 2):
-        if lines and each in lines[-1] and parts_evenly(lines, each):
-            return each
-    rivals = [each for each in counts if counts[each] > 0.7 * most]
-    if len(rivals) > 1:
-        return max(rivals, key=lambda each: (_merit(rows[each], rivals), counts[each]))
-    if rivals == [","] and _is_one_column(lines, ","):
+    if list(rivals) == [","] and _is_one_column(lines, ","):
         return None
-    return rivals[0] if rivals else ","
+    return max(rivals, key=rivals.__getitem__, default=",")
 
 
-def parts_evenly(lines: list[str], separator: str) -> bool:
-    """Whether most lines have as many cells as the last, two or more, and start with names."""
-    rows = list(split(lines, separator))
-    width = len(rows[-1]) if rows else 0
-    even = list(takewhile(lambda row: len(row) == width, reversed(rows)))
-    if width < 2 or len(even) <= max(len(rows) / 2, 2) or any(map(is_figure, even[-1])):
-        return False
-    if set("".join(even[-1])) & set(SEPARATORS):
-        return False
-    # With no figures, a title over names looks like one name over values such as "Doe, Jane".
-    return len(even) == len(rows) or any(map(is_figure, even[0]))
+def _merit(rows: list[Row]) -> tuple[bool, bool, float] | None:
+    """Whether names are as wide as the rows, whether their brackets are whole, and the share of
+    cells that are numbers. None unless most of the later rows are split."""
+    late = [row for row in rows[len(rows) // 2 :] if len(row) > 1]
+    if 4 * len(late) < len(rows) or not late:
+        return None
+    width = Counter(map(len, late)).most_common(1)[0][0]
+    pairs = (row[:100] for row, below in pairwise(rows) if len(row) == len(below) == width)
+    names = next(pairs, [])
+    cells = [cell for row in late[:40] for cell in row[:100] if cell] or [""]
+    named = bool(names) and (len(rows[0]) == width or any(map(is_figure, cells)))
+    return (
+        named and not any(map(is_figure, names)),
+        all(cell.count("(") == cell.count(")") for cell in names),
+        sum(NUMBER.fullmatch(cell) is not None for cell in cells) / len(cells),
+    )
 
 
-def _lines_split(rows: list[Row]) -> int:
-    """A title may hold any separator, so the lines at the top count only if they are as wide."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    usual = max(widths, key=widths.__getitem__, default=0)
-    start = next((i for i, row in enumerate(rows) if len(row) == usual), 0)
-    return sum(len(row) > 1 for row in rows[start:])
-
-
-def _is_spaced(lines: list[str]) -> bool:
-    rows = list(split((line.strip() for line in lines), " "))
-    late = rows[len(rows) // 2 :]
-    cells = list(islice(chain.from_iterable(row for row in late if row[0] != "#"), 1000))
+def _is_spaced(rows: list[Row]) -> bool:
+    late = [row for row in rows[len(rows) // 2 :] if row and row[0] != "#"]
+    cells = [cell for row in late[:40] for cell in row[:100]]
     if any(len(row) > 1 for row in late) and 2 * sum(map(is_figure, cells)) > len(cells):
         return True
     # Among many words, it takes rows of one width and a column of figures.
@@ -81,28 +63,9 @@ def _is_spaced(lines: list[str]) -> bool:
 
 def _is_one_column(lines: list[str], separator: str) -> bool:
     """Whether one name stands over lines such as 4,81."""
-    values = [ONE_VALUE.fullmatch(line) is not None for line in lines]
-    start = values.index(True) if True in values else 0
-    rest = [fits or separator not in line for fits, line in zip(values, lines, strict=True)]
+    start = next((i for i, line in enumerate(lines) if ONE_VALUE.fullmatch(line)), 0)
     return (
         start > 0
-        and len(next(split([lines[start - 1].strip()], separator), [])) == 1
-        and all(rest[start:])
+        and len(split_rows(lines[start - 1], separator)[0]) == 1
+        and all(separator not in line or ONE_VALUE.fullmatch(line) for line in lines[start:])
     )
-
-
-def _merit(rows: list[Row], rivals: list[str]) -> tuple[bool, int, float, float]:
-    """The right separator has names that no rival splits, and cuts no bracket or number in two."""
-    late = rows[len(rows) // 2 :][:LINES_JUDGED]
-    width = Counter(map(len, late)).most_common(1)[0][0]
-    top = [row[:100] for row in rows[:LINES_JUDGED] if len(row) == width > 1]
-    cells = [cell for row in late for cell in row[:100] if cell] or [""]
-    numbers = [NUMBER.fullmatch(cell) is not None for cell in cells]
-
-    def whole(cell: str) -> bool:
-        return not any(rival in cell for rival in rivals)
-
-    named = any(all(map(whole, row)) and not any(map(is_figure, row)) for row in top)
-    torn = any(cell.count("(") != cell.count(")") for row in top[:1] for cell in row)
-    clean = sum(number or whole(cell) for number, cell in zip(numbers, cells, strict=True))
-    return named, -torn, sum(numbers) / len(cells), clean / len(cells)

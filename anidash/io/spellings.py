@@ -22,12 +22,16 @@ def holds_numbers(dtype: object) -> bool:
 def is_stray_text(numbers: np.ndarray, text: pd.Series) -> bool:
     """Whether text among these numbers stands for no number, unlike the level '4+' in 1, 2, 3.
 
-    It must be rare, or one of a few marks such as '<0.01', among numbers that look measured.
+    It must be rare, or one of a few marks such as 'trace', among numbers that look measured. A code
+    is never stray: 207a, V45.81, or the X among the chromosomes.
     """
     rare = len(text) <= max(len(numbers) // 9, 1)
     if len(numbers) < max(3, len(text)) or not (rare or text.nunique() <= 3):
         return False
-    return looks_measured(numbers)
+    whole = (numbers[np.isfinite(numbers)] % 1 == 0).all()
+    codes = r".*\d.*|[A-Z]{1,2}" if whole else r"[A-Za-z]+\d[\d.]*|[\d.]+[A-Za-z]+"
+    words = text[~text.str.match("[<>≤≥]")]
+    return looks_measured(numbers) and not words.str.fullmatch(codes).any()
 
 
 def looks_measured(numbers: np.ndarray) -> bool:

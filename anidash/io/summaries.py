@@ -1,316 +1,238 @@
-"""Rows among and under the values that are no records: remarks, totals, means and the like."""
+"""Rows that are no records because they hold the sums or the means of other rows.
 
-import math
+Such a row goes only when nearly every column of numbers shows it. Coarse numbers equal a mean by
+chance all the time, so the match must also be too precise for that. How precise depends on the
+row's label: one that says "Total", one that is new, or one like the rest.
+"""
+
 import re
-from collections.abc import Callable
-from functools import cached_property
+from functools import partial
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from anidash.errors import InputError
-from anidash.io.arithmetic import ORDER, Match, Running, are_sums, matches_of, subtotals
-from anidash.io.forms import Form, column_form, filled, form, holds_figures
-from anidash.io.grid import Cells, Row
-from anidash.phrases import counted, listing, quoted
+from anidash.io.forms import holds_figures
+from anidash.io.patterns import flags
+from anidash.io.records import Rows
+from anidash.phrases import quoted
 
-TAIL = 16
-"""How many rows from the end a summary can start."""
+NEARLY_ALL = 0.75
+FOOT = 16
+"""How many rows from either end a block of statistics can start."""
 
-MOST_COMPARED = 8
-"""Columns whose arithmetic is checked."""
+LONGEST_GROUP = 2000
+ODDS_IF_NEW, ODDS_IF_PLAIN = 1e4, 1e8
+"""The odds against a chance match that a row needs, if its label is new and if it is not."""
 
-MOST_GAPS = 50
-"""Blank rows after which a second table is looked for."""
+LABELS = {
+    "sum": re.compile(r"(?i)\b((sub)?total\w{0,2}|sum(m[ae])?|all|overall|gesamt\w*|итого|合计)\b"),
+    "mean": re.compile(r"(?i)\b(mean|average|avg|mittel\w*|durchschnitt|moyenne|promedio)\b"),
+}
+STATISTICS: list[Any] = [
+    *(np.sum, np.mean, len, np.std, partial(np.std, ddof=1), partial(np.var, ddof=1), np.ptp),
+    *(partial(np.percentile, q=q) for q in (0, 25, 50, 75, 100)),
+    lambda values: np.std(values, ddof=1) / np.sqrt(len(values)),
+]
 
-# The chance of a coincidence that is borne, by how far the row is out of place in other ways.
-ODD, LABELLED, PLAIN = 0.02, 1e-3, 1e-7
-SUM = DOUBTED = 0.1
 
+def skip_summaries(rows: Rows, numbers: np.ndarray) -> list[int]:
+    """Skip subtotals, and statistics under or above the records. Gives their places.
 
-class Ending:
-    """Judges the last of some ``rows`` of a file, against a sample of those before.
-
-    ``numbers`` gives a column's values in these rows, or None if it holds no numbers.
+    ``numbers`` is (place, column), with NaN where a cell holds none.
     """
+    numbers[~(np.abs(numbers) < 1e150)] = np.nan
+    skipped: list[int] = []
+    table = _Table(rows, numbers)
+    # Read upwards, a total that stands above its rows is one that follows them.
+    for direction in 1, -1:
+        for find in _Table.subtotals, _Table.foot:
+            table.places = rows.places[::direction]
+            while found := find(table):
+                rows.skip(found)
+                found += rows.skip_remarks()
+                skipped += found
+                numbers[found] = np.nan
+                table = _Table(rows, numbers)
+                table.places = rows.places[::direction]
+    return sorted(skipped)
 
-    def __init__(
-        self, columns: list[Cells], rows: np.ndarray, numbers: Callable[[int], np.ndarray | None]
-    ) -> None:
-        self.columns, self.rows, self.numbers = columns, rows, numbers
-        self.end = len(rows)
-        self.subtotals: list[int] = []
-        self.doubted: int | None = None
-        self._bars: dict[int, float] = {}
 
-    def skip_remarks(self, headings: bool = False) -> None:
-        while self.end > max(1, len(self.rows) - 200) and self._is_remark(self.end - 1, headings):
-            self.end -= 1
+def _last_digit(values: np.ndarray) -> np.ndarray:
+    """The unit of the last digit that is written: 0.01 for 3.25."""
+    steps = np.full(np.shape(values), 1e-9)
+    for decimals in range(8, -1, -1):
+        steps[~(np.abs(np.round(values, decimals) - values) > 0)] = 10.0**-decimals
+    return steps
 
-    def skip_summaries(self) -> None:
-        values = self._values()
-        if not values or self.end < 3:
-            return
-        self.subtotals = self._subtotals(values)
-        for column in values:
-            column[self.subtotals] = np.nan
-        first = max(self.end - TAIL, 2)
-        running = [Running(column, len(column) - first) for column in values]
-        found = False
-        for start in range(self.end - 1, first - 1, -1):
-            if start < self.end and self._starts_summary(running, start, found):
-                self.end, found = start, True
-                self.skip_remarks(headings=True)
-            if start < self.end and start not in self.subtotals and self._bar(start) == PLAIN:
-                break
-        if not found:
-            self.doubted = self._doubt(running)
 
-    def refuse_a_second_table(self, numbers: np.ndarray) -> None:
-        """New names after a blank row, with records under them. ``numbers`` are a `Grid`'s."""
-        after_gaps = np.flatnonzero(np.diff(numbers[self.rows[: self.end - 1]]) > 1) + 1
-        for i in after_gaps[:MOST_GAPS].tolist():
-            row = self._row(i)
-            words = [k for k, cell in enumerate(row) if _is_word_over(cell, self._forms[k])]
-            misplaced = sum(holds_figures(self._forms[k]) for k in words)
-            if misplaced > 1 and len(set(filled(row))) == len(words):
-                raise InputError(
-                    f"Row {numbers[self.rows[i]]:,} ({listing(filled(row), most=3)}) seems to name "
-                    "the columns of a second table; say which is meant with the header_row and "
-                    "last_row options."
-                )
+class _Table:
+    """The rows in one direction. Methods take positions in that order."""
 
-    def label(self, i: int) -> str:
-        cells = filled(self._row(i))
-        return next((cell for cell in cells if form(cell) > Form.FIGURE), " ".join(cells[:3]))
+    def __init__(self, rows: Rows, numbers: np.ndarray) -> None:
+        self.rows, self.places, self.numbers = rows, rows.places, numbers
+        middle = self.values(len(self.places) // 4, len(self.places) // 4 + 50)
+        self.steps = _last_digit(middle).min(axis=0, initial=1)
+        filled = ~np.isnan(numbers)
+        self.totals, self.counts = numbers.sum(axis=0, where=filled), filled.sum(axis=0)
 
-    @cached_property
-    def _watched(self) -> list[int]:
-        """In a wide table: its ends, where labels go, and some that the last row fills."""
-        places = range(len(self.columns))
-        if len(places) <= 30:
-            return list(places)
-        last = (j for j in places[10:] if self.columns[j].at(self.rows[-1]))
-        return sorted(
-            {*places[:10], *places[-4:], *(j for _, j in zip(range(16), last, strict=False))}
-        )
+    def values(self, start: int, end: int | None) -> np.ndarray:
+        return self.numbers[self.places[start:end]]
 
-    @cached_property
-    def _usual(self) -> list[Row]:
-        """Each watched column's cells in rows that are surely records."""
-        sample = self.rows[: min(self._sure, 24)]
-        return [
-            [cell.strip() for cell in self.columns[j].take(sample).spelled().to_pylist()]
-            for j in self._watched
-        ]
-
-    @cached_property
-    def _forms(self) -> list[Form]:
-        return list(map(column_form, self._usual))
-
-    def _row(self, i: int) -> Row:
-        return [self.columns[j].at(self.rows[i]) for j in self._watched]
-
-    def _is_new(self, k: int, cell: str, i: int) -> bool:
-        """Whether no row above ``i`` has this cell in the k-th watched column."""
-        if cell in self._usual[k][:i]:
-            return False
-        return not self.columns[self._watched[k]].equal(cell)[: self.rows[i]].any()
-
-    def _is_remark(self, i: int, headings: bool) -> bool:
-        """Words that stand nowhere else, in a row with no values; or a setting and its value."""
-        row = self._row(i)
-        cells = filled(row)
-        if not cells or form(cells[0]) <= Form.FIGURE or len(self.columns) == 1:
-            return False
-        words = [k for k, cell in enumerate(row) if _is_word_over(cell, self._forms[k])]
-        if len(cells) == 2 < len(row) and cells[0].endswith(":"):
-            return self._is_new(row.index(cells[0]), cells[0], i)
-        misplaced = sum(holds_figures(self._forms[k]) for k in words)
-        alone = len(cells) == 1 and (
-            len(row) > 2 or cells[0].startswith("```") or self._is_sentence(row)
-        )
-        if len(words) < len(cells) or not (alone or misplaced):
-            return False
-        if len(cells) == len(row) and not (headings or cells[0] == "#"):
-            return False
-        whole = self._watched[-1] < 30 or len(
-            filled([c.at(self.rows[i]) for c in self.columns])
-        ) == len(cells)
-        return whole and all(self._is_new(k, row[k], i) for k in words)
-
-    def _is_sentence(self, row: Row) -> bool:
-        longest = max(len(cell.split()) for cell in self._usual[0])
-        return len(row[0].split()) > longest + 1 or ": " in row[0]
-
-    def _values(self) -> list[np.ndarray]:
-        """Of the columns of numbers with no label in the last row, those that it fills first."""
-        last = self._row(self.end - 1)
-        figures = [
-            k
-            for k, kind in enumerate(self._forms)
-            if holds_figures(kind) and not _is_word_over(last[k], kind)
-        ]
-        found: list[np.ndarray] = []
-        for k in sorted(figures, key=lambda k: not holds_figures(form(last[k]))):
-            if (
-                len(found) < MOST_COMPARED
-                and (values := self.numbers(self._watched[k])) is not None
-            ):
-                found.append(values[: self.end].copy())
-        return found
-
-    def _bar(self, i: int) -> float:
-        if i not in self._bars:
-            self._bars[i] = self._strangeness(i)
-        return self._bars[i]
-
-    def _strangeness(self, i: int) -> float:
-        """ODD if the row breaks its columns' pattern, LABELLED if it has a new name or a gap."""
-        verdict = PLAIN
-        for k, (cell, usual) in enumerate(zip(self._row(i), self._usual, strict=True)):
-            kind = self._forms[k]
-            if not cell and all(usual) and not self._has_gaps(k):
-                verdict = LABELLED
-            if form(cell) is Form.FIGURE and kind is Form.WORD and not any(map(_has_digit, usual)):
-                return ODD
-            if _is_word_over(cell, kind):
-                numbered = all(map(_has_digit, filled(usual)))
-                if numbered and _has_digit(cell) and not holds_figures(kind):
-                    continue
-                if self._is_new(k, cell, i):
-                    if numbered or 4 * len(set(usual)) <= len(usual):
-                        return ODD
-                    verdict = LABELLED
-        return verdict
-
-    def _has_gaps(self, k: int) -> bool:
-        return bool(self.columns[self._watched[k]].equal("")[self.rows[: self._sure]].any())
-
-    @cached_property
-    def _sure(self) -> int:
-        """How many of the rows are surely records."""
-        return max(len(self.rows) - TAIL, (len(self.rows) + 1) // 2)
-
-    def _starts_summary(self, running: list[Running], start: int, more: bool) -> bool:
-        """Whether the rows from ``start`` describe those above. ``more``: such rows follow them."""
-        rows = [i for i in range(start, self.end) if i not in self.subtotals]
-        bars = list(map(self._bar, rows))
-        if len(rows) > 1 and PLAIN in bars:
-            return False
-        above = [column.above(start, median=False) for column in running]
-        # A median takes a pass over all the rows, so something else must match first.
-        if start not in rows or (
-            len(rows) > 1 and not any(matches_of(running, above, i) for i in rows)
-        ):
-            return False
-        if bars[0] == ODD or (bars[0] == LABELLED and (more or len(rows) > 1)):
-            above = [column.above(start, median=True) for column in running]
-        matches = [matches_of(running, above, i) for i in rows]
-        if more and bars == [LABELLED]:
-            return any(match.share == 1 and match.chance < ODD for match in matches[0])
-
-        terms = max(statistics.get("terms", 0) for statistics in above)
-        telling = [_telling(found, bar, terms) for found, bar in zip(matches, bars, strict=True)]
-        explained = [
-            bool(best) or any(m.share == 1 for m in found)
-            for best, found in zip(telling, matches, strict=True)
-        ]
-        unexplained = sum(
-            bar != ODD and not fits for bar, fits in zip(bars, explained, strict=True)
-        )
-        chances = {match.statistic: match.chance for match in telling[::-1] if match}
-        if not explained[0] or not chances or 2 * unexplained >= len(rows):
-            return False
-        # A row is the sum of three others far more seldom than it is near their mean.
-        if telling[0] and telling[0].statistic == "sum" and bars[0] != PLAIN and not unexplained:
-            if bars[0] == ODD and all(statistics.get("count", 0) < 2 for statistics in above):
-                return True  # With one value above there is no spread to measure chance by.
-            return telling[0].chance < (SUM if telling[0].share == 1 else LABELLED)
-        # Each further row could have matched any of some ten statistics.
-        least, *others = sorted(chances.values())
-        return least * math.prod(min(10 * chance, 1) for chance in others) < min(bars) / len(rows)
-
-    def _doubt(self, running: list[Running]) -> int | None:
-        """The last row, if it is labelled and near the sums or the means, but not surely so."""
-        i = self.end - 1
-        above = [column.above(i, median=False) for column in running]
-        pairs = [(c.values[i], a) for c, a in zip(running, above, strict=True) if a]
-        pairs = [(value, a) for value, a in pairs if not np.isnan(value)]
-        large = [
-            value > 2 * a["highest"] > 0 and 0.5 < value / (a["sum"] or 1) < 2 for value, a in pairs
-        ]
-        mean = any(
-            match.statistic == "mean" and match.share == 1 and match.chance < DOUBTED
-            for match in matches_of(running, above, i)
-        )
-        return i if (mean or 2 * sum(large) > len(large)) and self._bar(i) > PLAIN else None
-
-    def _subtotals(self, values: list[np.ndarray]) -> list[int]:
-        for column in values:
-            rows = subtotals(column)
-            if rows and 2 * len(rows) < len(column) and are_sums(values, rows):
-                words = [
-                    set(re.findall(r"[^\W\d]+|^$", "\n".join(self._row(i)), re.MULTILINE))
-                    for i in (0, *rows[:20])
-                ]
-                # They share a word, or an empty cell, that the first record lacks.
-                if set.intersection(*words[1:]) - words[0]:
-                    return rows
+    def foot(self) -> list[int]:
+        """The places of the last rows, if one sums or averages all above and the rest fit too."""
+        if (count := len(self.places)) < 2:
+            return []
+        first = max(count - FOOT, 1)
+        tail = self.values(first, None)
+        sums = self.totals - np.nancumsum(tail[::-1], axis=0)[::-1]
+        sizes = self.counts - np.cumsum(~np.isnan(tail[::-1]), axis=0)[::-1]
+        # (start, row): whether the row may sum up those above the start.
+        near = np.triu(self._near(tail, sums[:, None], sizes[:, None], rounded=True))
+        for start in range(count - 1, first - 1, -1):
+            for i in (first + np.flatnonzero(near[start - first])).tolist():
+                odds, bar = self._odds(i, start=0, end=start), self._bar(i, 0, start)
+                if odds >= bar and self._are_statistics(start, i):
+                    return self.places[start:].tolist()
+                if odds >= bar and (bar == 1 or odds >= ODDS_IF_PLAIN):
+                    raise self._question(i, "seems to sum up the rows on one side of it")
+        if count > 3:
+            self._ask_about_a_total(count - 1, sums[-1])
         return []
 
+    def subtotals(self) -> list[int]:
+        """The places of the rows that share a label, if each sums or averages those before it."""
+        head = self.values(0, LONGEST_GROUP)
+        sums, sizes = np.nancumsum(head, axis=0)[:-1], np.cumsum(~np.isnan(head), axis=0)[:-1]
+        near = np.flatnonzero(self._near(head[1:], sums, sizes, rounded=False)) + 1
+        for first in near[near > 1][:20].tolist():
+            bar = self._bar(first, 0, first)
+            for marked in self._sharing_a_label(first) if bar < ODDS_IF_PLAIN else ():
+                groups = list(zip(np.r_[0, marked[:-1] + 1], marked, strict=True))
+                groups = [(start, end) for start, end in groups if start < end]
+                odds = 1.0
+                for start, end in groups:
+                    if not (odds := min(odds * self._odds(end, start, end), 1e100)):
+                        break
+                # Any of the rows could have started the chain.
+                if len(groups) > 1 and odds >= bar * len(head) and odds > 1:
+                    return self.places[[end for _, end in groups]].tolist()
+        return []
 
-def _is_word_over(cell: str, kind: Form) -> bool:
-    """Whether a cell has letters that its column's figures, if it holds any, do not explain."""
-    return form(cell) > (kind if holds_figures(kind) else Form.FIGURE)
+    def _near(
+        self, rows: np.ndarray, sums: np.ndarray, sizes: np.ndarray, rounded: bool
+    ) -> np.ndarray:
+        """A quick test of which rows may be summaries."""
+        either = np.any(self._matches(rows, sums, sizes, rounded), axis=0)
+        filled = (~np.isnan(rows)).sum(axis=-1)
+        return (filled > 0) & (either.sum(axis=-1) >= NEARLY_ALL * filled)
 
+    def _matches(
+        self, rows: np.ndarray, sums: np.ndarray, sizes: np.ndarray, rounded: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which cells equal the sum, and which the mean, to the digits that are written.
 
-def _has_digit(cell: str) -> bool:
-    return any(map(str.isdigit, cell))
+        A spreadsheet computes with digits that it does not show. Unless ``rounded``, whole numbers
+        are taken to be exact.
+        """
+        sizes, own = np.maximum(sizes, 1), _last_digit(rows)
+        digit = own if rounded else np.minimum(own, self.steps) % 1
+        hidden = (self.steps if rounded else self.steps % 1) * np.sqrt(sizes)
+        slack = digit / 2 + np.minimum(hidden, 0.002 * np.abs(sums)) + 1e-9 * np.abs(sums)
+        is_mean = np.abs(rows - sums / sizes) <= digit / 2 + (hidden + 1e-9 * np.abs(sums)) / sizes
+        return np.abs(rows - sums) <= slack, is_mean
 
+    def _odds(self, i: int, start: int, end: int) -> float:
+        """Against row ``i`` matching these rows by chance; 0 unless nearly every column does."""
+        row, group = self.numbers[self.places[i]], self.values(start, end)
+        filled, named = ~np.isnan(row), self._named(i)
+        sizes = (~np.isnan(group)).sum(axis=0)
+        is_sum, is_mean = self._matches(row, np.nansum(group, axis=0), sizes, rounded=bool(named))
+        # A row of totals may hold a few rates, which are neither.
+        needed = NEARLY_ALL if (is_sum & (row != 0)).any() else 1
+        if not filled.any() or (is_sum | is_mean)[filled].mean() < needed or self._is_counted(i):
+            return 0
+        odds = 1.0
+        for j in np.flatnonzero(is_sum | is_mean):
+            above = group[~np.isnan(group[:, j]), j]
+            if len(above) and above.min() < above.max() and row[j] not in above:
+                cells = np.append(above[:50], row[j])
+                digit = _last_digit(cells).min()
+                grain = digit * np.gcd.reduce(np.round(cells / digit % 2**53).astype(np.int64))
+                spread = abs(row[j]) * len(above) if is_sum[j] else 2 * above.std()
+                miss = abs(row[j] - (above.sum() if is_sum[j] else above.mean()))
+                odds *= max(spread / max(grain, digit, 2 * miss), 1)
+        return odds if odds > 1 or named == "sum" or end - start == 1 else 0.5
 
-def _telling(matches: list[Match], bar: float, terms: float) -> Match | None:
-    """The least likely match, among those that count in a row that is so far out of place."""
+    def _is_counted(self, i: int) -> bool:
+        """Whether the row has its number in a column that numbers the rows."""
+        around = self.values(max(i - 5, 0), i + 1)
+        steps = np.diff(around, axis=0)
+        return len(steps) > 2 and bool(((steps == 1).all(axis=0) | (steps == -1).all(axis=0)).any())
 
-    def counts(match: Match) -> bool:
-        if match.statistic == "sum":
-            # A row of totals may hold the means of rates beside them.
-            enough = bar == ODD or (terms > 2 and (match.cells > 1 or bar == LABELLED))
-            return enough and match.share >= 0.3
-        if match.statistic == "mean":
-            whole = match.share == 1 or (bar == ODD and match.share > 0.7)
-            return whole and (match.cells > 1 or bar != PLAIN)
-        counted_in = ODD if match.statistic in ORDER else LABELLED
-        return match.share == 1 and match.cells > 1 and bar >= counted_in
+    def _named(self, i: int) -> str | None:
+        """The statistic that the row's label names, if any."""
+        text = " ".join(self.rows.words(self.places[i]).values())
+        return next((name for name, words in LABELS.items() if words.search(text)), None)
 
-    return min(filter(counts, matches), key=lambda match: match.chance, default=None)
+    def _bar(self, i: int, start: int, end: int) -> float:
+        """The odds that row ``i`` needs, by how its labels differ from those of these rows."""
+        rows, place, group = self.rows, self.places[i], self.places[start:end]
+        labels = rows.words(place)
+        for k, cell in enumerate(rows.row(place)):
+            if not cell and (all(rows.usual[k]) or not holds_figures(rows.forms[k])):
+                labels[k] = ""
+        for k, cell in labels.items():
+            # P31 after P30 is new, but just like the rest.
+            numbered = re.search(r"\d", cell) and re.search(r"\d", rows.usual[k][0])
+            if not rows.columns[rows.watched[k]].equal(cell)[group].any():
+                if self._named(i):
+                    return 1
+                if not numbered:
+                    return ODDS_IF_NEW
+        return ODDS_IF_PLAIN
 
+    def _sharing_a_label(self, i: int) -> list[np.ndarray]:
+        """For each word or gap that row ``i`` has and the row before lacks: the rows with it."""
+        rows, found = self.rows, []
+        cells, before = rows.row(self.places[i]), rows.row(self.places[i - 1])
+        words = rows.words(self.places[i])
+        for k, cell in enumerate(cells):
+            column = rows.columns[rows.watched[k]]
+            if not cell and before[k] and not holds_figures(rows.forms[k]):
+                found.append(column.equal(""))
+            for word in re.findall(r"[^\W\d]+", words.get(k, ""))[:4]:
+                if word not in before[k]:
+                    found.append(flags(pc.match_substring(column.text, word)))
+        positions = [np.flatnonzero(marked[self.places]) for marked in found]
+        return [own for own in positions if own[0] == i and 2 * len(own) <= len(self.places)]
 
-def ending_notes(ending: Ending, numbers: np.ndarray | None) -> list[str]:
-    """``numbers`` are the rows' own, or None if they run across the file."""
+    def _are_statistics(self, start: int, anchor: int) -> bool:
+        """Whether each other row from ``start`` on holds one statistic of the rows above."""
+        above = [column[~np.isnan(column)] for column in self.values(0, start).T]
+        others = [i for i in range(start, len(self.places)) if i != anchor]
+        for i in others:
+            row = self.numbers[self.places[i]]
+            cells = [(v, own) for v, own in zip(row, above, strict=True) if v == v and len(own) > 1]
+            fits = (
+                all(abs(v - statistic(own)) <= _last_digit(v) + 0.002 * abs(v) for v, own in cells)
+                for statistic in STATISTICS
+            )
+            if not any(fits):
+                return False
+        return True
 
-    def remedy(condition: str, i: int) -> str:
-        return (
-            "."
-            if numbers is None
-            else f"; {condition}, set the last_row option to {numbers[ending.rows[i]]}."
+    def _ask_about_a_total(self, i: int, sums: np.ndarray) -> None:
+        """A row that is called a total, and is too large for a record, but does not add up."""
+        if self._named(i) == "sum" and not self._is_counted(i) and self._bar(i, 0, i) == 1:
+            row, largest = self.numbers[self.places[i]], np.fmax.reduce(self.values(0, i))
+            if ((row > 2 * largest) & (row > sums / 2) & (largest > 0)).any():
+                raise self._question(i, "looks like a total, but not all of its numbers add up")
+
+    def _question(self, i: int, doubt: str) -> InputError:
+        place = self.places[i]
+        return InputError(
+            f"Row {self.rows.numbers[place]:,} ({quoted(self.rows.label(place))}) {doubt}; say "
+            "where the records are with the first_row and last_row options."
         )
-
-    notes = []
-    if among := [i for i in ending.subtotals if i < ending.end]:
-        labels = listing(dict.fromkeys(map(ending.label, among[:20])), most=3)
-        notes.append(
-            f"Skipped {counted(len(among), 'subtotal')} among the rows ({labels})"
-            + remedy("if they are records", -1)
-        )
-    if under := range(ending.end, len(ending.rows)):
-        notes.append(
-            f"Skipped {counted(len(under), 'row')} under the table, with remarks or with the sums, "
-            f"means or other statistics of the rest ({listing(map(ending.label, under))})"
-            + remedy("if they are records", -1)
-        )
-    if ending.doubted is not None:
-        notes.append(
-            f"Kept the last row ({quoted(ending.label(ending.doubted))}), though it is near "
-            "the sums or means of the others" + remedy("if it is no record", ending.doubted - 1)
-        )
-    return notes

@@ -7,116 +7,97 @@ import pandas as pd
 import pyarrow as pa
 
 from anidash.errors import InputError
-from anidash.io.chosen import Codes, chosen_types, parse_chosen, retyped
+from anidash.io.chosen import chosen_types, parse_chosen, retyped
 from anidash.io.conventions import Conventions
-from anidash.io.grid import Cells, Grid, Row
+from anidash.io.forms import holds_figures
+from anidash.io.grid import Cells, Grid
+from anidash.io.missing import Codes
 from anidash.io.names import column_names
 from anidash.io.parsed import Ambiguous, Column, Parsed, Values
-from anidash.io.summaries import Ending, ending_notes
-from anidash.io.values import parse_as, parse_column, trimmed
-from anidash.phrases import counted, first_few, quoted
+from anidash.io.records import Rows
+from anidash.io.summaries import skip_summaries
+from anidash.io.values import parse_as, parse_column
+from anidash.phrases import counted, first_few, listing, quoted
 
 DATE_NAME = re.compile("date|datum|day|time|stamp|when", re.IGNORECASE)
+NO_CELLS = Cells.of([])
+MOST_COMPARED = 8
+"""Columns whose arithmetic is checked for summaries."""
 
 
 def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     """Empties ``grid``: text is larger than its values, so each column's is let go once read."""
-    options, header = conventions.options, grid.header
-    rows, notes = _filled_rows(grid)
-    _require_rows(len(rows))
-    places = [
-        j for j, cells in enumerate(grid.columns) if header.names[j] or not cells.equal("").all()
-    ]
-    names, name_notes = column_names([header.names[j] for j in places])
-    columns = [grid.columns[j] for j in places]
-    grid.columns.clear()
-    types = chosen_types(names, options)
-    codes, read = Codes(options.codes), dict[int, Column]()
+    options, header, columns = conventions.options, grid.header, grid.columns
+    rows = Rows(columns, grid.numbers)
+    notes = rows.skip_repeated_names(header)
+    _require_rows(len(rows.places))
+    used = [j for j, cells in enumerate(columns) if header.names[j] or not cells.equal("").all()]
+    unique, name_notes = column_names([header.names[j] for j in used])
+    names = dict(zip(used, unique, strict=True))
+    types, codes = chosen_types(unique, options), Codes(unique, options)
 
     def parse(j: int) -> Column:
-        codes.emptied[names[j]] = 0
-        cells = codes.from_cells(trimmed(columns[j].take(rows)), names[j])
+        cells = codes.from_cells(columns[j].take(rows.places), names[j])
         if names[j] in types:
             return parse_chosen(cells, names[j], types[names[j]])
         return parse_column(cells, names[j])
 
-    def numbers(j: int) -> np.ndarray | None:
-        if types.get(names[j], "number") != "number":
-            return None
-        read[j] = parse(j)
-        column: Column | None = read[j]
-        if read[j].values.dtype.kind == "O" and len(rows) < 100:
-            # In a short column, a total's label is enough to make it all text.
-            column = parse_as(trimmed(columns[j].take(rows)), names[j], "number")
-        if column is None or column.values.dtype.kind not in "if":
-            return None
-        if isinstance(column, Ambiguous):
-            column = column.readings[conventions.likely(column) or ",."["," in column.example]]
-        return pd.Series(column.values).to_numpy(float, na_value=np.nan)
-
+    read: dict[int, Column] = {}
     if options.last_row is None or options.transpose:
-        ending = Ending(columns, rows, numbers)
-        ending.skip_remarks()
-        rows = rows[: ending.end]
-        ending.skip_summaries()
+        remarks = rows.skip_remarks()
         if not options.transpose:
-            ending.refuse_a_second_table(grid.numbers)
-        notes += ending_notes(ending, None if options.transpose else grid.numbers)
-        kept = np.delete(np.arange(ending.end), [i for i in ending.subtotals if i < ending.end])
-        if len(kept) < len(rows):
-            read = {
-                j: cut
-                for j, each in read.items()
-                if not options.codes and (cut := _cut(each, kept))
-            }
-        rows = rows[kept]
+            rows.refuse_a_second_table()
+        labelled = rows.words(rows.places[-1])
+        figures = [
+            j
+            for k, j in enumerate(rows.watched)
+            if holds_figures(rows.forms[k]) and k not in labelled
+            if types.get(names[j], "number") == "number"
+        ]
+        # A row of totals may fill only a few columns.
+        figures.sort(key=lambda j: not columns[j].at(rows.places[-1]))
+        read = {j: parse(j) for j in figures[:MOST_COMPARED]}
+        before, numbers = rows.places, _numbers(rows, read, conventions)
+        if skipped := sorted(skip_summaries(rows, numbers) + remarks):
+            notes.append(_skipped(rows, skipped, options.transpose))
+            kept = np.isin(before, rows.places)
+            read = {j: cut for j in read if not options.codes and (cut := _cut(read[j], kept))}
 
-    for j in range(len(names)):
+    for j in names:
         column = read[j] = read.get(j) or parse(j)
         if isinstance(column, Parsed):
             conventions.seen.add(column.convention)
-        large, columns[j] = columns[j].text.nbytes > 1_000_000, Cells.of([])
+        large, columns[j] = columns[j].text.nbytes > 1_000_000, NO_CELLS
         if large:
             pa.default_memory_pool().release_unused()
-    parsed = {name: conventions.settle(name, read.pop(j)) for j, name in enumerate(names)}
+    parsed = {name: conventions.settle(name, read.pop(j)) for j, name in names.items()}
     values = {name: codes.from_values(column.values, name) for name, column in parsed.items()}
-    remarks = [note for column in parsed.values() for note in column.notes]
-    remarks += [
-        _serial_dates(name)
-        for name in names
+    remarked = [note for column in parsed.values() for note in column.notes]
+    remarked += [
+        f"Read {quoted(name)} as numbers; if they are dates, say so with the types option."
+        for name in unique
         if name not in types and _are_serials(name, values[name])
     ]
     frame = pd.DataFrame(values)
-    notes = (
-        grid.notes + notes + name_notes + first_few(remarks) + conventions.notes() + codes.notes()
-    )
-    frame.attrs = {"notes": notes} | ({"types": types} if types else {})
+    notes += name_notes + first_few(remarked) + conventions.notes() + codes.notes()
+    frame.attrs = {"notes": grid.notes + notes} | ({"types": types} if types else {})
     return frame
 
 
-def from_typed(
-    frame: pd.DataFrame, notes: list[str], conventions: Conventions, dates: list[str]
-) -> pd.DataFrame:
-    """Apply the options to a table whose file holds its types. ``dates`` are still text."""
+def from_typed(frame: pd.DataFrame, notes: list[str], conventions: Conventions) -> pd.DataFrame:
+    """Apply the options to a table whose file holds its types."""
     _require_rows(len(frame))
-    options, remarks = conventions.options, list[str]()
-    types, codes = chosen_types(list(frame.columns), options), Codes(options.codes)
+    options, names, remarks = conventions.options, list(frame.columns), list[str]()
+    types, codes = chosen_types(names, options), Codes(names, options)
     attrs, frame.attrs = frame.attrs.get("types", {}) | types, {}
-    if options.codes:
-        for name in frame.columns:
-            before = frame[name].array
-            if (after := codes.from_values(before, name)) is not before:
-                frame[name] = after
-    for name, kind in (dict.fromkeys(dates, "date") | types).items():
+    for name in filter(codes.of, names):
+        frame[name] = codes.from_values(frame[name].array, name)
+    for name, kind in types.items():
         values = retyped(frame[name], kind)
         if values is None:
-            cells = trimmed(Cells.of_series(frame[name]))
-            try:
-                parsed = conventions.settle(name, parse_chosen(cells, name, kind))
-            except InputError:
-                if name in types:
-                    raise
-                parsed = conventions.settle(name, parse_column(cells, name))
+            parsed = conventions.settle(
+                name, parse_chosen(Cells.of_series(frame[name]), name, kind)
+            )
             values, remarks = parsed.values, remarks + parsed.notes
         frame[name] = values
     notes = notes + first_few(remarks) + conventions.notes() + codes.notes()
@@ -132,27 +113,33 @@ def _require_rows(n_rows: int) -> None:
         )
 
 
-def _filled_rows(grid: Grid) -> tuple[np.ndarray, list[str]]:
-    """The rows that are neither blank nor a repeat of the header, and a note on the latter."""
-    rows = np.arange(len(grid.numbers))
-    keep = np.ones(len(rows), bool)
-    keep[_rows_equal(grid.columns, [], rows)] = False
-    count = keep.sum()
-    repeats = _rows_equal(grid.columns, grid.header.names, rows)
-    keep[repeats] = False
-    if len(repeats):
-        for row in grid.header.rows[1:]:
-            keep[_rows_equal(grid.columns, row, rows)] = False
-    note = f"Skipped {counted(count - keep.sum(), 'row')} that repeated the column names."
-    return rows[keep], [note] if count > keep.sum() else []
+def _numbers(rows: Rows, read: dict[int, Column], conventions: Conventions) -> np.ndarray:
+    """(place, column): the values of those columns that hold numbers."""
+    found = []
+    for j, own in read.items():
+        column: Column | None = own
+        if own.values.dtype.kind == "O" and len(rows.places) < 200:
+            # In a short column, a total's label is enough to make it all text.
+            column = parse_as(rows.columns[j].take(rows.places), "", "number")
+        if column is not None and column.values.dtype.kind in "if":
+            if isinstance(column, Ambiguous):
+                column = column.readings[conventions.likely(column) or ",."["," in column.example]]
+            found.append(pd.Series(column.values).to_numpy(float, na_value=np.nan))
+    numbers = np.full((len(rows.numbers), len(found)), np.nan, order="F")
+    for k, values in enumerate(found):
+        numbers[rows.places, k] = values
+    return numbers
 
 
-def _rows_equal(columns: list[Cells], row: Row, rows: np.ndarray) -> np.ndarray:
-    for j, column in enumerate(columns):
-        if not len(rows):
-            break
-        rows = rows[column.take(rows).equal(row[j] if j < len(row) else "")]
-    return rows
+def _skipped(rows: Rows, places: list[int], transposed: bool) -> str:
+    labels = listing(dict.fromkeys(map(rows.label, places[:20])), most=4)
+    under = places[0] > rows.places[-1]
+    last = rows.numbers[max(places[-1], rows.places[-1])]
+    remedy = "" if transposed else f"; if they are records, set the last_row option to {last}"
+    return (
+        f"Skipped {counted(len(places), 'row')} {'under the table' if under else 'of the table'}, "
+        f"with remarks or with the sums, means or other statistics of the rest ({labels}){remedy}."
+    )
 
 
 def _cut(column: Column, kept: np.ndarray) -> Parsed | None:
@@ -172,7 +159,3 @@ def _are_serials(name: str, values: Values) -> bool:
         return False
     known = values[~np.isnan(values)]
     return bool(len(known) and known.min() > 20_000 and known.max() < 60_000)
-
-
-def _serial_dates(name: str) -> str:
-    return f"Read {quoted(name)} as numbers; if they are dates, say so with the types option."

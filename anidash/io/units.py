@@ -1,31 +1,39 @@
-"""What stands around a number: a sign, a limit, a multiplier, and the unit that a column shares."""
+"""What stands around a number: a sign, a limit, a multiplier and a unit."""
 
 import re
-import unicodedata
-from collections import Counter
 from dataclasses import dataclass, replace
 
-HEAD = re.compile(
-    r"(?P<limit>[<>]=?|[≤≥])? ?(?P<open>\(?[-+]?) ?(?P<unit>[^\s()+-]{0,5})(?P<gap> ?)"
-    r"(?P<inner>[-(]?) ?"
+CURRENCY = re.compile(
+    r"[A-Z]{0,3}[$¢-¥₠-₿]|(?i:usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|ron"
+    r"|rub|try|inr|brl|mxn|zar|sgd|hkd|krw|kr|rs|rp|fr|zł|kč|руб)\.?|[円元]|S/\.?"
 )
-TAIL = re.compile(
-    r"(?:[.,]-|\.(?!\w))?(?P<close>\)|-(?![^\W\d]))?(?P<gap> ?)(?P<unit>.{0,24}?)(?P<end>\))?"
+UNIT = re.compile(
+    r"[kMGcdmµμunp]?([gmsLlVWJNAKMBtΩ]|Hz|Pa|bar|Wh|mol|eV|cal)[23]?|[hdCF]|mmHg|dB|.*[°%‰²³^].*"
+    r"|\S+/\S.*|(?i:(hr|min|sec|hour|day|week|month|year|yr|lb|volt|pc|meter|metre)s?"
+    rf"|oz|ft|in|mi|mph|ppm|ppb|psi|rpm|bpm|ha|px|deg.*)|{CURRENCY.pattern}"
 )
-UNIT_START = re.compile(r"""[^\W\d_]|[%‰°"'′]|/[^\W\d]""")
-POWERS = {"k": 3, "K": 3, "M": 6, "MM": 6, "mn": 6, "B": 9, "bn": 9, "G": 9, "T": 12}
-POWERS_OF_MONEY = POWERS | {"m": 6, "b": 9}
-MULTIPLIED = re.compile(r"([a-zA-Z]{1,2})(?: (.+)|(\W))?")
+"""Common units. Others are read too, but only where nothing suggests a code."""
+
+AFFIX = re.compile(
+    r"(?P<limit>[<>]=?|[≤≥])? ?(?P<open>\(?[-+]?) ?(?P<before>[^\s()+0-]{0,8}) ?(?P<inner>[-(]?) ?0"
+    r"(?:[.,]-|\.$)?(?P<close>\)|-(?![^\W\d]))?(?P<plus>\+?)(?P<gap> ?)"
+    r"""(?P<after>(?:[^\W\d_]|[%‰°"'′$¢-¥₠-₿]|/[^\W\d]).{0,23}?)?(?P<end>\))?"""
+)
+POWERS = {"k": 3, "K": 3, "m": 6, "M": 6, "MM": 6, "mn": 6, "b": 9, "B": 9, "bn": 9}
+MULTIPLIED = re.compile(rf"({'|'.join(POWERS)})(?: (.+)|(\W))?")
 
 
 @dataclass(frozen=True)
 class Affix:
-    """The meaning of the text before and after a cell's digits."""
+    """The meaning of the text before and after a cell's digits.
+
+    ``sign`` is "", "+", "-", "()" or "after", which is a minus behind the digits.
+    """
 
     before: str = ""
     after: str = ""
     spaced: bool = False
-    negative: bool = False
+    sign: str = ""
     limit: bool = False
     power: int = 0
 
@@ -34,85 +42,45 @@ class Affix:
         return f"{self.before} {self.after}".strip()
 
     @property
-    def has_symbol(self) -> bool:
-        return any(map(_is_currency, self.unit))
-
-    @property
     def is_money(self) -> bool:
-        """Hardly any other unit is written before its number."""
-        return self.has_symbol or self.before not in ("", "%")
+        return any(map(CURRENCY.fullmatch, self.unit.split()))
 
 
-def _is_currency(character: str) -> bool:
-    return unicodedata.category(character) == "Sc"
-
-
-def read_affix(head: str, tail: str) -> Affix | None:
-    """None if no number is written so."""
-    first, last = HEAD.fullmatch(head), TAIL.fullmatch(tail)
-    if not first or not last:
+def read_affix(shape: str) -> Affix | None:
+    """From a cell with 0 in place of its digits. None if no number is written so."""
+    if not (found := AFFIX.fullmatch(shape)):
         return None
-    before, after, end = first["unit"], last["unit"], last["end"] or ""
+    parts = found.groupdict("")
+    after, end = parts["after"], parts["end"]
     if end and "(" in after:
         after, end = after + end, ""
-    marks = first["open"] + first["inner"] + (last["close"] or "") + end
-    letters = "".join(c for c in before if not _is_currency(c)).rstrip("./")
-    if (
-        marks not in ("", "+", "-", "()")
-        or not (letters in ("", "%") or (letters.isalpha() and len(letters) <= 4))
-        or before in (".", "/")
-        or (after and not (UNIT_START.match(after) or _is_currency(after[0])))
+    sign = parts["open"] + parts["inner"] + parts["close"] + end
+    # A word before a number makes it a label, unless it names a currency.
+    if sign not in ("", "+", "-", "()") or not re.fullmatch(
+        f"%?|{CURRENCY.pattern}", parts["before"]
     ):
         return None
-    spaced = bool((first["gap"] or before.endswith(".")) if before else last["gap"])
-    return Affix(before, after, spaced, marks in ("-", "()"), bool(first["limit"]))
+    limit = bool(parts["limit"] or parts["plus"])
+    sign = "after" if parts["close"] == "-" else sign
+    return Affix(parts["before"], after, bool(parts["gap"]), sign, limit)
 
 
-def multiplied(affixes: dict[int, Affix], plain: set[int]) -> dict[int, Affix]:
-    """With K and M taken for thousands and millions, if they cannot be kelvins or molarity.
-
-    They cannot if they go with money, with each other, or with the ``plain`` numbers under 1,000.
-    """
-    found, changed = set(), {}
-    for key, affix in affixes.items():
-        parts = MULTIPLIED.fullmatch(affix.after)
-        powers = POWERS_OF_MONEY if affix.is_money else POWERS
-        if parts and parts[1] in powers:
-            found.add(powers[parts[1]])
-            changed[key] = replace(affix, after=parts[2] or parts[3] or "", power=powers[parts[1]])
-    units = {affix.unit for affix in changed.values()}
-    others = {affix.unit for key, affix in affixes.items() if key not in changed} - {""}
-    money = any(affix.is_money for affix in changed.values())
-    telling = money or (found & {3, 6} and len(found) > 1) or (3 in found and plain)
-    return affixes | changed if telling and others <= units else affixes
-
-
-def shared_unit(
-    affixes: dict[int, Affix], sizes: list[int], ones: set[int]
-) -> tuple[Affix, set[int]]:
-    """The commonest unit, and the affixes that agree with it. ``ones`` stand only beside a 1."""
-    totals: Counter[str] = Counter()
-    for key, affix in affixes.items():
-        totals[affix.unit] += sizes[key]
-    unit = totals.most_common(1)[0][0]
-    symbols = {affix.unit for affix in affixes.values() if affix.has_symbol}
-    if not unit and len(symbols) == 1:
-        unit = symbols.pop()
-    main = max((key for key in affixes if affixes[key].unit == unit), key=sizes.__getitem__)
-    agreeing = {
-        key for key, affix in affixes.items() if _same(affix.unit, unit, ones & {key, main})
+def multiplied(affixes: dict[int, Affix], fractions: bool) -> dict[int, Affix]:
+    """With K and M as thousands and millions, where they cannot be kelvins, moles or seats:
+    in money, or where both follow numbers with ``fractions``."""
+    changed = {
+        key: replace(affix, after=parts[2] or parts[3] or "", power=POWERS[parts[1]])
+        for key, affix in affixes.items()
+        if (parts := MULTIPLIED.fullmatch(affix.after))
     }
-    return affixes[main], agreeing
+    letters = {affixes[key].after[0].replace("k", "K") for key in changed}
+    money = any(affix.is_money for affix in changed.values())
+    return affixes | changed if money or (fractions and {"K", "M"} <= letters) else affixes
 
 
-def _same(first: str, second: str, one: set[int]) -> bool:
-    """Whether two units are equal, or are a word's singular and plural."""
-    if first == second:
-        return True
-    short, long = sorted((first.lower(), second.lower()), key=len)
-    if not (short.isalpha() and long.isalpha()):
-        return False
-    stem = next((i for i, letter in enumerate(short) if letter != long[i]), len(short))
-    if stem == len(short):
-        return (stem > 1 and long == short + "s") or (stem > 2 and len(long) - stem <= 3)
-    return bool(one) and stem >= max(3, len(short) - 1)
+def is_singular(word: str, plural: str) -> bool:
+    """Whether a word that stands beside 1 is the singular of another: year, giorno."""
+    stem = max(3, len(word) - 1)
+    return plural == word + "s" or (
+        word.isalpha() and len(word) > 2 and word[:stem] == plural[:stem]
+    )

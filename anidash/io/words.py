@@ -27,8 +27,9 @@ def without_missing(text: pa.Array) -> pa.Array:
     if not absent.any():
         return text
     others = text.filter(~absent)
-    if len(others) > 1 and matches(others, "[A-Z][A-Za-z]?|EMEA|APAC|LATAM").all():
-        absent &= ~matches(text, "N[Aa]")  # North America, Namibia or sodium.
+    if len(others) > 1 and matches(others, "[A-Z]{2}|EMEA|APAC|LATAM").all():
+        absent &= ~matches(text, "NA")  # North America, or Namibia.
+    absent &= ~matches(text, "Na")  # Sodium.
     return pc.if_else(absent, None, text)
 
 

@@ -1,5 +1,10 @@
-"""Numbers as people write them: with thousands marks, brackets, units and detection limits."""
+"""Numbers as people write them: with thousands marks, brackets, units and detection limits.
 
+A column stays text if reading it would merge different cells, blank a code, or invent a sign or a
+multiplier.
+"""
+
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.io.numbers import EXACT, integer_array
+from anidash.io.numbers import EXACT, FEW, integer_array
 from anidash.io.parsed import Ambiguous, Column, Parsed, StaysText
 from anidash.io.patterns import distinct, extract, flags, floats, matches
 from anidash.io.spellings import is_stray_text, looks_measured
-from anidash.io.units import Affix, multiplied, read_affix, shared_unit
+from anidash.io.units import UNIT, Affix, is_singular, multiplied, read_affix
 from anidash.phrases import counted, listing, quoted
 
 # The point in Rs.500 belongs to the unit, and the one in $.50 to the number.
@@ -25,59 +30,72 @@ SPELLINGS = {
 }
 MARGIN = r"(\d) ?(?:±|\+/-) ?\d+(?:[.,]\d+)?"
 MOST_AFFIXES = 100
-AS_NUMBERS = "the types option can make it a number"
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """Each cell's value with a decimal point and with a decimal comma; NaN where it has none."""
+class _Cells:
+    """A column's distinct cells, taken apart. ``keys`` say which of the ``affixes`` each has."""
 
-    point: np.ndarray
-    comma: np.ndarray
+    text: pa.Array
+    counts: np.ndarray
     digits: pa.Array
-    exact: np.ndarray
-    limits: np.ndarray
-    unit: Affix
-    notes: list[str]
+    exponents: np.ndarray
+    keys: np.ndarray
+    affixes: dict[int, Affix]
 
-    @property
-    def either(self) -> np.ndarray:
-        return np.where(np.isnan(self.point), self.comma, self.point)
+    def having(self, keys: list[int]) -> np.ndarray:
+        return np.isin(self.keys, keys)
+
+    def values(self, mark: str) -> np.ndarray:
+        """If ``mark`` is the decimal mark; NaN for the cells that do not allow it."""
+        fits = self.having(list(self.affixes)) & matches(self.digits, SPELLINGS[mark])
+        bare = self.digits.filter(fits)
+        for other in ".,' ".replace(mark, ""):
+            bare = pc.replace_substring(bare, other, "")
+        bare = pc.replace_substring(bare, ",", ".")
+        exponents = self.exponents + sum(
+            affix.power * (self.keys == key) for key, affix in self.affixes.items() if affix.power
+        )
+        if exponents.any():
+            powers = pa.array(exponents[fits]).cast(bare.type)
+            bare = pc.binary_join_element_wise(bare, powers, pa.scalar("e", bare.type))
+        values = np.full(len(fits), np.nan)
+        values[fits] = bare.cast(pa.float64())
+        negative = [key for key, affix in self.affixes.items() if affix.sign not in ("", "+")]
+        values[self.having(negative)] *= -1
+        for sign, pattern in (1, r"\+?"), (-1, "[-−]"):
+            values[matches(self.text, f"(?i){pattern}(inf|infinity|∞)")] = sign * np.inf
+        return values
 
 
 def written_numbers(
-    text: pa.Array, counts: np.ndarray, name: str, beside: np.ndarray, insist: bool
+    text: pa.Array, counts: np.ndarray, name: str, insist: bool
 ) -> Column | StaysText | None:
     """Read a column's distinct, filled cells, which occur ``counts`` times. None if it is text.
 
-    ``beside`` has the column's other cells, which a workbook stores as numbers. With ``insist``,
-    whatever can be read as a number is.
+    With ``insist``, whatever can be read as a number in the column's commonest unit is.
     """
-    reading = _read(text, counts, name, len(beside))
-    either, limits, notes = reading.either, reading.limits, reading.notes
+    cells = _taken_apart(text, counts)
+    unit, others = _shared_unit(cells)
+    for key in others:
+        del cells.affixes[key]
+    by_mark = {mark: cells.values(mark) for mark in ".,"}
+    either = np.where(np.isnan(by_mark["."]), by_mark[","], by_mark["."])
     found = ~np.isnan(either)
-    numbers = np.concatenate([either[found & ~limits].repeat(counts[found & ~limits]), beside])
-    if not (found.any() or len(beside)):
+    if not found.any():
         return None
-    if not insist and (labels := _are_labels(text, reading, name, len(beside))):
-        return labels if isinstance(labels, StaysText) else None
-    if limits.any():
-        if not insist and not looks_measured(numbers):
-            return None
-        notes.append(_apply_limits(reading, text, counts, name, len(numbers)))
-    if not found.all():
-        unread = text.filter(~found).to_numpy(zero_copy_only=False)
-        strays = pd.Series(unread.repeat(counts[~found]), dtype=object)
-        everything = np.concatenate([either[found].repeat(counts[found]), beside])
-        if not insist and not is_stray_text(everything, strays):
-            return _mostly_numbers(strays, everything, name)
-        notes.append(
-            f"{quoted(name)} holds numbers, so {counted(len(strays), 'cell')} of text "
-            f"({listing(unread, most=3)}) counted as missing"
-            f"{'.' if insist else '; the types option can make it a category.'}"
-        )
-    whole = not len(beside) and found.any() and (np.abs(either[found]) >= EXACT).any()
-    if whole and matches(text, r"[-+]?\d+")[found].all():
+    numbers = either[found].repeat(counts[found])
+    strays = pd.Series(text.filter(~found).to_pylist(), dtype=object).repeat(counts[~found])
+    if not insist:
+        if others or (len(strays) and not is_stray_text(numbers, strays)):
+            return _kept_as_text(name, numbers, strays)
+        if _are_codes(cells, unit, either) or _would_merge(cells, either):
+            return StaysText(
+                f"Kept {quoted(name)} as text, since cells such as {quoted(text[0])} may be codes; "
+                "the types option can make it a number."
+            )
+    notes = _notes(cells, unit, name, strays)
+    if (np.abs(either[found]) >= EXACT).any() and matches(text, r"[-+]?\d+")[found].all():
         # Every digit is kept: as int64 where that holds them, else as text.
         try:
             integers = pc.if_else(found, pc.utf8_ltrim(text, "+"), None).cast(pa.int64())
@@ -85,168 +103,135 @@ def written_numbers(
         except pa.ArrowInvalid:
             if not insist:
                 return None
-    return _by_convention(reading, text, notes)
+    return _by_convention(cells, unit, by_mark, either, notes)
 
 
-def _read(text: pa.Array, counts: np.ndarray, name: str, n_stored: int) -> _Reading:
+def _taken_apart(text: pa.Array, counts: np.ndarray) -> _Cells:
     spelled = pc.replace_substring(pc.replace_substring_regex(text, "[−–]", "-"), "’", "'")
-    # Fortran writes D for the E of a double.
+    # Fortran writes D for the E of a double, and accounts write a dash for no money.
     spelled = pc.replace_substring_regex(spelled, r"(\.\d+)D([-+]\d+)$", r"\1E\2")
-    margins = matches(spelled, f".*{MARGIN}.*")
-    if margins.any():
-        spelled = pc.replace_substring_regex(spelled, MARGIN, r"\1")
-    # Accounts write a dash for nothing.
-    dashes = matches(spelled, r"[^\d\s-]{1,4} ?-|- ?[^\d\s-]{1,4}")
-    if dashes.any():
-        spelled = pc.if_else(dashes, pc.replace_substring(spelled, "-", "0"), spelled)
+    spelled = pc.replace_substring_regex(spelled, r"^(\p{Sc} ?)-$|^-( ?\p{Sc})$", r"\10\2")
+    spelled = pc.replace_substring_regex(spelled, MARGIN, r"\1")
     head, digits, power, tail = extract(spelled, PARTS)
-    has_digits = flags(pc.not_equal(digits, ""))
-    codes, pairs = distinct(pc.binary_join_element_wise(head, tail, pa.scalar("0", head.type)))
-    sizes = np.bincount(codes, counts * has_digits, len(pairs)).astype(int)
+    keys, shapes = distinct(pc.binary_join_element_wise(head, tail, pa.scalar("0", head.type)))
+    keys = np.where(flags(pc.equal(digits, "")), len(shapes), keys)
+    sizes = np.bincount(keys, counts, len(shapes))[: len(shapes)]
     commonest = [key for key in np.argsort(-sizes)[:MOST_AFFIXES].tolist() if sizes[key]]
-    read = {key: read_affix(*pairs[key].as_py().split("0", 1)) for key in commonest}
-    affixes = {key: affix for key, affix in read.items() if affix}
-
-    def only_beside(pattern: str) -> set[int]:
-        others = np.bincount(codes, has_digits & ~matches(digits, pattern), len(pairs))
-        return {key for key in affixes if not others[key]}
-
-    unit, agreeing, notes = Affix(), set(affixes), []
-    if any(affix.unit for affix in affixes.values()):
-        zeros = only_beside("[0.,]+")
-        bare = {key for key, affix in affixes.items() if not affix.unit}
-        affixes = multiplied(affixes, bare & only_beside(r"\d{1,3}([.,]\d\d?)?") - zeros)
-        stored = {len(pairs): Affix()} if n_stored else {}
-        unit, agreeing = shared_unit(affixes | stored, [*sizes, n_stored], only_beside("1"))
-        agreeing = agreeing & set(affixes) | bare
-        if "%" in unit.unit:
-            # A bare 0.5 among percentages may be a half or a two-hundredth.
-            has_digits &= ~np.isin(codes, list(bare)) | matches(digits, "[0.,]+")
-            zeros |= bare
-        notes = _unit_notes(name, unit, [affixes[key] for key in agreeing - zeros])
-
-    if margins.any():
-        notes.append(
-            f"In {quoted(name)}, read cells such as {quoted(text.filter(margins)[0])} without "
-            "their margin; the types option can make it a category."
-        )
-
-    table = np.zeros((4, len(pairs)), int)
-    for key in agreeing:
-        table[:, key] = 1, affixes[key].negative, affixes[key].limit, affixes[key].power
-    valid, negative, limit, shift = table[:, codes]
-    valid = has_digits & (valid == 1) & (~dashes | unit.is_money)
-    exponents = np.nan_to_num(floats(power)).astype(int) + shift
-    point, comma = ((1 - 2 * negative) * _sizes(digits, exponents, valid, mark) for mark in ".,")
-    endless = matches(spelled, r"(?i)[-+]?(inf|infinity|∞)")
-    if endless.any():
-        point[endless] = comma[endless] = np.where(matches(spelled, "-.*"), -np.inf, np.inf)[
-            endless
-        ]
-    limits = (limit == 1) & ~(np.isnan(point) & np.isnan(comma))
-    return _Reading(point, comma, digits, flags(pc.equal(power, "")), limits, unit, notes)
+    affixes = {key: affix for key in commonest if (affix := read_affix(shapes[key].as_py()))}
+    if any(affix.after for affix in affixes.values()):
+        affixes = multiplied(affixes, bool(matches(digits, r".*[.,]\d\d?").any()))
+    exponents = np.nan_to_num(floats(power)).astype(int)
+    return _Cells(text, counts, digits, exponents, keys, affixes)
 
 
-def _unit_notes(name: str, unit: Affix, affixes: list[Affix]) -> list[str]:
-    how = f" in {quoted(unit.unit)}" if unit.unit else ""
-    if unit.unit and not all(affix.unit for affix in affixes):
-        how += ", also where no unit is written"
-    if any(affix.power for affix in affixes):
-        how += ", with K for thousands, M for millions and so on"
-    note = f"Read {quoted(name)} as numbers{how}; the types option can make it a category."
-    return [note] if how else []
+def _shared_unit(cells: _Cells) -> tuple[Affix, list[int]]:
+    """An affix with the commonest unit, and the keys of those that disagree with it."""
+    sizes = Counter[str]()
+    for key, affix in cells.affixes.items():
+        sizes[affix.unit] += cells.counts[cells.keys == key].sum()
+    money = [affix for affix in cells.affixes.values() if affix.is_money]
+    ranked = sorted(cells.affixes.values(), key=lambda affix: (-sizes[affix.unit], not affix.unit))
+    main = (money + ranked + [Affix()])[0]
+    # A unit may be left out only if it is a known one: not the CR of credit, or the S of south.
+    optional = main.is_money or (UNIT.fullmatch(main.unit) and (main.spaced or len(main.unit) > 1))
+
+    def agrees(key: int, unit: str) -> bool:
+        def only(pattern: str) -> bool:
+            return bool(matches(cells.digits.filter(cells.keys == key), pattern).all())
+
+        if not unit:
+            return bool(optional and main.unit not in ("N", "W")) or only("[0.,]+")
+        return only("1") and is_singular(unit, main.unit)
+
+    units = {key: affix.unit for key, affix in cells.affixes.items() if affix.unit != main.unit}
+    return main, [key for key, unit in units.items() if not agrees(key, unit)]
 
 
-def _sizes(digits: pa.Array, exponents: np.ndarray, valid: np.ndarray, mark: str) -> np.ndarray:
-    """The cells' sizes if ``mark`` is the decimal mark; NaN for those that do not allow it."""
-    fits = valid & matches(digits, SPELLINGS[mark])
-    bare = digits.filter(fits)
-    for other in ".,' ".replace(mark, ""):
-        bare = pc.replace_substring(bare, other, "")
-    bare = pc.replace_substring(bare, ",", ".")
-    if exponents.any():
-        powers = pa.array(exponents[fits]).cast(bare.type)
-        bare = pc.binary_join_element_wise(bare, powers, pa.scalar("e", bare.type))
-    values = np.full(len(digits), np.nan)
-    values[fits] = bare.cast(pa.float64())
-    return values
-
-
-def _are_labels(text: pa.Array, reading: _Reading, name: str, n_stored: int) -> StaysText | bool:
-    """Whether the digits name things and do not measure them: 007, 3A, P12, Lot 4."""
-    either, unit = reading.either, reading.unit
-    found = np.isfinite(either)
-    digits = reading.digits.filter(found)
-    whole = bool(matches(digits, r"\d+").all() and reading.exact.all())
-    padded = whole and matches(digits, r"0\d+").any()
-    if not unit.unit or unit.has_symbol:
-        note = f"Kept {quoted(name)} as text, since it has leading zeros; {AS_NUMBERS}."
-        return StaysText(note) if padded else False
-    if padded or not found.any():
-        return True
-    if not unit.is_money:
-        letter = (
-            len(unit.unit) == 1 and unit.unit.isalpha() and unit.unit.isascii() and not unit.power
-        )
-        return letter and whole and not unit.spaced and len(text) + n_stored <= 12
-    if not unit.spaced:
-        return not (matches(digits, r".*[.,]\d\d").all() and len(text) > 12)
-    if not whole:
+def _are_codes(cells: _Cells, unit: Affix, values: np.ndarray) -> bool:
+    """Whether the digits name things: 007, 038.9, 101A, 3E12, 50-, 4+."""
+    found = np.isfinite(values)
+    digits, affixes = cells.digits.filter(found), cells.affixes.values()
+    whole = bool(matches(digits, r"\d+").all())
+    if unit.is_money:
         return False
-    # Labels are handed out one after another, or are codes of one length.
-    counting = np.ptp(either[found]) < 1.2 * found.sum()
-    lengths = pc.min_max(pc.binary_length(digits)).as_py()
-    if counting and len(unit.before) > 3:
+    if matches(cells.text, r"\d+E\d+").any():
         return True
-    if counting or len(unit.before) > 3 or lengths["min"] == lengths["max"] > 4:
-        return StaysText(f"Kept {quoted(name)} as labels, such as {quoted(text[0])}; {AS_NUMBERS}.")
-    return False
+    # A logger pads every reading alike.
+    padded = matches(digits, r"0\d.*").any()
+    if padded and (whole or len(digits) <= FEW or len(pc.unique(pc.binary_length(digits))) > 1):
+        return True
+    measured = looks_measured(values[found]) and (not whole or len(digits) > 12)
+    signs = {affix.sign for affix in affixes}
+    if not measured and ("after" in signs or any(affix.limit for affix in affixes)):
+        return True
+    if unit.after and whole and not unit.spaced:
+        if unit.after.isalpha() and unit.after.isascii() and len(unit.after) == 1:
+            return not (measured and unit.after in "gmshlLVW")
+        return not UNIT.fullmatch(unit.after)
+    return whole and signs in ({"after"}, {"()"})
 
 
-def _apply_limits(
-    reading: _Reading, text: pa.Array, counts: np.ndarray, name: str, n_measured: int
-) -> str:
-    """A few cells past a limit count as missing. Many would take much of the column with them."""
-    limits = reading.limits
-    count = counts[limits].sum()
-    start = (
-        f"In {quoted(name)}, {counted(count, 'cell')} past a detection limit "
-        f"({listing(text.filter(limits).to_pylist(), most=3)})"
-    )
-    if count > max(n_measured // 9, 1):
-        return f"{start} took the limit's value; the missing option can empty them instead."
-    reading.point[limits] = reading.comma[limits] = np.nan
-    return f"{start} counted as missing; the types option can make it a category."
+def _would_merge(cells: _Cells, values: np.ndarray) -> bool:
+    """Whether a few levels differ only in their last zeros, as 250.0 and 250.00 do."""
+    decimals = values[matches(cells.text, r"\d+\.\d+")]
+    return len(values) <= FEW and not (values < 0).any() and len(set(decimals)) < len(decimals)
 
 
-def _by_convention(reading: _Reading, text: pa.Array, notes: list[str]) -> Column:
-    either, by_mark = reading.either, {".": reading.point, ",": reading.comma}
-    read = ~np.isnan(either)
+def _notes(cells: _Cells, unit: Affix, name: str, strays: pd.Series) -> list[str]:
+    notes, affixes = [], cells.affixes
+    how = f" in {quoted(unit.unit)}" if unit.unit else ""
+    if any(affix.power for affix in affixes.values()):
+        how += ", with K for thousands and M for millions"
+    if how:
+        notes.append(
+            f"Read {quoted(name)} as numbers{how}; the types option can make it a category."
+        )
+    if len(margins := cells.text.filter(matches(cells.text, f".*{MARGIN}.*"))):
+        notes.append(
+            f"In {quoted(name)}, read cells such as {quoted(margins[0])} without their margin; "
+            "the types option can make it a category."
+        )
+    if (limits := cells.having([key for key in affixes if affixes[key].limit])).any():
+        notes.append(
+            f"In {quoted(name)}, {counted(cells.counts[limits].sum(), 'cell')} past a detection "
+            f"limit ({listing(cells.text.filter(limits).to_pylist(), most=3)}) took the limit's "
+            "value; the missing option can empty them instead."
+        )
+    if len(strays):
+        notes.append(
+            f"{quoted(name)} holds numbers, so {counted(len(strays), 'cell')} of text "
+            f"({listing(strays.unique(), most=3)}) counted as missing; the types option can make "
+            "it a category."
+        )
+    return notes
+
+
+def _by_convention(
+    cells: _Cells, unit: Affix, by_mark: dict[str, np.ndarray], either: np.ndarray, notes: list[str]
+) -> Column:
     readings = {}
     for mark, values in by_mark.items():
         values = np.where(np.isnan(values), either, values)
-        decimals = flags(pc.match_substring(reading.digits, mark)).any() or not reading.exact.all()
+        decimals = flags(pc.match_substring(cells.digits, mark)).any() or cells.exponents.any()
         integers = not decimals and (np.abs(values) < EXACT).all() and not (values % 1).any()
         readings[mark] = Parsed(values.astype(np.int64) if integers else values, None, notes)
+    read = ~np.isnan(either)
     shown = [mark for mark, other in (".,", ",.") if np.isnan(by_mark[other][read]).any()]
     if len(shown) == 1:
         return Parsed(readings[shown[0]].values, shown[0], notes)
-    doubtful = (
-        np.isfinite(reading.point) & np.isfinite(reading.comma) & (reading.point != reading.comma)
-    )
+    point, comma = by_mark.values()
+    doubtful = np.isfinite(point) & np.isfinite(comma) & (point != comma)
     if not doubtful.any():
         return readings["."]
-    example = text.filter(doubtful)[0].as_py()
+    example = cells.text.filter(doubtful)[0].as_py()
     # Money has three decimals only in small prices, such as fuel's, and not with a comma in $.
-    large = np.abs(reading.comma[doubtful]).max() >= 10 or reading.unit.before in tuple("$£¥₹")
-    return Ambiguous(
-        readings, example, "." if "," in example and reading.unit.is_money and large else None
-    )
+    large = np.abs(comma[doubtful]).max() >= 10 or unit.before in tuple("$£¥₹")
+    return Ambiguous(readings, example, "." if "," in example and unit.is_money and large else None)
 
 
-def _mostly_numbers(strays: pd.Series, numbers: np.ndarray, name: str) -> StaysText | None:
+def _kept_as_text(name: str, numbers: np.ndarray, strays: pd.Series) -> StaysText | None:
     """Say why a column that looks measured stays text."""
-    if len(np.unique(numbers)) <= 12 or len(strays) > 4 * len(numbers):
+    if len(np.unique(numbers)) <= 12 or not 0 < len(strays) <= 4 * len(numbers):
         return None
     return StaysText(
         f"Kept {quoted(name)} as text, since it mixes numbers with cells such as "

@@ -1,10 +1,8 @@
 """A file that was offered, and its first rows as they stand, whether or not it can be read."""
 
-import csv
 import io
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from anidash.errors import InputError
@@ -12,6 +10,7 @@ from anidash.io.delimited import first_lines
 from anidash.io.formats import decoded, opened
 from anidash.io.options import Options
 from anidash.io.reading import Reading, sheet_names
+from anidash.io.splitting import split_rows
 from anidash.io.workbook import read_workbook
 
 FEWEST_ROWS, MOST_ROWS = 15, 40
@@ -40,7 +39,7 @@ class Glimpse:
         last = max(start + ROWS_OF_VALUES, FEWEST_ROWS)
         sheets, rows = [], {}
         # Why a file cannot be read is for the reading itself to say.
-        with suppress(InputError, csv.Error):
+        with suppress(InputError):
             sheets = sheet_names(file.source())
             rows = _rows(file, options, reading.separator if reading else None, last)
         return cls(sheets, {row: cells for row, cells in rows.items() if row > last - MOST_ROWS})
@@ -48,13 +47,12 @@ class Glimpse:
 
 def _rows(file: File, options: Options, separator: str | None, last: int) -> dict[int, list[str]]:
     with opened(file.source()) as (stream, kind):
-        if kind == "xlsx":
+        if kind == "workbook":
             grid = read_workbook(stream, Options(options.sheet, first_row=1, last_row=last))
             numbers = enumerate(grid.numbers.tolist())
             return {number: [column.at(i) for column in grid.columns] for i, number in numbers}
         if kind != "text":
             return {}
-        with decoded(stream, options.encoding) as (text, _):
-            lines = first_lines(text, last)
-    rows = csv.reader(lines, delimiter=separator) if separator else ([x.strip()] for x in lines)
-    return dict(enumerate(islice(rows, last), start=1))
+        lines = first_lines(decoded(stream, options.encoding)[0], last)
+    rows = split_rows("".join(lines), separator) if separator else [[x.strip()] for x in lines]
+    return dict(enumerate(rows[:last], start=1))

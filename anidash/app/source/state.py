@@ -56,14 +56,13 @@ class Source(traitlets.HasTraits):
     decimal = traitlets.Enum([".", ","], None, allow_none=True)
     day_first = traitlets.Bool(None, allow_none=True)
     encoding = traitlets.Unicode(None, allow_none=True)
+    separator = traitlets.Unicode(None, allow_none=True)
     header_row = Whole("The row of names", 1, MAX_ROWS)
     first_row = Whole("The first row", 1, MAX_ROWS)
     last_row = Whole("The last row", 1, MAX_ROWS)
     transpose = traitlets.Bool()
     types: "traitlets.Dict[str, str]" = traitlets.Dict()
-    missing: "traitlets.List[float | str]" = traitlets.List(
-        traitlets.Union([traitlets.Unicode(), traitlets.Int(), traitlets.Float()])
-    )
+    missing: "traitlets.List[Any]" = traitlets.List()
 
     question = traitlets.Instance(Question, allow_none=True)
     checkup = traitlets.Instance(Checkup, allow_none=True)
@@ -183,7 +182,7 @@ class Source(traitlets.HasTraits):
             for name in READING:
                 given = reading.get(name)
                 if name == "missing" and given is not None:
-                    given = list(Options(missing=given).codes)
+                    given = [{c: [v]} if c else v for c, v in Options(missing=given).codes]
                 setattr(self, name, self.trait_defaults(name) if given is None else given)
         finally:
             self._setting_options = False

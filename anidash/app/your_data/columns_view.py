@@ -7,7 +7,7 @@ import pandas as pd
 from anidash.app.panels import mark, redraw
 from anidash.app.table import Cell, Table, frame_of
 from anidash.app.your_data.state import Workbench
-from anidash.io.kinds import TYPES
+from anidash.io.options import TYPES
 
 WARNINGS = {"leak": "gives the target away", "subject": "subject ID", "code": "missing code?"}
 

@@ -1,4 +1,4 @@
-"""What is learnt from an xlsx file's XML before it is loaded: its size, and unsaved formulas."""
+"""What is learnt from a zipped workbook before it is loaded: its size, and unsaved formulas."""
 
 import re
 import zipfile
@@ -15,6 +15,7 @@ FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>
 FORMULA = re.compile(
     rb"<(?:\w+:)?c\s([^>]*)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^<]*<[^>]*>)\s*(?:<(?:\w+:)?v>([^<]?[^<]?))?"
 )
+XLSB_EXTENT = re.compile(rb"\x94\x01\x10.{4}(...)\0.{4}(..)\0\0", re.DOTALL)
 HAS_FORMULA = re.compile(rb"f[ >](?<=[<:]f.)")
 MOST_PACKED = 200  # Real sheets pack at most some tens to one, since each cell has its own address.
 BYTES_A_CELL = 150  # calamine lists the cells, in a vector that doubles, and then lays them out.
@@ -22,6 +23,8 @@ BYTES_A_CELL = 150  # calamine lists the cells, in a vector that doubles, and th
 
 def inspect_parts(file: BinaryIO) -> list[str]:
     """Refuse a workbook past the limits or the memory at hand. Gives notes on its formulas."""
+    if not zipfile.is_zipfile(file):
+        return []  # An xls file is not packed, and has at most 65,536 × 256 cells.
     results: Counter[bytes] = Counter()
     with zipfile.ZipFile(file) as archive:
         parts = archive.infolist()
@@ -33,7 +36,8 @@ def inspect_parts(file: BinaryIO) -> list[str]:
                 "save the sheet as CSV."
             )
         needed = sum(_inspect_sheet(archive, part, results) for part in parts)
-        to_calculate = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        books = (archive.read(part) for part in parts if part.filename.endswith("workbook.xml"))
+        to_calculate = any(b'fullCalcOnLoad="1"' in book for book in books)
     # calamine ends the process if memory runs out, where this raises MemoryError.
     np.empty(needed + size, np.uint8)
 
@@ -64,6 +68,8 @@ def _inspect_sheet(archive: zipfile.ZipFile, part: zipfile.ZipInfo, results: Cou
                 width = max(width, *map(_column_number, letters))
                 height = max(height, *(int(row[:12]) for row in rows))
                 count += len(found)
+            elif part.filename.endswith(".bin") and (extent := XLSB_EXTENT.search(block[:1000])):
+                height, width = (int.from_bytes(last, "little") + 1 for last in extent.groups())
             if height * width > MAX_WORKBOOK_CELLS:
                 raise InputError(
                     f"A sheet reaches row {height:,} and column {width:,}, past the limit of "
