@@ -207,7 +207,7 @@ class _ANI(BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**kwargs)
         if hasattr(self, "encoder_"):
-            from anidash.report import model_snippet  # Late, because it loads plotly.
+            from anidash.report.html import model_snippet  # Late, because it loads plotly.
 
             bundle["text/html"] = model_snippet(self)
         return bundle

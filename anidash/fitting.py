@@ -84,6 +84,17 @@ def record_columns(estimator: Any, X: Any, reset: bool = True) -> None:
         raise InputError(str(error)) from None
 
 
+def in_fitted_order(estimator: Any, X: Any) -> Any:
+    """X, checked. scikit-learn checks only names that are all text, so others are matched here."""
+    names = estimator.encoder_.names
+    if isinstance(X, pd.DataFrame) and not hasattr(estimator, "feature_names_in_"):
+        labels = list(X.columns)
+        if labels != names and len(labels) == len(names) and set(labels) == set(names):
+            X = X[names]
+    record_columns(estimator, X, reset=False)
+    return X
+
+
 def encode(estimator: Any, X: Any) -> np.ndarray:
     """New rows as a fitted estimator's networks read them."""
     record_columns(estimator, X, reset=False)

@@ -1,4 +1,4 @@
-"""Names, cells and counts as they stand in a sentence."""
+"""Names, cells, counts and amounts as they stand in a sentence."""
 
 from collections.abc import Iterable
 
@@ -28,3 +28,31 @@ def first_few(notes: list[str], most: int = 12) -> list[str]:
 def counted(count: int, noun: str) -> str:
     """1 row, 2 rows."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def amount(value: float, digits: int = 3) -> str:
+    """So many significant digits, written out while that is short.
+
+    >>> amount(25437.2), amount(0.012345), amount(-437, digits=2), amount(0.0000123, digits=2)
+    ('25,400', '0.0123', '−440', '0.000012')
+    """
+    rounded = float(f"{value:.{digits}g}")
+    size = abs(rounded)
+    if 1000 <= size < 1e12:
+        text = f"{size:,.0f}"
+    elif 1e-6 <= size < 1e-4:
+        text = f"{size:.12f}".rstrip("0")
+    else:
+        text = f"{size:g}"
+    return f"−{text}" if rounded < 0 else text
+
+
+def price(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00") if value == 0 or value >= 0.01 else amount(value)
+
+
+def spoken(error: float, metric: str) -> str:
+    """An error in its own ``metric``, as rankings and comparisons give it."""
+    if metric == "error rate":
+        return f"{error:.1%}"
+    return f"{error:,.0f}" if 1000 <= error < 1e12 else f"{error:.3g}"

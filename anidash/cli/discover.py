@@ -80,7 +80,7 @@ def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
             _print(found)
     finally:
         if report:
-            from anidash.discovery_report import render
+            from anidash.discovery.report import render
 
             page = render(found, f"Which columns of {rest['file'].name} are related to the target?")
             files.write_whole(report, page.encode(errors="replace"))

@@ -68,7 +68,7 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
 
     def write_report() -> None:
         if report:
-            from anidash.report import render
+            from anidash.report.html import render
 
             title = f"Which columns of {rest['file'].name} matter?"
             given = [

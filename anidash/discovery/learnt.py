@@ -11,11 +11,11 @@ import numpy as np
 
 from anidash.discovery.curves import unit
 from anidash.discovery.study import Study
+from anidash.learners import linear, trees
+from anidash.learners.dataset import make_dataset
+from anidash.learners.protocol import Learner, Model
+from anidash.learners.stacking import stack
 from anidash.parallel.progress import Reporter
-from anidash.selection.blending import mix
-from anidash.selection.learners import linear, trees
-from anidash.selection.learners.protocol import Learner, Model
-from anidash.selection.workspace import make_workspace
 from anidash.validation.folds import make_folds
 from anidash.validation.scores import HeldOut
 
@@ -73,7 +73,7 @@ def learn(
     folds = make_folds(units, strata, 2, rng)
     # The selector's description of the columns, on this study's rows, targets and halves.
     space = replace(
-        make_workspace(problem, np.unique(position)[:, None].tolist(), units, False, rng),
+        make_dataset(problem, np.unique(position)[:, None].tolist(), units, False, rng),
         inputs=problem.inputs.compress(taken, axis=1),
         targets=targets,
         weights=weights,
@@ -88,7 +88,7 @@ def learn(
         for learner, part in zip(learners, parts, strict=False)
         for fit in learner.fit(space, 0.0, False, None, seed, part)
     ]
-    shares, blended = mix(space, [fit.prediction for fit in fits])
+    shares, blended = stack(space, [fit.prediction for fit in fits])
     prediction = np.empty(targets.shape)
     prediction[space.held.rows] = blended
     models = [

@@ -11,9 +11,9 @@ from anidash.checks.subjects import find_subject
 from anidash.discovery.curves import Curves, unit
 from anidash.discovery.study import Study
 from anidash.discovery.views import BETWEEN, WITHIN, View
+from anidash.learners import trees
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.selection.learners import trees
 
 INFLATION = 1.5
 """A test whose variance is understated by this factor calls p = 0.11 what it should call 0.05."""

@@ -71,6 +71,6 @@ class Ranking:
         return f"Ranking(method={self.method!r}, order=[{best}{more}]{error})"
 
     def _repr_html_(self) -> str:
-        from anidash.report import ranking_snippet  # Late, because it loads plotly.
+        from anidash.report.html import ranking_snippet  # Late, because it loads plotly.
 
         return ranking_snippet(self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,17 @@ from anidash.errors import Cancelled
 
 @dataclass(frozen=True)
 class Provisional:
-    """The best set that a selection has judged so far. The final one can differ."""
+    """The best set that a selection has found so far.
+
+    Once it is ``final`` only the explanation is left, and ``selection`` holds the result without
+    that.
+    """
 
     columns: list[Hashable]
     error: float
     summary: str
+    final: bool = False
+    selection: Any = None
 
 
 @dataclass(frozen=True)

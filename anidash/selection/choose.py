@@ -1,52 +1,66 @@
-"""From a table of held-out losses to one set. Nothing here trains or draws at random.
+"""The margin, the non-inferiority test and the size rule. Nothing here trains or draws at random.
 
-Losses are (set, block), where a block is a row, a group or a stretch of time, and ``shares`` says
-how much each block counts. Sets come smallest first.
+Losses are (..., block), where a block is a row, a group or a stretch of time, and ``shares`` says
+how much each block counts.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
-OF_THE_LOSS = 0.05
-OF_GUESSING = 0.01
-"""By default the loss may rise by the least of three: 5% of the best loss, which rules on a clean
-table; 5% of what the best set gains over guessing, which rules on a noisy one; and 1% of guessing's
-loss, which is one point of R²."""
-SHOWN = 1.5
-"""Standard errors by which doubtful items must help. They were picked for looking good on these
-rows, and the luckiest of a few dozen useless ones reaches about 1."""
+OF_THE_LOSS, OF_THE_BASELINE = 0.05, 0.01
+"""The default margin is the least of three: 5% of the best loss, which rules on a clean table; 5%
+of the best set's gain over the baseline, which rules on a noisy one; and 1% of the baseline's loss,
+which is one point of R²."""
 ROUNDING = 1e-6
-"""Of guessing's loss. Differences below this come from float32 arithmetic."""
-BLUR = 1.5
-"""How far, in standard errors, a set's test would move on other rows and with other luck."""
+"""Of the baseline's loss. Smaller differences come from float32 arithmetic."""
+PROOF = 1.0
+"""Standard errors that count against a smaller set, where the burden of proof is on it."""
+SOFTNESS = 1.5
+"""How far, in standard errors, a set's test would move on another sample of rows."""
 NEIGHBOURS = 1.5
-"""A set is averaged with those up to this many times its size, to even out its models' luck."""
+"""A set's losses are averaged with those of sets up to this many times its size."""
 
 
-def noise_of(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The standard error of ``values @ shares``."""
+@dataclass(frozen=True)
+class Rise:
+    """A paired difference of losses: its mean and its standard error."""
+
+    mean: np.ndarray
+    standard_error: np.ndarray
+
+    @classmethod
+    def of(cls, losses: np.ndarray, reference: np.ndarray, shares: np.ndarray) -> "Rise":
+        return cls((losses - reference) @ shares, standard_error(losses - reference, shares))
+
+    def bound(self, errors: float) -> np.ndarray:
+        return self.mean + errors * self.standard_error
+
+    def non_inferior(self, margin: float, errors: float = PROOF) -> bool:
+        """The one test of "as good as": the rise plus so many standard errors is within the margin.
+
+        With ``errors`` below zero the burden of proof is on the reference.
+        """
+        return bool(np.all(self.bound(errors) <= margin))
+
+
+def standard_error(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Of ``values @ shares``."""
     spread = (values - (values @ shares)[..., None]) * shares
     # Scaled, so that a huge target's squared errors can be squared again.
     unit = np.abs(spread).max(initial=1e-300)
-    return (
-        unit
-        * np.linalg.norm(spread / unit, axis=-1)
-        * np.sqrt(len(shares) / max(len(shares) - 1, 1))
-    )
+    correction = np.sqrt(len(shares) / max(len(shares) - 1, 1))
+    return unit * np.linalg.norm(spread / unit, axis=-1) * correction
 
 
-def rise(losses: np.ndarray, than: np.ndarray, shares: np.ndarray, errors: float = 0) -> np.ndarray:
-    """How far ``losses`` lie above ``than``, plus so many paired standard errors."""
-    return (losses - than) @ shares + errors * noise_of(losses - than, shares)
-
-
-def allowance(best: float, guessing: float, max_loss: float | str) -> float:
+def margin_for(best: float, baseline: float, max_loss: float | str) -> float:
     """How much loss may be given up."""
     if isinstance(max_loss, str):
-        allowed = min(OF_THE_LOSS * min(best, max(guessing - best, 0)), OF_GUESSING * guessing)
+        margin = min(OF_THE_LOSS * min(best, max(baseline - best, 0)), OF_THE_BASELINE * baseline)
     else:
-        allowed = max_loss * best
-    return max(allowed, ROUNDING * guessing)
+        margin = max_loss * best
+    return max(margin, ROUNDING * baseline)
 
 
 def smoothed(sizes: np.ndarray, losses: np.ndarray) -> np.ndarray:
@@ -55,44 +69,36 @@ def smoothed(sizes: np.ndarray, losses: np.ndarray) -> np.ndarray:
     return near / near.sum(axis=1, keepdims=True) @ losses
 
 
-def choose(sizes: np.ndarray, losses: np.ndarray, shares: np.ndarray, allowed: float) -> int:
-    """How many items to keep: the fewest that are shown to do without those of every larger set.
+def choose_size(sizes: np.ndarray, losses: np.ndarray, shares: np.ndarray, margin: float) -> int:
+    """The fewest features that are non-inferior to every larger set. Sets come smallest first.
 
-    A set is shown to if its rise over each of them, plus a standard error, is within ``allowed``.
-    So where the rows are too few to tell, the larger set wins. A sharp test would let one lucky
-    set halve the answer, so each set passes by degrees, and the sizes are averaged in ratio.
+    Where the rows are too few to tell, the larger set wins. A sharp test would let one lucky set
+    halve the answer, so this is the geometric mean of the sizes, each weighted by the probability
+    that it is the first to pass.
     """
     smooth, passes = smoothed(sizes, losses), np.ones(len(sizes))
     for index in range(len(sizes) - 1):
-        larger = smooth[index:]
-        worst = np.maximum(rise(losses[index], larger, shares), rise(smooth[index], larger, shares))
-        noise = noise_of(smooth[index] - larger, shares) + 1e-3 * allowed + 1e-300
-        passes[index] = ndtr((((allowed - worst) / noise).min() - 1) / BLUR)
+        own = Rise.of(losses[index], smooth[index:], shares)
+        averaged = Rise.of(smooth[index], smooth[index:], shares)
+        noise = averaged.standard_error + 1e-3 * margin + 1e-300
+        room = (margin - np.maximum(own.mean, averaged.mean)) / noise
+        passes[index] = ndtr((room.min() - PROOF) / SOFTNESS)
     is_first = np.diff(np.maximum.accumulate(passes), prepend=0)
     return round(float(np.exp(is_first @ np.log(sizes))))
 
 
-def levelled(sizes: np.ndarray, means: np.ndarray, allowed: float) -> int:
-    """The size at which the sets' mean losses first come within ``allowed`` of their best."""
+def plateau(sizes: np.ndarray, means: np.ndarray, margin: float) -> int:
+    """The size at which the sets' mean losses first come within the margin of their best."""
     smooth = smoothed(sizes, means)
-    return int(sizes[np.argmax(np.minimum(means, smooth) <= smooth.min() + allowed)])
+    return int(sizes[np.argmax(np.minimum(means, smooth) <= smooth.min() + margin)])
 
 
-def first_not_worse(losses: np.ndarray, shares: np.ndarray, allowed: float) -> int:
-    """The smallest set that no other is shown to beat: here the burden is on the larger set."""
-    excess = [rise(own, losses, shares, -SHOWN).max() for own in losses]
-    return int(np.flatnonzero(np.less_equal(excess, allowed))[0])
+def winners_curse(losses: np.ndarray, shares: np.ndarray) -> float:
+    """By what factor the lowest of several sets' (set, block) losses understates that set's own.
 
-
-def optimism(losses: np.ndarray, values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """How much the (figure, set) ``values`` of the set with the lowest loss flatter it.
-
-    The choice is repeated on nine tenths of the blocks, and the sets so chosen are judged on the
-    other tenth. The excess loss is turned into each figure by their slope over the sets.
+    The choice is cross-validated: made on nine tenths of the blocks, and scored on the rest.
     """
     part = np.arange(len(shares))[:, None] % 10 == np.arange(10)
     by_part, means = losses @ (part * shares[:, None]), losses @ shares
     chosen = (means[:, None] - by_part).argmin(axis=0)
-    excess = max(by_part[chosen, np.arange(10)].sum() - means.min(), 0)
-    centred = means - means.mean()
-    return excess * values @ centred / (centred @ centred or 1)
+    return max(by_part[chosen, np.arange(10)].sum() / means.min(), 1) if means.min() > 0 else 1.0

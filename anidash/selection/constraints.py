@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ class Constraints:
     unpriced: list[Hashable]
     max_features: float
     budget: float
+    min_score: float | None = None
 
     @property
     def limited(self) -> bool:
@@ -41,10 +43,6 @@ class Constraints:
     def bundled(self) -> np.ndarray:
         return np.bincount(self.measurement)[self.measurement] > 1
 
-    def whole(self, columns: np.ndarray) -> np.ndarray:
-        """A mask of columns, with the usable columns that are measured along with them."""
-        return columns | (np.isin(self.measurement, self.measurement[columns]) & self.usable)
-
     def cost(self, columns: np.ndarray) -> float:
         return float(self.prices[np.unique(self.measurement[columns])].sum())
 
@@ -53,7 +51,7 @@ class Constraints:
         within = self.cost(columns) <= self.budget * (1 + 1e-9)
         return bool(within and columns.sum() <= self.max_features)
 
-    def items(self, order: np.ndarray) -> list[list[int]]:
+    def bundle(self, order: np.ndarray) -> list[list[int]]:
         """The columns in ``order``, gathered by measurement."""
         gathered: dict[int, list[int]] = {}
         for position in order.tolist():
@@ -67,8 +65,9 @@ def check_constraints(
     drop: object = (),
     bundles: object = None,
     costs: object = None,
-    max_features: object = None,
-    budget: object = None,
+    max_features: Any = None,
+    budget: Any = None,
+    min_score: Any = None,
 ) -> Constraints:
     measurement, names = _measurements(
         problem, _mapping("bundles", bundles, "{'panel': ['na', 'k']}")
@@ -96,17 +95,20 @@ def check_constraints(
     priced = bool(np.isfinite(prices).any())
     if budget is not None and not priced:
         raise InputError("A budget needs prices; give costs too.")
-    limits = [np.inf if limit is None else float(limit) for limit in (max_features, budget)]  # type: ignore[arg-type]
+    if min_score is not None and not (_is_number(min_score) and np.isfinite(min_score)):
+        raise InputError(f"min_score cannot be {min_score!r}; give a score, such as 0.9.")
     found = Constraints(
-        measurement,
-        names,
-        np.nan_to_num(prices),
-        usable,
-        kept,
-        dropped,
-        priced,
-        unpriced * priced,
-        *limits,
+        measurement=measurement,
+        names=names,
+        prices=np.nan_to_num(prices),
+        usable=usable,
+        forced_in=kept,
+        forced_out=dropped,
+        priced=priced,
+        unpriced=unpriced if priced else [],
+        max_features=np.inf if max_features is None else float(max_features),
+        budget=np.inf if budget is None else float(budget),
+        min_score=None if min_score is None else float(min_score),
     )
     if kept.sum() > found.max_features:
         raise InputError(
@@ -151,8 +153,12 @@ def _mapping(argument: str, given: object, example: str) -> Mapping:
     return given or {}
 
 
-def _is_amount(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < np.inf
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _is_amount(value: Any) -> bool:
+    return _is_number(value) and 0 <= float(value) < np.inf
 
 
 def _measurements(problem: Problem, bundles: Mapping) -> tuple[np.ndarray, list[Hashable]]:

@@ -1,102 +1,214 @@
-"""Opening selectors that release 0.1.0 pickled. Nothing else knows of that format.
+"""Opening selectors that earlier releases pickled. Nothing else knows of their formats.
 
-Its pickles name classes that are gone. Importing this module puts empty stand-ins where pickle will
-look for them, and `migrate` turns what they were filled with into today's plain state.
+Pickles of 0.1.0 name classes that are gone. Importing this module puts an empty stand-in where
+pickle will look for them. Both formats become today's, with their own words kept as `Recorded`.
 """
 
 import sys
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from anidash.learners import networks
+from anidash.learners.final import weights_by_learner
+from anidash.results.plain import to_plain
+from anidash.results.selection import (
+    Column,
+    CurvePoint,
+    Difference,
+    Estimate,
+    Metrics,
+    Recorded,
+    Selection,
+    TargetResult,
+)
 from anidash.selection import verdicts
-from anidash.selection.learners import ani
-from anidash.selection.selecting import FORMAT
+from anidash.selection.estimates import Correction
+from anidash.selection.fitted import Predictor
+from anidash.selection.selecting import Outcome
+
+FORMAT = 3
+State = dict[str, Any]
 
 
-class Plan:
+class _Gone:
     pass
 
 
-Choice = Evidence = Model = Selection = Plan
-sys.modules["anidash.selection.procedure"] = sys.modules[__name__]
-vars(verdicts)["Evidence"] = Evidence
-
-ADDED_FIELDS = "change", "change_low", "change_high", "swap_change", "joint_tolerance"
+_procedure = sys.modules["anidash.selection.procedure"] = ModuleType("procedure")
+vars(_procedure).update(dict.fromkeys(("Plan", "Choice", "Model", "Selection"), _Gone))
+vars(verdicts)["Evidence"] = _Gone
 
 
-def migrate(old: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+def migrate(old: State, defaults: State) -> State:
     """A selector's attributes in today's format. ``defaults`` has today's arguments."""
     new = defaults | old
-    if "_selection" not in old:
-        return new
-    selection, model, constant = (new.pop(key) for key in ("_selection", "_model", "_constant"))
-    evidence, first, plan = selection.evidence, selection.choice, selection.plan
-    place, table = np.arange(len(old["verdicts_"])), old["verdicts_"]
-    figures, proposed_figures = (
-        {"error": error}
-        | ({} if balanced is None or np.isnan(balanced) else {"balanced_accuracy": balanced})
-        for error, balanced in ((old["error_"], old["balanced_accuracy_"]), first.scores.tolist())
-    )
+    if "_selection" in old:
+        new = _from_first_release(new)
+    if new.get("_state", {}).get("format") == 2:
+        new = _from_second_release(new)
+    return new
+
+
+def _from_first_release(old: State) -> State:
+    """To the parts of the second release's format that are read below."""
+    selection, model, constant = (old.pop(key) for key in ("_selection", "_model", "_constant"))
+    first, evidence, curve = selection.choice, selection.evidence, old["curve_"]
+    place, order = np.arange(len(old["verdicts_"])), list(first.verdicts.sort_values("rank").index)
     spread = 1 if old["task_"] == "classification" else old["constant_error_"] or np.nan
-    full = float(old["curve_"]["error"].iloc[-1])
-    unknown = {"error_reach": np.nan, "score_reach": np.nan}
-    new["_state"] = {
-        "format": FORMAT,
-        "seed": plan.seed,
-        "join_copies": plan.join_copies,
-        "fingerprint": None,
-        "optimism": None,
-        "handicaps": {},
+    unknown = ["change", "change_low", "change_high", "swap_change", "joint_tolerance"]
+    grounds = {
+        "votes": evidence.frequency[None],
+        "place": first.verdicts["rank"].to_numpy() - 1,
+        "related": evidence.supported,
+        "leaks": evidence.leaks,
+        "allowed": np.nan,
+        "signal": not any(note.startswith("Nothing predicts") for note in selection.notes),
+    }
+    state = {
+        "format": 2,
+        "seed": selection.plan.seed,
+        "join_copies": selection.plan.join_copies,
+        "grounds": grounds,
         "proposed": np.isin(place, first.kept),
-        "proposed_figures": proposed_figures,
-        "grounds": {
-            "relevance": evidence.relevance,
-            # Folds' votes were kept only as a share; a hundred stand-ins give it back.
-            "votes": np.arange(100)[:, None] < 100 * evidence.frequency,
-            "place": first.verdicts["rank"].to_numpy() - 1,
-            "related": evidence.supported,
-            "leaks": evidence.leaks,
-            "put_in": np.isin(place, plan.forced_in),
-            "left_out": np.isin(place, plan.forced_out),
-            "allowed": np.nan,
-            "signal": not any(note.startswith("Nothing predicts") for note in selection.notes),
-            "limited": False,
-        },
-        "full": {"error": full} | unknown,
-        "first_notes": list(selection.notes),
-        "last_notes": [],
-        "findings": [],
-        "rows": None,
-        "grouped": False,
-        "weighted": False,
-        "prices": None,
+        "proposed_figures": {"error": float(first.scores[0])},
         "measurement": place,
-        "parts": [(1.0, ani.plain(model.networks, model.sharpness))] if model else [],
+        "parts": [(1.0, networks.plain(model.networks, model.sharpness))] if model else [],
         "positions": model.positions if model else place[:0],
         "encoder": model.encoder if model else None,
         "constant": constant,
         "floor": -np.inf,
-        "figures": figures | {"score": 1 - old["error_"] / spread} | unknown,
-        "left_out": np.isin(place, plan.forced_out),
+        "figures": {"balanced_accuracy": old["balanced_accuracy_"]},
     }
-    order = list(first.verdicts.sort_values("rank").index)
-    curve = old["curve_"]
-    return (
-        new
-        | {
-            "verdicts_": table.assign(**dict.fromkeys(ADDED_FIELDS, np.nan)),
-            "curve_": curve.assign(
-                score=1 - curve["error"] / spread,
-                cost=np.nan,
-                columns=[order[:k] for k in curve["k"]],
-            ),
-            "learner_": "ani" if model else "constant",
-            "score_": 1 - old["error_"] / spread,
-            "full_error_": full,
-            "cost_": None,
-        }
-        | dict.fromkeys(
-            ["error_interval_", "full_error_interval_", "score_interval_"], (np.nan, np.nan)
+    columns = [order[:k] for k in curve["k"]]
+    return old | {
+        "_state": state,
+        "verdicts_": old["verdicts_"].assign(**dict.fromkeys(unknown, np.nan)),
+        "curve_": curve.assign(score=1 - curve["error"] / spread, cost=np.nan, columns=columns),
+        "score_": 1 - old["error_"] / spread,
+        "full_error_": float(curve["error"].iloc[-1]),
+        "cost_": None,
+    }
+
+
+def _from_second_release(old: State) -> State:
+    state, target, table = old["_state"], old["target_"], old["verdicts_"]
+    grounds, prices, scored = state["grounds"], state.get("prices"), old["scoring"] is not None
+    classes = target.classes is not None
+    # Losses were of the standardised target, and a Brier score counted both of two classes.
+    several = 0.5 if classes and len(target.scale) == 2 else 1 if classes else 1 / len(target.scale)
+    unit = 1 if scored else float(target.scale[0] ** 2) if len(target.scale) == 1 else several
+
+    def metrics(figures: State, name: str | None = None) -> Metrics:
+        error = Estimate(figures["error"], *old.get(f"{name}_interval_", ()))
+        score = Estimate(
+            figures.get("score", np.nan),
+            *(old.get("score_interval_", ()) if name == "error" else ()),
         )
+        others = {
+            key: figures[key]
+            for key in ("auc", "mae", "balanced_accuracy")
+            if figures.get(key) is not None
+        }
+        loss = Estimate(figures.get("loss", np.nan) * unit)
+        return Metrics(
+            error if len(target.scale) == 1 and not scored else loss, error, score, others
+        )
+
+    def column(j: int, row: Any) -> Column:
+        change = Estimate(row.change, row.change_low, row.change_high)
+        swap = Estimate(row.swap_change)
+        return Column(
+            name=row.Index,
+            kind=old["encoder_"].kinds[j],
+            verdict=row.verdict,
+            reason="recorded",
+            rank=int(row.rank),
+            relevance=row.relevance,
+            frequency=row.frequency,
+            price=np.nan if prices is None else float(prices[state["measurement"][j]]),
+            change=None
+            if np.isnan(row.change)
+            else Difference(change if scored else Estimate(), change),
+            partner=row.substitute if row.verdict == "replaceable" else None,
+            swap=Difference(swap if scored else Estimate(), swap)
+            if row.verdict == "replaceable"
+            else None,
+            tolerance=row.tolerance,
+            joint_tolerance=row.joint_tolerance,
+        )
+
+    own = metrics(state["figures"] | {"error": old["error_"], "score": old["score_"]}, "error")
+    rows = old["curve_"].to_dict("records")
+    errors = old["error_"], old["full_error_"], old["constant_error_"]
+    named = "brier" if classes else "squared" if len(target.scale) == 1 else "unexplained"
+    selection = Selection(
+        columns=tuple(column(j, row) for j, row in enumerate(table.itertuples())),
+        targets=tuple(
+            TargetResult(
+                name,
+                *(errors if len(target.names) == 1 else [np.nan] * 3),
+                np.nan if scored else old["score_"],
+            )
+            for name in target.names
+        ),
+        curve=tuple(
+            CurvePoint(
+                tuple(row["columns"]),
+                metrics(row),
+                row["standard_error"],
+                row["cost"],
+                bool(row["chosen"]),
+            )
+            for row in rows
+        ),
+        task=target.task,
+        loss_name="scorer" if scored else named,
+        metrics=own,
+        full=metrics(state.get("full", {}) | {"error": old["full_error_"]}, "full_error"),
+        baseline=metrics(
+            rows[0] | {"error": old["constant_error_"]}
+            if not rows[0]["k"]
+            else {"error": old["constant_error_"]}
+        ),
+        learners=weights_by_learner(state["parts"]),
+        signal=grounds["signal"],
+        margin=grounds["allowed"] * unit,
+        validation="time"
+        if old["time_ordered"]
+        else "groups"
+        if state.get("grouped") or state["join_copies"]
+        else "rows",
+        n_rows=state.get("rows"),
+        scoring=(old["scoring"] if isinstance(old["scoring"], str) else "score")
+        if scored
+        else None,
+        log_target=bool(old["log_target"]),
+        trees_error=old["trees_error_"],
+        cost=old["cost_"],
+        full_cost=None if prices is None else float(prices.sum()),
+        recorded=Recorded(old["summary_"], tuple(old["notes_"]), tuple(table["note"])),
     )
+    votes = np.asarray(grounds["votes"], float)
+    ranked = verdicts.Ranked(
+        grounds["place"],
+        table["relevance"].to_numpy(),
+        votes.mean(axis=0),
+        max(len(votes), 5),
+        grounds["related"],
+    )
+    loss, added = state["figures"].get("loss", 0), (state.get("optimism") or {}).get("loss", 0)
+    predictor = Predictor(
+        *(state[key] for key in ("parts", "positions", "encoder", "constant", "floor"))
+    )
+    bias = Correction().times(loss / (loss - added) if loss > added else 1.0)
+    outcome = Outcome(selection, predictor, ranked, bias, state.get("handicaps", {}))
+    new = {name: value for name, value in old.items() if name not in ("verdicts_", "curve_")}
+    new["_state"] = {"format": FORMAT, "seed": state["seed"], "outcome": to_plain(outcome)}
+    new["_state"]["fingerprint"] = np.array([state["rows"]] if state.get("rows") else [])
+    if "proposed_figures" in state and "_proposal" not in old:
+        new["_state"]["stated"] = state["proposed"], state["proposed_figures"]["error"]
+    # It chose no plan of validation and took every value as it stood, so a revision must too.
+    plan = "auto" if state["join_copies"] else "rows"
+    return new | {"validation": plan, "literal": (*old["encoder_"].names, *target.names)}

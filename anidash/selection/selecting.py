@@ -1,206 +1,218 @@
-"""A whole selection, or the revision of one, from an encoded table to plain results."""
+"""The steps of a selection after the elimination: choose, fit, estimate, explain. And a revision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from anidash.checks.inspection import inspect
-from anidash.data.encoding import fit_encoder
-from anidash.data.problem import Problem
-from anidash.errors import InputError
-from anidash.parallel.progress import Provisional, Reporter
-from anidash.parallel.threads import run_in_threads
-from anidash.selection import account
-from anidash.selection.answer import Answer, answer, on_all_columns
-from anidash.selection.choose import allowance
-from anidash.selection.constraints import Constraints, check_constraints
-from anidash.selection.deciding import decide
-from anidash.selection.decision import Decision
-from anidash.selection.path import walk
-from anidash.selection.scoring import Trial
-from anidash.selection.settings import Settings
-from anidash.selection.study import Study, make_study
-from anidash.selection.verdicts import Grounds, remarks, verdict_table
-from anidash.selection.wording import Voice
+from anidash.parallel.progress import Reporter
+from anidash.results.selection import Estimate, Metrics, Reason, Selection
+from anidash.selection import explain, summarise, verdicts
+from anidash.selection.eliminate import WIDEST, Path, eliminate
+from anidash.selection.estimates import Correction, metrics_of, selection_bias
+from anidash.selection.evaluate import cross_validate
+from anidash.selection.explain import Explanation
+from anidash.selection.fitted import Fitted, Predictor, fit_features
+from anidash.selection.metrics import Evaluation
+from anidash.selection.refine import Choice, choose_features
+from anidash.selection.study import Study
+from anidash.selection.tolerances import tolerances
+from anidash.selection.verdicts import Ranked
 
-FORMAT = 2
-"""Of the state that a fitted selector stores: plain data, but for the encoder."""
-NO_SIGNAL = (
-    "Nothing predicts the target better than a constant, beyond what luck can do in these rows. "
-    "That does not prove the columns useless: more rows may reveal a weak signal. Try more rows "
-    "before you stop measuring these columns."
-)
-State = dict[str, Any]
+GOAL_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
 class Outcome:
-    verdicts: pd.DataFrame
-    notes: list[str]
-    state: State
-    curve: pd.DataFrame | None = None
+    """All that a selector stores. A revision needs the last three, to be estimated alike."""
+
+    selection: Selection
+    predictor: Predictor
+    ranked: Ranked
+    bias: Correction
+    penalties: dict[str, float]
 
 
-def select(
-    problem: Problem,
-    constraints: Constraints,
-    settings: Settings,
-    voice: Voice,
+def select(path: Path, report: Reporter, decided: Callable[[Selection], None]) -> Outcome:
+    """``decided`` is given the result as soon as only its explanation is left."""
+    study = path.study
+    choice, fitted, bias, penalties = _choose_and_fit(path, report.part(0, 0.5))
+    kept, size = study.columns(choice.features), int(choice.features.sum())
+    reasons, bounds, rows_needed = verdicts.with_undecided(
+        study, choice.features, choice.reasons, fitted.careful, path.signal
+    )
+    reasons, without_suspects = _behind_suspects(path, choice, reasons, report.part(0.5, 0.55))
+    ranked = summarise.ranked_by(path, size)
+    full = (
+        _on_all_columns(path, report.part(0.55, 0.55)),
+        Correction.between(fitted.careful, fitted.quick),
+    )
+    if (choice.features == study.legitimate).all():
+        full = fitted.careful, bias
+    chosen = summarise.point(study, kept, ranked.place, fitted.careful, bias)
+
+    def result(
+        curve: dict[int, Evaluation], explanation: Explanation, explained: bool
+    ) -> Selection:
+        by_column = verdicts.reasons_by_column(study, reasons), study.by_column(bounds)
+        selection = summarise.selection_of(
+            path,
+            verdicts.columns_of(study, kept, *by_column, ranked, explanation),
+            summarise.target_results(study, (fitted.careful, bias), full),
+            summarise.with_chosen(summarise.path_points(path, curve, fitted, ranked.place), chosen),
+            fitted,
+            metrics_of(study.scorecard, *full),
+        )
+        return replace(
+            selection,
+            without_suspects=without_suspects,
+            rows_needed=rows_needed,
+            explained=explained,
+        )
+
+    if not study.settings.explain or report.callback:
+        selection = result(explain.nested_curve(path, False, report), Explanation(), False)
+        decided(selection)
+        report(0.55, explain.MESSAGE)
+    if study.settings.explain:
+        curve = explain.nested_curve(path, True, report.part(0.55, 0.65))
+        order = np.argsort(path.ranking[-1])[choice.features[np.argsort(path.ranking[-1])]].tolist()
+        points = None if choice.searched else explain.along_the_path(path, order, curve)
+        explanation = _explained(
+            study, fitted, ranked, chosen.metrics, path.margin, points, [], report.part(0.65, 1)
+        )
+        selection = result(curve, explanation, True)
+    return Outcome(selection, Predictor.of(study, fitted), ranked, bias, penalties)
+
+
+def _choose_and_fit(
+    path: Path, report: Reporter
+) -> tuple[Choice, Fitted, Correction, dict[str, float]]:
+    """If the final model misses a goal that the quick ones reached, the search aims higher."""
+    study, limits, part = path.study, path.study.constraints, report
+    for _ in range(GOAL_ATTEMPTS):
+        choice = choose_features(path, limits, part.part(0, 0.4))
+        size = int(choice.features.sum())
+        bias, penalties = selection_bias(path, size, part.part(0.4, 0.5))
+        bias, start = bias.times(choice.winners_curse), path.step_for(size).blend.parts
+        fitted = fit_features(study, choice.features, start, penalties, part.part(0.5, 1))
+        if limits.min_score is None or "reaches_goal" not in choice.reasons:
+            break
+        reached = study.scorecard.perfect_score - fitted.careful.shortfalls.max() * bias.loss
+        if (miss := study.constraints.min_score - reached) <= 0:
+            break
+        limits, part = replace(limits, min_score=limits.min_score + 1.5 * miss), report.part(1, 1)
+    return choice, fitted, bias, penalties
+
+
+def _on_all_columns(path: Path, report: Reporter) -> Evaluation:
+    """Quick models on all of the table's columns, those that the user left out included."""
+    study, widest = path.study, path.steps[-1]
+    left_out = study.legitimate & ~study.candidates
+    if not left_out.any():
+        return widest.evaluation
+    active = widest.active[:-1] | (left_out & (left_out.cumsum() <= WIDEST))
+    return study.scorecard(cross_validate(study, active, study.learners, {}, report).prediction)
+
+
+def _behind_suspects(
+    path: Path, choice: Choice, reasons: np.ndarray, report: Reporter
+) -> tuple[np.ndarray, Metrics | None]:
+    """A kept column that gives the target away may be a leak, so the choice is made without too."""
+    study = path.study
+    suspects = study.containing(list(study.examination.suspects))
+    if not (suspects & choice.features).any() or not (study.candidates & ~suspects).any():
+        return reasons, None
+    out = study.constraints.forced_out | study.by_column(suspects)
+    other = replace(study, constraints=replace(study.constraints, forced_out=out, min_score=None))
+    second = eliminate(other, other.candidates, report.part(0, 0.6))
+    needed, fitted, bias, _ = _choose_and_fit(second, report.part(0.6, 1))
+    reasons = np.where(needed.features & ~choice.features, "behind_suspect", reasons)
+    return reasons, metrics_of(study.scorecard, fitted.careful, bias)
+
+
+def _explained(
+    study: Study,
+    fitted: Fitted,
+    ranked: Ranked,
+    metrics: Metrics,
+    margin: float,
+    points: dict[int, Evaluation] | None,
+    first: list[int],
     report: Reporter,
-    offer: Callable[[Provisional], None],
-) -> Outcome:
-    """``offer`` is given provisional answers."""
-    free, names = problem.groups is None and not settings.time_ordered, problem.names
-    bundled = [names[j] for j in np.flatnonzero(constraints.bundled)]
-    findings = inspect(
-        problem, report.part(0, 0.01), free, offer_log=not voice.logarithm, bundled=bundled
+) -> Explanation:
+    """``points`` are the results of the best few kept features, if the path holds them."""
+    if fitted.final is None or fitted.evaluate is None:
+        return Explanation()
+    ranking = study.by_feature(ranked.place)
+    order = [i for i in np.argsort(ranking, kind="stable").tolist() if fitted.features[i]]
+    points = points or explain.prefixes(fitted.evaluate, order, report.part(0, 0.2))
+    changes, swaps = explain.changes_and_swaps(
+        fitted.evaluate, order, ranking, margin, first, report.part(0.2, 0.8)
     )
-    copies = free and any(finding.kind == "duplicate rows" for finding in findings)
-    study = make_study(
-        problem, constraints, replace(settings, join_copies=copies), report.part(0.01, 0.02)
+    alone, jointly = tolerances(
+        study.problem,
+        study.data.narrowed(fitted.features),
+        fitted.final,
+        [j for i in order for j in np.flatnonzero(study.feature_of == i).tolist()],
+        seed=study.seed,
+        n_jobs=study.settings.n_jobs,
+        report=report.part(0.8, 1),
     )
-    report = report.translated(study.spread)
-
-    def watch(items: np.ndarray, trial: Trial) -> None:
-        columns, error = study.columns(items), trial.figures["error"]
-        if constraints.allow(columns):
-            words = f"Provisional: {columns.sum():,} of {len(names):,} columns, with an "
-            words += f"{voice.name} of {voice.error(error)}."
-            offer(Provisional([names[j] for j in np.flatnonzero(columns)], error, words))
-
-    path = walk(study, report.part(0.02, 0.4), watch)
-    decision = decide(study, path, report.part(0.4, 0.75))
-    # Side by side, since the networks of either keep only one thread busy.
-    tasks: list[Callable[[Reporter], Any]] = [partial(answer, study, decision, path.place, [])]
-    tasks += [partial(on_all_columns, study, path)] * (not decision.items.all())
-    found, *wider = run_in_threads(tasks, settings.n_jobs, report.part(0.75, 1), portable=False)
-    full = wider[0] if wider else found.figures
-    leaks = {name for finding in findings if finding.kind == "leak" for name in finding.columns}
-    folds = path.steps[path.covering(decision.items.sum())].live[:-1] & decision.items.any()
-    grounds = Grounds(
-        relevance=study.spread(account.relevance(path)),
-        votes=np.array([study.columns(items) for items in folds]),
-        place=study.spread(path.place, len(names)),
-        related=study.spread(path.related),
-        leaks=np.array([name in leaks for name in names]),
-        put_in=constraints.forced_in,
-        left_out=constraints.forced_out,
-        allowed=path.allowed,
-        signal=path.signal,
-        limited=decision.limited,
-    )
-    kept = study.columns(decision.items)
-    state = {
-        "format": FORMAT,
-        "seed": settings.seed,
-        "join_copies": copies,
-        "fingerprint": _fingerprint(problem),
-        "optimism": decision.optimism,
-        "handicaps": decision.handicaps,
-        "grounds": vars(grounds),
-        "proposed": kept,
-        "full": full,
-        "rows": len(problem.inputs),
-        "grouped": problem.groups is not None,
-        "weighted": bool(np.ptp(problem.sample_weights)),
-        "prices": constraints.prices if constraints.priced else None,
-        "measurement": constraints.measurement,
-        "first_notes": [NO_SIGNAL] * (not path.signal) + [finding.sentence for finding in findings],
-        "last_notes": account.cautions(study, path, kept) + problem.notes,
-        "findings": [vars(finding) for finding in findings],
-    }
-    outcome = _outcome(study, kept, found, grounds, voice, state)
-    return replace(outcome, curve=account.curve(study, path, decision, grounds.place))
+    gains = explain.gains(study.scorecard, order, points, metrics.loss.value)
+    return Explanation(gains, changes, swaps, alone, jointly)
 
 
 def revise(
-    problem: Problem,
-    kept: np.ndarray,
-    settings: Settings,
-    voice: Voice,
-    state: State,
-    report: Reporter,
+    study: Study, proposal: Outcome, kept: np.ndarray, stated: float | None, report: Reporter
 ) -> Outcome:
-    """Keep exactly the columns in the mask ``kept``, judged on the selection's own folds."""
-    settings = replace(settings, seed=state["seed"], join_copies=state["join_copies"])
-    study = make_study(problem, check_constraints(problem), settings, report.part(0, 0.02))
-    report, proposed, optimism = (
-        report.translated(study.spread),
-        state["proposed"],
-        state["optimism"],
+    """Keep exactly the columns in the mask ``kept``, on the folds and with the bias of a proposal.
+
+    If an error has been ``stated`` for this very set, it stands.
+    """
+    before, ranked = proposal.selection, proposal.ranked
+    proposed = np.array([column.verdict == "keep" for column in before.columns])
+    fitted = fit_features(
+        study, study.by_feature(kept), {}, proposal.penalties, report.part(0, 0.5)
     )
-    grounds = Grounds(**state["grounds"])
-
-    def decided(columns: np.ndarray, part: Reporter) -> Decision:
-        items = study.gather(columns)
-        return Decision(
-            items,
-            study.judge.around(items, part) if items.any() else study.judge,
-            optimism or {},
-            state["handicaps"],
+    bias = proposal.bias if fitted.final else Correction()
+    chosen = summarise.point(study, kept, ranked.place, fitted.careful, bias)
+    if stated is not None:
+        chosen = replace(chosen, metrics=replace(chosen.metrics, error=Estimate(stated)))
+    explanation = Explanation()
+    if study.settings.explain:
+        gone = np.flatnonzero(study.by_feature(proposed & ~kept)).tolist()
+        margin = before.margin if before.margin > 0 else 0.05 * chosen.metrics.loss.value
+        explanation = _explained(
+            study, fitted, ranked, chosen.metrics, margin, None, gone, report.part(0.5, 1)
         )
-
-    place = study.gather(grounds.place)
-    if optimism is None:
-        # The selection was made by an earlier release, whose own error stays the starting point.
-        first = answer(
-            study, decided(proposed, report.part(0, 0)), place, [], report.part(0, 0)
-        ).figures
-        optimism = {key: value - first[key] for key, value in state["proposed_figures"].items()}
-        grounds = replace(
-            grounds,
-            allowed=allowance(first["loss"], study.judge.card.guessing.figures["loss"], "auto"),
-        )
-    gone = np.flatnonzero(study.gather(proposed & ~kept)).tolist()
-    found = answer(study, decided(kept, report.part(0.02, 0.15)), place, gone, report.part(0.15, 1))
-    grounds = replace(
-        grounds,
-        put_in=kept & (grounds.put_in | ~proposed),
-        left_out=~kept & (grounds.left_out | proposed),
-        limited=grounds.limited or bool(gone),
+    plain = verdicts.reasons_by_column(
+        study, np.where(study.by_feature(kept), "selected", "not_chosen")
     )
-    return _outcome(study, kept, found, grounds, voice, state)
-
-
-def check_same_rows(problem: Problem, state: State) -> None:
-    before, now = state["fingerprint"], _fingerprint(problem)
-    if before is not None and (
-        before.shape != now.shape or not np.allclose(before, now, 1e-5, 1e-3)
-    ):
-        raise InputError(
-            "revise needs the same rows, target, groups and weights that fit was given, in the "
-            "same order; for other rows, fit again with keep= and drop=."
-        )
-
-
-def _fingerprint(problem: Problem) -> np.ndarray:
-    """A few sums that tell rows apart. Unlike a hash, they survive a library's rounding."""
-    n_rows, target = len(problem.inputs), problem.target
-    probe = np.sin(np.arange(1.0, n_rows + 1) ** 1.5)
-    groups = np.zeros(n_rows) if problem.groups is None else problem.groups + 1.0
-    tables = problem.inputs, target.values, problem.weights[:, None], groups[:, None]
-    sums = [np.einsum("n,nk->k", probe, table) for table in tables]
-    return np.concatenate([[n_rows], np.log(target.scale), target.center / target.scale, *sums])
-
-
-def _outcome(
-    study: Study, kept: np.ndarray, found: Answer, grounds: Grounds, voice: Voice, state: State
-) -> Outcome:
-    problem, positions = study.problem, study.space.positions(found.items)
-    verdicts = verdict_table(study, kept, found, grounds, voice)
-    model = {
-        "parts": found.parts,
-        "positions": positions,
-        "encoder": fit_encoder(problem.frame.iloc[:, positions]) if len(positions) else None,
-        "constant": np.average(problem.target.values, axis=0, weights=problem.weights),
-        "floor": study.judge.card.floor,
-        "figures": found.figures,
-        "left_out": grounds.left_out,
-    }
-    return Outcome(
-        verdicts, state["first_notes"] + remarks(verdicts) + state["last_notes"], state | model
+    reasons: list[Reason] = []
+    for old, now, own in zip(before.columns, kept.tolist(), plain, strict=True):
+        if now != (old.verdict == "keep"):
+            reasons.append("forced" if now else "left_out")
+        else:
+            # A test of the proposed set says nothing of this one.
+            stands = old.verdict in ("keep", "undecided") and old.reason != "recorded"
+            reasons.append(old.reason if stands else own)
+    bounds = study.by_column(verdicts.could_add(study, fitted.careful)[0])
+    targets = summarise.target_results(study, (fitted.careful, bias), (fitted.careful, bias))
+    full_errors = [own.full_error for own in before.targets] + [np.nan] * len(targets)
+    selection = replace(
+        before,
+        columns=verdicts.columns_of(study, kept, reasons, bounds, ranked, explanation),
+        targets=tuple(
+            replace(own, full_error=full) for own, full in zip(targets, full_errors, strict=False)
+        ),
+        curve=summarise.with_chosen(before.curve, chosen),
+        metrics=chosen.metrics,
+        baseline=metrics_of(study.scorecard, study.scorecard.baseline, Correction()),
+        learners=summarise.learners_of(fitted),
+        cost=chosen.cost if study.constraints.priced else None,
+        explained=study.settings.explain,
+        revised=True,
+        recorded=None,
     )
+    return replace(proposal, selection=selection, predictor=Predictor.of(study, fitted))

@@ -2,10 +2,9 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
+from pathlib import Path as FilePath
 from typing import Any, Self
 
 import numpy as np
@@ -20,36 +19,44 @@ from sklearn.utils.validation import check_is_fitted
 
 from anidash.data.columns import as_frame
 from anidash.data.frames import take_columns
-from anidash.data.target import Target
 from anidash.errors import InputError
-from anidash.fitting import (
-    record_columns,
-    table_tags,
-)
+from anidash.fitting import in_fitted_order, record_columns, table_tags
 from anidash.io import files
-from anidash.parallel.progress import Callback, Progress, Provisional, Reporter
+from anidash.parallel.progress import Callback, Reporter
 from anidash.parallel.workers import one_blas_thread
-from anidash.selection import model, selecting
-from anidash.selection.constraints import check_constraints, mask_of
-from anidash.selection.learners import trees
-from anidash.selection.migration import migrate
-from anidash.selection.settings import LEARNERS, check_settings, implied_task, problem_for
-from anidash.selection.wording import Voice, summary
+from anidash.report import tables
+from anidash.results.plain import from_plain, to_plain
+from anidash.results.selection import Selection
+from anidash.selection import selecting
+from anidash.selection.constraints import mask_of
+from anidash.selection.eliminate import Path, eliminate
+from anidash.selection.migration import FORMAT, migrate
+from anidash.selection.preparing import check_same_rows, constraints_for, study_for
+from anidash.selection.provisional import Offers
+from anidash.selection.selecting import Outcome
+from anidash.selection.settings import LEARNERS, check_settings, implied_task
+
+ELIMINATION = 0.4
+"""Its share of a fit's time."""
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
-    """Keep the columns that held-out rows do not show to be needless, and say why.
+    """Select columns by cross-validated recursive elimination and a non-inferiority test.
+
+    A column goes only when held-out rows show that the rest do without it.
 
     Parameters
     ----------
     hidden : sequence of int
         Units in each hidden layer of the networks.
     learners : sequence of "ani", "trees" and "linear"
-        Who proposes sets of columns and judges them.
+        The models that are stacked to rank columns and to evaluate sets of them.
     max_loss : "auto" or float
         How far the loss may rise above the best set's; 0.02 is 2%.
     max_features : int or None
         Keep at most this many columns.
+    min_score : float or None
+        Keep the fewest columns whose held-out score reaches this, for every target.
     bundles : dict or None
         Named lists of columns that are kept, dropped and paid for as one.
     costs : dict or None
@@ -57,16 +64,23 @@ class ANISelector(SelectorMixin, BaseEstimator):
     budget : float or None
         The most that the kept columns may cost.
     scoring : str, scorer or None
-        What sets are judged by, in place of the squared or Brier loss.
+        What sets are evaluated by, in place of the squared or Brier loss.
     estimator : model, Pipeline or None
-        It then judges and predicts in place of ``learners``. It is cloned, never changed.
+        It then ranks, evaluates and predicts in place of ``learners``. It is cloned, never changed.
     log_target : bool
-        Fit and judge on the logarithm of a positive target.
+        Fit and evaluate on the logarithm of the target; of the target plus 1 if it holds zeros.
     task : "auto", "classification" or "regression"
     keep, drop : sequence of column names
         Columns to force in or out. The columns of an array are "x0", "x1", ..., or their positions.
     time_ordered : bool
-        Whether the rows are in order of time. Models are then judged on their future only.
+        Whether the rows are in order of time. Models are then tested on later rows only.
+    validation : "auto" or "rows"
+        By default, subjects, blocks or later rows are held out if the table calls for it. "rows"
+        treats the rows as independent. ``groups`` and ``time_ordered`` win over both.
+    literal : sequence of column names
+        Columns or targets in which a value such as −999 is real, and does not mean "missing".
+    explain : bool
+        False gives the same set and predictions sooner, without gains, changes, swaps or tolerances.
     n_bootstrap : int
         About how many networks the final model averages.
     class_weight : dict, "balanced" or None
@@ -77,12 +91,20 @@ class ANISelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     verdicts_ : DataFrame
-        A row for each column of X: ``verdict`` ("keep", "replaceable", "drop" or "set aside"),
-        ``note``, ``change`` if it goes or is added, ``substitute``, ``tolerance`` and more.
+        A row for each column of X: ``verdict`` ("keep", "undecided", "replaceable", "drop" or
+        "set aside"), ``note``, ``gain``, ``change``, ``substitute``, ``tolerance`` and more.
     curve_ : DataFrame
         Held-out ``error`` for each number ``k`` of columns, with those ``columns``.
     kept_ : list
         The kept columns, best first.
+    undecided_ : list
+        The columns that are not kept, and not shown to be needless. `transform` passes them on.
+    validation_ : str
+        What was held out: "rows", "groups", "blocks" or "time".
+    targets_ : DataFrame
+        ``error``, ``full_error`` and ``score`` for each target.
+    selection_ : Selection
+        All of the result, as one frozen object.
     learner_ : str
         The learner that predicts, or a blend such as "trees + ani".
     error_, full_error_, score_ : float
@@ -101,6 +123,14 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ['x1', 'x2']
     """
 
+    selection_: Selection
+    verdicts_: pd.DataFrame
+    curve_: pd.DataFrame
+    kept_: list[Hashable]
+    summary_: str
+    task_: str
+    _outcome: Outcome
+
     def __init__(
         self,
         hidden: int | Sequence[int] = (16,),
@@ -108,6 +138,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         learners: Sequence[str] = LEARNERS,
         max_loss: float | str = "auto",
         max_features: int | None = None,
+        min_score: float | None = None,
         bundles: Mapping[Hashable, Sequence[Hashable]] | None = None,
         costs: Mapping[Hashable, float] | None = None,
         budget: float | None = None,
@@ -118,6 +149,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
         keep: Sequence[Hashable] = (),
         drop: Sequence[Hashable] = (),
         time_ordered: bool = False,
+        validation: str = "auto",
+        literal: Sequence[Hashable] = (),
+        explain: bool = True,
         n_bootstrap: int = 20,
         class_weight: Mapping[Any, float] | str | None = None,
         n_jobs: int | None = None,
@@ -127,6 +161,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self.learners = learners
         self.max_loss = max_loss
         self.max_features = max_features
+        self.min_score = min_score
         self.bundles = bundles
         self.costs = costs
         self.budget = budget
@@ -137,6 +172,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self.keep = keep
         self.drop = drop
         self.time_ordered = time_ordered
+        self.validation = validation
+        self.literal = literal
+        self.explain = explain
         self.n_bootstrap = n_bootstrap
         self.class_weight = class_weight
         self.n_jobs = n_jobs
@@ -155,35 +193,61 @@ class ANISelector(SelectorMixin, BaseEstimator):
         Rows with the same value in ``groups`` are held out together. If ``progress`` returns True,
         `Cancelled` is raised and the selector stays as it was.
         """
-        settings = check_settings(vars(self))
-        offered: list[Provisional | None] = [None]
-
-        def relay(update: Progress) -> object:
-            return progress and progress(replace(update, provisional=offered[-1]))
-
-        def offer(provisional: Provisional) -> None:
-            offered[:] = [provisional]
-
-        report = Reporter(progress and relay)
-        report(0, "Checking the table")
-        problem = problem_for(vars(self), X, y, groups, sample_weight)
-        constraints = check_constraints(
-            problem, self.keep, self.drop, self.bundles, self.costs, self.max_features, self.budget
+        offers = Offers(progress)
+        path = self._eliminate(
+            X, y, groups, sample_weight, offers, offers.report.part(0, ELIMINATION)
         )
-        if settings.lacks_trees:
-            problem.notes.insert(0, trees.UNAVAILABLE)
-        with one_blas_thread():
-            voice = self._voice(problem.target)
-            outcome = selecting.select(problem, constraints, settings, voice, report, offer)
-        report(1, "Done")
+        return self._fit_path(path, offers, offers.report.part(ELIMINATION, 1))
 
-        record_columns(self, X)
-        assert outcome.curve is not None
-        self.curve_ = outcome.curve
+    def eliminate(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        progress: Callback | None = None,
+    ) -> Path:
+        """The first part of `fit`. The path holds the table, and is for `fit_path`."""
+        offers = Offers(progress)
+        return self._eliminate(X, y, groups, sample_weight, offers, offers.report)
+
+    def fit_path(self, path: Path, progress: Callback | None = None) -> Self:
+        """The rest of `fit`, with this selector's ``max_features``, ``budget``, ``min_score`` and
+        ``explain``. Its other arguments must be those that made the path."""
+        offers = Offers(progress)
+        return self._fit_path(path, offers, offers.report)
+
+    def _eliminate(
+        self, X: Any, y: Any, groups: Any, sample_weight: Any, offers: Offers, report: Reporter
+    ) -> Path:
+        settings = check_settings(vars(self))
+        with one_blas_thread():
+            study = study_for(
+                vars(self), settings, (X, y, groups, sample_weight), report.part(0, 0.05)
+            )
+            part = report.part(0.05, 1).translated(study.by_column)
+            return eliminate(study, study.candidates, part, offers.watcher(study))
+
+    def _fit_path(self, path: Path, offers: Offers, report: Reporter) -> Self:
+        study = replace(
+            path.study,
+            constraints=constraints_for(vars(self), path.study.problem),
+            settings=replace(path.study.settings, explain=bool(self.explain)),
+        )
+        with one_blas_thread():
+            part = report.translated(study.by_column)
+            outcome = selecting.select(replace(path, study=study), part, offers.decided)
+        report(1, "Done")
+        problem, source = study.problem, study.source
+        record_columns(self, source.header)
         self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
-        self.task_, self.metric_ = problem.target.task, problem.target.metric
-        self.constant_error_ = float(self.curve_["constant_error"].iloc[0])
-        self.trees_error_ = float(self.curve_["trees_error"].iloc[0])
+        self._state = {
+            "format": FORMAT,
+            "seed": study.settings.seed,
+            "fingerprint": source.fingerprint,
+            "log_offset": source.log_offset,
+        }
+        vars(self).pop("_proposal", None)
         return self._adopt(outcome)
 
     def revise(
@@ -197,34 +261,33 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ) -> Self:
         """A copy that keeps exactly ``columns``, refitted on the data that `fit` was given.
 
-        It is judged on the same folds, and its ``error_`` has the same allowance for optimism.
+        It is evaluated on the same folds, with the same correction for selection bias.
         """
         check_is_fitted(self)
         record_columns(self, X, reset=False)
-        problem = problem_for(vars(self), X, y, groups, sample_weight)
-        selecting.check_same_rows(problem, self._state)
-        kept, first = mask_of(problem, columns), vars(self).get("_proposal", self)
-        if (kept == self._state["proposed"]).all() and (kept == first.get_support()).all():
-            return copy(first)
+        first, report = vars(self).get("_proposal", self), Reporter(progress)
+        settings = replace(check_settings(vars(self)), seed=self._state["seed"])
         with one_blas_thread():
-            outcome = selecting.revise(
-                problem,
-                kept,
-                check_settings(vars(self)),
-                self._voice(),
-                self._state,
-                Reporter(progress),
-            )
-        revised = copy(self)._adopt(outcome)
+            table = X, y, groups, sample_weight
+            study = study_for(vars(self), settings, table, report.part(0, 0.02), bundled=False)
+            check_same_rows(study.source.fingerprint, self._state["fingerprint"])
+            kept = mask_of(study.problem, columns)
+            if (kept == mask_of(study.problem, first.kept_)).all():
+                return first._copy()
+            columns, error = self._state.get("stated", (None, None))
+            stated = error if np.array_equal(kept, columns) else None
+            part = report.part(0.02, 1).translated(study.by_column)
+            outcome = selecting.revise(study, first._outcome, kept, stated, part)
+        revised = self._copy()._adopt(outcome)
         revised._proposal = first
         return revised
 
     def transform(self, X: Any) -> Any:
-        """The kept columns of X: an array if they are plain numbers, or else a frame of X's kind
-        with their own types. `set_output` gives a frame always."""
+        """The kept and the undecided columns of X: an array if they are plain numbers, or else a
+        frame of X's kind with their own types. `set_output` gives a frame always."""
         check_is_fitted(self)
-        record_columns(self, X, reset=False)
-        if not self.kept_:
+        X = in_fitted_order(self, X)
+        if not self.get_support().any():
             warnings.warn(
                 f"No column was kept, so nothing is passed on. {self.summary_}", stacklevel=3
             )
@@ -234,13 +297,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
         )
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predictions of the refitted model, from all the columns or a frame of the kept ones."""
+        """Predictions of the refitted model, from any frame that holds the kept columns."""
         outputs = self._outputs(X)
-        return (
-            np.exp(self.target_.decode(outputs))
-            if self.log_target
-            else self.target_.decode(outputs)
-        )
+        values = self.target_.decode(outputs)
+        if not self.selection_.log_target:
+            return values
+        return np.maximum(np.exp(values) - self._state.get("log_offset", 0), 0)
 
     @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -255,10 +317,10 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
-        from anidash.report import render
+        from anidash.report.html import render  # Late, because it loads plotly.
 
         check_is_fitted(self)
-        files.write_whole(Path(path), render(self, X).encode(errors="replace"))
+        files.write_whole(FilePath(path), render(self, X).encode(errors="replace"))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -268,83 +330,42 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        state = self._state
-        names = [self.encoder_.names[j] for j in state["positions"]]
-        labels = list(X.columns) if hasattr(X, "columns") else None
-        if (
-            labels is not None
-            and set(labels) >= set(self.kept_)
-            and set(labels) <= set(self.encoder_.names)
-        ):
+        predictor = self._outcome.predictor
+        names = [self.encoder_.names[j] for j in predictor.positions]
+        if hasattr(X, "columns") and set(X.columns) >= set(names):
             frame = as_frame(X)[names] if names else pd.DataFrame(index=range(len(X)))
         else:
-            record_columns(self, X, reset=False)
-            frame = as_frame(X).iloc[:, state["positions"]].set_axis(names, axis=1)
-        if not state["parts"]:
-            return np.tile(state["constant"], (len(frame), 1))
-        with one_blas_thread():
-            outputs = model.outputs(state["parts"], state["encoder"].transform(frame), frame)
-        return np.maximum(outputs, state["floor"])
+            frame = as_frame(in_fitted_order(self, X)).iloc[:, predictor.positions]
+        return predictor.outputs(frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1))
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        return (self.verdicts_["verdict"] == "keep").to_numpy(copy=True)
+        return np.array(self.selection_.support)
 
-    def _voice(self, target: Target | None = None) -> Voice:
-        target = target or self.target_
-        name = " and ".join(map(str, target.names))
-        scoring = self.scoring if self.scoring is None or isinstance(self.scoring, str) else "score"
-        name = "the target" if name == "target" or len(target.names) > 1 else name
-        return Voice(name, target.classes is not None, scoring, bool(self.log_target))
-
-    def _adopt(self, outcome: selecting.Outcome) -> Self:
-        self.__dict__.pop("_proposal", None)
-        self._state, self.verdicts_, self.notes_ = outcome.state, outcome.verdicts, outcome.notes
-        state, kept = outcome.state, (outcome.verdicts["verdict"] == "keep").to_numpy()
-        figures, ranks = state["figures"], outcome.verdicts["rank"].to_numpy()
-        self.kept_ = [self.encoder_.names[j] for j in ranks.argsort()[: kept.sum()]]
-        self.learner_ = model.name_of(state["parts"])
-        self.error_, self.full_error_, self.score_ = (
-            figures["error"],
-            state["full"]["error"],
-            figures["score"],
-        )
-        self.error_interval_, self.full_error_interval_ = (
-            self._interval(figures),
-            self._interval(state["full"]),
-        )
-        self.score_interval_ = (
-            self.score_ - figures["score_reach"],
-            self.score_ + figures["score_reach"],
-        )
-        self.balanced_accuracy_ = figures.get("balanced_accuracy")
-        self.cost_ = None
-        if state["prices"] is not None:
-            self.cost_ = float(state["prices"][np.unique(state["measurement"][kept])].sum())
-        self.summary_ = self._summary()
+    def _adopt(self, outcome: Outcome) -> Self:
+        vars(self).update(_outcome=outcome, **tables.attributes(outcome.selection))
         return self
 
-    def _summary(self, verb: str = "Keep") -> str:
-        state = self._state
-        cost = None if self.cost_ is None else (self.cost_, float(state["prices"].sum()))
-        sizes = len(self.kept_), len(self.verdicts_)
-        errors = self.full_error_, self.constant_error_
-        return summary(
-            self._voice(), *sizes, state["figures"], *errors, state["grounds"]["signal"], cost, verb
-        )
+    def _copy(self) -> Self:
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self))
+        return other
 
-    def _interval(self, figures: dict[str, float]) -> tuple[float, float]:
-        error, reach = figures["error"], figures["error_reach"]
-        if self.task_ == "classification":
-            return max(error - reach, 0.0), min(error + reach, 1.0)
-        # A mean of squares errs upwards more than downwards, so its interval is even in ratio.
-        factor = float(np.exp(min(reach / error, 50))) if error else 1.0
-        return error / factor, error * factor
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the data frames and the words, which are made again from plain data."""
+        state = dict(super().__getstate__())
+        if (outcome := state.pop("_outcome", None)) is None:
+            return state
+        state = {name: value for name, value in state.items() if name not in tables.ATTRIBUTES}
+        return state | {"_state": state["_state"] | {"outcome": to_plain(outcome)}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.get("_state", {}).get("format", 0) > selecting.FORMAT:
+        if state.get("_state", {}).get("format", 0) > FORMAT:
             raise InputError("This selector was saved by a later anidash; upgrade to open it.")
         super().__setstate__(migrate(state, ANISelector().get_params(deep=False)))
+        if "_state" in vars(self):
+            self._state = dict(self._state)
+            self._adopt(from_plain(Outcome, self._state.pop("outcome")))
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())
@@ -359,7 +380,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**kwargs)
         if hasattr(self, "encoder_"):
-            from anidash.report import snippet  # Late, because it loads plotly.
+            from anidash.report.html import snippet  # Late, because it loads plotly.
 
             bundle["text/html"] = snippet(self)
         return bundle

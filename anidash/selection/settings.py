@@ -13,10 +13,10 @@ from anidash.data.problem import Problem, prepare
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
+from anidash.learners import trees
+from anidash.learners.user_model import check_estimator
 from anidash.phrases import listing
-from anidash.selection.learners import trees
-from anidash.selection.learners.own import check_estimator
-from anidash.selection.scoring import Scorer, find_scorer
+from anidash.selection.metrics import Scorer, find_scorer
 
 FEWEST_ROWS = 10
 LEARNERS = "ani", "trees", "linear"
@@ -32,19 +32,21 @@ class Settings:
     estimator: Any
     scorer: Scorer | None
     max_loss: float | str
-    time_ordered: bool
+    scoring: str | None
+    """The scorer's name, or "score" if it has none."""
+    log_target: bool
+    explain: bool
     n_jobs: int | None
     seed: int
     lacks_trees: bool = False
     """Whether trees were asked for, and LightGBM could not be loaded."""
-    join_copies: bool = False
 
 
 def check_settings(given: Parameters) -> Settings:
     check_common_settings(
         given["hidden"], given["n_bootstrap"], given["n_jobs"], fewest_replicates=3
     )
-    named, estimator = given["learners"], given["estimator"]
+    named, estimator, scoring = given["learners"], given["estimator"], given["scoring"]
     learners = tuple(named) if pd.api.types.is_list_like(named) else (named,)
     if not learners or not all(name in LEARNERS for name in learners):
         raise InputError(f"learners cannot be {named!r}; choose among {listing(LEARNERS)}.")
@@ -60,8 +62,10 @@ def check_settings(given: Parameters) -> Settings:
         n_networks=given["n_bootstrap"],
         estimator=estimator,
         max_loss=_max_loss(given["max_loss"]),
-        scorer=find_scorer(given["scoring"]),
-        time_ordered=bool(given["time_ordered"]),
+        scorer=find_scorer(scoring),
+        scoring=scoring if scoring is None or isinstance(scoring, str) else "score",
+        log_target=bool(given["log_target"]),
+        explain=bool(given["explain"]),
         n_jobs=given["n_jobs"],
         seed=int(generator(given["random_state"]).integers(2**63)),
         lacks_trees=lacks_trees,
@@ -81,22 +85,29 @@ def implied_task(given: Parameters) -> str:
     return "regression" if given["log_target"] else task
 
 
-def problem_for(given: Parameters, X: Any, y: Any, groups: Any, sample_weight: Any) -> Problem:
-    task = implied_task(given)
+def problem_for(
+    given: Parameters, X: Any, y: Any, groups: Any, sample_weight: Any
+) -> tuple[Problem, float]:
+    """The checked table, and what was added to the target before taking its logarithm."""
+    task, offset = implied_task(given), 0.0
+    if given["log_target"]:
+        y, offset = _logarithm(y, task)
     problem = prepare(
         X,
-        _logarithm(y, task) if given["log_target"] else y,
+        y,
         task=task,
         sample_weight=sample_weight,
         groups=groups,
         class_weight=given["class_weight"],
     )
+    if offset:
+        problem.notes.append("The target holds zeros, so the logarithm is of the target plus 1.")
     if len(problem.inputs) < FEWEST_ROWS:
         raise InputError(
             f"The table has {len(problem.inputs)} usable rows, too few to validate a choice of "
             f"columns; give at least {FEWEST_ROWS}, and better a hundred."
         )
-    return problem
+    return problem, offset
 
 
 def _max_loss(value: Any) -> float | str:
@@ -108,11 +119,12 @@ def _max_loss(value: Any) -> float | str:
     return value
 
 
-def _logarithm(y: Any, task: str) -> Any:
+def _logarithm(y: Any, task: str) -> tuple[Any, float]:
     numbers = as_target_frame(y).apply(pd.to_numeric, errors="coerce").astype(float)
-    if task == "classification" or (numbers <= 0).any(axis=None) or numbers.isna().all(axis=None):
-        raise InputError("log_target needs a target whose values are all above zero; leave it out.")
-    logarithms = np.log(numbers)
+    if task == "classification" or (numbers < 0).any(axis=None) or numbers.isna().all(axis=None):
+        raise InputError("log_target needs a target of numbers with none below zero; leave it out.")
+    offset = float((numbers == 0).any(axis=None))
+    logarithms = np.log(numbers + offset)
     if np.ndim(y) > 1:
-        return logarithms
-    return logarithms.iloc[:, 0] if hasattr(y, "iloc") else logarithms.to_numpy()[:, 0]
+        return logarithms, offset
+    return logarithms.iloc[:, 0] if hasattr(y, "iloc") else logarithms.to_numpy()[:, 0], offset

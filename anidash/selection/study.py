@@ -1,100 +1,137 @@
-"""A table made ready for judging sets of its columns, and the way from items back to columns."""
+"""A table made ready for selection: its dataset, folds and learners, and the way back to columns.
+
+A *feature* is a column, or a bundle of columns that are kept or dropped as one. A set of features
+is a boolean mask.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from anidash.checks.inspection import independent_units
+from anidash.checks.examination import Examination
 from anidash.data.problem import Problem
+from anidash.learners.dataset import Dataset, make_dataset, order_by_content
+from anidash.learners.linear import Linear
+from anidash.learners.networks import NoisyNetworks
+from anidash.learners.protocol import Learner
+from anidash.learners.trees import Trees
+from anidash.learners.user_model import UserModel
 from anidash.parallel.progress import Reporter
 from anidash.selection.constraints import Constraints
-from anidash.selection.judging import Judge
-from anidash.selection.learners import trees
-from anidash.selection.learners.ani import ANI
-from anidash.selection.learners.linear import Linear
-from anidash.selection.learners.own import Own
-from anidash.selection.learners.protocol import Learner
-from anidash.selection.scoring import Scorecard
+from anidash.selection.metrics import Scorecard
 from anidash.selection.settings import Settings
-from anidash.selection.workspace import Workspace, make_workspace, order_by_content
 from anidash.validation.association import Bases, bases
 
 
 @dataclass(frozen=True)
+class Source:
+    """Of the table as it was given: its first row, which has its names; sums by which to know it
+    again; and what was added to the target before taking a logarithm."""
+
+    header: Any
+    fingerprint: np.ndarray
+    log_offset: float
+
+
+@dataclass(frozen=True)
 class Study:
-    problem: Problem
+    source: Source
+    examination: Examination
     constraints: Constraints
     settings: Settings
-    judge: Judge
+    data: Dataset
+    scorecard: Scorecard
+    learners: Mapping[str, Learner]
     bases: Bases
-    independent: bool
-    """Whether every row is a unit of its own."""
+    seed: int
 
     @property
-    def space(self) -> Workspace:
-        return self.judge.space
+    def problem(self) -> Problem:
+        return self.examination.problem
 
     @cached_property
-    def item_of(self) -> np.ndarray:
-        """(column of X,): its item, or −1 if it is not on offer."""
+    def feature_of(self) -> np.ndarray:
+        """(column,): its feature, or −1 if it is a constant or an identifier."""
         result = np.full(len(self.problem.names), -1)
-        result[self.space.column] = self.space.source
+        result[self.data.column] = self.data.source
         return result
 
     @cached_property
-    def prices(self) -> np.ndarray:
-        """(item,), raised a little so that what is free is not worth keeping for nothing."""
-        prices = self.gather(self.constraints.prices[self.constraints.measurement])
+    def costs(self) -> np.ndarray:
+        """(feature,): its price, raised a little so that nothing is worth keeping for being free."""
+        prices = self.by_feature(self.constraints.prices[self.constraints.measurement])
         return prices + (0.1 * prices.mean() or 1)
 
     @cached_property
     def forced(self) -> np.ndarray:
-        """(item,): whether it is kept whatever happens."""
-        return self.gather(self.constraints.forced_in)
+        return self.by_feature(self.constraints.forced_in)
 
-    def allows(self, items: np.ndarray) -> bool:
-        return self.constraints.allow(self.columns(items))
+    @cached_property
+    def legitimate(self) -> np.ndarray:
+        """The features that the checks did not rule out as a leak or as the name of a subject."""
+        return ~self.containing(list(self.examination.excluded))
 
-    def spread(self, values: np.ndarray, absent: float = 0) -> np.ndarray:
-        """From a value for each item to one for each column of X."""
-        return np.append(values, np.array(absent, values.dtype))[self.item_of]
+    @cached_property
+    def candidates(self) -> np.ndarray:
+        return (self.legitimate & ~self.by_feature(self.constraints.forced_out)) | self.forced
 
-    def gather(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each column of X to that of each item's first column."""
-        return values[self.space.column[np.flatnonzero(np.diff(self.space.source, prepend=-1))]]
+    def containing(self, positions: list[int]) -> np.ndarray:
+        """The features that hold any of the columns at these positions."""
+        return np.isin(np.arange(len(self.data)), self.feature_of[positions])
 
-    def columns(self, items: np.ndarray) -> np.ndarray:
-        """The mask of the columns of X that are kept along with these items."""
-        return self.spread(items) | self.constraints.forced_in
+    def allows(self, features: np.ndarray) -> bool:
+        return self.constraints.allow(self.columns(features))
+
+    def columns(self, features: np.ndarray) -> np.ndarray:
+        """The mask of the columns that are kept along with these features."""
+        return self.by_column(features) | self.constraints.forced_in
+
+    def by_column(self, values: np.ndarray, absent: float = 0) -> np.ndarray:
+        return np.append(values, np.array(absent, values.dtype))[self.feature_of]
+
+    def by_feature(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each column to that of each feature's first column."""
+        return values[self.data.column[np.flatnonzero(np.diff(self.data.source, prepend=-1))]]
 
 
 def make_study(
-    problem: Problem, constraints: Constraints, settings: Settings, report: Reporter
+    source: Source,
+    examination: Examination,
+    constraints: Constraints,
+    settings: Settings,
+    report: Reporter,
+    bundled: bool = True,
 ) -> Study:
-    """The same rows, settings and seed give the same folds, whatever the constraints."""
+    """The same rows and seed give the same folds, whatever the constraints."""
+    problem, plan = examination.problem, examination.plan
     order = order_by_content(problem)
-    items = constraints.items(order[~constraints.forced_out[order]])
-    units = independent_units(problem, settings.time_ordered, settings.join_copies)
+    features = constraints.bundle(order) if bundled else order[:, None].tolist()
     rng = np.random.default_rng(settings.seed)
-    space = make_workspace(problem, items, units, settings.time_ordered, rng)
-    card = Scorecard(space, settings.scorer)
+    data = make_dataset(problem, features, plan.units, plan.time_ordered, rng)
+    scorecard = Scorecard(data, settings.scorer, problem.sample_weights[data.rows])
     # A scorer that does not suit the target is refused here, before any training.
-    card(space.held.constant)
+    scorecard(data.held.constant)
     seed = int(rng.integers(2**30))
-    judge = Judge(space, card, _learners(settings, space, seed), seed, settings.n_jobs)
-    curves = bases(space.inputs, space.source, report)
-    return Study(problem, constraints, settings, judge, curves, units.max() + 1 == len(units))
+    masks = problem.gaps()
+    gaps = {i: masks[own[0]][data.rows] for i, own in enumerate(features) if own[0] in masks}
+    gaps = {i: mask for i, mask in gaps.items() if len(features[i]) == 1}
+    curves = bases(data.inputs, data.source, report, gaps)
+    learners = _learners(settings, data, seed)
+    return Study(
+        source, examination, constraints, settings, data, scorecard, learners, curves, seed
+    )
 
 
-def _learners(settings: Settings, space: Workspace, seed: int) -> Mapping[str, Learner]:
+def _learners(settings: Settings, data: Dataset, seed: int) -> Mapping[str, Learner]:
     if settings.estimator is not None:
-        return {"own": Own.suited(settings.estimator, space, seed)}
+        return {"own": UserModel.suited(settings.estimator, data, seed)}
     # The slowest comes first, so that the others share the second thread.
     known: dict[str, Learner] = {
-        "trees": trees.Trees(),
-        "ani": ANI(settings.hidden, settings.n_networks),
+        "trees": Trees(),
+        "ani": NoisyNetworks(settings.hidden, settings.n_networks),
         "linear": Linear(),
     }
     return {name: learner for name, learner in known.items() if name in settings.learners}

@@ -1,4 +1,4 @@
-"""How precisely the kept columns must be measured, found by blurring them in held-out rows."""
+"""How precisely the kept columns must be measured, found by adding noise to held-out rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,132 +7,158 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
+from anidash.data.encoding import Encoder, fit_encoder
+from anidash.data.problem import Problem
+from anidash.learners.dataset import Dataset
+from anidash.learners.final import Final, outputs
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.model import Final, outputs
-from anidash.selection.workspace import Workspace
+from anidash.selection.choose import standard_error
 
 TOLERATED_RISE = 0.05
 LEAST_BRIER = 0.01
 """Separable classes have next to no loss, and 5% of that would ask for needless precision."""
 WIDEST = 3.0
-"""In standard deviations. A column that bears this much is hardly used."""
-ROWS_ALONE = 500
-ROWS_JOINTLY = 2000
-"""Blurred with a draw and with its opposite, which cancels most of the luck."""
-MOST_ALONE = 30
+"""In standard deviations. A column that bears this much has no tolerance to speak of."""
+ROWS_ALONE, ROWS_JOINTLY = 500, 2000
+"""Each gets a draw and its opposite, which cancels most of the luck."""
+MOST_ALONE = 20
 """Columns whose own tolerance is measured. The rest have only the joint one."""
+CLEAR = 2.5
+"""Standard errors by which a rise must pass 0. A smaller one may come from a single row."""
 MESSAGE = "Finding how precisely each column must be measured"
 
 
 def tolerances(
-    space: Workspace,
+    problem: Problem,
+    data: Dataset,
     final: Final,
-    scales: dict[int, float],
+    positions: list[int],
+    *,
     seed: int,
     n_jobs: int | None,
     report: Reporter,
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Standard deviations of error that raise the held-out loss by 5%: each alone, and all at once.
 
-    ``scales`` gives each measured column's position in X and its own units per encoded unit, best
-    first. The joint tolerances are in proportion to the single ones.
+    They are in the columns' own units, by their ``positions`` in X, best first. The joint ones are
+    in proportion to the single ones. One that cannot be estimated is NaN.
     """
-    if not scales:
+    positions = [j for j in positions if np.isfinite(problem.encoder.scale[j])]
+    if not positions:
         return {}, {}
-    few, many = (_Blurring(space, final, scales, rows, seed) for rows in (ROWS_ALONE, ROWS_JOINTLY))
-    tasks = [partial(few.widest, row, 0.3) for row in np.eye(len(scales))[:MOST_ALONE]]
+    encoders = {j: fit_encoder(problem.frame.iloc[:, [j]]) for j in positions}
+    scales = problem.encoder.scale[positions]
+    few, many = (_Noise(data, final, encoders, rows, seed) for rows in (ROWS_ALONE, ROWS_JOINTLY))
+    tasks = [partial(few.tolerated, row, 0.4, WIDEST) for row in np.diag(scales)[:MOST_ALONE]]
     alone = np.array(run_in_threads(tasks, n_jobs, report.part(0, 0.8)))
-    shape = np.append(alone, np.full(len(scales) - len(alone), np.median(alone)))
-    factor = many.widest(shape, 1 / np.sqrt(len(scales)), report.part(0.8, 1), 1.0)
-    units = np.array(list(scales.values()))
-    return dict(zip(scales, alone * units[: len(alone)], strict=False)), dict(
-        zip(scales, factor * shape * units, strict=True)
+    shape = np.nan_to_num(alone, nan=WIDEST)
+    shape = np.append(shape, np.full(len(scales) - len(shape), np.median(shape))) * scales
+    factor = many.tolerated(shape, 1 / np.sqrt(len(scales)), 2.0, report.part(0.8, 1))
+    return (
+        dict(zip(positions, (alone * scales[: len(alone)]).tolist(), strict=False)),
+        dict(zip(positions, (min(factor, 1) * shape).tolist(), strict=True)),
     )
 
 
-class _Blurring:
+class _Noise:
+    """A sample of held-out rows, with a draw of noise for each of some columns."""
+
     def __init__(
-        self, space: Workspace, final: Final, scales: dict[int, float], count: int, seed: int
+        self, data: Dataset, final: Final, encoders: dict[int, Encoder], count: int, seed: int
     ) -> None:
-        rng, held = np.random.default_rng(seed), space.held
+        rng, held = np.random.default_rng(seed), data.held
         # A few folds' rows cost less than a few rows of every fold; a short table repeats its rows.
-        taken = np.sort(
-            np.resize(np.lexsort((rng.random(len(held.rows)), held.fold)), count)
-        ).repeat(2)
-        self._space, self._final, self._scales = space, final, scales
+        order = np.lexsort((rng.random(len(held.rows)), held.fold))
+        taken = np.sort(np.resize(order, count)).repeat(2)
+        self._data, self._final, self._encoders = data, final, encoders
         self._rows, self._fold, self._weights = (
             held.rows[taken],
             held.fold[taken],
             held.weights[taken],
         )
-        self._inputs = [int(np.argmax(space.column == position)) for position in scales]
-        self._draws = rng.standard_normal((count, len(scales))).repeat(2, axis=0)
+        self._frame = data.frame.iloc[self._rows].reset_index(drop=True)
+        self._draws = rng.standard_normal((count, len(encoders))).repeat(2, axis=0)
         self._draws[1::2] *= -1
-        self._intact = self._loss(np.zeros(len(scales)))
-        self._allowed = TOLERATED_RISE * max(self._intact, LEAST_BRIER if space.classes else 1e-6)
+        self._intact = self._losses(np.zeros(len(encoders)))
+        # The rise is relative to the loss of all held-out rows, which a sample only estimates.
+        self._allowed = TOLERATED_RISE * max(
+            held.loss(final.prediction), LEAST_BRIER if data.classes else 1e-6
+        )
 
-    def widest(
-        self, shape: np.ndarray, start: float, report: Reporter, most: float = WIDEST
-    ) -> float:
-        """The largest multiple of the standard deviations in ``shape`` that the loss bears."""
+    def tolerated(self, widths: np.ndarray, start: float, most: float, report: Reporter) -> float:
+        """The multiple of these standard deviations that the loss bears."""
+        codes = np.unique(self._rows, return_inverse=True)[1]
+        totals = np.bincount(codes, self._weights)
+        shares = totals / totals.sum()
 
-        def harm(size: float) -> float:
+        def rise(size: float) -> tuple[float, bool]:
             report(0, MESSAGE)
-            return (self._loss(size * shape) - self._intact) / self._allowed
-
-        return largest_within(harm, start, most)
-
-    def _loss(self, widths: np.ndarray) -> float:
-        space, noise = self._space, self._draws * widths
-        inputs, frame = space.inputs[self._rows], space.frame
-        inputs[:, self._inputs] += noise
-        is_own = self._final.blends[-1][0][1]["learner"] == "own"
-        if is_own:
-            frame = _blurred(
-                frame.iloc[self._rows],
-                dict(
-                    zip(
-                        self._scales,
-                        noise.T * np.array([*self._scales.values()])[:, None],
-                        strict=True,
-                    )
-                ),
+            rises = (
+                np.bincount(codes, (self._losses(size * widths) - self._intact) * self._weights)
+                / totals
             )
+            mean = float(rises @ shares)
+            return mean / self._allowed, bool(mean > CLEAR * standard_error(rises, shares))
+
+        return crossing(rise, start, most)
+
+    def _losses(self, widths: np.ndarray) -> np.ndarray:
+        data, frame = self._data, self._frame
+        inputs, is_own = data.inputs[self._rows], self._final.blends[-1][0][1]["learner"] == "own"
+        frame = frame.copy() if is_own else frame
+        for (j, encoder), width, draws in zip(
+            self._encoders.items(), widths, self._draws.T, strict=True
+        ):
+            if width:
+                noisy = _noisy(self._frame.iloc[:, j], encoder.kinds[0], width * draws)
+                inputs[:, data.column == j] = encoder.transform(noisy.to_frame())
+                if is_own and self._frame.dtypes.iloc[j].kind in "biufM":
+                    frame.isetitem(j, noisy)
         predictions = [
             outputs(self._final.blends[fold], inputs[own], frame[own] if is_own else frame)
             for fold in np.unique(self._fold)
             for own in [self._fold == fold]
         ]
-        losses = np.square(np.vstack(predictions) - space.targets[self._rows]).sum(axis=1)
-        return float(np.average(losses, weights=self._weights))
+        return np.square(np.vstack(predictions) - data.targets[self._rows]).sum(axis=1)
 
 
-def _blurred(frame: pd.DataFrame, errors: dict[int, np.ndarray]) -> pd.DataFrame:
-    frame = frame.copy()
-    for position, error in errors.items():
-        column = frame.iloc[:, position]
-        if column.dtype.kind == "M":
-            frame.isetitem(position, column + pd.to_timedelta(error, "D").to_numpy())
-        elif cells.holds_numbers(column.dtype):
-            frame.isetitem(position, cells.to_numbers(column) + error)
-    return frame
+def _noisy(column: pd.Series, kind: str, errors: np.ndarray) -> pd.Series:
+    if kind != "date":
+        return pd.Series(cells.to_numbers(column) + errors, name=column.name)
+    if column.dtype.kind == "M":
+        return column + np.round(errors * 86_400e3).astype("m8[ms]")
+    moments = np.round((cells.to_days(column) + errors) * 86_400e3).astype("M8[ms]")
+    return pd.Series(moments, name=column.name)
 
 
-def largest_within(harm: Callable[[float], float], size: float, most: float) -> float:
-    """About where ``harm``, which grows from 0 like a power of the size, reaches 1."""
-    passed, failed, power, last = 0.0, np.inf, 2.0, None
-    for _ in range(10):
-        size = min(size, most)
-        found = max(harm(size), 1e-3)
-        if last is not None and size != last[0]:
-            # Smooth models lose as the square of the error, and trees about in proportion to it.
-            power = float(np.clip(np.log(found / last[1]) / np.log(size / last[0]), 1, 2))
-        passed, failed = (size, failed) if found <= 1 else (passed, size)
-        guess = size * float(np.clip(found ** (-1 / power), 0.05, 5))
-        if not passed <= guess <= failed:
-            guess = float(np.sqrt(passed * failed))
-        if passed == most or 0.6 < found < 1.6 or failed < 1.3 * passed:
-            return min(guess, most)
-        last, size = (size, found), guess
-    return passed
+def crossing(rise: Callable[[float], tuple[float, bool]], size: float, most: float) -> float:
+    """About where a rise, which grows from 0 like a power of the size, reaches 1; or else NaN.
+
+    ``rise`` also says whether it is clearly above 0. The answer is extrapolated from the smallest
+    size at which it is, and is at least 1.
+    """
+    tried: dict[float, tuple[float, bool]] = {}
+    above, below = np.inf, 0.0
+    for _ in range(12):
+        value, clear = tried[size] = rise(size)
+        if clear and 0.7 < value < 1.4:
+            return size / value ** (2 / 3)
+        above, below = (size, below) if clear and value >= 1 else (above, size)
+        if below >= most or above <= 2.1 * below:
+            break
+        guess = size * float(np.clip(max(value, 1e-3) ** -0.6, 0.1, 4))
+        if not 1.3 * below < guess < above / 1.3:
+            guess = (
+                above / 2 if not below else 2 * below if above == np.inf else (above * below) ** 0.5
+            )
+        size = min(guess, most)
+    if above == np.inf:
+        return np.nan
+    # Smooth models lose as the square of the error, and trees about in proportion to it.
+    others = [own for own, (_, clear) in tried.items() if clear and own != above]
+    other = min(others, key=lambda own: abs(np.log(own / above)), default=None)
+    power = (
+        1.5 if other is None else np.log(tried[other][0] / tried[above][0]) / np.log(other / above)
+    )
+    return float(above / tried[above][0] ** (1 / np.clip(power, 1, 4)))

@@ -1,198 +1,165 @@
-"""One verdict for each column, with what was measured to reach it."""
+"""A verdict and a reason code for each column, from the test that decided it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
 from anidash.data.encoding import SET_ASIDE
-from anidash.phrases import listing, quoted
-from anidash.selection.answer import Answer
-from anidash.selection.changes import COVERED, Change
+from anidash.results.selection import VERDICTS, Column, Reason, Verdict
+from anidash.selection.evaluate import residuals_of
+from anidash.selection.explain import Explanation
+from anidash.selection.metrics import Evaluation
 from anidash.selection.study import Study
-from anidash.selection.wording import Voice
 
-SET_ASIDE_NOTES = {
-    "constant": "It has the same value in every row.",
-    "identifier": "It names rows rather than measuring them.",
-}
-UNSURE = "The rows are too few to show that the rest do without it."
+CONFIDENCE = 1.28
+"""Standard errors in a one-sided 90% bound."""
+LARGE, USEFUL = 0.05, 0.01
+"""Shares of the baseline's loss. A column is undecided if it may still explain a large one. With no
+signal found, all are, unless none may explain even a useful one."""
+UNDECIDED: tuple[Reason, ...] = ("low_power", "signal_unknown", "behind_suspect")
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """What is known of each column of X apart from the answer, and how the set came about."""
+class Ranked:
+    """What the elimination found out about each column of X. A revision keeps it."""
 
+    place: np.ndarray
     relevance: np.ndarray
     votes: np.ndarray
-    """(fold, column): whether the fold kept it at the chosen size."""
-    place: np.ndarray
-    related: np.ndarray
-    leaks: np.ndarray
-    put_in: np.ndarray
-    left_out: np.ndarray
-    allowed: float
-    signal: bool
-    limited: bool
+    """The share of the folds that kept it at the chosen size."""
+    n_folds: int
+    associated: np.ndarray
 
 
-def verdict_table(
-    study: Study, kept: np.ndarray, answer: Answer, grounds: Grounds, voice: Voice
-) -> pd.DataFrame:
-    """``kept`` is a mask of the columns of X."""
-    names, count = study.problem.names, len(kept)
-    reasons = _Reasons(study, answer, grounds, voice)
-    verdicts, notes, substitutes = zip(*(reasons.of(j, kept[j]) for j in range(count)), strict=True)
-    standing = pd.Index(["keep", "replaceable", "drop", "set aside"]).get_indexer(verdicts)
-    singles = [answer.changes.singles.get(item) for item in study.item_of]
-    value, reach = np.array(
-        [(one.value, one.reach) if one else (np.nan, np.nan) for one in singles]
-    ).T
-    swaps = [
-        answer.changes.swaps[item][1].value if other is not None else np.nan
-        for item, other in zip(study.item_of, substitutes, strict=True)
-    ]
-    index = pd.Index(names, name="name", tupleize_cols=False)
-    return pd.DataFrame(
-        {
-            "verdict": verdicts,
-            "relevance": grounds.relevance,
+def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
+    """For each feature, an upper confidence bound on the share of the baseline's loss that a trend
+    along it would explain of the residuals; and the estimate's variance, in the same units.
+
+    This is a score test with a cluster-robust variance, turned into an interval.
+    """
+    data, bases = study.data, study.bases
+    residuals, held_out = residuals_of(data, evaluation)
+    weights = data.weights * held_out
+    residuals = (residuals - np.average(residuals, 0, weights)) * weights[:, None]
+    curves, owner = bases.curves[:, bases.straight], bases.owner[bases.straight]
+    explained, variance = np.zeros((2, len(owner)))
+    for column in residuals.T.astype(np.float32):
+        by_unit = sparse.csr_array((column, (data.units, np.arange(len(column))))) @ curves
+        explained += np.square(by_unit.sum(axis=0))
+        variance += np.square(by_unit).sum(axis=0)
+    freedom = np.bincount(owner, minlength=len(data))
+    variance = np.bincount(owner, variance, len(data)) / np.maximum(freedom, 1)
+    excess = np.bincount(owner, explained, len(data)) - variance * (freedom - 1)
+    total = data.held.loss(data.held.constant) * weights.sum() * held_out.mean() or np.inf
+    bound = np.square(np.sqrt(np.maximum(excess, 0)) + CONFIDENCE * np.sqrt(variance))
+    return bound / total, variance / total
+
+
+def with_undecided(
+    study: Study, kept: np.ndarray, reasons: np.ndarray, evaluation: Evaluation, signal: bool
+) -> tuple[np.ndarray, np.ndarray, int | None]:
+    """The features' reasons once the rows' power is considered; their bounds; and about how many
+    rows would decide the undecided ones, if they are in truth useless."""
+    bounds, variances = could_add(study, evaluation)
+    open_ = study.candidates & np.isin(reasons, ("non_inferior", "no_evidence", "no_signal"))
+    threshold = LARGE if signal else USEFUL
+    unsure = open_ & (bounds > threshold)
+    if not unsure.any():
+        return reasons, bounds, None
+    reason, limits = "low_power", study.constraints
+    if not signal:
+        reason, unsure = "signal_unknown", open_
+    # They are passed on with the kept columns, so they too must fit the limits.
+    passed = kept.copy()
+    for feature in np.argsort(-bounds, kind="stable").tolist() if limits.limited else ():
+        passed[feature] |= unsure[feature]
+        if not study.allows(passed):
+            passed[feature] = unsure[feature] = False
+            reasons = np.where(np.arange(len(kept)) == feature, "over_limit", reasons)
+    luckiest = np.sqrt(2 * np.log(2 * open_.sum()))
+    growth = np.median(variances[open_]) * (luckiest + CONFIDENCE) ** 2 / threshold
+    rows = round(len(study.data.inputs) * max(growth, 2)) if unsure.any() else None
+    return np.where(unsure, reason, reasons), bounds, rows
+
+
+def columns_of(
+    study: Study,
+    kept: np.ndarray,
+    reasons: list[Reason],
+    bounds: np.ndarray,
+    ranked: Ranked,
+    explanation: Explanation,
+) -> tuple[Column, ...]:
+    """``kept``, ``reasons`` and ``bounds`` are by column of X."""
+    problem, limits = study.problem, study.constraints
+    names, first = problem.names, study.by_feature(np.arange(len(kept)))
+    inside = np.flatnonzero(study.by_feature(kept))
+    overlap = study.bases.shares(np.arange(len(first)), inside)
+
+    def name_of(feature: int) -> Hashable:
+        return names[first[feature]]
+
+    def column(j: int) -> Column:
+        feature, reason = int(study.feature_of[j]), reasons[j]
+        swap = explanation.swaps.get(feature)
+        if swap and swap.holds and reason != "left_out":
+            reason = "swap_holds"
+        gain, shared_by = explanation.gains.get(feature, (None, 1))
+        beside = feature >= 0 and len(inside) > 0 and not kept[j]
+        return Column(
+            name=names[j],
+            kind=problem.encoder.kinds[j],
+            verdict="keep" if kept[j] else _verdict(reason),
+            reason=reason,
+            rank=0,
+            relevance=float(ranked.relevance[j]),
             # The answer itself has a vote, so that no kept column has none.
-            "frequency": np.vstack([grounds.votes, kept]).mean(axis=0),
-            "substitute": pd.Series(substitutes, index, dtype=object),
-            "tolerance": [answer.alone.get(j, np.nan) for j in range(count)],
-            "note": notes,
-            "rank": np.lexsort((grounds.place, standing)).argsort() + 1,
-            "change": value,
-            "change_low": value - reach,
-            "change_high": value + reach,
-            "swap_change": swaps,
-            "joint_tolerance": [answer.jointly.get(j, np.nan) for j in range(count)],
-        },
-        index,
+            frequency=float(ranked.votes[j] * ranked.n_folds + kept[j]) / (ranked.n_folds + 1),
+            bundle=limits.names[limits.measurement[j]] if limits.bundled[j] else None,
+            price=float(limits.prices[limits.measurement[j]]) if limits.priced else np.nan,
+            associated=bool(ranked.associated[j]),
+            suspect=j in study.examination.suspects,
+            gain=gain,
+            gain_shared_by=shared_by,
+            change=explanation.changes.get(feature),
+            partner=name_of(swap.partner) if swap else None,
+            swap=swap.rise if swap else None,
+            closest=name_of(inside[overlap[feature].argmax()]) if beside else None,
+            overlap=float(overlap[feature].max()) if beside else np.nan,
+            could_add=float(bounds[j]) if feature >= 0 and not kept[j] else np.nan,
+            tolerance=explanation.tolerances.get(j, np.nan),
+            joint_tolerance=explanation.joint_tolerances.get(j, np.nan),
+        )
+
+    columns = [column(j) for j in range(len(names))]
+    order = np.lexsort((ranked.place, [VERDICTS.index(own.verdict) for own in columns]))
+    return tuple(
+        replace(own, rank=rank + 1)
+        for own, rank in zip(columns, order.argsort().tolist(), strict=True)
     )
 
 
-class _Reasons:
-    def __init__(self, study: Study, answer: Answer, grounds: Grounds, voice: Voice) -> None:
-        self.study, self.answer, self.grounds, self.voice = study, answer, grounds, voice
-        self.first = study.gather(np.arange(len(study.item_of)))
-        inside = np.flatnonzero(answer.items)
-        self.cover, self.held = np.zeros(len(self.first), int), np.zeros(len(self.first))
-        if len(inside):
-            shares = study.bases.shares(np.arange(len(self.first)), inside)
-            self.cover, self.held = inside[shares.argmax(axis=1)], shares.max(axis=1)
+def reasons_by_column(study: Study, reasons: np.ndarray) -> list[Reason]:
+    """The user's word comes first, then the encoder's and the checks', and then the tests'."""
+    limits, excluded = study.constraints, study.examination.excluded
 
-    def of(self, j: int, kept: bool) -> tuple[str, str, Hashable | None]:
-        """The verdict, the note and the substitute of the column at ``j`` in X."""
-        kind, item, substitute = self.study.problem.encoder.kinds[j], self.study.item_of[j], None
-        if kind in SET_ASIDE:
-            verdict = "keep" if kept else "set aside"
-            parts = [
-                "You kept it, but the model does not use it." * bool(kept),
-                SET_ASIDE_NOTES[kind],
-            ]
-        elif kept:
-            verdict, parts = (
-                "keep",
-                [*self._kept(j, item), "Its tolerances are in days." * (kind == "date")],
-            )
-        elif item < 0:
-            verdict, parts = "drop", ["You left it out."]
-        else:
-            partner, swap = self.answer.changes.swaps.get(item, (0, None))
-            if swap is not None and swap.holds(self.grounds.allowed, self.held[item]):
-                substitute = self.study.problem.names[self.first[partner]]
-                verdict, parts = (
-                    "replaceable",
-                    [f"It can take the place of {self._name(partner)}: {self._span(swap)}."],
-                )
-            else:
-                verdict, parts = "drop", self._dropped(j, item)
-                if swap is not None:
-                    parts.append(f"In place of {self._name(partner)}: {self._span(swap)}.")
-            parts.insert(0, "You left it out." * bool(self.grounds.left_out[j]))
-        if item >= 0 and self.study.constraints.bundled[j]:
-            parts.append(f"All of this is for the whole bundle {self._name(item)}.")
-        if self.grounds.leaks[j]:
-            parts.insert(0, "It alone gives the target away: check that it is no leak.")
-        return verdict, " ".join(filter(None, parts)), substitute
+    def reason(j: int, kind: str) -> str:
+        if limits.forced_in[j]:
+            return "forced"
+        if kind in SET_ASIDE or j in excluded:
+            return excluded.get(j, kind)
+        if not study.candidates[study.feature_of[j]]:
+            return "left_out" if limits.forced_out[j] else "leak"
+        return str(reasons[study.feature_of[j]])
 
-    def _kept(self, j: int, item: int) -> list[str]:
-        change, grounds = self.answer.changes.singles.get(item), self.grounds
-        worth = (
-            f"Without it: {self._span(change)}." if change else "Its own worth was not measured."
-        )
-        if grounds.put_in[j]:
-            return ["You kept it.", worth]
-        if change is None:
-            return [worth]
-        if change.proven and change.loss > 0:
-            unseen = change.value <= change.reach and self.voice.classes and not self.voice.scoring
-            return [worth, "It clearly improves the probabilities." * unseen]
-        if not change.within(grounds.allowed):
-            return [worth, UNSURE]
-        return [worth, "It adds little alone, but was part of the best set found."]
-
-    def _dropped(self, j: int, item: int) -> list[str]:
-        change, grounds = self.answer.changes.singles.get(item), self.grounds
-        if not self.answer.items.any() and not grounds.signal:
-            return [
-                "It goes with the target, but no model could use that."
-                if grounds.related[j]
-                else "No model did better than guessing with it."
-            ]
-        worth = f"With it: {self._span(change)}." if change else "Adding it was not measured."
-        if change and change.proven and change.loss < 0:
-            why = (
-                "It would help, but costs more than it gains or does not fit your limits."
-                if grounds.limited
-                else "It would help a little."
-            )
-            return [why * (not grounds.left_out[j]), worth]
-        if grounds.left_out[j] or (grounds.limited and not change):
-            return [worth]
-        if self.held[item] >= COVERED:
-            cover = self._name(self.cover[item])
-            held = f"{self.held[item]:.0%}" if self.held[item] < 0.995 else "nearly all"
-            return [
-                f"The kept columns cover it: {cover} holds {held} of its variation.",
-                worth,
-            ]
-        if grounds.related[j] and not grounds.limited:
-            return ["It goes with the target, but the kept columns cover it.", worth]
-        return [
-            "It goes with the target."
-            if grounds.related[j]
-            else "The kept columns do without it." * (not grounds.limited),
-            worth,
-        ]
-
-    def _span(self, change: Change) -> str:
-        return self.voice.span(change.value, change.reach, self.answer.figures["error"])
-
-    def _name(self, item: int) -> str:
-        constraints = self.study.constraints
-        return quoted(constraints.names[constraints.measurement[self.first[item]]])
+    return [reason(j, kind) for j, kind in enumerate(study.problem.encoder.kinds)]  # type: ignore[misc]
 
 
-def remarks(table: pd.DataFrame) -> list[str]:
-    """What the verdicts say as a whole."""
-    notes, table = [], table.sort_values("rank")
-    if len(unsure := table.index[table["note"].str.contains(UNSURE, regex=False)]):
-        notes.append(
-            f"The rows are too few to tell whether {listing(unsure, 'or')} could go, so "
-            f"{'it is' if len(unsure) == 1 else 'they are'} kept."
-        )
-    swaps: dict[Hashable, list[Hashable]] = {}
-    for name, substitute in table["substitute"].dropna().items():
-        swaps.setdefault(substitute, []).append(name)
-    if swaps:
-        pairs = "; ".join(
-            f"{quoted(name)} with {listing(others, 'or', 3)}" for name, others in swaps.items()
-        )
-        notes.append(
-            f"Other sets are as good. These are interchangeable, one swap at a time: {pairs}."
-        )
-    return notes
+def _verdict(reason: Reason) -> Verdict:
+    if reason in (*SET_ASIDE, "subject", "leak"):
+        return "set aside"
+    return (
+        "undecided" if reason in UNDECIDED else "replaceable" if reason == "swap_holds" else "drop"
+    )

@@ -1,7 +1,6 @@
 """Losses and errors on held-out rows, their uncertainty, and the one rule for "beats guessing"."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,6 +30,8 @@ class HeldOut:
     weights: np.ndarray
     units: np.ndarray
     """Codes from 0, shared by rows that may be correlated."""
+    constant: np.ndarray
+    """The baseline: the best prediction that ignores the inputs."""
     time_ordered: bool = False
 
     @classmethod
@@ -44,16 +45,15 @@ class HeldOut:
     ) -> "HeldOut":
         fold, rows = np.nonzero(folds.held_out)
         codes = np.unique(units[rows], return_inverse=True)[1]
-        return cls(rows, fold, targets[rows], weights[rows], codes, time_ordered)
-
-    @cached_property
-    def constant(self) -> np.ndarray:
-        """The best prediction that ignores the inputs.
-
-        It is fitted on these very rows. A left-out mean leans away from the row that it predicts,
-        and would be an unfairly easy rival: wrong 97% of the time on ten equal classes.
-        """
-        return np.broadcast_to(np.average(self.targets, 0, self.weights), self.targets.shape)
+        if time_ordered:
+            past = folds.training * weights
+            constant = (past @ targets / past.sum(axis=1, keepdims=True))[fold]
+        else:
+            # The mean of these very rows. A left-out mean leans away from the row that it
+            # predicts, and would be an unfair rival: wrong 97% of the time on ten equal classes.
+            mean = np.average(targets[rows], 0, weights[rows])
+            constant = np.broadcast_to(mean, (len(rows), len(mean)))
+        return cls(rows, fold, targets[rows], weights[rows], codes, constant, time_ordered)
 
     def losses(self, prediction: np.ndarray) -> np.ndarray:
         """Each row's squared loss, which for classes is the Brier score."""
@@ -85,7 +85,9 @@ class HeldOut:
 
     def signal(self, prediction: np.ndarray) -> float:
         """The covariance of the ranks of predictions and targets, as a normal deviate."""
-        ranks = [stats.rankdata(values, axis=0) for values in (prediction, self.targets)]
+        # In time order the baseline moves, and following it is no signal.
+        origin = self.constant if self.time_ordered else 0
+        ranks = [stats.rankdata(values - origin, axis=0) for values in (prediction, self.targets)]
         guessed, true = (values - values.mean(axis=0) for values in ranks)
         products = np.vecdot(guessed, true)
         if products.sum() <= 0:

@@ -15,8 +15,7 @@ from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
 from anidash.parallel.progress import Callback, Reporter
-from anidash.phrases import counted
-from anidash.selection.wording import spoken
+from anidash.phrases import counted, spoken
 
 WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
 """Values of σ² from far below the inputs' own variance to far above it."""

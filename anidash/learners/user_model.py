@@ -1,4 +1,4 @@
-"""The user's own model or Pipeline. It is cloned for every fit, and orders items by permutation."""
+"""The user's own model or Pipeline. It is cloned for every fit, and orders features by permutation."""
 
 import warnings
 from contextlib import suppress
@@ -14,26 +14,26 @@ from sklearn.utils.validation import has_fit_parameter
 
 from anidash.core.path import squared_distance
 from anidash.errors import InputError
+from anidash.learners.dataset import Dataset
+from anidash.learners.protocol import CrossValidated, Fitted, Model
 from anidash.parallel.progress import Reporter
-from anidash.selection.learners.protocol import Fitted, Judged, Model
-from anidash.selection.workspace import Workspace
 
 PERMUTED_ROWS = 400
 MOST_PERMUTED = 100
-"""The work grows as the square of the number of items. More are ordered by their own links."""
+"""The work grows as the square of the number of features. More are ordered by their own links."""
 FEEDS = "columns", "blanks", "encoded"
 """How a model is given a set: those columns; all columns, with the others held at one value, as a
 Pipeline that names its columns needs; or their encoding, if it cannot take text or gaps."""
 
 
 @dataclass(frozen=True)
-class Own:
+class UserModel:
     estimator: Any
     feed: str
     weight_name: str | None
 
     @classmethod
-    def suited(cls, estimator: Any, space: Workspace, seed: int) -> "Own":
+    def suited(cls, estimator: Any, data: Dataset, seed: int) -> "UserModel":
         """With the first way of feeding the model that works."""
         estimator = clone(estimator)
         unseeded = [
@@ -42,61 +42,61 @@ class Own:
             if key.endswith("random_state") and value is None
         ]
         estimator.set_params(**dict.fromkeys(unseeded, seed % 2**31))
-        own = cls(estimator, FEEDS[0], _weight_name(estimator) if np.ptp(space.weights) else None)
-        rows, place = space.training[-1], np.arange(len(space))
+        own = cls(estimator, FEEDS[0], _weight_name(estimator) if np.ptp(data.weights) else None)
+        rows, place = data.training[-1], np.arange(len(data))
         for feed in FEEDS[:-1]:
             # Any failure of the user's model only means that the next way is tried.
             with suppress(InputError):
                 own = replace(own, feed=feed)
-                for items in place >= 0, place == 0, place == place[-1]:
-                    own._model(space, items, rows)
+                for features in place >= 0, place == 0, place == place[-1]:
+                    own._model(data, features, rows)
                 return own
         return replace(own, feed=FEEDS[-1])
 
-    def judge(
+    def cross_validate(
         self,
-        space: Workspace,
-        live: np.ndarray,
-        memory: None,
-        order: bool,
+        data: Dataset,
+        active: np.ndarray,
+        state: None,
+        rank: bool,
         seed: int,
         report: Reporter,
-    ) -> Judged:
-        predictions, importance = [], np.zeros(live.shape)
-        for fit, items in enumerate(live):
-            report(fit / len(live), "Fitting your model")
-            narrow, rows = space.narrowed(items), space.held_rows[fit]
-            model = self._model(space, items, space.training[fit])
-            predictions.append(outputs(model, narrow.inputs[rows], space.frame.iloc[rows]))
-            if order and 1 < len(narrow) <= MOST_PERMUTED:
-                importance[fit, items] = _permuted(model, narrow, space.training[fit], seed)
-        return Judged(np.vstack(predictions), importance)
+    ) -> CrossValidated:
+        predictions, importance = [], np.zeros(active.shape)
+        for fit, features in enumerate(active):
+            report(fit / len(active), "Fitting your model")
+            narrow, rows = data.narrowed(features), data.held_rows[fit]
+            model = self._model(data, features, data.training[fit])
+            predictions.append(outputs(model, narrow.inputs[rows], data.frame.iloc[rows]))
+            if rank and 1 < len(narrow) <= MOST_PERMUTED:
+                importance[fit, features] = _permuted(model, narrow, data.training[fit], seed)
+        return CrossValidated(np.vstack(predictions), importance)
 
     def fit(
-        self, space: Workspace, lead: float, final: bool, memory: None, seed: int, report: Reporter
+        self, data: Dataset, weight: float, final: bool, state: None, seed: int, report: Reporter
     ) -> list[Fitted]:
         models = []
-        for fit, rows in enumerate(space.training[: len(space.folds) + final]):
-            report(fit / len(space.training), "Fitting your model")
-            models.append(self._model(space, np.ones(len(space), bool), rows))
-        parts = zip(models, space.held_rows[:-1], strict=False)
-        held = [outputs(model, space.inputs[rows], space.frame.iloc[rows]) for model, rows in parts]
+        for fit, rows in enumerate(data.training[: len(data.folds) + final]):
+            report(fit / len(data.training), "Fitting your model")
+            models.append(self._model(data, np.ones(len(data), bool), rows))
+        parts = zip(models, data.held_rows[:-1], strict=False)
+        held = [outputs(model, data.inputs[rows], data.frame.iloc[rows]) for model, rows in parts]
         return [Fitted(np.vstack(held), models)]
 
-    def _model(self, space: Workspace, items: np.ndarray, rows: np.ndarray) -> Model:
-        frame, target = space.frame, space.target
+    def _model(self, data: Dataset, features: np.ndarray, rows: np.ndarray) -> Model:
+        frame, target = data.frame, data.target
         model: Model = {
             "learner": "own",
             "feed": self.feed,
-            "columns": list(frame.columns[np.sort(space.positions(items))]),
+            "columns": list(frame.columns[np.sort(data.positions(features))]),
             "blank": frame.ffill().iloc[-1:] if self.feed == "blanks" else None,
             "classes": target.classes,
             "center": target.center,
             "scale": target.scale,
         }
-        table = _table(model, space.inputs[np.ix_(rows, items[space.source])], frame.iloc[rows])
-        weights = {self.weight_name: space.weights[rows]} if self.weight_name else {}
-        truth = space.truth[rows]
+        table = _table(model, data.inputs[np.ix_(rows, features[data.source])], frame.iloc[rows])
+        weights = {self.weight_name: data.weights[rows]} if self.weight_name else {}
+        truth = data.truth[rows]
         try:
             with warnings.catch_warnings(action="ignore"):
                 fitted = clone(self.estimator).fit(
@@ -159,21 +159,21 @@ def _weight_name(estimator: Any) -> str:
     return "sample_weight"
 
 
-def _permuted(model: Model, space: Workspace, training: np.ndarray, seed: int) -> np.ndarray:
-    """How much the loss on training rows rises when each item is shuffled among them."""
-    rng, count = np.random.default_rng(seed), len(space)
+def _permuted(model: Model, data: Dataset, training: np.ndarray, seed: int) -> np.ndarray:
+    """How much the loss on training rows rises when each feature is shuffled among them."""
+    rng, count = np.random.default_rng(seed), len(data)
     rows = rng.permutation(np.flatnonzero(training))[:PERMUTED_ROWS]
-    # Copy i of the rows has item i from other rows, and the last copy is intact.
+    # Copy i of the rows has feature i from other rows, and the last copy is intact.
     donors = np.where(
         np.eye(count + 1, count, dtype=bool)[:, None], np.roll(rows, 1)[:, None], rows[:, None]
     )
     donors = donors.reshape(-1, count)
-    inputs = np.take_along_axis(space.inputs, donors[:, space.source], axis=0)
-    columns = dict(zip(space.column.tolist(), space.source.tolist(), strict=True))
+    inputs = np.take_along_axis(data.inputs, donors[:, data.source], axis=0)
+    columns = dict(zip(data.column.tolist(), data.source.tolist(), strict=True))
     parts = [
-        space.frame.iloc[:, j].take(donors[:, item]).reset_index(drop=True)
-        for j, item in columns.items()
+        data.frame.iloc[:, j].take(donors[:, feature]).reset_index(drop=True)
+        for j, feature in columns.items()
     ]
     predicted = outputs(model, inputs, pd.concat(parts, axis=1)).reshape(count + 1, len(rows), -1)
-    losses = squared_distance(predicted, space.targets[rows]) @ space.weights[rows]
+    losses = squared_distance(predicted, data.targets[rows]) @ data.weights[rows]
     return np.maximum(losses[:-1] - losses[-1], 0)

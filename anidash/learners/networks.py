@@ -1,4 +1,4 @@
-"""Networks trained by anisotropic noise injection, which order items by their relevance σ/σ_j.
+"""Networks trained by anisotropic noise injection, which order features by their relevance σ/σ_j.
 
 Every fit has a pair of networks, one under more noise than σ² and one under less. Their mean
 predicts, and their difference says which way σ² should move, so σ² is tuned with no extra training.
@@ -12,9 +12,9 @@ from anidash.core.gains import Gains, mean_relevance
 from anidash.core.network import Architecture, Networks
 from anidash.core.path import sharpen
 from anidash.core.training import Learners, Sample, Schedule, train
+from anidash.learners.dataset import Dataset, widened
+from anidash.learners.protocol import CrossValidated, Fitted, Model
 from anidash.parallel.progress import Reporter
-from anidash.selection.learners.protocol import Fitted, Judged, Model
-from anidash.selection.workspace import Workspace, widened
 
 STEP = 2.0
 """The pair's σ² are this factor above and below the present one."""
@@ -36,8 +36,8 @@ POLISH = Schedule(
 
 
 @dataclass(frozen=True)
-class Memory:
-    """Trained networks, fit after fit, that read the workspace's items in the mask ``used``."""
+class State:
+    """Trained networks, fit after fit, that read the dataset's features in the mask ``used``."""
 
     learners: Learners
     used: np.ndarray
@@ -49,26 +49,26 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class ANI:
+class NoisyNetworks:
     hidden: tuple[int, ...]
     n_networks: int
 
-    def judge(
+    def cross_validate(
         self,
-        space: Workspace,
-        live: np.ndarray,
-        memory: Memory | None,
-        order: bool,
+        data: Dataset,
+        active: np.ndarray,
+        state: State | None,
+        rank: bool,
         seed: int,
         report: Reporter,
-    ) -> Judged:
-        rng, used = np.random.default_rng(seed), np.any(live, axis=0)
-        narrow, suited = space.narrowed(used), (space.classes, len(space.inputs))
+    ) -> CrossValidated:
+        rng, used = np.random.default_rng(seed), np.any(active, axis=0)
+        narrow, suited = data.narrowed(used), (data.classes, len(data.inputs))
         report = report.translated(lambda values: widened(values, used))
         # Among many more columns, the earlier networks mostly learnt noise.
-        if memory is None or memory.learners.gains.live[0].sum() > 1.6 * live[0].sum() + 2:
-            start = _untrained(narrow, live[:, used], self.hidden, 2, rng)
-            noise = 0.5 if memory is None else memory.noise_variance
+        if state is None or state.learners.gains.live[0].sum() > 1.6 * active[0].sum() + 2:
+            start = _untrained(narrow, active[:, used], self.hidden, 2, rng)
+            noise = 0.5 if state is None else state.noise_variance
             now = _settle(
                 narrow,
                 start,
@@ -76,10 +76,10 @@ class ANI:
                 FRESH.suited(*suited),
                 rng,
                 report,
-                4 if memory is None or live[0].sum() <= 20 else 0,
+                4 if state is None or active[0].sum() <= 20 else 0,
             )
         else:
-            start, noise = _carried_over(space, memory, live.repeat(2, axis=0))
+            start, noise = _carried_over(data, state, active.repeat(2, axis=0))
             now = _stage(
                 narrow,
                 start,
@@ -88,39 +88,41 @@ class ANI:
                 rng,
                 report,
             )
-        squares = np.square(now.learners.gains.relevance).reshape(len(live), 2, -1).mean(axis=1)
+        squares = np.square(now.learners.gains.relevance).reshape(len(active), 2, -1).mean(axis=1)
         # At the optimum σ²/σ_j² grows as the slope along the column, so its square as the variance.
-        return Judged(now.prediction, widened(np.square(squares), used), replace(now, used=used))
+        return CrossValidated(
+            now.prediction, widened(np.square(squares), used), replace(now, used=used)
+        )
 
     def fit(
         self,
-        space: Workspace,
-        lead: float,
+        data: Dataset,
+        weight: float,
         final: bool,
-        memory: Memory | None,
+        state: State | None,
         seed: int,
         report: Reporter,
     ) -> list[Fitted]:
         rng = np.random.default_rng(seed)
-        live = np.ones((len(space.folds), len(space)), bool)
-        size = 2 * max(round(self.n_networks / len(live) / 2), 1)
-        schedule = Schedule(max_steps=600 if lead >= LEADING else 300).suited(
-            space.classes, len(space.inputs)
+        active = np.ones((len(data.folds), len(data)), bool)
+        size = 2 * max(round(self.n_networks / len(active) / 2), 1)
+        schedule = Schedule(max_steps=600 if weight >= LEADING else 300).suited(
+            data.classes, len(data.inputs)
         )
-        noise = 0.5 if memory is None else memory.noise_variance
-        start = _untrained(space, live, self.hidden, size, rng)
-        best = _settle(space, start, noise, schedule, rng, report.part(0, 0.3))
-        if lead >= LEADING and best.noise_variance < CLEAN:
-            best, schedule = self._refined(space, best, schedule, rng, report.part(0.3, 0.85))
+        noise = 0.5 if state is None else state.noise_variance
+        start = _untrained(data, active, self.hidden, size, rng)
+        best = _settle(data, start, noise, schedule, rng, report.part(0, 0.3))
+        if weight >= LEADING and best.noise_variance < CLEAN:
+            best, schedule = self._refined(data, best, schedule, rng, report.part(0.3, 0.85))
         by_fold = best.learners.folded()
         networks = [by_fold.take(slice(i, i + size)) for i in range(0, len(by_fold), size)]
         models = [plain(own, best.sharpness) for own in networks]
         if not final:
             return [Fitted(best.prediction, models)]
-        # Nothing is left to judge, so each network may now learn from the rows that it left out.
-        counts = 2 + space.folds.training.T.repeat(size, axis=1).astype(np.uint8)
+        # Nothing is left to validate, so each network may now learn from the rows that it left out.
+        counts = 2 + data.folds.training.T.repeat(size, axis=1).astype(np.uint8)
         whole = _train(
-            space,
+            data,
             best.learners,
             counts,
             best.noise_variance,
@@ -132,21 +134,21 @@ class ANI:
 
     def _refined(
         self,
-        space: Workspace,
-        best: Memory,
+        data: Dataset,
+        best: State,
         schedule: Schedule,
         rng: np.random.Generator,
         report: Reporter,
-    ) -> tuple[Memory, Schedule]:
+    ) -> tuple[State, Schedule]:
         """A clean target gains from one more layer, or from long training under less noise."""
-        held = space.held
+        held = data.held
 
-        def gains(rival: Memory) -> bool:
+        def gains(rival: State) -> bool:
             # The least gain keeps a target with no noise from being polished for ever.
             return held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction) - 1e-5
 
-        def polished(start: Memory, part: Reporter) -> Memory:
-            return _stage(space, start.learners, start.noise_variance / 4, POLISH, rng, part)
+        def polished(start: State, part: Reporter) -> State:
+            return _stage(data, start.learners, start.noise_variance / 4, POLISH, rng, part)
 
         first = best
         if first.noise_variance < CLEAN / 10 and gains(
@@ -154,11 +156,11 @@ class ANI:
         ):
             best, schedule = rival, POLISH
         if self.hidden:
-            live = np.ones((len(space.folds), len(space)), bool)
-            size = len(best.learners.networks) // len(live)
-            deeper = _untrained(space, live, (*self.hidden, self.hidden[-1]), size, rng)
-            longer = Schedule().suited(space.classes, len(space.inputs))
-            rival = _stage(space, deeper, first.noise_variance, longer, rng, report.part(0.3, 0.6))
+            active = np.ones((len(data.folds), len(data)), bool)
+            size = len(best.learners.networks) // len(active)
+            deeper = _untrained(data, active, (*self.hidden, self.hidden[-1]), size, rng)
+            longer = Schedule().suited(data.classes, len(data.inputs))
+            rival = _stage(data, deeper, first.noise_variance, longer, rng, report.part(0.3, 0.6))
             if gains(rival):
                 best, schedule = rival, longer
         while best is not first and best.lean < 1 / CLEAR_GAIN:
@@ -174,9 +176,9 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
     return sharpen(mean, model["sharpness"]) if networks.architecture.softmax else mean
 
 
-def relevance(memory: Memory) -> np.ndarray:
-    """σ/σ_j for each item of the workspace."""
-    return widened(mean_relevance(memory.learners.gains.relevance), memory.used)
+def relevance(state: State) -> np.ndarray:
+    """σ/σ_j for each feature of the dataset."""
+    return widened(mean_relevance(state.learners.gains.relevance), state.used)
 
 
 def plain(networks: Networks, sharpness: float) -> Model:
@@ -190,69 +192,69 @@ def plain(networks: Networks, sharpness: float) -> Model:
 
 
 def _untrained(
-    space: Workspace, live: np.ndarray, hidden: tuple[int, ...], size: int, rng: np.random.Generator
+    data: Dataset, active: np.ndarray, hidden: tuple[int, ...], size: int, rng: np.random.Generator
 ) -> Learners:
     """``size`` networks for each fit."""
-    shape = Architecture(len(space.source), hidden, space.targets.shape[1], True, space.classes)
-    live = live.repeat(size, axis=0)
-    learners = Learners.random(shape, Gains(live.astype(np.float32), space.source, live), rng)
+    shape = Architecture(len(data.source), hidden, data.targets.shape[1], True, data.classes)
+    active = active.repeat(size, axis=0)
+    learners = Learners.random(shape, Gains(active.astype(np.float32), data.source, active), rng)
     weights = learners.networks.input_weights
-    weights *= live[:, None, space.source] * np.sqrt(len(space) / live[0].sum())
+    weights *= active[:, None, data.source] * np.sqrt(len(data) / active[0].sum())
     return learners
 
 
-def _carried_over(space: Workspace, memory: Memory, live: np.ndarray) -> tuple[Learners, float]:
-    """The networks moved to other items, and the σ² that leaves the remaining σ_j as they were.
+def _carried_over(data: Dataset, state: State, active: np.ndarray) -> tuple[Learners, float]:
+    """The networks moved to other features, and the σ² that leaves the remaining σ_j as they were.
 
-    The weights of an item that goes pass to the inputs that predict it.
+    The weights of a feature that goes pass to the inputs that predict it.
     """
-    old, used = memory.learners, np.any(live, axis=0)
-    both = (used | memory.used)[space.source]
-    source, sample = space.source[both], space.inputs[:: len(space.inputs) // 2000 + 1, both]
+    old, used = state.learners, np.any(active, axis=0)
+    both = (used | state.used)[data.source]
+    source, sample = data.source[both], data.inputs[:: len(data.inputs) // 2000 + 1, both]
     gram = sample.T @ sample / len(sample) + 0.02 * np.eye(len(source))
-    weights = widened(old.folded().input_weights, memory.used[source])
-    gains, was_live = (widened(own, memory.used) for own in (old.gains.relevance, old.gains.live))
-    gone = (was_live > 0) & ~live
-    for pair in range(0, len(live), 2):
-        stays, goes = np.flatnonzero(live[pair, source]), np.flatnonzero(gone[pair, source])
+    weights = widened(old.folded().input_weights, state.used[source])
+    gains, was_live = (widened(own, state.used) for own in (old.gains.relevance, old.gains.live))
+    gone = (was_live > 0) & ~active
+    for pair in range(0, len(active), 2):
+        stays, goes = np.flatnonzero(active[pair, source]), np.flatnonzero(gone[pair, source])
         passed = np.linalg.solve(gram[np.ix_(stays, stays)], gram[np.ix_(stays, goes)])
         weights[pair : pair + 2, :, stays] += weights[pair : pair + 2, :, goes] @ passed.T
 
     newcomer = np.maximum((gains * gone).max(axis=1, keepdims=True), 0.7)
-    squares = np.square(np.where(was_live, gains, newcomer) * live)[:, used]
-    budget = squares.sum(axis=1, keepdims=True) / live[0].sum() + 1e-6
-    live, source = live[:, used], (np.cumsum(used) - 1)[source[used[source]]]
-    values = np.sqrt((1 - REVIVE) * squares / budget + REVIVE) * live
-    values *= np.sqrt(live[0].sum() / np.square(values).sum(axis=1, keepdims=True))
-    factor = np.divide(1, values, out=np.zeros_like(values), where=live)[:, None, source]
-    networks = old.networks.with_input_weights(weights[:, :, used[space.source[both]]] * factor)
-    start = Learners(networks, Gains(values.astype(np.float32), source, live))
-    return start, _next_noise(memory) / max(float(budget.mean()), 0.5)
+    squares = np.square(np.where(was_live, gains, newcomer) * active)[:, used]
+    budget = squares.sum(axis=1, keepdims=True) / active[0].sum() + 1e-6
+    active, source = active[:, used], (np.cumsum(used) - 1)[source[used[source]]]
+    values = np.sqrt((1 - REVIVE) * squares / budget + REVIVE) * active
+    values *= np.sqrt(active[0].sum() / np.square(values).sum(axis=1, keepdims=True))
+    factor = np.divide(1, values, out=np.zeros_like(values), where=active)[:, None, source]
+    networks = old.networks.with_input_weights(weights[:, :, used[data.source[both]]] * factor)
+    start = Learners(networks, Gains(values.astype(np.float32), source, active))
+    return start, _next_noise(state) / max(float(budget.mean()), 0.5)
 
 
-def _next_noise(memory: Memory) -> float:
+def _next_noise(state: State) -> float:
     """A whole step if one side clearly wins, and else part of one."""
-    steps = np.clip(np.log(memory.lean) / -np.log(CLEAR_GAIN), -1, 1)
-    return float(np.clip(memory.noise_variance * STEP**steps, 1e-6, 10))
+    steps = np.clip(np.log(state.lean) / -np.log(CLEAR_GAIN), -1, 1)
+    return float(np.clip(state.noise_variance * STEP**steps, 1e-6, 10))
 
 
 def _settle(
-    space: Workspace,
+    data: Dataset,
     start: Learners,
     noise_variance: float,
     schedule: Schedule,
     rng: np.random.Generator,
     report: Reporter,
     most: int = 4,
-) -> Memory:
+) -> State:
     """Train, and go on in long steps of σ² while that clearly lowers the loss."""
-    best = _stage(space, start, noise_variance, schedule, rng, report.part(0, 0.5))
+    best = _stage(data, start, noise_variance, schedule, rng, report.part(0, 0.5))
     for _ in range(most):
         if CLEAR_GAIN < best.lean < 1 / CLEAR_GAIN:
             break
         noise = best.noise_variance * STEP ** (2 if best.lean > 1 else -2)
-        now = _stage(space, best.learners, noise, schedule, rng, report.part(0.5, 1))
-        gain = space.held.loss(now.prediction) / (space.held.loss(best.prediction) + 1e-12)
+        now = _stage(data, best.learners, noise, schedule, rng, report.part(0.5, 1))
+        gain = data.held.loss(now.prediction) / (data.held.loss(best.prediction) + 1e-12)
         best = now if gain < 1 else best
         if gain > CLEAR_GAIN:
             break
@@ -260,40 +262,40 @@ def _settle(
 
 
 def _stage(
-    space: Workspace,
+    data: Dataset,
     start: Learners,
     noise_variance: float,
     schedule: Schedule,
     rng: np.random.Generator,
     report: Reporter,
-) -> Memory:
+) -> State:
     """Train each fit's networks on its rows, and score them on the rows that it holds out."""
-    count, n_folds, held = len(start.networks), len(space.folds), space.held
+    count, n_folds, held = len(start.networks), len(data.folds), data.held
     size = count // n_folds
-    counts = space.folds.training.T.repeat(size, axis=1)
-    trained = _train(space, start, counts, noise_variance, schedule, rng, report)
+    counts = data.folds.training.T.repeat(size, axis=1)
+    trained = _train(data, start, counts, noise_variance, schedule, rng, report)
     networks = trained.folded()
     each = np.hstack(
         [
-            networks.take(slice(fold * size, (fold + 1) * size)).predict(space.inputs[rows])
-            for fold, rows in enumerate(space.held_rows[:n_folds])
+            networks.take(slice(fold * size, (fold + 1) * size)).predict(data.inputs[rows])
+            for fold, rows in enumerate(data.held_rows[:n_folds])
         ]
     )
 
     def sharpened(mean: np.ndarray) -> tuple[float, np.ndarray, float]:
-        if not space.classes:
+        if not data.classes:
             return held.loss(mean), mean, 1.0
         trials = [(sharpen(mean, power), power) for power in SHARPNESSES]
         return min(((held.loss(own), own, power) for own, power in trials), key=lambda t: t[0])
 
     less, more = (sharpened(each[side::2].mean(axis=0))[0] + 1e-9 for side in (0, 1))
     _, prediction, sharpness = sharpened(each.mean(axis=0))
-    used = np.ones(len(space), bool)
-    return Memory(trained, used, noise_variance, prediction, sharpness, less / more)
+    used = np.ones(len(data), bool)
+    return State(trained, used, noise_variance, prediction, sharpness, less / more)
 
 
 def _train(
-    space: Workspace,
+    data: Dataset,
     start: Learners,
     counts: np.ndarray,
     noise_variance: float,
@@ -306,6 +308,6 @@ def _train(
             now = mean_relevance(learners.gains.relevance)
             report(step / schedule.max_steps, "Training networks", now, noise_variance)
 
-    sample = Sample(space.inputs, space.targets, space.weights, counts, counts == 0)
+    sample = Sample(data.inputs, data.targets, data.weights, counts, counts == 0)
     levels = noise_variance * np.resize([1 / STEP, STEP], (counts.shape[1], 1))
     return train(start, sample, levels, schedule, rng, watch)

@@ -2,7 +2,7 @@
 
 Classes are fitted as one-hot targets, and the left-out scores are then turned into probabilities
 by linear discriminant analysis. Unlike a logistic model this needs no iterations, whatever the
-number of classes. Items are ordered by forward selection.
+number of classes. Features are ordered by forward selection.
 """
 
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from anidash.learners.dataset import Dataset
+from anidash.learners.protocol import CrossValidated, Fitted, Model
 from anidash.parallel.progress import Reporter
-from anidash.selection.learners.protocol import Fitted, Judged, Model
-from anidash.selection.workspace import Workspace
 
 PENALTIES = np.logspace(-9, 2, 23)
 """Per row, for inputs of unit variance. The low end is for spectra, whose columns nearly repeat."""
@@ -21,29 +21,29 @@ TEMPERATURES = np.array([0.25, 0.35, 0.5, 0.7, 1.0, 1.4])
 MANY_ROWS = 8
 """With this many rows an input, every row may be given the mean leverage, which costs nothing."""
 MOST_STEPS = 60
-"""Of forward selection. Later items are ordered by what they would add at that point."""
+"""Of forward selection. Later features are ordered by what they would add at that point."""
 
 
 @dataclass(frozen=True)
 class Linear:
-    def judge(
+    def cross_validate(
         self,
-        space: Workspace,
-        live: np.ndarray,
-        memory: None,
-        order: bool,
+        data: Dataset,
+        active: np.ndarray,
+        state: None,
+        rank: bool,
         seed: int,
         report: Reporter,
-    ) -> Judged:
-        return _train(space, live, order, report)[0]
+    ) -> CrossValidated:
+        return _train(data, active, rank, report)[0]
 
     def fit(
-        self, space: Workspace, lead: float, final: bool, memory: None, seed: int, report: Reporter
+        self, data: Dataset, weight: float, final: bool, state: None, seed: int, report: Reporter
     ) -> list[Fitted]:
-        judged, models = _train(
-            space, space.everywhere(np.ones(len(space), bool), final), False, report
+        validated, models = _train(
+            data, data.everywhere(np.ones(len(data), bool), final), False, report
         )
-        return [Fitted(judged.prediction, models)]
+        return [Fitted(validated.prediction, models)]
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
@@ -52,30 +52,30 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
 
 
 def _train(
-    space: Workspace, live: np.ndarray, order: bool, report: Reporter
-) -> tuple[Judged, list[Model]]:
-    predictions, models, importance = [], [], np.zeros(live.shape)
-    for fit, items in enumerate(live):
-        report(fit / len(live), "Fitting linear models")
-        rows, own = space.training[fit], items[space.source]
-        inputs, targets = space.inputs.compress(own, axis=1), space.targets[rows]
-        share = space.weights[rows] / space.weights[rows].sum()
+    data: Dataset, active: np.ndarray, rank: bool, report: Reporter
+) -> tuple[CrossValidated, list[Model]]:
+    predictions, models, importance = [], [], np.zeros(active.shape)
+    for fit, features in enumerate(active):
+        report(fit / len(active), "Fitting linear models")
+        rows, own = data.training[fit], features[data.source]
+        inputs, targets = data.inputs.compress(own, axis=1), data.targets[rows]
+        share = data.weights[rows] / data.weights[rows].sum()
         centre, mean = share @ inputs[rows], share @ targets
         root = np.sqrt(share)[:, None]
         design, wanted = (inputs[rows] - centre) * root, (targets - mean) * root
         weights, left_out = ridge(design, wanted, share)
         bias = mean - centre @ weights
-        if space.classes:
+        if data.classes:
             mixing, offset = _discriminant(left_out / root, targets, share)
             weights, bias = weights @ mixing, (bias - mean) @ mixing + offset
         models.append(
-            {"learner": "linear", "weights": weights, "bias": bias, "classes": space.classes}
+            {"learner": "linear", "weights": weights, "bias": bias, "classes": data.classes}
         )
-        predictions.append(outputs(models[-1], inputs[space.held_rows[fit]]))
-        if order:
-            source = (np.cumsum(items) - 1)[space.source[own]]
-            importance[fit, items] = forward_gains(design, wanted, source)
-    return Judged(np.vstack(predictions), importance), models
+        predictions.append(outputs(models[-1], inputs[data.held_rows[fit]]))
+        if rank:
+            source = (np.cumsum(features) - 1)[data.source[own]]
+            importance[fit, features] = forward_gains(design, wanted, source)
+    return CrossValidated(np.vstack(predictions), importance), models
 
 
 def ridge(
@@ -135,26 +135,26 @@ def _discriminant(
 
 
 def forward_gains(design: np.ndarray, wanted: np.ndarray, source: np.ndarray) -> np.ndarray:
-    """The variance that each item explains as it enters, less what its inputs would by chance."""
-    n_rows, n_items = len(design), int(source[-1]) + 1
-    first = np.searchsorted(source, np.arange(n_items + 1))
+    """The variance that each feature explains as it enters, less what its inputs would by chance."""
+    n_rows, n_features = len(design), int(source[-1]) + 1
+    first = np.searchsorted(source, np.arange(n_features + 1))
     gram, link, left = design.T @ design, design.T @ wanted, np.square(wanted).sum()
     whole = gram.diagonal()
     # The small ridge keeps a copy, of which only rounding is left, from explaining anything.
     unused, widths = whole * (1 + 1e-6) + 1e-12, np.diff(first)
     taken = np.empty(gram.shape)
-    gains, waiting, count = np.zeros(n_items), np.ones(n_items, bool), 0
-    for _ in range(min(n_items, MOST_STEPS)):
+    gains, waiting, count = np.zeros(n_features), np.ones(n_features, bool), 0
+    for _ in range(min(n_features, MOST_STEPS)):
         offered = np.bincount(source, np.vecdot(link, link) / unused)
         chance = left / max(n_rows - count, 1)
-        # An item's worth is χ² with a degree for each input; this is its excess, in one degree.
+        # A feature's worth is χ² with a degree for each input; this is its excess, in one degree.
         excess = offered - chance * (widths + np.sqrt(2 * widths) - 1 - np.sqrt(2))
         gains[waiting] = excess[waiting]
-        item = int(np.where(waiting, excess, -np.inf).argmax())
-        if count + widths[item] > n_rows / 2:
+        feature = int(np.where(waiting, excess, -np.inf).argmax())
+        if count + widths[feature] > n_rows / 2:
             break
-        waiting[item] = False
-        for i in range(first[item], first[item + 1]):
+        waiting[feature] = False
+        for i in range(first[feature], first[feature + 1]):
             root = np.sqrt(unused[i])
             taken[count] = step = (gram[i] - taken[:count, i] @ taken[:count]) / root
             explained = link[i] / root

@@ -1,7 +1,7 @@
 """Gradient-boosted trees, from LightGBM.
 
-All folds grow their trees in step, and each stops at the number that suits the other folds'
-held-out rows. Items are ordered by the gain of their splits.
+All folds grow their trees in step, and each stops at the number that suits its tuning folds'
+held-out rows. Features are ordered by the gain of their splits.
 """
 
 from dataclasses import dataclass
@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from anidash.errors import InputError
+from anidash.learners.dataset import Dataset
+from anidash.learners.protocol import CrossValidated, Fitted, Model
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import share
-from anidash.selection.learners.protocol import Fitted, Judged, Model
-from anidash.selection.workspace import Workspace
 
 UNAVAILABLE = (
     "Boosted trees need LightGBM, which could not be loaded; on macOS run `brew install libomp`, "
@@ -32,6 +32,8 @@ COMMON = {
     "min_data_in_leaf": 4,
     "min_data_in_bin": 1,
     "min_data_per_group": 10,
+    # LightGBM never splits on a level with fewer rows than this.
+    "cat_smooth": 4,
     "lambda_l2": 2.0,
 }
 QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
@@ -43,6 +45,7 @@ TREE_ROWS = 4000
 IN_SAMPLE = 0.7
 """Roughly the share of the held-out noise that is left in a fitted model's training rows."""
 MOST_LOOKS = 16
+UNTUNED_LOOKS = 3
 PROGRESS = 0.012
 SLACK = 0.15
 """Growing ends at a look that gains under PROGRESS × the learning rate × the loss. SLACK of the
@@ -60,47 +63,46 @@ def library() -> ModuleType | None:
 
 @dataclass(frozen=True)
 class Trees:
-    def judge(
+    def cross_validate(
         self,
-        space: Workspace,
-        live: np.ndarray,
-        memory: int | None,
-        order: bool,
+        data: Dataset,
+        active: np.ndarray,
+        state: int | None,
+        rank: bool,
         seed: int,
         report: Reporter,
-    ) -> Judged:
-        settings = QUICK | {"num_leaves": _leaves(space), "max_bin": _bins(space, 63), "seed": seed}
-        if memory is not None and not order:
-            parts = _advance(_start(space, live, settings, report), memory, report)
-            return Judged(np.vstack(parts), np.zeros(live.shape), memory)
-        # One item less seldom halves the trees that are needed.
-        prediction, fits, rounds = _grow(space, live, settings, (memory or 0) // 2, report)
+    ) -> CrossValidated:
+        settings = QUICK | {"num_leaves": _leaves(data), "max_bin": _bins(data, 63), "seed": seed}
+        if state is not None and not rank:
+            parts = _advance(_start(data, active, settings, report), state, report)
+            return CrossValidated(np.vstack(parts), np.zeros(active.shape), state)
+        # One feature less seldom halves the trees that are needed.
+        prediction, fits, rounds = _grow(data, active, settings, (state or 0) // 2, report)
         # The gain of a logistic split is already in units of χ².
         noise = IN_SAMPLE * (
-            1 if space.classes else space.held.loss(prediction) / prediction.shape[1]
+            1 if data.classes else data.held.loss(prediction) / prediction.shape[1]
         )
         importance = [
-            fit.importance(count, noise, len(space))
-            for fit, count in zip(fits, rounds, strict=True)
+            fit.importance(count, noise, len(data)) for fit, count in zip(fits, rounds, strict=True)
         ]
-        return Judged(prediction, np.array(importance), int(np.median(rounds)))
+        return CrossValidated(prediction, np.array(importance), int(np.median(rounds)))
 
     def fit(
         self,
-        space: Workspace,
-        lead: float,
+        data: Dataset,
+        weight: float,
         final: bool,
-        memory: int | None,
+        state: int | None,
         seed: int,
         report: Reporter,
     ) -> list[Fitted]:
-        live, leaves = space.everywhere(np.ones(len(space), bool), final), _leaves(space)
+        active, leaves = data.everywhere(np.ones(len(data), bool), final), _leaves(data)
         # Shallow trees suit effects that add up, and random cuts suit smooth ones.
         shapes: list[dict[str, Any]] = [
             {"num_leaves": leaves // 2, "feature_fraction_bynode": 0.6, "learning_rate": 0.15},
             {
                 "num_leaves": 2 * leaves,
-                "extra_trees": len(space.inputs) < 1500,
+                "extra_trees": len(data.inputs) < 1500,
                 "feature_fraction_bynode": 0.6,
             },
         ]
@@ -108,7 +110,7 @@ class Trees:
         for index, shape in enumerate(shapes):
             part = report.part(index / len(shapes), (index + 1) / len(shapes))
             prediction, fits, rounds = _grow(
-                space, live, CAREFUL | shape | {"max_bin": _bins(space, 127), "seed": seed}, 0, part
+                data, active, CAREFUL | shape | {"max_bin": _bins(data, 127), "seed": seed}, 0, part
             )
             models = [fit.model(count) for fit, count in zip(fits, rounds, strict=True)]
             results.append(Fitted(prediction, models))
@@ -123,14 +125,14 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
     return _linked(np.column_stack(scores), model["classes"])
 
 
-def _leaves(space: Workspace) -> int:
+def _leaves(data: Dataset) -> int:
     """More rows can fill more leaves: 5 for 150 rows, 12 for 3,000."""
-    return int(np.clip(len(space.inputs) ** 0.3 + 1, 4, 24))
+    return int(np.clip(len(data.inputs) ** 0.3 + 1, 4, 24))
 
 
-def _bins(space: Workspace, most: int) -> int:
+def _bins(data: Dataset, most: int) -> int:
     """Cuts closer than a few rows apart cost time and tell nothing."""
-    return int(np.clip(len(space.inputs) // 6, 15, most))
+    return int(np.clip(len(data.inputs) // 6, 15, most))
 
 
 def _required() -> ModuleType:
@@ -170,24 +172,24 @@ def _linked(scores: np.ndarray, classes: bool) -> np.ndarray:
 
 
 class _Binned:
-    """Some items, binned once for all the fits that read them. Bins ignore the target."""
+    """Some features, binned once for all the fits that read them. Bins ignore the target."""
 
-    def __init__(self, space: Workspace, items: np.ndarray, settings: dict[str, Any]) -> None:
-        goes_on = space.is_level & (np.diff(space.column, prepend=-1) == 0)
+    def __init__(self, data: Dataset, features: np.ndarray, settings: dict[str, Any]) -> None:
+        goes_on = data.is_level & (np.diff(data.column, prepend=-1) == 0)
         self.starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
-        own = items[space.source[self.starts[:-1]]]
+        own = features[data.source[self.starts[:-1]]]
         first, widths = self.starts[:-1][own], np.diff(self.starts)[own]
         self.table, self.source = (
-            _features(space.inputs, first, first + widths),
-            space.source[first],
+            _features(data.inputs, first, first + widths),
+            data.source[first],
         )
         # The best of many cuts gains more by luck, and the best of a category's subsets most.
-        cuts = np.log(np.clip(space.distinct[first], 2, 63) / 2)
+        cuts = np.log(np.clip(data.distinct[first], 2, 63) / 2)
         self.luck = np.where(widths > 1, widths / 2, cuts) + 1
-        labels, count = space.targets.T, space.targets.shape[1]
+        labels, count = data.targets.T, data.targets.shape[1]
         self.settings = COMMON | settings
-        if space.classes:
-            labels = space.targets.argmax(axis=1)[None]
+        if data.classes:
+            labels = data.targets.argmax(axis=1)[None]
             many = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}
             self.settings |= {"lambda_l2": 0.5} | (many if count > 2 else {"objective": "binary"})
         self.datasets = [
@@ -195,7 +197,7 @@ class _Binned:
             .Dataset(
                 self.table,
                 np.ascontiguousarray(label, np.float32),
-                weight=space.weights if np.ptp(space.weights) else None,
+                weight=data.weights if np.ptp(data.weights) else None,
                 categorical_feature=np.flatnonzero(widths > 1).tolist(),
                 params=self.settings,
             )
@@ -207,10 +209,10 @@ class _Binned:
 class _Fit:
     """One fit's boosters: one for each numeric target, or one for all classes."""
 
-    def __init__(self, space: Workspace, fit: int, binned: _Binned) -> None:
-        rows, settings = np.flatnonzero(space.training[fit]).tolist(), binned.settings
-        self.classes, self.binned = space.classes, binned
-        self.held = binned.table[space.held_rows[fit]]
+    def __init__(self, data: Dataset, fit: int, binned: _Binned) -> None:
+        rows, settings = np.flatnonzero(data.training[fit]).tolist(), binned.settings
+        self.classes, self.binned = data.classes, binned
+        self.held = binned.table[data.held_rows[fit]]
         self.scores: np.ndarray | float = 0.0
         if len(rows) > TREE_ROWS:
             settings = settings | {"bagging_fraction": TREE_ROWS / len(rows), "bagging_freq": 1}
@@ -234,14 +236,14 @@ class _Fit:
         self.scores = self.scores + np.column_stack(added)
         return _linked(self.scores, self.classes)
 
-    def importance(self, rounds: int, noise: float, n_items: int) -> np.ndarray:
-        """The gain of each item's splits, less what as many would gain on ``noise`` alone."""
+    def importance(self, rounds: int, noise: float, n_features: int) -> np.ndarray:
+        """The gain of each feature's splits, less what as many would gain on ``noise`` alone."""
         gains, splits = (
             sum(booster.feature_importance(kind, rounds) for booster in self.boosters)
             for kind in ("gain", "split")
         )
         earned = np.maximum(gains - noise * self.binned.luck * splits, gains / 10)
-        return np.bincount(self.binned.source, earned, n_items)
+        return np.bincount(self.binned.source, earned, n_features)
 
     def model(self, rounds: int) -> Model:
         texts = [booster.model_to_string(rounds) for booster in self.boosters]
@@ -254,12 +256,12 @@ class _Fit:
 
 
 def _start(
-    space: Workspace, live: np.ndarray, settings: dict[str, Any], report: Reporter
+    data: Dataset, active: np.ndarray, settings: dict[str, Any], report: Reporter
 ) -> list[_Fit]:
     report(0, MESSAGE)
-    sets = {items.tobytes(): partial(_Binned, space, items, settings) for items in live}
+    sets = {features.tobytes(): partial(_Binned, data, features, settings) for features in active}
     binned = dict(zip(sets, share(list(sets.values())), strict=True))
-    return [_Fit(space, fit, binned[items.tobytes()]) for fit, items in enumerate(live)]
+    return [_Fit(data, fit, binned[features.tobytes()]) for fit, features in enumerate(active)]
 
 
 def _advance(fits: list[_Fit], rounds: int, report: Reporter) -> list[np.ndarray]:
@@ -272,10 +274,10 @@ def _advance(fits: list[_Fit], rounds: int, report: Reporter) -> list[np.ndarray
 
 
 def _grow(
-    space: Workspace, live: np.ndarray, settings: dict[str, Any], fewest: int, report: Reporter
+    data: Dataset, active: np.ndarray, settings: dict[str, Any], fewest: int, report: Reporter
 ) -> tuple[np.ndarray, list[_Fit], list[int]]:
     """Held-out predictions, and each fit with its rounds, of which there are ``fewest`` or more."""
-    fits, held, n_folds = _start(space, live, settings, report), space.held, len(space.folds)
+    fits, held, n_folds = _start(data, active, settings, report), data.held, len(data.folds)
     step, slack = round(SPAN / settings["learning_rate"]), SLACK * held.loss(held.constant)
     losses: list[np.ndarray] = []
     predictions, rounds, lowest = [], [0], np.inf
@@ -289,7 +291,10 @@ def _grow(
         if loss >= (1 - PROGRESS * settings["learning_rate"]) * lowest:
             break
         lowest = loss
-    best = space.advice(np.column_stack(losses)).argmin(axis=1)[: len(live)]
+    best = data.tuning_totals(np.column_stack(losses)).argmin(axis=1)
+    # The first fold in time order has no tuning folds.
+    best[~data.tuning_folds.any(axis=1)] = min(UNTUNED_LOOKS, len(losses)) - 1
+    best = best[: len(active)]
     for more in np.diff(rounds)[: best[-1] + 1].tolist():
         _advance(fits[n_folds:], more, report.part(1, 1))
     chosen = [predictions[best[fold]][held.fold == fold] for fold in range(n_folds)]

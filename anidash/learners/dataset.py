@@ -1,0 +1,204 @@
+"""The encoded table that the learners read, with its folds.
+
+The unit of choice is a *feature*: a column, or a bundle of columns that are measured together. It
+is encoded as one or more *inputs*.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from anidash.data.cells import to_numbers
+from anidash.data.limits import FEWEST_UNITS
+from anidash.data.problem import Problem
+from anidash.data.target import Target
+from anidash.errors import InputError
+from anidash.validation.folds import Folds, make_folds, sample_rows
+from anidash.validation.scores import HeldOut
+
+FOLDS = 5
+LONG_TABLE = 8000
+"""With more rows three folds do, in half the time: a few rows less hardly weaken a model."""
+SHORT_TABLE = 600
+"""With fewer rows the cross-validation is repeated, because one split's luck moves the answer."""
+MOST_ROWS = 20_000
+MOST_CELLS = 10_000_000
+"""A larger table is sampled. In such a sample a loss is already known to within a percent."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    inputs: np.ndarray
+    """(row, input), float32. The inputs of a feature are neighbours."""
+    source: np.ndarray
+    """(input,): its feature, ascending from 0."""
+    column: np.ndarray
+    """(input,): where its column is in X."""
+    is_level: np.ndarray
+    """(input,): whether it marks a level of a category."""
+    distinct: np.ndarray
+    """(input,): how many values its column takes."""
+    targets: np.ndarray
+    weights: np.ndarray
+    sampling_weights: np.ndarray
+    """(row,): the part of ``weights`` that undoes the sampling of a long table."""
+    rows: np.ndarray
+    """(row,): where it is in the problem."""
+    units: np.ndarray
+    """(row,): a code shared by rows that may be correlated."""
+    frame: pd.DataFrame
+    """These rows of X, as they were given."""
+    truth: np.ndarray
+    """These rows of y, as they were given: labels, or numbers in their own units."""
+    target: Target
+    folds: Folds
+    held: HeldOut
+
+    def __len__(self) -> int:
+        return int(self.source[-1]) + 1
+
+    @property
+    def classes(self) -> bool:
+        return self.target.classes is not None
+
+    @cached_property
+    def training(self) -> np.ndarray:
+        """(fit, row): each fold's training rows, and last all rows, for the final model."""
+        return np.vstack([self.folds.training, np.ones(len(self.inputs), bool)])
+
+    @cached_property
+    def held_rows(self) -> list[np.ndarray]:
+        """For each fit, the rows that it is tested on; the last has none."""
+        return [*map(np.flatnonzero, self.folds.held_out), np.empty(0, int)]
+
+    @cached_property
+    def tuning_folds(self) -> np.ndarray:
+        """(fit, fold): whose out-of-fold losses may tune a fit.
+
+        They are the other folds of its repeat, or in time order the earlier ones.
+        """
+        repeat = self.folds.deal
+        others = (repeat[:, None] == repeat) & ~np.eye(len(repeat), dtype=bool)
+        if self.held.time_ordered:
+            others = np.tril(others)
+        return np.vstack([others, np.ones(len(repeat))])
+
+    def tuning_totals(self, losses: np.ndarray) -> np.ndarray:
+        """From (held-out row, ...) ``losses``, the (fit, ...) totals that may tune each fit."""
+        return np.tensordot(self.tuning_folds[:, self.held.fold] * self.held.weights, losses, 1)
+
+    def everywhere(self, features: np.ndarray, final: bool = False) -> np.ndarray:
+        """One mask of features for every fold and, if ``final``, for the fit on all rows."""
+        return np.tile(features, (len(self.folds) + final, 1))
+
+    def positions(self, features: np.ndarray) -> np.ndarray:
+        """Where the columns of a mask of features are in X, in the order of the inputs."""
+        return pd.unique(self.column[features[self.source]])
+
+    def narrowed(self, features: np.ndarray) -> "Dataset":
+        """Only the features in this mask."""
+        own = features[self.source]
+        return replace(
+            self,
+            inputs=self.inputs.compress(own, axis=1),
+            source=(np.cumsum(features) - 1)[self.source[own]],
+            column=self.column[own],
+            is_level=self.is_level[own],
+            distinct=self.distinct[own],
+        )
+
+
+def widened(values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """From a last axis over the features in the mask ``used`` to one over all, with 0 elsewhere."""
+    result = np.zeros((*values.shape[:-1], len(used)))
+    result[..., used] = values
+    return result
+
+
+def make_dataset(
+    problem: Problem,
+    features: Sequence[Sequence[int]],
+    units: np.ndarray,
+    time_ordered: bool,
+    rng: np.random.Generator,
+) -> Dataset:
+    """``features`` lists the positions in X of each feature's encoded columns."""
+    width = problem.inputs.shape[1] + problem.target.values.shape[1]
+    limit = min(MOST_ROWS, max(MOST_CELLS // width, 2000))
+    # A rare class is what the columns are wanted for, so it keeps up to a tenth of the sample.
+    sample, rows = sample_rows(problem, limit, rng, limit // 10)
+    units = np.unique(units[rows], return_inverse=True)[1]
+    if (n_units := units.max() + 1) < FEWEST_UNITS:
+        raise InputError(
+            f"There are only {n_units} groups, too few to validate a selection on; "
+            f"give at least {FEWEST_UNITS}, and better 20."
+        )
+    repeats = 2 if n_units < SHORT_TABLE and len(rows) < 5 * SHORT_TABLE else 1
+    n_folds = FOLDS if len(rows) <= LONG_TABLE else 3
+    strata = _stratified_orders(problem, sample.inputs, sample.targets, n_folds, repeats)
+    folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, deals=repeats)
+
+    first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
+    own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in one]) for one in features]
+    taken = np.concatenate(own)
+    column = problem.encoder.source[taken]
+    return Dataset(
+        inputs=sample.inputs.take(taken, axis=1),
+        source=np.repeat(np.arange(len(own)), list(map(len, own))),
+        column=column,
+        is_level=np.equal(problem.encoder.kinds, "category")[column],
+        distinct=problem.encoder.distinct[column],
+        targets=sample.targets,
+        weights=sample.weights,
+        sampling_weights=sample.weights / problem.weights[rows],
+        rows=rows,
+        units=units,
+        frame=problem.frame if len(rows) == len(problem.frame) else problem.frame.iloc[rows],
+        truth=_truth(problem, rows),
+        target=problem.target,
+        folds=folds,
+        held=HeldOut.of(folds, sample.targets, sample.weights, units, time_ordered),
+    )
+
+
+def _truth(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    target = problem.target
+    if target.classes is not None:
+        return target.decode(target.values[rows])
+    numbers = np.column_stack([to_numbers(column) for _, column in problem.y.iloc[rows].items()])
+    return numbers[:, 0] if target.is_vector else numbers
+
+
+def _stratified_orders(
+    problem: Problem, inputs: np.ndarray, targets: np.ndarray, n_folds: int, repeats: int
+) -> np.ndarray:
+    """For each repeat, the order in which the rows go round the folds.
+
+    They are stratified by class, or by size of target, and then sorted along one direction of the
+    inputs. Each fold gets its share of the largest targets, which would otherwise rule its loss,
+    and the same rows get the same folds under any seed.
+    """
+    by_size = (rankdata(targets[:, 0], "min") - 1) // n_folds
+    strata = by_size if problem.target.classes is None else targets.argmax(axis=1)
+    place = np.zeros(len(problem.names), int)
+    place[order_by_content(problem)] = np.arange(len(np.unique(problem.encoder.source)))
+    order = np.argsort(place[problem.encoder.source], kind="stable")
+    directions = np.random.default_rng(0).standard_normal((repeats, len(order), 1), np.float32)
+    along = inputs.take(order, axis=1) @ directions
+    rounds, seats = np.divmod([np.lexsort((own[:, 0], strata)).argsort() for own in along], n_folds)
+    # Each round starts at the next fold, or one fold would get every round's lowest row.
+    return rounds * n_folds + (seats + rounds) % n_folds
+
+
+def order_by_content(problem: Problem) -> np.ndarray:
+    """Positions of the encoded columns, in an order that ignores the order they came in."""
+    inputs, source = problem.inputs[:2000], problem.encoder.source
+    probe = np.random.default_rng(0).standard_normal((len(inputs), 1))
+    # Not a matrix product, whose rounding depends on a column's place.
+    marks = np.bincount(source, (inputs * probe).sum(axis=0))
+    used = np.unique(source)
+    return used[np.lexsort((np.array([str(problem.names[j]) for j in used]), marks[used].round(3)))]

@@ -1,0 +1,107 @@
+"""Stacking: several learners cross-validated on one set, blended by non-negative least squares."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.optimize import nnls
+
+from anidash.learners.dataset import Dataset
+from anidash.learners.protocol import CrossValidated, Learner
+from anidash.parallel.progress import Reporter
+from anidash.parallel.threads import run_in_threads
+
+PRIOR_ROWS = 8
+"""Weights are shrunk towards even ones, as if by this many rows with independent errors."""
+LEAST_WEIGHT = 0.1
+"""A smaller weight gains too little to pay for carrying another model."""
+NETWORK_INPUTS = 300
+NETWORK_FEATURES = 20
+"""Past both, a step of the networks costs more than all the other learners' work, for little."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    parts: dict[str, CrossValidated]
+    weights: np.ndarray
+    """(fit, part). A fold's weights come from its tuning folds."""
+    prediction: np.ndarray
+
+    def weight(self, name: str) -> float:
+        return dict(zip(self.parts, self.weights[-1].tolist(), strict=True)).get(name, 0.0)
+
+
+def cross_validate(
+    data: Dataset,
+    active: np.ndarray,
+    learners: Mapping[str, Learner],
+    warm_start: Mapping[str, CrossValidated],
+    *,
+    rank: bool,
+    seed: int,
+    n_jobs: int | None,
+    report: Reporter,
+) -> Blend:
+    """Cross-validate each learner on the (fold, feature) mask ``active``, and stack them."""
+    states = {name: part.state for name, part in warm_start.items()}
+    tasks = [
+        partial(learner.cross_validate, data, active, states.get(name), rank, seed)
+        for name, learner in learners.items()
+    ]
+    parts = dict(zip(learners, run_in_threads(tasks, n_jobs, report), strict=True))
+    return Blend(parts, *stack(data, [part.prediction for part in parts.values()]))
+
+
+def affordable(data: Dataset, active: np.ndarray, names: Iterable[str]) -> list[str]:
+    """These learners, less the networks on a very wide set if any other learner is left."""
+    names, n_inputs = list(names), np.any(active, axis=0)[data.source].sum()
+    wide = n_inputs > NETWORK_INPUTS and active[0].sum() > NETWORK_FEATURES
+    return [name for name in names if not wide or name != "ani"] or names
+
+
+def useful(data: Dataset, blend: Blend, least_gain: float) -> list[str]:
+    """The learners that lower the blend's loss by ``least_gain`` of it for each unit of work."""
+    n_outputs = data.targets.shape[1]
+    # Boosting grows a tree for each class.
+    work = {"trees": n_outputs if n_outputs > 2 else 1, "linear": 0.1}
+    names, loss = list(blend.parts), data.held.loss(blend.prediction)
+    for name in sorted(names, key=lambda name: blend.weight(name) / work.get(name, 1)):
+        others = [blend.parts[other].prediction for other in names if other != name]
+        allowed = (1 + least_gain * work.get(name, 1)) * loss
+        if others and data.held.loss(stack(data, others)[1]) <= allowed:
+            names.remove(name)
+    return names
+
+
+def stack(
+    data: Dataset, predictions: Sequence[np.ndarray], penalties: Sequence[float] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (fit, part) weights, and the out-of-fold predictions blended by them.
+
+    ``penalties`` are added to the parts' losses, as errors that no other part shares.
+    """
+    held, stacked = data.held, np.stack(predictions, axis=1).astype(np.float32)
+    if len(predictions) == 1:
+        return np.ones((len(data.training), 1)), stacked[:, 0]
+    residuals = stacked - held.targets[:, None]
+    products = np.einsum("npk,nqk->npq", residuals, residuals)
+    if penalties is not None:
+        products = products + np.diag(penalties)
+    shrinkage = PRIOR_ROWS / (held.units.max() + 1)
+    weights = np.array([best_weights(own, shrinkage) for own in data.tuning_totals(products)])
+    return weights, np.einsum("np,npk->nk", weights[held.fold].astype(np.float32), stacked)
+
+
+def best_weights(products: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Weights w ≥ 0, with sum 1, that minimise wᵀ(P + shrinkage · diag P)w.
+
+    P holds the products of the parts' residuals.
+    """
+    own = products.diagonal()
+    padded = products + np.diag(shrinkage * own + 1e-9 * own.max() + 1e-30)
+    root = np.linalg.cholesky(padded / padded.diagonal().min())
+    # On the simplex, the minimum of wᵀPw lies in the direction of that of wᵀPw − 2Σw over w ≥ 0.
+    weights = nnls(root.T, np.linalg.solve(root, np.ones(len(own))))[0]
+    weights *= weights >= LEAST_WEIGHT * weights.sum()
+    return weights / weights.sum()

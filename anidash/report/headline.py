@@ -1,0 +1,275 @@
+"""The summary of a selection, a sentence at a time."""
+
+import math
+
+from anidash.phrases import amount, counted, listing, price
+from anidash.results.measure import measure_of, qualified
+from anidash.results.selection import CurvePoint, Metrics, Selection
+from anidash.validation.plan import describe_held_out
+
+NEARLY_ALL = 0.95
+"""A smaller set is offered if it has this share of the kept columns' gain over the baseline..."""
+SLIGHTLY_MORE = 1.3
+"""...and at most this multiple of their loss, which is 14% more RMSE."""
+MOST_TARGETS = 6
+
+
+def headline(selection: Selection, verb: str = "Keep") -> list[str]:
+    """The decision with its error first, and then a line for each other thing to know."""
+    if selection.recorded:
+        return [selection.recorded.summary]
+    lines = [
+        f"{_decision(selection, verb)} {_performance(selection)}",
+        _over_limits(selection),
+        _goal(selection),
+        _suspects(selection),
+        _undecided(selection),
+        _other_figures(selection),
+        _each_target(selection),
+        _held_out(selection),
+        _smaller_set(selection),
+    ]
+    return [line for line in lines if line]
+
+
+def target_name(selection: Selection) -> str:
+    """What is predicted, as part of a sentence."""
+    if len(selection.targets) > 1:
+        return "the targets"
+    name = str(selection.targets[0].name) if selection.targets else "target"
+    return "the target" if name == "target" else name
+
+
+def error_rate_leads(selection: Selection) -> bool:
+    """Whether the error rate tells the model from the baseline, as it cannot with a rare class."""
+    if selection.loss_name != "brier":
+        return False
+    return selection.metrics.error.high < selection.baseline.error.value
+
+
+def smaller_set(selection: Selection) -> CurvePoint | None:
+    """The smallest set on the curve that has half of the kept columns and is nearly as good."""
+    n_kept, loss = len(selection.kept), selection.metrics.loss.value
+    if selection.revised or selection.min_score is not None or not selection.signal:
+        return None
+    given_up = (1 - NEARLY_ALL) * (selection.baseline.loss.value - loss)
+    most = min(loss + given_up, SLIGHTLY_MORE * loss)
+    close = [
+        point
+        for point in selection.curve
+        if 0 < len(point.columns) <= min(n_kept / 2, n_kept - 3)
+        and point.metrics.loss.value <= most
+    ]
+    return min(close, key=lambda point: len(point.columns), default=None)
+
+
+def _decision(selection: Selection, verb: str) -> str:
+    n_kept, columns = len(selection.kept), counted(len(selection.columns), "column")
+    nothing = f"Nothing was found to predict {target_name(selection)} better than guessing."
+    if not n_kept and not selection.signal and selection.named("undecided"):
+        return nothing
+    if not n_kept:
+        decision = f"{verb} none of the {columns}."
+    elif selection.cost is None or selection.full_cost is None:
+        decision = f"{verb} {n_kept:,} of {columns}."
+    else:
+        cost = f"{price(selection.cost)} of {price(selection.full_cost)}"
+        decision = f"{verb} {n_kept:,} of {columns}, at a cost of {cost}."
+    return decision if selection.signal else f"{nothing} {decision}"
+
+
+def _performance(selection: Selection) -> str:
+    measure = measure_of(selection)
+    if not selection.kept:
+        return f"The {measure.name} of guessing is {measure.text(selection.baseline)}."
+    if math.isnan(measure.of(selection.metrics).value):
+        return "No model has been trained on this set yet."
+    target = target_name(selection)
+    if target.startswith("the target"):
+        target = target.capitalize()
+    subject = f"{target} {'are' if len(selection.targets) > 1 else 'is'} then predicted"
+    figure, against = measure.text(selection.metrics), _against(selection)
+    if error_rate_leads(selection):
+        rate, others = _rate(selection.metrics), _against(selection, rates=True)
+        if selection.class_weight or selection.weighted:
+            name = qualified("error", selection)
+            return f"{subject} with a {name} of {rate}, {others}."
+        return f"{subject} wrongly in {rate} of rows, {others}."
+    if measure.source == "root":
+        return f"{subject} with a typical error of {figure} ({measure.name}), {against}."
+    return f"{subject} with {_a(measure.name)} of {figure} ({measure.direction}), {against}."
+
+
+def _against(selection: Selection, rates: bool = False) -> str:
+    text = _rate if rates else measure_of(selection).text
+    guessing = f"{text(selection.baseline)} by guessing"
+    if len(selection.kept) == len(selection.columns) or math.isnan(selection.full.error.value):
+        return f"against {guessing}"
+    return f"against {text(selection.full)} with all of them and {guessing}"
+
+
+def _rate(metrics: Metrics) -> str:
+    return f"{metrics.error.value:.1%}"
+
+
+def _a(name: str) -> str:
+    """With its article. Initials are read letter by letter."""
+    vowel_sound = name[0] in "aeiou" or (name[0] in "AEFHILMNORSX" and not name[1:2].islower())
+    return f"{'an' if vowel_sound else 'a'} {name}"
+
+
+def _figure(selection: Selection, metrics: Metrics) -> str:
+    """Another set's result, in the terms of the headline."""
+    measure = measure_of(selection)
+    figure = f"{_a(measure.name)} of {measure.text(metrics)}"
+    if error_rate_leads(selection):
+        return f"{_a(qualified('error rate', selection))} of {_rate(metrics)} and {figure}"
+    return figure
+
+
+def _over_limits(selection: Selection) -> str:
+    over, cost, budget = [], selection.cost, selection.budget
+    if cost is not None and budget is not None and cost > budget * (1 + 1e-9):
+        over.append(f"the budget of {price(budget)}")
+    if selection.max_features is not None and len(selection.kept) > selection.max_features:
+        over.append(f"the limit of {counted(selection.max_features, 'column')}")
+    return f"This is over {' and '.join(over)}." if over else ""
+
+
+def _goal(selection: Selection) -> str:
+    goal, reached = selection.min_score, selection.worst_score
+    if goal is None or math.isnan(reached):
+        return ""
+    measure, met = measure_of(selection), reached >= goal
+    if selection.scoring is not None:
+        name = measure.name
+    else:
+        name = qualified("accuracy" if selection.task == "classification" else "R²", selection)
+    if measure.source == "negated":
+        goal, reached = -goal, -reached
+    # Enough digits that a near miss does not read as the goal itself.
+    digits = next((n for n in range(3, 7) if amount(goal, n) != amount(reached, n)), 3)
+    wanted, got = f"{_a(name)} of {amount(goal, digits)}", amount(reached, digits)
+    if selection.scoring is None and len(selection.targets) > 1:
+        wanted, got = f"{wanted} for every target", f"{got} for the worst"
+    if met:
+        return f"The goal, {wanted}, is reached: this set gives {got}."
+    if selection.revised:
+        return f"The goal, {wanted}, is not reached: this set gives {got}."
+    return f"The goal, {wanted}, was not reached by any set that was tried: this one gives {got}."
+
+
+def _suspects(selection: Selection) -> str:
+    names = [own.name for own in selection.ranked if own.suspect and own.verdict == "keep"]
+    if not names:
+        return ""
+    gives, it = ("gives", "it") if len(names) == 1 else ("each give", "them")
+    warning = (
+        f"{listing(names, most=3)} {gives} {target_name(selection)} away almost alone, so check "
+        f"that you would know {it} in time to predict."
+    )
+    if selection.without_suspects is None:
+        return warning
+    return f"{warning} Without {it}, expect {_figure(selection, selection.without_suspects)}."
+
+
+def _undecided(selection: Selection) -> str:
+    reasons = [column.reason for column in selection.columns if column.verdict == "undecided"]
+    behind = reasons.count("behind_suspect")
+    sentences = []
+    if behind:
+        sentences.append(f"{counted(behind, 'undecided column')} would then be needed.")
+    if unsure := len(reasons) - behind:
+        rows = "The rows" if selection.n_rows is None else f"The {selection.n_rows:,} rows"
+        columns = counted(unsure, "other column" if selection.kept else "column")
+        matter, them = ("matters", "it") if unsure == 1 else ("matter", "them")
+        advice = "Try more rows"
+        if selection.rows_needed is not None:
+            advice = f"About {amount(selection.rows_needed, digits=2)} rows would tell"
+        sentences.append(
+            f"{rows} cannot tell whether {columns} {matter}, so do not stop measuring {them} yet. "
+            f"{advice}."
+        )
+    return " ".join(sentences)
+
+
+def _other_figures(selection: Selection) -> str:
+    metrics, measure = selection.metrics, measure_of(selection)
+    if not selection.kept or math.isnan(metrics.error.value):
+        return ""
+    figures = [f"{name} {value}" for name, value in other_figures(selection)]
+    listed = f"{_capital(', '.join(figures))}." if figures else ""
+    if error_rate_leads(selection):
+        decided = f"The {measure.name}, which decided, is {measure.text(metrics)}"
+        return f"{decided}, {_against(selection)}. {listed}".strip()
+    if selection.loss_name == "brier":
+        name, guess = qualified("error rate", selection), _rate(selection.baseline)
+        blind = f"The {name}, {_rate(metrics)}, does not tell it from guessing ({guess})."
+        return f"{listed} {blind}".strip()
+    return listed
+
+
+def other_figures(selection: Selection) -> list[tuple[str, str]]:
+    """(name, value) for the figures that did not decide, but that readers look for."""
+    metrics, figures = selection.metrics, []
+    others = {name: value for name, value in metrics.others.items() if math.isfinite(value)}
+    if selection.task == "classification":
+        if selection.scoring is not None:
+            figures.append((qualified("error rate", selection), _rate(metrics)))
+        if "auc" in others and selection.scoring != "roc_auc":
+            figures.append(("AUC", f"{others['auc']:.3f}"))
+        if "balanced_accuracy" in others and selection.scoring != "balanced_accuracy":
+            figures.append(("balanced accuracy", f"{others['balanced_accuracy']:.1%}"))
+    elif len(selection.targets) == 1:
+        rmse = math.sqrt(metrics.error.value)
+        if selection.scoring not in (None, "neg_root_mean_squared_error"):
+            figures.append((qualified("RMSE", selection), amount(rmse)))
+        if selection.log_target and rmse < math.log(1e12):
+            figures.append(("a typical miss is by a factor of", amount(math.exp(rmse))))
+        if "mae" in others and selection.scoring != "neg_mean_absolute_error":
+            figures.append((qualified("MAE", selection), amount(others["mae"])))
+        if "r2" in others and selection.scoring != "r2":
+            figures.append((qualified("R²", selection), score_text(others["r2"])))
+    return figures
+
+
+def score_text(score: float) -> str:
+    return f"{score:.3f}".replace("-", "−")
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _each_target(selection: Selection) -> str:
+    targets = selection.targets
+    if len(targets) < 2 or not selection.kept or math.isnan(targets[0].error):
+        return ""
+    lead, name = "For each target", qualified("RMSE", selection)
+    if len(targets) > MOST_TARGETS:
+        lead = f"For the worst {MOST_TARGETS} of {len(targets):,} targets"
+        targets = tuple(sorted(targets, key=lambda target: target.score)[:MOST_TARGETS])
+    figures = "; ".join(
+        f"{target.name}, {name} {amount(math.sqrt(target.error))} and R² {score_text(target.score)}"
+        for target in targets
+    )
+    return f"{lead}: {figures}."
+
+
+def _held_out(selection: Selection) -> str:
+    held_out = describe_held_out(selection.validation, selection.validation_column)
+    return f"Each model was {held_out}."
+
+
+def _smaller_set(selection: Selection) -> str:
+    point = smaller_set(selection)
+    if point is None:
+        return ""
+    size = len(point.columns)
+    if set(point.columns) == set(selection.kept[:size]):
+        which = "The first column alone" if size == 1 else f"The first {size:,} columns alone"
+        verb = "is" if size == 1 else "are"
+    else:
+        which, verb = f"A set of {counted(size, 'column')} ({listing(point.columns)})", "is"
+    cost = f", at a cost of {price(point.cost)}" if math.isfinite(point.cost) else ""
+    return f"{which} {verb} nearly as good, with {_figure(selection, point.metrics)}{cost}."

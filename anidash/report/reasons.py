@@ -1,0 +1,182 @@
+"""Why a column has its verdict: a sentence from its reason code, which agrees with its numbers."""
+
+import math
+
+from anidash.phrases import counted, price, quoted
+from anidash.report.headline import target_name
+from anidash.results.measure import measure_of
+from anidash.results.selection import Column, Difference, Estimate, Selection
+from anidash.results.steps import gains_by_column, span, step_of
+
+LEFT_OUT = "left out by you"
+COVERED = 0.5
+"""The share of a column's variation from which the kept column that predicts it is named."""
+
+FIXED = {
+    "constant": "It has the same value in every row.",
+    "identifier": "It names rows rather than measuring them.",
+    "subject": "It says whose rows these are, so it was used to hold them out together.",
+    "not_chosen": "It is not in the set that you chose.",
+    "leak": "It seems to be known only once the target is, so no model saw it.",
+    "left_out": "You left it out.",
+    "behind_suspect": "It would be kept if the suspected leak were left out.",
+    "signal_unknown": "There is not enough data to tell whether it matters.",
+    "beyond_goal": "The goal is reached without it.",
+    "too_dear": "A cheaper set without it does about as well.",
+    "recorded": "",
+}
+
+
+def shown_verdict(column: Column) -> str:
+    """The verdict for a reader, who must not take their own choice for a finding."""
+    return LEFT_OUT if column.reason == "left_out" else column.verdict
+
+
+class Reasons:
+    """The sentences about one selection's columns."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.measure = selection, measure_of(selection)
+        self.gains, self.target = gains_by_column(selection), target_name(selection)
+        self.first = next(iter(self.gains), None)
+
+    def note(self, column: Column) -> str:
+        """`why`, and the figures behind it."""
+        return " ".join([self.why(column), *self._figures(column)]).strip()
+
+    def why(self, column: Column) -> str:
+        """The reason alone, for a table that has the figures in columns of their own."""
+        sentences = []
+        if column.suspect:
+            sentences.append(f"It gives {self.target} away almost alone: check that it is no leak.")
+        if column.verdict == "keep":
+            sentences += self._kept(column)
+        else:
+            sentences += self._not_kept(column)
+        if column.bundle is not None and column.verdict != "set aside":
+            sentences.append(f"This is for the whole bundle {quoted(column.bundle)}.")
+        return " ".join(filter(None, sentences))
+
+    def _kept(self, column: Column) -> list[str]:
+        if column.kind in ("constant", "identifier"):
+            return ["You kept it, but the model does not use it.", FIXED[column.kind]]
+        leads = {
+            "forced": "You kept it.",
+            "best_within_limits": f"It is in the best set found within {self._limits()}.",
+            "cheapest": "It is in the cheapest set found that predicts about as well as the best.",
+            "reaches_goal": "It is in the smallest set found that reaches the goal.",
+        }
+        worth = self._worth(column)
+        if column.reason in leads:
+            return [leads[column.reason], worth]
+        if column.reason == "improves":
+            return [worth or "Adding it improved the set during the search."]
+        return [worth or self._unproven(column)]
+
+    def _worth(self, column: Column) -> str:
+        """What the intervals show a kept column to be worth, if anything."""
+        gain, change = self._rise(column.gain), self._rise(column.change)
+        if change.low > 0:
+            return "The other kept columns predict worse without it."
+        if not gain.low > 0:
+            return ""
+        if column.name == self.first:
+            adds = f"It predicts {self.target} on its own"
+        elif column.gain_shared_by > 1:
+            others = counted(column.gain_shared_by - 1, "other")
+            adds = f"Together with {others}, it adds to the columns ranked above"
+        else:
+            adds = "It adds to the columns ranked above it"
+        if column.change is None:
+            return f"{adds}."
+        if column.change.loss.high <= self.selection.margin or change.high < 0:
+            return f"{adds}, though the rest cover for it if only this one goes."
+        return f"{adds}; the rest may cover for it if only this one goes."
+
+    def _unproven(self, column: Column) -> str:
+        tested = "no smaller set along the ranking was shown to do as well"
+        if column.change is None:
+            return f"Kept because {tested}."
+        if self._rise(column.change).high < 0:
+            return f"The rest did better without this one alone, but {tested}."
+        if column.change.loss.high <= self.selection.margin:
+            return f"Little is lost if only this one goes, but {tested}."
+        return "Kept to be safe: there is not enough data to tell whether it can go."
+
+    def _not_kept(self, column: Column) -> list[str]:
+        reason, helps = column.reason, self._rise(column.change).high < 0
+        if reason == "swap_holds":
+            return [f"It can take the place of {quoted(column.partner)}."]
+        if reason == "duplicate":
+            twin = "another column" if column.closest is None else quoted(column.closest)
+            return [f"It repeats {twin}."]
+        if reason == "low_power":
+            return [self._could_add(column, helps)]
+        if reason == "no_signal":
+            return [f"No model predicted {self.target} better than guessing with it."]
+        if reason == "over_limit":
+            lead = f"The best set found within {self._limits()} is without it."
+        elif reason in FIXED:
+            lead = FIXED[reason]
+        elif helps:
+            return [self._small_help(column)]
+        elif reason == "no_evidence":
+            return [f"No link with {self.target} was found, alone or beside the kept columns."]
+        elif column.associated:
+            lead = f"Related to {self.target}, but the kept columns do about as well without it."
+        else:
+            lead = "The kept columns do about as well without it."
+        return [lead, "Adding it would help." if helps else self._cover(column)]
+
+    def _could_add(self, column: Column, helps: bool) -> str:
+        if helps:
+            return "Adding it helped, but there is not enough data to tell whether it is needed."
+        if not 0.005 <= column.could_add < 1:
+            return "There is not enough data to tell whether it adds to the kept columns."
+        return (
+            f"There is not enough data to tell: it could still explain up to "
+            f"{column.could_add:.0%} of the variation in {self.target}."
+        )
+
+    def _small_help(self, column: Column) -> str:
+        assert column.change is not None
+        if -column.change.loss.value <= self.selection.margin:
+            return "Adding it would help, but too little to be worth a column."
+        return "It was not chosen, but adding it helped in a later check: consider keeping it."
+
+    def _cover(self, column: Column) -> str:
+        if column.closest is None or not column.overlap >= COVERED:
+            return ""
+        share = "nearly all" if column.overlap >= 0.995 else f"{column.overlap:.0%}"
+        return f"{quoted(column.closest)} accounts for {share} of its variation."
+
+    def _limits(self) -> str:
+        budget, most = self.selection.budget, self.selection.max_features
+        limits = []
+        if budget is not None:
+            limits.append(f"the budget of {price(budget)}")
+        if most is not None:
+            limits.append(f"the limit of {counted(most, 'column')}")
+        return " and ".join(limits) or "the limits"
+
+    def _figures(self, column: Column) -> list[str]:
+        change = step_of(self.selection, column.change)
+        steps = {}
+        if column.verdict == "keep":
+            lead = "On its own" if column.name == self.first else "Added to those above it"
+            steps[lead] = self.gains.get(column.name, Estimate())
+            steps["If only this one goes"] = change
+        else:
+            steps[f"In place of {quoted(column.partner)}"] = step_of(self.selection, column.swap)
+            steps["If added"] = change
+        figures = [
+            f"{lead}: {self.measure.name} {span(step)}."
+            for lead, step in steps.items()
+            if math.isfinite(step.value)
+        ]
+        if column.kind == "date" and math.isfinite(column.tolerance):
+            figures.append("Its tolerances are in days.")
+        return figures
+
+    def _rise(self, difference: Difference | None) -> Estimate:
+        return Estimate() if difference is None else self.measure.rise(difference)

@@ -1,0 +1,1 @@
+"""Frozen results: plain numbers and codes, which figures, reports and the dashboard read."""

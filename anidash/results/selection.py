@@ -1,0 +1,298 @@
+"""The result of a selection. It holds no row of the table, no model and no pandas object."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from math import nan
+from typing import Literal
+
+Verdict = Literal["keep", "undecided", "replaceable", "drop", "set aside"]
+VERDICTS: tuple[Verdict, ...] = ("keep", "undecided", "replaceable", "drop", "set aside")
+
+Reason = Literal[
+    # keep
+    "forced",  # The user put it in.
+    "selected",  # No smaller set along the ranking passed the non-inferiority test.
+    "improves",  # The local search showed that it lowers the loss.
+    "best_within_limits",  # It is in the best set found within the size limit or the budget.
+    "cheapest",  # It is in the cheapest set found that passed the non-inferiority test.
+    "reaches_goal",  # It is in the smallest set found that reaches min_score.
+    # undecided
+    "low_power",  # The rows cannot rule out that it would add much to the kept columns.
+    "signal_unknown",  # No signal was found, and the rows cannot rule one out.
+    "behind_suspect",  # It would be kept if the suspected leaks were left out.
+    # replaceable
+    "swap_holds",  # In place of `partner`, it passed the non-inferiority test.
+    # drop
+    "non_inferior",  # The set without it passed the non-inferiority test.
+    "no_evidence",  # No association with the target or the residuals, and no gain was shown.
+    "duplicate",  # It repeats `closest`, to within rounding.
+    "no_signal",  # No signal was found, and the rows rule out a useful one.
+    "over_limit",  # The best set found within the size limit or the budget is without it.
+    "too_dear",  # A cheaper set without it passed the non-inferiority test.
+    "beyond_goal",  # min_score is reached without it.
+    "left_out",  # The user left it out.
+    "not_chosen",  # It is not in a set that the user named.
+    # set aside
+    "constant",
+    "identifier",
+    "subject",  # It names the groups that were held out.
+    "leak",  # It is known only once the target is.
+    # any verdict
+    "recorded",  # An earlier release decided, and `Selection.recorded` has its words.
+]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% confidence interval. What is unknown is NaN."""
+
+    value: float = nan
+    low: float = nan
+    high: float = nan
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """One model's cross-validated results.
+
+    Attributes
+    ----------
+    loss : Estimate
+        What the decision was made on; lower is better. `Selection.loss_name` says what it is.
+    error : Estimate
+        The error rate, or the mean squared error in the target's units, summed over targets.
+    score : Estimate
+        The scorer's value if there is one, and else the accuracy or R²; higher is better.
+    others : dict
+        "brier", "auc" and "balanced_accuracy" for classes; "r2" and, for one target, "mae".
+    """
+
+    loss: Estimate = Estimate()
+    error: Estimate = Estimate()
+    score: Estimate = Estimate()
+    others: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A paired difference between two sets of columns.
+
+    ``loss`` is in the units of `Metrics.loss`. ``error`` is in those of `Metrics.error`, but with
+    a scorer it equals ``loss``.
+    """
+
+    loss: Estimate = Estimate()
+    error: Estimate = Estimate()
+
+
+@dataclass(frozen=True)
+class Column:
+    """The verdict on one column of the table, and the evidence. A bundle's columns share theirs.
+
+    Attributes
+    ----------
+    kind : str
+        "number", "boolean", "category", "date", "constant" or "identifier".
+    rank : int
+        From 1, in the order of `VERDICTS`, and within a verdict best first.
+    relevance, frequency : float
+        σ/σ_j; and the share of the folds, and the answer, that kept it at the chosen size.
+    bundle : label or None
+        The bundle that it is measured with.
+    price : float
+        Of the column, or of its whole bundle; NaN if no prices were given.
+    associated : bool
+        Whether it is associated with the target on its own, at a false discovery rate of 5%.
+    suspect : bool
+        Whether it alone gives the target away.
+    gain : Difference or None
+        For a kept column, the fall on adding it to those ranked above it. The gains add up to the
+        fall from the baseline to the kept columns' figures.
+    gain_shared_by : int
+        Far down a long ranking, columns are added several at a time and share the fall equally.
+    change : Difference or None
+        The rise if this kept column alone goes, or if this other column is added.
+    partner, swap : label, Difference; or None
+        The kept column in whose place it was tried, and the rise that followed.
+    closest, overlap : label or None, float
+        For a column that is not kept: the kept one that predicts it best, and the adjusted R² of
+        that prediction, on ranks.
+    could_add : float
+        For a column that is not kept: an upper confidence bound on the share of the baseline's
+        loss that a trend along it would still explain.
+    tolerance, joint_tolerance : float
+        Standard deviations of measuring error, in its own units, that raise the loss by 5%.
+    """
+
+    name: Hashable
+    kind: str
+    verdict: Verdict
+    reason: Reason
+    rank: int
+    relevance: float = 0.0
+    frequency: float = 0.0
+    bundle: Hashable | None = None
+    price: float = nan
+    associated: bool = False
+    suspect: bool = False
+    gain: Difference | None = None
+    gain_shared_by: int = 1
+    change: Difference | None = None
+    partner: Hashable | None = None
+    swap: Difference | None = None
+    closest: Hashable | None = None
+    overlap: float = nan
+    could_add: float = nan
+    tolerance: float = nan
+    joint_tolerance: float = nan
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One set along the ranking, best column first. The chosen one has the final figures."""
+
+    columns: tuple[Hashable, ...]
+    metrics: Metrics
+    standard_error: float
+    """Of ``metrics.error``."""
+    cost: float = nan
+    chosen: bool = False
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    """One target's errors, in its own units, and its R² or accuracy with the kept columns."""
+
+    name: Hashable
+    error: float
+    full_error: float
+    baseline_error: float
+    score: float
+    mae: float = nan
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What an earlier release said of a selection that it made."""
+
+    summary: str
+    notes: tuple[str, ...]
+    column_notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which columns to keep, why, and how well they predict.
+
+    Attributes
+    ----------
+    columns : tuple of Column
+        In the table's order.
+    task : "classification" or "regression"
+    loss_name : str
+        "squared" for one target's mean squared error; "unexplained" for several targets' mean of
+        1 − R²; "brier" for the Brier score; "scorer" for ``scoring``'s shortfall from perfect.
+    metrics, full, baseline : Metrics
+        Of the final model on the kept columns; of the same on all columns, those that the user
+        left out included; and of the best constant.
+    learners : tuple of (name, weight)
+        The final blend of "trees", "linear" and "ani", or "estimator"; heaviest first.
+    signal : bool
+        Whether the global null hypothesis, that no column predicts the target, was rejected.
+    margin : float
+        The rise in the loss that the non-inferiority test allows.
+    validation, validation_column : str, label or None
+        "rows", "groups", "blocks" or "time", and the column of subjects or dates that decided.
+    n_rows, n_rows_used : int or None
+        Rows with a target; and those that the models saw, which is a sample of a very long table.
+    scoring : str or None
+        The scorer's name, or "score" if it has none.
+    log_target : bool
+        Whether every figure is of the target's logarithm.
+    weighted, class_weight : bool, str or None
+        Whether rows had sample weights; and "balanced" or "custom" if classes had weights. Errors
+        and losses are weighted by both, and a scorer by the first alone.
+    rare_classes : tuple of labels
+        Classes that have under a fifth of an even share of the weight.
+    without_suspects : Metrics or None
+        Of the set that would be chosen if the suspected leaks were left out.
+    rows_needed : int or None
+        If any column is undecided for lack of rows, about how many would tell.
+    trees_error : float
+        Of quick boosted trees on all the columns on offer.
+    cost, full_cost : float or None
+        Of the kept columns and of all, if there are prices.
+    unpriced : tuple of labels
+        Columns and bundles that were given no price, and so counted as free.
+    screened_to : int or None
+        How many columns of a very wide table the models saw, after screening.
+    explained : bool
+        Whether gains, changes, swaps and tolerances were measured.
+    revised : bool
+        Whether the user named the set, by `revise`.
+    findings : tuple of dict
+        The fields of each `Finding` of the checks.
+    table_notes : tuple of str
+        What was assumed in reading and encoding the table.
+    """
+
+    columns: tuple[Column, ...]
+    targets: tuple[TargetResult, ...]
+    curve: tuple[CurvePoint, ...]
+    task: str
+    loss_name: str
+    metrics: Metrics
+    full: Metrics
+    baseline: Metrics
+    learners: tuple[tuple[str, float], ...]
+    signal: bool
+    margin: float = nan
+    validation: str = "rows"
+    validation_column: Hashable | None = None
+    n_rows: int | None = None
+    n_rows_used: int | None = None
+    scoring: str | None = None
+    log_target: bool = False
+    weighted: bool = False
+    class_weight: str | None = None
+    rare_classes: tuple[Hashable, ...] = ()
+    without_suspects: Metrics | None = None
+    rows_needed: int | None = None
+    trees_error: float = nan
+    cost: float | None = None
+    full_cost: float | None = None
+    unpriced: tuple[Hashable, ...] = ()
+    max_features: int | None = None
+    budget: float | None = None
+    min_score: float | None = None
+    screened_to: int | None = None
+    explained: bool = True
+    revised: bool = False
+    findings: tuple[dict[str, object], ...] = ()
+    table_notes: tuple[str, ...] = ()
+    recorded: Recorded | None = None
+
+    @property
+    def ranked(self) -> list[Column]:
+        return sorted(self.columns, key=lambda column: column.rank)
+
+    @property
+    def kept(self) -> list[Hashable]:
+        """Best first."""
+        return self.named("keep")
+
+    @property
+    def support(self) -> list[bool]:
+        """For each column of the table, whether it is passed on: kept or undecided."""
+        return [column.verdict in ("keep", "undecided") for column in self.columns]
+
+    @property
+    def worst_score(self) -> float:
+        """What ``min_score`` is compared with: the score, or the lowest of several targets'."""
+        if self.scoring is None and len(self.targets) > 1:
+            return min(target.score for target in self.targets)
+        return self.metrics.score.value
+
+    def named(self, *verdicts: Verdict) -> list[Hashable]:
+        """The names of the columns with these verdicts, by rank."""
+        return [column.name for column in self.ranked if column.verdict in verdicts]
