@@ -14,7 +14,11 @@ from rich.console import Console
 
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Callback, Progress
-from anidash.selection.wording import amount, spoken
+from anidash.phrases import amount, listing, spoken
+from anidash.report.headline import headline
+from anidash.report.rows import legend, lists_of, ranked_rows
+from anidash.results.measure import measure_of
+from anidash.results.steps import span
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,8 +27,8 @@ if TYPE_CHECKING:
     from anidash.papers.running import Outcome
     from anidash.selection.selector import ANISelector
 
-COLOURS = {"keep": "green", "replaceable": "yellow"}
-MOST_DROPPED = 30
+COLOURS = {"keep": "green", "undecided": "magenta", "replaceable": "yellow"}
+MOST_DROPPED, MOST_NAMED = 30, 100
 SECONDS_BETWEEN_LINES = 3
 
 
@@ -33,14 +37,14 @@ def progress_bar() -> Iterator[Callback]:
     """A callback that draws a bar on standard error or, into a file, writes a line now and then."""
     console = Console(stderr=True)
     if not console.is_terminal:
-        last, offered = time.monotonic(), False
+        last, offered = time.monotonic(), 0
 
         def write(update: Progress) -> None:
             nonlocal last, offered
-            first = update.provisional is not None and not offered
+            first = _stage(update) > offered
             if first or (update.fraction > 0 and time.monotonic() - last > SECONDS_BETWEEN_LINES):
                 click.echo(f"{update.fraction:4.0%} {_doing(update)}", err=True)
-                last, offered = time.monotonic(), update.provisional is not None
+                last, offered = time.monotonic(), _stage(update)
 
         yield write
         return
@@ -51,12 +55,16 @@ def progress_bar() -> Iterator[Callback]:
         yield lambda update: bar.update(task, completed=update.fraction, description=_doing(update))
 
 
+def _stage(update: Progress) -> int:
+    """0 with no answer yet, 1 with a provisional one, and 2 once it is final."""
+    return 0 if update.provisional is None else 1 + update.provisional.final
+
+
 def _doing(update: Progress) -> str:
-    return (
-        update.message
-        if update.provisional is None
-        else f"{update.provisional.summary} {update.message}"
-    )
+    if (found := update.provisional) is None:
+        return update.message
+    names = f" Kept: {listing(found.columns, most=20)}." if found.final and found.columns else ""
+    return _printable(f"{found.summary}{names} {update.message}")
 
 
 def ranking_record(ranking: "Ranking") -> dict[str, Any]:
@@ -82,7 +90,7 @@ def ranking_record(ranking: "Ranking") -> dict[str, Any]:
 def selection_record(selector: "ANISelector") -> dict[str, Any]:
     figures = (
         *("task", "metric", "error", "constant_error", "trees_error", "balanced_accuracy"),
-        *("summary", "learner", "full_error", "score", "cost"),
+        *("summary", "learner", "full_error", "score", "cost", "validation"),
     )
     intervals = "error_interval", "full_error_interval", "score_interval"
     verdicts = selector.verdicts_.sort_values("rank").reset_index()
@@ -90,6 +98,8 @@ def selection_record(selector: "ANISelector") -> dict[str, Any]:
         **{name: _plain(getattr(selector, f"{name}_")) for name in figures},
         **{name: list(map(_plain, getattr(selector, f"{name}_"))) for name in intervals},
         "keep": list(map(_plain, selector.kept_)),
+        "undecided": list(map(_plain, selector.undecided_)),
+        "targets": _records(selector.targets_.reset_index()),
         "columns": _records(verdicts),
         "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
         "notes": selector.notes_,
@@ -124,33 +134,36 @@ def print_ranking(ranking: "Ranking") -> None:
 
 
 def print_selection(selector: "ANISelector") -> None:
-    record = selection_record(selector)
-    voice = selector._voice()
-    click.secho(_printable(selector.summary_), bold=True)
-    low, high = map(voice.error, selector.error_interval_)
-    click.echo(
-        f"Task: {selector.task_}. Model: {selector.learner_}. "
-        f"The {voice.name} is between {low} and {high}, with 95% confidence."
+    selection = selector.selection_
+    (first, *rest), measure = headline(selection), measure_of(selection)
+    click.secho(_printable(first), bold=True)
+    for action, names in lists_of(selection).items():
+        more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+        click.echo(f"\n{action}: {_printable(', '.join(map(str, names[:MOST_NAMED])))}{more}")
+    own = measure.of(selection.metrics)
+    rest.append(
+        f"The {measure.name} is {amount(own.low)} to {amount(own.high)}, with 95% confidence."
     )
-    dropped = [row["name"] for row in record["columns"] if row["verdict"] == "drop"]
-    unlisted = set(dropped[MOST_DROPPED:])
-    rows = [
-        (
-            row["name"],
-            row["verdict"],
-            f"{row['relevance']:.2f}",
-            *(
-                "" if row[key] is None else f"± {amount(float(f'{row[key]:.2g}'))}"
-                for key in ("tolerance", "joint_tolerance")
-            ),
-            row["note"],
-        )
-        for row in record["columns"]
-        if row["name"] not in unlisted
-    ]
-    _print_table(("column", "verdict", "relevance", "tolerance", "jointly", "note"), rows)
-    if unlisted:
-        click.echo(f"... and {len(unlisted):,} more to drop; --json lists them all.")
+    click.echo("\n" + "\n".join(map(_printable, rest)))
+    rows = ranked_rows(selection)
+    shown = rows[: sum(selection.support) + MOST_DROPPED]
+    cells = {
+        "column": [str(row.name) for row in shown],
+        "verdict": [row.verdict for row in shown],
+        "price": [row.price for row in shown],
+        "gain": [span(row.gain) for row in shown],
+        "change": [span(row.change) for row in shown],
+        "tolerance": [row.tolerance for row in shown],
+        "jointly": [row.joint_tolerance for row in shown],
+        "why": [row.why for row in shown],
+    }
+    cells = {heading: column for heading, column in cells.items() if any(column)}
+    _print_table(list(cells), list(zip(*cells.values(), strict=True)))
+    if len(shown) < len(rows):
+        click.echo(f"... and {len(rows) - len(shown):,} more, not kept; --json lists them all.")
+    click.echo()
+    for term, meaning in legend(selection).items():
+        click.secho(f"{term}: {meaning}", dim=True)
     _print_notes(selector.notes_)
 
 

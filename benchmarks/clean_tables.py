@@ -8,6 +8,7 @@ Prints each table that is refused or loses a row, and each column whose values c
 import argparse
 import contextlib
 import io
+import re
 from collections import Counter
 
 import numpy as np
@@ -54,7 +55,9 @@ def faults(package, name, form):
     if table is None or not 0 < len(table) <= MOST_ROWS:
         return None
     text = table.select_dtypes(exclude=["number", "bool"])
-    if form == "xlsx" and text.astype(str).stack().str.contains("[\0-\x08\x0b-\x1f]|^=").any():
+    if form == "xlsx" and any(
+        re.search("[\0-\x08\x0b\x0c\x0e-\x1f]|^=", str(c)) for c in text.to_numpy().flat
+    ):
         return None  # openpyxl refuses control characters, and writes the rest as formulas.
     WRITERS[form](table, file := io.BytesIO(), index=False)
     where = f"{package}/{name}.{form}"

@@ -74,12 +74,24 @@ def boruta(case, n_jobs=1):
     """With the depth and number of trees that its documentation recommends; text as codes."""
     from boruta import BorutaPy
 
+    kind, table, y = _for_forests(case)
+    tool = BorutaPy(kind(max_depth=5, n_jobs=n_jobs), n_estimators="auto", random_state=0)
+    return list(case.X.columns[tool.fit(table, y).support_])
+
+
+def forest(case, size):
+    """A default random forest's most important columns, told how many to keep."""
+    kind, table, y = _for_forests(case)
+    importance = kind(random_state=0).fit(table, y).feature_importances_
+    return list(case.X.columns[np.argsort(-importance, kind="stable")[:size]])
+
+
+def _for_forests(case):
     table = for_trees(case)[0]
     table = table.apply(lambda own: own.cat.codes if own.dtype == "category" else own).astype(float)
     kind = RandomForestRegressor if case.classes is None else RandomForestClassifier
-    tool = BorutaPy(kind(max_depth=5, n_jobs=n_jobs), n_estimators="auto", random_state=0)
     y = case.y.to_numpy() if case.classes is None else case.values(case.y).argmax(axis=1)
-    return list(case.X.columns[tool.fit(table.fillna(table.median()).to_numpy(), y).support_])
+    return kind, table.fillna(table.median()).to_numpy(), y
 
 
-PEERS = {"elimination": elimination, "forward": forward, "lasso": lasso, "boruta": boruta}
+PEERS = {tool.__name__: tool for tool in (elimination, forward, lasso, boruta, forest)}

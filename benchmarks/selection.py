@@ -147,7 +147,7 @@ def boruta_support(case, seed):
 
 def by_anidash(case, seed):
     selector = ad.ANISelector(n_jobs=1, random_state=seed).fit(case.X, case.y, groups=case.groups)
-    return selector.get_support(), selector.predict(case.X_test), selector.error_
+    return case.X.columns.isin(selector.kept_), selector.predict(case.X_test), selector.error_
 
 
 def by_boruta(case, seed):

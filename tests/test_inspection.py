@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from anidash.checks.inspection import describe, inspect
+from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, load_example
 from anidash.data.problem import prepare
 from anidash.errors import Cancelled

@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from anidash.checks import findings as say
 from anidash.checks.findings import Finding
-from anidash.checks.leaks import leaking_columns
+from anidash.checks.leaks import counts_the_rows, filled_afterwards, leaking_columns
 from anidash.checks.planning import choose_plan
 from anidash.checks.sentinels import find_sentinels
 from anidash.data.problem import Problem
@@ -25,7 +28,7 @@ class Examination:
         With its sentinels made missing, and so without the rows whose target was one.
     plan : Plan
     excluded : dict
-        The positions of columns that must not be inputs, each with "subject", "time" or "leak".
+        The positions of columns that must not be inputs, each with "subject" or "leak".
     suspects : tuple of int
         The positions of columns that alone give the target away, but may be legitimate.
     findings : tuple of Finding
@@ -38,10 +41,34 @@ class Examination:
     suspects: tuple[int, ...]
     findings: tuple[Finding, ...]
 
+    def notes(self, arguments: Collection[str]) -> list[str]:
+        """How the table was read, and the findings. They name only these arguments."""
+        known = {*arguments, "types", "missing"}
+        found = [own.note if known >= own.option.keys() else own.sentence for own in self.findings]
+        return [*self.problem.notes, *found]
+
+    def table(self) -> dict[str, Any]:
+        """X, y, groups and sample_weight for code that knows nothing of plans: in order of time,
+        with units as groups, and with the excluded columns typed as identifiers."""
+        problem, plan = self.problem, self.plan
+        rows = np.arange(len(plan.units)) if plan.order is None else plan.order.argsort()
+        X, y = problem.frame.iloc[rows].copy(deep=False), problem.y.iloc[rows]
+        aside = dict.fromkeys((problem.names[j] for j in self.excluded), "identifier")
+        X.attrs = {"types": X.attrs.get("types", {}) | aside}
+        weights = problem.sample_weights[rows]
+        return {
+            "X": X,
+            "y": y.iloc[:, 0] if problem.target.is_vector else y,
+            "task": problem.target.task,
+            "groups": None if plan.kind == "rows" else plan.units[rows],
+            "sample_weight": weights if np.ptp(weights) else None,
+        }
+
     @property
-    def notes(self) -> list[str]:
-        """The findings, with the arguments that change them, and how the table was read."""
-        return [*(finding.note for finding in self.findings), *self.problem.notes]
+    def changes_the_table(self) -> bool:
+        problem = self.problem
+        sentinels = problem.encoder.sentinels or problem.target.sentinels
+        return bool(sentinels or self.excluded or self.plan.kind != "rows")
 
 
 def examine(
@@ -73,28 +100,41 @@ def examine(
     bundled : labels
         Columns that the user has bundled, and so needs no advice on.
     """
-    literal = _checked_literal(problem, literal)
-    sentinels = find_sentinels(problem, literal)
-    problem = problem.without_sentinels(*sentinels.values)
-    plan, reasons = choose_plan(problem, validation, time_ordered, report.part(0, 0))
-
+    problem, plan, findings = planned(problem, validation, time_ordered, literal, report.part(0, 0))
     kept, dropped = _positions(problem, keep), _positions(problem, drop)
-    excluded = {}
-    if plan.kind == "groups" and plan.column in problem.names:
-        excluded[problem.names.index(plan.column)] = "subject"
-    excluded = {j: why for j, why in excluded.items() if j not in kept}
-    leaks = [
-        (j, share)
-        for j, share in leaking_columns(replace(problem, groups=plan.units), report.part(0, 0))
-        if j not in {*kept, *dropped, *excluded}
-    ]
-    findings = [
-        *reasons,
-        *say.leaks(problem, leaks),
-        *say.sentinels(sentinels),
+    subjects = _positions(problem, [plan.column] if plan.kind == "groups" and plan.chosen else [])
+    # Blocks and stretches of time would hide a row number's leak, though no model should see it.
+    units = plan.units if plan.kind == "groups" else None
+    alone = [j for j, _ in leaking_columns(replace(problem, groups=units), report.part(0, 0))]
+    settled = kept | dropped | subjects
+    afterwards = [j for j in filled_afterwards(problem) if j not in settled]
+    alone = [j for j in alone if j not in settled and j not in afterwards]
+    counters = [j for j in alone if counts_the_rows(problem, j)]
+    suspects = [j for j in alone if j not in counters]
+    excluded = dict.fromkeys(subjects - kept, "subject") | dict.fromkeys(
+        afterwards + counters, "leak"
+    )
+    findings += [
+        *say.leaks(problem, afterwards, counters),
+        *say.suspects(problem, suspects),
+        *say.overlapping_groups(problem, plan),
         *say.cautions(problem, report, offer_log=offer_log, bundled=bundled),
     ]
-    return Examination(problem, plan, excluded, tuple(j for j, _ in leaks), tuple(findings))
+    return Examination(problem, plan, excluded, tuple(suspects), tuple(findings))
+
+
+def planned(
+    problem: Problem,
+    validation: str,
+    time_ordered: bool,
+    literal: Collection[Hashable],
+    report: Reporter,
+) -> tuple[Problem, Plan, list[Finding]]:
+    """The first part of `examine`: the problem without its sentinels, and its plan."""
+    sentinels = find_sentinels(problem, _checked_literal(problem, literal))
+    problem = problem.without_sentinels(*sentinels.values)
+    plan, reasons = choose_plan(problem, validation, time_ordered, report)
+    return problem, plan, [*reasons, *say.sentinels(sentinels)]
 
 
 def _positions(problem: Problem, labels: Collection[Hashable]) -> set[int]:

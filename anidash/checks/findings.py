@@ -37,7 +37,7 @@ class Finding:
     kind : str
         Decisions: "subject", "copies", "blocks", "time", "sentinel", "leak", "identifier",
         "constant" and "target". Warnings: "suspect", "code", "spectrum", "duplicate", "dummies",
-        "long tail", "weights" and "small class".
+        "overlap", "long tail", "weights" and "small class".
     columns : tuple of labels
         The columns or targets that it is about.
     sentence : str
@@ -99,6 +99,37 @@ def subject(plan: Plan) -> Finding:
     return _plan_finding("subject", plan.column, sentence)
 
 
+def blocks(plan: Plan) -> Finding:
+    sentence = (
+        f"Neighbouring rows are alike, as one subject's would be, so they were held out in "
+        f"{plan.n_units:,} blocks. The answer is for new blocks."
+    )
+    return _plan_finding("blocks", None, sentence)
+
+
+def time(plan: Plan) -> Finding:
+    if plan.column is None:
+        cause = "The target and some columns drift from row to row, as in a time series"
+    else:
+        cause = f"The target drifts with {quoted(plan.column)}"
+    sentence = f"{cause}, so each model was tested on later rows than it learnt from."
+    return _plan_finding("time", plan.column, sentence)
+
+
+def overlapping_groups(problem: Problem, plan: Plan) -> list[Finding]:
+    if (
+        plan.order is None
+        or problem.groups is None
+        or (np.diff(plan.units[plan.order.argsort()]) >= 0).all()
+    ):
+        return []
+    sentence = (
+        "The groups overlap in time, so the error is for new groups and not for the future; to "
+        "test on later rows, leave the groups out."
+    )
+    return [Finding("overlap", (), sentence)]
+
+
 def copies(problem: Problem, found: Copies) -> Finding:
     n = len(found.units)
     what = "duplicates" if found.exact else "near-copies"
@@ -111,18 +142,58 @@ def copies(problem: Problem, found: Copies) -> Finding:
     return _plan_finding("copies", None, sentence)
 
 
-def leaks(problem: Problem, found: list[tuple[int, float]]) -> list[Finding]:
+def leaks(problem: Problem, afterwards: list[int], counters: list[int]) -> list[Finding]:
+    causes = dict.fromkeys(
+        afterwards, "is filled in for only one outcome, so it is known only afterwards"
+    )
+    causes |= dict.fromkeys(
+        counters, "gives the target away only by numbering rows that are sorted by it"
+    )
+    findings = [
+        Finding(
+            "leak",
+            (name,),
+            f"{quoted(name)} {cause}. It was left out.",
+            (),
+            "Use it",
+            {"keep": [name]},
+        )
+        for j, cause in causes.items()
+        for name in [problem.names[j]]
+    ]
+    return _shortened(findings, "were also left out as leaks")
+
+
+def suspects(problem: Problem, found: list[int]) -> list[Finding]:
     findings = [
         Finding(
             "suspect",
-            (problem.names[j],),
-            f"{quoted(problem.names[j])} alone gives the target away.",
+            (name,),
+            f"{quoted(name)} alone gives the target away, so it may be made from the target or be "
+            "known only afterwards.",
             action="Leave it out",
-            option={"drop": [problem.names[j]]},
+            option={"drop": [name]},
         )
-        for j, _ in found
+        for name in (problem.names[j] for j in found)
     ]
     return _shortened(findings, "also give the target away, each alone")
+
+
+def _target_reading(problem: Problem) -> list[Finding]:
+    """Whole numbers can be classes or a quantity, and the user may have meant the other."""
+    target, told = problem.target, problem.y.attrs.get("types", {})
+    name, classes = target.names[0], target.classes
+    if problem.options["task"] != "auto" or name in told or classes is None or len(classes) < 4:
+        return []
+    if classes.dtype.kind not in "iuf" or isinstance(problem.y.dtypes.iloc[0], pd.CategoricalDtype):
+        return []
+    sentence = (
+        f"The target's {len(classes)} whole numbers were read as classes; if they are counts or "
+        "scores, choose regression."
+    )
+    return [
+        Finding("target", (name,), sentence, (), "Read it as a quantity", {"task": "regression"})
+    ]
 
 
 def sentinels(found: Sentinels) -> list[Finding]:
@@ -141,7 +212,22 @@ def sentinels(found: Sentinels) -> list[Finding]:
         )
         for value, counts in places.items()
     ]
-    return _shortened(findings, "also hold values that were taken to mean missing")
+    codes = [
+        Finding(
+            "code",
+            (name,),
+            f"{value:.10g} lies far from the other values of {quoted(name)}, in "
+            f"{counted(count, 'cell')}. It was taken as real.",
+            (value,),
+            "Treat it as missing",
+            {"missing": {name: [value]}},
+        )
+        for name, value, count in found.doubtful
+    ]
+    return [
+        *_shortened(findings, "also hold values that were taken to mean missing"),
+        *_shortened(codes, "also hold values that lie far from the rest"),
+    ]
 
 
 def cautions(
@@ -155,7 +241,7 @@ def cautions(
         *_dummies(problem, dummies, set(bundled)),
         *_long_tails(problem, offer_log),
         *_weights(problem),
-        *_small_classes(problem),
+        *(_target_reading(problem) or _small_classes(problem)),
     ]
 
 
@@ -237,7 +323,7 @@ def _long_tails(problem: Problem, offer_log: bool) -> list[Finding]:
     if problem.target.classes is not None:
         return []
     # The logarithm is taken of every target or of none.
-    offer = offer_log and all(to_numbers(column).min() > 0 for _, column in problem.y.items())
+    offer = offer_log and all(to_numbers(column).min() >= 0 for _, column in problem.y.items())
     findings, n = [], len(problem.inputs)
     for name, values in zip(problem.target.names, problem.target.values.T, strict=True):
         squares = np.sort(np.square(values, dtype=float))[::-1].cumsum()

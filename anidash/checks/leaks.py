@@ -6,12 +6,14 @@ is then tried on held-out rows, with a model too small to learn single rows by h
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
 from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
-from anidash.data.cells import to_levels
+from anidash.data.cells import find_gaps, to_levels, to_numbers
+from anidash.data.identifiers import is_named_as_measure
 from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem
 from anidash.parallel.progress import Reporter
@@ -52,6 +54,37 @@ def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float
             if share > shares.get(j, 0):
                 shares[j] = share
     return sorted(shares.items(), key=lambda pair: -pair[1])
+
+
+def filled_afterwards(problem: Problem) -> list[int]:
+    """Columns that have a value only for one outcome, and for most of its rows: a reason for
+    cancelling, or the kind of a claim. For a number, that outcome is any but its commonest value."""
+    labels, encoder = problem.target.labels, problem.encoder
+    if labels is None:
+        values = problem.target.values[:, 0]
+        labels = (values != np.median(values)) * 1
+    counts, n = np.bincount(labels), len(labels)
+    # Only so many filled cells could all be of one outcome.
+    few = n - encoder.missing <= counts.max()
+    found = []
+    for j in np.intersect1d(np.flatnonzero(few), encoder.source).tolist():
+        filled = np.bincount(
+            labels[~find_gaps(problem.frame.iloc[:, j], encoder.kinds[j])], minlength=len(counts)
+        )
+        own, count = filled.argmax(), filled.sum()
+        only = filled[own] >= max(0.99 * count, counts[own] / 2)
+        if only and stats.hypergeom.sf(filled[own] - 1, n, counts[own], count) < 1e-9:
+            found.append(j)
+    return found
+
+
+def counts_the_rows(problem: Problem, j: int) -> bool:
+    """Whether a column holds whole numbers that rise or fall from each row to the next."""
+    column = problem.frame.iloc[:, j]
+    if problem.encoder.kinds[j] != "number" or is_named_as_measure(column.name):
+        return False
+    steps = np.diff(to_numbers(column))
+    return bool((steps % 1 == 0).all() and ((steps > 0).all() or (steps < 0).all()))
 
 
 def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:

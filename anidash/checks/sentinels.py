@@ -38,6 +38,8 @@ class Sentinels:
 
     inputs: list[tuple[Hashable, float, int]]
     targets: list[tuple[Hashable, float, int]]
+    doubtful: list[tuple[Hashable, float, int]]
+    """Far from the rest but no usual code, as a capped claim is. These are taken as real."""
 
     @property
     def values(self) -> tuple[Marks, Marks]:
@@ -57,7 +59,11 @@ def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels
         if name not in literal and holds_numbers(column.dtype)
         for code, count in codes_among(to_numbers(column))
     ]
-    return Sentinels(inputs, targets)
+
+    def usual(found: list[tuple[Hashable, float, int]], wanted: bool) -> list:
+        return [one for one in found if bool(_is_usual(np.array([one[1]]))[0]) == wanted]
+
+    return Sentinels(usual(inputs, True), usual(targets, True), usual(targets + inputs, False))
 
 
 def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:

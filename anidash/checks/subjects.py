@@ -4,6 +4,7 @@ The measure is the intraclass correlation: the share of a column's variance that
 candidate's values, and not among the rows of one value.
 """
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -19,12 +20,16 @@ from anidash.parallel.progress import Reporter
 
 FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
 """Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""
-STEADY = 0.8
-"""The correlation from which a column hardly varies within a subject. Districts and customer types
-in real tables reach it in a column or two, such as latitude, but not in most, nor in the target."""
-CHANCE, SOME = 0.001, 0.05
-"""A column with a key's name need only go with the target: by an F test at this level, and for this
-share of its variance, below which groups would hardly change an error."""
+STEADY = 0.5
+"""The correlation from which a column tells subjects apart. Districts and customer types in real
+tables reach it in a few columns, such as latitude, but not in most."""
+CHANCE, SOME = 0.01, 0.05
+"""The target must be alike within subjects: by an F test at this level, and for this share of its
+variance. If not, holding subjects out would hardly change an error."""
+MANY, FEW_ROWS = 20, 30
+"""So many values, with so few rows each, are likelier to be subjects than districts."""
+PLACES = re.compile(r"(?i)shop|store|site|branch|product|item|zip|post|region|city|area|type|categ")
+"""Things that later rows will share, even if their column is named as a key."""
 MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 50, 20
 """Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
 
@@ -35,14 +40,10 @@ class Subject:
 
     column: int
     units: np.ndarray
-    n_values: int
-    steady_columns: int
-    """How many other columns were seen to hardly vary within a subject."""
-    target_share: float
 
 
 def find_subject(problem: Problem, report: Reporter) -> Subject | None:
-    """The likeliest such column, unless the problem's groups already keep its rows together."""
+    """The likeliest such column."""
     source = problem.encoder.source
     # A column's first encoded column speaks for it: a number's value, a category's commonest level.
     first = np.unique(source, return_index=True)[1]
@@ -53,16 +54,12 @@ def find_subject(problem: Problem, report: Reporter) -> Subject | None:
         if measured := _measure(problem, j, places):
             found.append(measured)
     # A subject's age or town is steady too, but less so than the subject itself.
-    subject = max(found, key=lambda pair: pair[0])[1] if found else None
-    if subject is None or problem.groups is None:
-        return subject
-    pairs = subject.units * (problem.groups.max() + 1) + problem.groups
-    return subject if len(pd.unique(pairs)) > subject.units.max() + 1 else None
+    return max(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def _is_named(name: Hashable) -> bool:
     """Whether the name is a key's. "item_07" is one of a series of questions or counts."""
-    return is_named_as_key(name) and not str(name)[-1].isdigit()
+    return is_named_as_key(name) and not str(name)[-1].isdigit() and not PLACES.search(str(name))
 
 
 def _candidates(problem: Problem) -> list[int]:
@@ -101,9 +98,6 @@ def _measure(
     if not len(rows) or levels.max() + 1 < FEWEST_NAMED:
         return None
     named, places = _is_named(column.name), places[source[places] != j]
-    # With the groups' own traits, such as a subject's age, only the name can tell another subject.
-    if problem.groups is not None and not named and _is_trait(levels, problem.groups[rows]):
-        return None
     # Rows with one price or year are alike too, but so are those with the next.
     ordered = numeric and not named
     values = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
@@ -111,20 +105,23 @@ def _measure(
     shares = 1 - np.divide(*inputs[:, inputs[1] > 0])
     steady = int(np.sum(shares >= STEADY))
     target_share = float(1 - target[0].sum() / target[1].sum()) if target[1].any() else 0.0
-
-    # One steady column is only this one under other labels.
-    alike = steady >= 2 and (2 * steady >= len(shares) or target_share >= STEADY)
-    if not (alike or (named and target_share >= SOME and _beyond_chance(target_share, levels))):
+    if target_share < SOME or not _beyond_chance(target_share, levels):
         return None
     n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
+    small = n_values >= MANY and (~blank).sum() <= FEW_ROWS * n_values
+    # One steady column is only this one under other labels.
+    alike = steady >= 2 and (4 if small else 2) * steady >= len(shares)
+    # A target that is fixed for each value, and is not a smooth function of it, belongs to it.
+    fixed = (
+        small
+        and target_share > 0.99
+        and target[1].sum() > values[:, len(places) :].var(axis=0).sum() / 2
+    )
+    if not (named or alike or fixed):
+        return None
     units = pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0]
     fit = named, round(float(shares.mean()), 2) if len(shares) else 0.0, not numeric
-    return fit, Subject(j, units, n_values, steady, target_share)
-
-
-def _is_trait(levels: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether each group has one level."""
-    return len(pd.unique(groups * (levels.max() + 1) + levels)) == len(pd.unique(groups))
+    return fit, Subject(j, units)
 
 
 def _whole_subjects(codes: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from anidash.cli.reading import FILE, load, reading_options
+from anidash.cli.reading import FILE, load, reading_options, validation_options
 from anidash.cli.workers import worker_options, workers
 from anidash.errors import InputError
 
@@ -44,6 +44,7 @@ MOST_UNFOUND = 10
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
+@validation_options
 @worker_options
 @reading_options
 def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
@@ -68,6 +69,8 @@ def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
             adjust_for=covariates,
             task=rest["task"],
             time_ordered=rest["time_ordered"],
+            validation=rest["validation"],
+            literal=rest["literal"],
             n_jobs=n_jobs,
             random_state=rest["seed"],
             progress=progress,
@@ -87,7 +90,7 @@ def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
 
 
 def _record(found: "Discovery") -> dict[str, Any]:
-    from anidash.discovery.result import by_evidence
+    from anidash.results.evidence import by_evidence
 
     table = by_evidence(found).drop(columns="finding").reset_index(names="name").astype(object)
     fields = ("summary", "fdr", "associated", "needed", "needed_clusters", "methods", "notes")
@@ -96,7 +99,7 @@ def _record(found: "Discovery") -> dict[str, Any]:
 
 
 def _print(found: "Discovery") -> None:
-    from anidash.discovery.result import spelled
+    from anidash.results.evidence import spelled
     from anidash.terminal import _print_notes, _print_table, _printable
 
     click.secho(_printable(found.summary), bold=True)

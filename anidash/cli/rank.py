@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from anidash.cli.reading import load, reading_options, table_options
+from anidash.cli.reading import load, reading_options, table_options, validation_options
 from anidash.cli.workers import worker_options, workers
 from anidash.methods.table import METHODS
 
@@ -20,6 +20,7 @@ from anidash.methods.table import METHODS
 @click.option(
     "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
 )
+@validation_options
 @worker_options
 @reading_options
 def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **rest: Any) -> None:
@@ -36,6 +37,8 @@ def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **res
             method=method,
             task=task,
             time_ordered=rest["time_ordered"],
+            validation=rest["validation"],
+            literal=rest["literal"],
             n_jobs=n_jobs,
             random_state=seed,
             progress=progress,

@@ -76,6 +76,15 @@ reading_options = options(
         help="A value that stands for a missing one, such as -999 or gust=-1. Repeat it for more.",
     ),
 )
+validation_options = options(
+    click.option(
+        "--validation",
+        type=click.Choice(["auto", "rows"]),
+        default="auto",
+        help="By default, subjects, blocks or later rows are held out if the table calls for it.",
+    ),
+    click.option("--literal", metavar="COL", multiple=True, help="A -999 in this column is real."),
+)
 table_options = options(
     click.argument("file", type=FILE),
     click.option(

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from anidash.cli.reading import FILE, READING, load, reading_options, table_options
+from anidash.cli.reading import (
+    FILE,
+    READING,
+    load,
+    reading_options,
+    table_options,
+    validation_options,
+)
 from anidash.cli.workers import worker_options, workers
 from anidash.errors import InputError
 
@@ -19,6 +26,8 @@ from anidash.errors import InputError
 )
 @click.option("--log-target", is_flag=True, help="Judge on the logarithm of the target.")
 @click.option("--max-features", type=int, metavar="N", help="Keep at most so many columns.")
+@click.option("--min-score", type=float, help="Keep the fewest columns that reach this score.")
+@click.option("--explain/--no-explain", default=True, help="Measure gains, swaps and tolerances.")
 @click.option("--max-loss", default="auto", metavar="SHARE", help="Error to give up, such as 0.02.")
 @click.option("--costs", type=FILE, metavar="TABLE", help="A table of name, cost and bundle.")
 @click.option("--budget", type=float, help="The most that the kept columns may cost.")
@@ -36,7 +45,8 @@ from anidash.errors import InputError
     help="Your own model, such as 'sklearn.linear_model.Ridge(alpha=2)'.",
 )
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
-@click.option("--output", type=FILE, metavar="KEPT.csv", help="Write the kept columns and target.")
+@click.option("--output", type=FILE, metavar="KEPT.csv", help="Write the table without the rest.")
+@validation_options
 @worker_options
 @reading_options
 def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any) -> None:
@@ -89,6 +99,7 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
 
     same = "task", "keep", "drop", "time_ordered", "log_target", "max_features", "budget", "scoring"
     settings = {name: given[name] for name in same}
+    settings |= {name: given[name] for name in ("min_score", "explain", "validation", "literal")}
     settings["class_weight"] = "balanced" if given["balanced"] else None
     settings["random_state"] = given["seed"]
     settings["max_loss"] = _share(given["max_loss"])

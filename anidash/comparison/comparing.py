@@ -1,6 +1,6 @@
 """Which ranking method finds the columns that predict best, and how far the methods agree."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,11 +9,11 @@ import pandas as pd
 
 from anidash.comparison.trial import Split, Trial, run_trial
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem, prepare
+from anidash.data.problem import Problem
 from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
-from anidash.methods.running import check_call, row_limit, with_units
+from anidash.methods.running import check_call, examined, row_limit
 from anidash.methods.table import METHODS, find_method
 from anidash.parallel.progress import Callback, Progress, Reporter
 from anidash.parallel.workers import run_tasks
@@ -29,6 +29,8 @@ DEFAULT_METHODS = {
 SIZES = (1, 2, 3, 5, 7, 10, 15, 25, 50, 100, 250)
 MAX_ROWS = 20_000
 LARGE_CELLS = 4000
+CLEAR_GAIN = 3.0
+"""Paired standard errors. The lowest of some fifty errors is low by luck, so two are too few."""
 
 
 def compare(
@@ -45,6 +47,8 @@ def compare(
     sample_weight: Any = None,
     class_weight: Mapping[Any, float] | str | None = None,
     time_ordered: bool = False,
+    validation: str = "auto",
+    literal: Sequence[Hashable] = (),
     n_jobs: int | None = None,
     random_state: Any = None,
     progress: Callback | None = None,
@@ -56,7 +60,7 @@ def compare(
 
     Parameters
     ----------
-    X, y, task, groups, sample_weight, time_ordered, n_jobs, random_state, progress
+    X, y, task, groups, sample_weight, time_ordered, validation, literal, n_jobs, random_state
         As for `rank`. One seed gives the same splits whatever the methods.
     class_weight : dict, "balanced" or None
         Weighs the rows for every method, for the retrained networks and in the errors.
@@ -73,7 +77,8 @@ def compare(
     -------
     DataFrame
         One row for each ``method`` and ``k``, with ``error``, ``error_spread`` (the standard
-        deviation over folds), ``balanced_accuracy``, ``constant_error``, ``columns`` (the best k
+        deviation over folds), ``balanced_accuracy``, ``constant_error``, ``beats_guessing``
+        (by three standard errors), ``columns`` (the best k
         in the most typical fold) and ``agreement`` (of those with the other methods' k: 1 if the
         same, 0 by chance). Its ``attrs`` hold ``metric``, ``columns``, ``orders`` and ``notes``.
 
@@ -89,12 +94,13 @@ def compare(
     report, rng = Reporter(progress), generator(random_state)
     report(0, "Reading the table")
     # This sees every row, but only to check the table, settle the task and deal the folds.
-    problem = prepare(
-        X, y, task=task, groups=groups, sample_weight=sample_weight, class_weight=class_weight
+    table = {"X": X, "y": y, "task": task, "groups": groups, "sample_weight": sample_weight}
+    checks = {"time_ordered": time_ordered, "validation": validation, "literal": literal}
+    problem, _, time_ordered, notes = examined(
+        table | {"class_weight": class_weight}, checks, report.part(0, 0)
     )
     plan = _checked_plan(methods, {} if options is None else options, problem.target.task, n_jobs)
     counts = _checked_sizes(sizes, problem)
-    problem, notes = with_units(problem, time_ordered, report.part(0, 0))
     splits, held = _make_splits(problem, n_splits, time_ordered, rng)
     if len(splits[0].X) < np.count_nonzero(problem.weights):
         notes.append(
@@ -233,6 +239,7 @@ def _summarise(
     balanced: np.ndarray | float = np.nan
     if problem.target.classes is not None:
         balanced = balanced_accuracy(errors, held.targets.argmax(axis=1), held.weights)
+    guessing = problem.target.row_errors(held.constant, held.targets)
     frame = pd.DataFrame(
         {
             "method": method,
@@ -240,7 +247,11 @@ def _summarise(
             "error": [held.mean(each) for each in errors],
             "error_spread": np.std(by_fold, axis=0, ddof=1),
             "balanced_accuracy": balanced,
-            "constant_error": held.mean(problem.target.row_errors(held.constant, held.targets)),
+            "constant_error": held.mean(guessing),
+            "beats_guessing": [
+                held.mean(guessing - each) > CLEAR_GAIN * held.standard_error(guessing - each)
+                for each in errors
+            ],
             "columns": [order[:size] for size in sizes],
         }
     )

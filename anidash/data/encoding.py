@@ -165,7 +165,7 @@ def fit_encoder(
         elif flat[j]:
             kinds[j] = "boolean" if marked[j] and kinds[j] == "number" else "constant"
         elif kinds[j] == "number" and profiles["whole"][j] and chosen[j] != "number":
-            kinds[j] = _kind_of_integers(name, profiles[j])
+            kinds[j] = _kind_of_integers(frame, j, profiles[j])
 
     used = np.array([kind not in SET_ASIDE for kind in kinds])
     used[list(levels)] = False
@@ -233,13 +233,11 @@ def _profile_columns(
     return kinds, profiles, cycles, notes
 
 
-def _kind_of_integers(name: Hashable, column: np.void) -> str:
-    lowest, highest = column["lowest"], column["highest"]
-    if (lowest, highest) == (0, 1):
+def _kind_of_integers(frame: pd.DataFrame, j: int, column: np.void) -> str:
+    if (column["lowest"], column["highest"]) == (0, 1):
         return "boolean"
-    if 2 * column["distinct"] > column["present"] and integers_are_identifier(
-        name, column["present"], column["distinct"], lowest, highest
-    ):
+    counts = column["present"], column["distinct"]
+    if 2 * counts[1] > counts[0] and integers_are_identifier(frame.iloc[:, j], *counts):
         return "identifier"
     return "number"
 

@@ -7,6 +7,10 @@ Setting a measurement aside is the worse mistake, so whole numbers that merely d
 import re
 from collections.abc import Hashable
 
+import pandas as pd
+
+from anidash.data.cells import to_numbers
+
 KEYS = {"id", "uid", "uuid", "guid", "identifier", "rowid", "userid", "unnamed", "ssn", "mrn"}
 THINGS = {
     *("account", "case", "client", "customer", "employee", "entry", "index", "idx", "invoice"),
@@ -54,15 +58,19 @@ def text_is_identifier(name: Hashable, n_values: int, n_distinct: int) -> bool:
     return n_distinct > (0.5 if is_named_as_key(name) else 0.9) * n_values
 
 
-def integers_are_identifier(
-    name: Hashable, n_values: int, n_distinct: int, lowest: float, highest: float
-) -> bool:
-    """Whether whole numbers number the rows."""
-    if is_named_as_key(name):
+def integers_are_identifier(column: pd.Series, n_values: int, n_distinct: int) -> bool:
+    """Whether whole numbers number the rows. Shuffled, only a run from 0 or 1 is taken to."""
+    if is_named_as_key(column.name):
         return n_distinct > 0.5 * n_values
-    in_a_run = n_distinct == n_values >= max(FEWEST_COUNTED_ROWS, 0.9 * (highest - lowest + 1))
-    years = lowest >= 1800 and highest <= 2100
     # An array's columns are x0, x1, ... or 0, 1, ...: nothing says that they are not measured.
-    words = _words(name)
-    measured = not words or "(" in str(name) or any(w.removesuffix("s") in MEASURES for w in words)
-    return in_a_run and not years and not measured
+    words = _words(column.name)
+    measured = (
+        not words or "(" in str(column.name) or any(w.removesuffix("s") in MEASURES for w in words)
+    )
+    if measured or n_distinct < max(n_values, FEWEST_COUNTED_ROWS):
+        return False
+    values = pd.Series(to_numbers(column)).dropna()
+    lowest, highest = values.min(), values.max()
+    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    years = lowest >= 1800 and highest <= 2100
+    return n_values >= 0.9 * (highest - lowest + 1) and (in_order or lowest in (0, 1)) and not years

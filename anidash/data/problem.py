@@ -20,6 +20,7 @@ from anidash.data.target import (
     fit_target,
     has_target,
     infer_task,
+    is_quantity,
 )
 from anidash.errors import InputError
 from anidash.io.limits import check_shape
@@ -166,8 +167,6 @@ def prepare(
         frame, table = frame.iloc[rows], table.iloc[rows]
 
     target = fit_target(table, task, y)
-    own_weights = weights[rows]
-    weights = own_weights * _class_weights(class_weight, target, own_weights)
     codes = None if groups is None else _group_codes(groups, n, rows, notes)
     encoder = fit_encoder(frame, scaling)
     if not len(encoder.source):
@@ -175,11 +174,16 @@ def prepare(
             f"Every input column ({listing(encoder.names)}) is constant or an identifier; "
             "add columns that measure something."
         )
+    inputs = encoder.transform(frame)
+    if options["task"] == "auto" and class_weight is None and is_quantity(table, target, inputs):
+        target = fit_target(table, REGRESSION, y)
+    own_weights = weights[rows]
+    weights = own_weights * _class_weights(class_weight, target, own_weights)
     return Problem(
         frame,
         encoder.names,
         encoder,
-        encoder.transform(frame),
+        inputs,
         target,
         weights / weights.mean(),
         codes,

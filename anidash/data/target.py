@@ -165,6 +165,34 @@ def infer_task(y: Any) -> str:
     return CLASSIFICATION if counts.min() >= max(5, counts.mean() / 3) else REGRESSION
 
 
+def is_quantity(table: pd.DataFrame, target: Target, inputs: np.ndarray) -> bool:
+    """Whether over ten whole numbers that could be classes are a quantity, such as ages.
+
+    They are if the inputs' means change little from one value to the next (von Neumann's ratio). If
+    the inputs say nothing, they are unless they count from 0 or 1, as codes do.
+    """
+    classes, labels, column = target.classes, target.labels, table.iloc[:, 0]
+    told = column.name in table.attrs.get("types", {})
+    if (
+        classes is None
+        or labels is None
+        or len(classes) <= 10
+        or told
+        or not cells.holds_numbers(column.dtype)
+    ):
+        return False
+    rows = slice(None, None, len(labels) // 5000 + 1)
+    values = pd.DataFrame(inputs[rows, :500])
+    groups, spread = values.groupby(labels[rows]), values.var() + 1e-12
+    means, noise = groups.mean(), (1 / groups.size()).mean()
+    # Chance alone gives each mean the variance `noise`, relative to its input's.
+    between, steps = means.var() / spread - noise, (means.diff() ** 2).mean() / 2 / spread - noise
+    telling = between > 2 * noise
+    return bool(
+        steps[telling].sum() < 0.4 * between[telling].sum() if telling.any() else classes[0] > 1
+    )
+
+
 def fit_target(table: pd.DataFrame, task: str, y: Any) -> Target:
     """The Target of rows that all have one. ``y`` is as the user gave it."""
     is_vector = np.ndim(y if hasattr(y, "ndim") else np.asarray(y)) == 1

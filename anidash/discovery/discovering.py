@@ -1,6 +1,6 @@
 """``discover``: from a table to its tests, their correction, and the result."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 from typing import Any
 
@@ -33,6 +33,8 @@ def discover(
     adjust_for: Hashable | Iterable[Hashable] = (),
     task: str = "auto",
     time_ordered: bool = False,
+    validation: str = "auto",
+    literal: Sequence[Hashable] = (),
     n_jobs: int | None = None,
     random_state: Any = 0,
     progress: Callback | None = None,
@@ -52,7 +54,10 @@ def discover(
     task : "auto", "classification" or "regression"
     time_ordered : bool
         True is refused, because no test here is valid for a time series.
-    n_jobs, random_state, progress
+    validation : "auto" or "rows"
+        By default, subjects, copies and blocks of like rows are found and count once, and a time
+        series is refused. "rows" treats the rows as independent.
+    literal, n_jobs, random_state, progress
         As for ``ANISelector``. The answer is the same for every ``n_jobs``.
     """
     _check_settings(fdr, time_ordered, n_jobs)
@@ -60,7 +65,7 @@ def discover(
     seed = int(rng.integers(2**31))
     report(0, "Reading the columns")
     with one_blas_thread():
-        study = make_study(X, y, task, groups, adjust_for, rng)
+        study = make_study(X, y, task, groups, adjust_for, rng, validation, literal)
         views = make_views(study)
         curves = study.curves(report.part(0, 0.05))
         p_associated = associated_p_values(
@@ -140,6 +145,8 @@ def _table(
         elif kind in SET_ASIDE:
             what = "a constant" if kind == "constant" else "an identifier"
             table.loc[position, "description"] = f"Set aside as {what}."
+        elif position not in study.tested:
+            table.loc[position, "description"] = "It names the subjects, and was not tested."
     return table.set_axis(pd.Index(problem.names, name="column", tupleize_cols=False))
 
 

@@ -1,7 +1,8 @@
 """A discovery as a one-file report that opens offline."""
 
 from anidash import plots
-from anidash.discovery.result import Discovery, spelled
+from anidash.discovery.result import Discovery
+from anidash.results.evidence import spelled
 from anidash.templates import fill
 
 ROWS_ON_SHOW = 40

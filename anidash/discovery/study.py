@@ -1,26 +1,28 @@
 """A checked table: the rows that are used, the columns that are tested, and the covariates."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from anidash.checks.examination import planned
+from anidash.checks.findings import Finding
 from anidash.data import cells
 from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
 from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
 from anidash.data.problem import Problem, prepare
-from anidash.data.target import as_target_frame
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
 from anidash.errors import InputError
 from anidash.io.names import find_column
-from anidash.parallel.progress import Reporter
+from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.validation.folds import sample_rows
+from anidash.validation.plan import Plan
 
 FEWEST_ROWS = 10
 """As for the selector."""
@@ -90,15 +92,31 @@ def make_study(
     groups: Any,
     adjust_for: Hashable | Iterable[Hashable],
     rng: np.random.Generator,
+    validation: str = "auto",
+    literal: Collection[Hashable] = (),
 ) -> Study:
     """Check the arguments of ``discover``, or raise InputError."""
     frame = as_frame(X)
     problem = prepare(frame, y, task=task, groups=groups)
     named = _covariate_names(frame, adjust_for)
+    problem, plan, findings = planned(problem, validation, False, literal, SILENT)
+    if plan.time_ordered:
+        by = "from row to row" if plan.column is None else f"with {quoted(plan.column)}"
+        raise InputError(
+            f"The target drifts {by}, and no test here is valid for a time series; use select, or "
+            "set validation to 'rows' if the rows are independent."
+        )
+    subject = plan.column if plan.chosen else None
+    if subject is not None and subject in named:
+        # As a covariate it is a batch, whose rows are compared with each other.
+        subject, findings = None, [finding for finding in findings if finding.kind != "subject"]
+    elif plan.chosen and plan.kind != "rows":
+        problem = replace(problem, groups=plan.units)
     # The encoder's notes are made again below, for the rows that are used.
     own = {*problem.encoder.notes, *problem.target.notes}
     notes = [note for note in problem.notes if note not in own]
-    targets = as_target_frame(y).iloc[problem.rows]
+    notes += [_note(finding, plan) for finding in findings]
+    targets = problem.y
 
     def on_rows(
         rows: np.ndarray, weights: np.ndarray | None = None
@@ -125,6 +143,7 @@ def make_study(
 
     aside = np.isin(problem.encoder.kinds, SET_ASIDE)
     tested = [j for j, name in enumerate(problem.names) if not aside[j] and name not in named]
+    tested = [j for j in tested if subject is None or problem.names[j] != subject]
     if not tested:
         raise InputError("No column is left to test; give columns beside those in adjust_for.")
     return Study(
@@ -135,6 +154,16 @@ def make_study(
         _checked_groups(problem.groups),
         notes + problem.target.notes + _encoder_notes(problem, tested),
     )
+
+
+def _note(finding: Finding, plan: Plan) -> str:
+    """Nothing is held out here, so a plan's finding gets other words."""
+    if finding.kind not in ("subject", "blocks", "copies"):
+        return finding.note
+    alike = {"blocks": "Neighbouring rows are alike", "copies": "Many rows are copies of others"}
+    cause = alike.get(finding.kind, f"Rows with the same {quoted(plan.column)} are alike")
+    sentence = f"{cause}, so the rows count as {plan.n_units:,} independent pieces of evidence."
+    return replace(finding, sentence=sentence).note
 
 
 def _require_rows(count: int) -> None:

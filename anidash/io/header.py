@@ -243,7 +243,7 @@ def _describes(sample: Sample, i: int) -> bool:
     cells, over = filled(row), [row[j] for j in sample.figures]
     if fits or sample.recurs(i):
         return False
-    if all(map(RULE.fullmatch, cells)) or all(map(ROLE.fullmatch, cells)):
+    if all(map(RULE.fullmatch, cells)) or all(map(ROLE.fullmatch, cells)) or set(cells) == {"-"}:
         return True
     if not words:
         own, last = (all(map(SENTENCE.fullmatch, filled(sample.rows[k]))) for k in (i, -1))

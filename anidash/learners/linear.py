@@ -135,7 +135,7 @@ def _discriminant(
 
 
 def forward_gains(design: np.ndarray, wanted: np.ndarray, source: np.ndarray) -> np.ndarray:
-    """The variance that each feature explains as it enters, less what its inputs would by chance."""
+    """The variance that each feature explains as it enters, less what it would by chance."""
     n_rows, n_features = len(design), int(source[-1]) + 1
     first = np.searchsorted(source, np.arange(n_features + 1))
     gram, link, left = design.T @ design, design.T @ wanted, np.square(wanted).sum()

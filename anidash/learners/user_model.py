@@ -1,4 +1,4 @@
-"""The user's own model or Pipeline. It is cloned for every fit, and orders features by permutation."""
+"""The user's own model or Pipeline. It is cloned for every fit, and ranks by permutation."""
 
 import warnings
 from contextlib import suppress

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.checks.inspection import independent_units, inspect
+from anidash.checks.examination import examine
 from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
 from anidash.methods.job import Evidence, Job
-from anidash.methods.options import check_choice
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import find_method
 from anidash.parallel.progress import Reporter
@@ -56,15 +55,16 @@ def rank_table(
     options: Mapping[str, Any],
     n_jobs: int | None,
     report: Reporter,
-    time_ordered: bool = False,
+    checks: Mapping[str, Any],
 ) -> Ranking:
     """`rank`, whose X, y, task, groups, sample_weight and random_state are in ``arguments``."""
     check_call(method, options, n_jobs)
     report(0, "Reading the table")
-    job = make_job(method, arguments, options, n_jobs, report.part(0, 0.99))
-    problem, notes = with_units(job.problem, time_ordered, report.part(0, 0))
-    rows = replace(job.rows, groups=np.asarray(problem.groups)[job.kept])
-    job = replace(job, problem=problem, rows=rows, time_ordered=time_ordered)
+    table = {key: value for key, value in arguments.items() if key != "random_state"}
+    table |= {key: options.get(key, usual) for key, usual in TABLE_OPTIONS.items()}
+    problem, table, in_time, notes = examined(table, checks, report.part(0, 0))
+    job = make_job(method, arguments | table, options, n_jobs, report.part(0, 0.99), problem)
+    job = replace(job, time_ordered=in_time)
     if len(job.kept) < np.count_nonzero(job.problem.weights):
         notes.append(
             f"{find_method(method).title} used a random {len(job.kept):,} of the "
@@ -75,25 +75,30 @@ def rank_table(
     return ranking
 
 
-def with_units(problem: Problem, time_ordered: bool, report: Reporter) -> tuple[Problem, list[str]]:
-    """The problem with its independent units as groups, and the notes and warnings on it."""
-    check_choice("time_ordered", time_ordered, (True, False))
-    groups = problem.groups
-    if time_ordered and groups is not None:
-        if (np.diff(groups) < 0).any():
+def examined(
+    table: dict[str, Any], checks: Mapping[str, Any], report: Reporter
+) -> tuple[Problem, dict[str, Any], bool, list[str]]:
+    """From the arguments of `prepare` and of `examine`: the problem as the checks leave it, with
+    its independent units as groups; the arguments that give it; whether it is in time order; notes.
+    """
+    found = examine(problem := prepare(**table), **checks, report=report)
+    plan = found.plan
+    if plan.order is not None and problem.groups is not None:
+        if (np.diff(plan.units[plan.order.argsort()]) < 0).any():
             raise InputError(
                 "In time order, groups must follow one another, and these are interleaved; sort "
                 "the rows by group, or leave out groups or time_ordered."
             )
-        if groups.max() + 1 < FEWEST_UNITS:
+        if plan.n_units < FEWEST_UNITS:
             raise InputError(
                 f"Time order needs at least {FEWEST_UNITS} groups; give more, or none."
             )
-    free = groups is None and not time_ordered
-    findings = inspect(problem, report, copies_joined=free)
-    join_copies = free and any(finding.kind == "duplicate rows" for finding in findings)
-    units = independent_units(problem, time_ordered, join_copies)
-    return replace(problem, groups=units), [*problem.notes, *(f.sentence for f in findings)]
+    if found.changes_the_table:
+        table = table | found.table()
+        problem = prepare(**table)
+    if problem.groups is None:
+        problem = replace(problem, groups=np.arange(len(problem.inputs)))
+    return problem, table, plan.time_ordered, found.notes(["task", *checks])
 
 
 def make_job(
@@ -102,10 +107,14 @@ def make_job(
     options: Mapping[str, Any],
     n_jobs: int | None,
     report: Reporter,
+    problem: Problem | None = None,
 ) -> Job:
+    """``problem`` is that of the arguments, if it has been prepared already."""
     row, rng = find_method(method), generator(arguments["random_state"])
     arguments = arguments | {key: options.get(key, usual) for key, usual in TABLE_OPTIONS.items()}
-    problem = prepare(**{key: value for key, value in arguments.items() if key != "random_state"})
+    problem = problem or prepare(
+        **{key: arguments[key] for key in arguments if key != "random_state"}
+    )
     if reason := row.unfit(problem.target.task):
         raise InputError(reason)
     report(0, "Reading the table")

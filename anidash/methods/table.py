@@ -3,7 +3,7 @@
 Menus and command-line choices read this table, so it loads no method until one is run.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -116,6 +116,8 @@ def rank(
     groups: Any = None,
     sample_weight: Any = None,
     time_ordered: bool = False,
+    validation: str = "auto",
+    literal: Sequence[Hashable] = (),
     n_jobs: int | None = None,
     random_state: Any = None,
     progress: "Callback | None" = None,
@@ -136,6 +138,8 @@ def rank(
     sample_weight : array (n,), optional
     time_ordered : bool
         The rows are in order of time, so the error is measured on rows later than those learnt.
+    validation, literal
+        As for ``ANISelector``: by default, the table decides what is held out and what is missing.
     n_jobs : int, optional
         Processes for large tables, as in joblib. The answer does not depend on it.
     random_state : int, optional
@@ -162,4 +166,5 @@ def rank(
         "sample_weight": sample_weight,
         "random_state": random_state,
     }
-    return rank_table(method, arguments, options, n_jobs, Reporter(progress), time_ordered)
+    checks = {"time_ordered": time_ordered, "validation": validation, "literal": literal}
+    return rank_table(method, arguments, options, n_jobs, Reporter(progress), checks)

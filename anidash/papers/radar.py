@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.checks.inspection import inspect
+from anidash.checks.examination import examine
 from anidash.comparison.trial import Split, run_trial
 from anidash.data.problem import prepare
 from anidash.data.target import infer_task
@@ -108,7 +108,10 @@ def _usable(X: Any, y: Any, most_rows: int) -> tuple[pd.DataFrame, pd.Series, Re
         for label, count in enumerate(counts)
     ]
     rows = np.sort(np.concatenate(samples))
-    notes = [*problem.notes, *(finding.sentence for finding in inspect(problem))]
+    notes = [
+        *problem.notes,
+        *(finding.sentence for finding in examine(problem, validation="rows").findings),
+    ]
     if len(rows) < len(labels):
         notes.append(f"A random {len(rows):,} of the {len(labels):,} rows were used.")
     classes = pd.Series(labels[rows], problem.frame.index[rows], name="class")

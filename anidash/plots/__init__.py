@@ -11,6 +11,7 @@ from anidash.plots.importance import fan_out, relevance
 from anidash.plots.led import seven_segments
 from anidash.plots.robot import arm, arm_contour
 from anidash.plots.slices import boundary
+from anidash.plots.steps import gains
 
 __all__ = [
     "agreement",
@@ -22,6 +23,7 @@ __all__ = [
     "error_curves",
     "evidence",
     "fan_out",
+    "gains",
     "noise_path",
     "rank_grid",
     "relevance",

@@ -10,6 +10,7 @@ import pandas as pd
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.theme import Spec
+from anidash.results.selection import Selection
 
 if TYPE_CHECKING:
     from anidash.estimators import _ANI
@@ -92,6 +93,13 @@ def _fixed(
     low, high = min(np.nanmin(every), 0.0), max(np.nanmax(every), float(is_relevance))
     extent = (float(low), float(high) if high > 0 else float(-low / 10 or 1))
     return Scores(list(scores.index), values, draws, order, values, extent, is_relevance)
+
+
+def require_selection(selector: Any) -> Selection:
+    selection = getattr(selector, "selection_", selector)
+    if not isinstance(selection, Selection):
+        raise InputError("This figure needs a fitted ANISelector.")
+    return selection
 
 
 def require_path(model: Any) -> "_ANI":

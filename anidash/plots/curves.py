@@ -9,11 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from anidash.errors import InputError
-from anidash.phrases import counted
+from anidash.phrases import counted, price
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
-from anidash.selection.wording import price
+from anidash.results.measure import measure_of
+from anidash.results.selection import Selection
 
 MARGIN = {"l": 58, "r": 88, "t": 22, "b": 46}
 # Every method ends at the same point, with all the inputs, so colour alone could not name them.
@@ -159,58 +160,47 @@ def noise_path(
 
 
 def selection_curve(selector: Any) -> go.Figure:
-    """A fitted selector's held-out error against the number of columns, or their cost if it has
-    prices. A squared error is drawn as its root, and a scorer's score in place of the error."""
-    if not hasattr(selector, "curve_"):
-        raise InputError("This figure needs a fitted ANISelector.")
-    return curve_with_stops(selector, selector.cost_ is not None)[0]
+    """A fitted selector's held-out result against the number of columns, or their cost if it has
+    prices, in the measure that decided."""
+    selection = columns.require_selection(selector)
+    return curve_with_stops(selection, selection.cost is not None)[0]
 
 
-def curve_with_stops(selector: Any, by_cost: bool) -> tuple[go.Figure, list[list[Any]]]:
-    """The figure, and for each row of ``curve_`` its place across and up the plot, and words."""
-    curve, kept, voice = selector.curve_, len(selector.kept_), selector._voice()
-    priced = selector.cost_ is not None
-    x, now = (curve["cost"], selector.cost_) if by_cost else (curve["k"], kept)
-    error, spread = curve["error"].to_numpy(float), np.nan_to_num(curve["standard_error"])
-    trees, final = selector.trees_error_, selector.error_
-    if voice.scoring:
-        error, spread, trees, final = (
-            curve["score"].to_numpy(float),
-            0 * spread,
-            np.nan,
-            selector.score_,
-        )
-    elif not voice.classes:
-        error, trees, final = np.sqrt(error), np.sqrt(trees), np.sqrt(final)
-        spread = spread / np.maximum(2 * error, 1e-300)
+def curve_with_stops(selection: Selection, by_cost: bool) -> tuple[go.Figure, list[list[Any]]]:
+    """The figure, and for each point of the curve its place across and up the plot, and words."""
+    measure, curve, kept = measure_of(selection), selection.curve, len(selection.kept)
+    x = np.array([point.cost if by_cost else len(point.columns) for point in curve])
+    estimates = [measure.of(point.metrics) for point in curve]
+    y = np.array([own.value for own in estimates])
+    spread = np.nan_to_num([(own.high - own.low) / 4 for own in estimates])
+    now, final = selection.cost or 0 if by_cost else kept, measure.of(selection.metrics).value
     across = Scale.of_counts([*x, now])
     if by_cost and not across.log:
         across = Scale(0.0, across.high or 1.0)
-    panel = _Panel(across, [*error, *(error + spread), trees, final], voice.measure, error[0])
-    if voice.scoring:
-        panel.scale = Scale(min(*error, final), max(*error, final))
-    if np.isfinite(trees):
-        panel.level("trees", trees, theme.METHODS["forest"], "dashdot")
-    places = [
-        counted(k, "column") + f", costing {price(cost)}" * priced
-        for k, cost in zip(curve["k"], curve["cost"], strict=True)
-    ]
+    # The first columns' steep fall would flatten the part from which a size is chosen.
+    shown = slice(1 if len(curve) > 2 else 0, None)
+    baseline = measure.of(selection.baseline).value if measure.lower_is_better else np.nan
+    panel = _Panel(across, [*y[shown], *(y + spread)[shown], final], measure.name, baseline)
+    if not measure.lower_is_better:
+        panel.scale = Scale(min(*(y - spread)[shown], final), max(*(y + spread)[shown], final))
+    places = [counted(len(point.columns), "column") for point in curve]
+    if selection.cost is not None:
+        places = [f"{size}, costing {price(p.cost)}" for size, p in zip(places, curve, strict=True)]
     # A search can find a set that is cheaper than a smaller one.
-    order = np.argsort(x.to_numpy(), kind="stable")
-    panel.band(x.iloc[order], error[order], spread[order], theme.INK)
-    panel.curve("held out", x.iloc[order], error[order], [places[i] for i in order], theme.INK)
+    order = np.argsort(x, kind="stable")
+    panel.band(x[order], y[order], spread[order], theme.INK)
+    panel.curve("held out", x[order], y[order], [places[i] for i in order], theme.INK)
     panel.ring(f"keep {kept or 'none'}", now, final, theme.RELEVANCE)
-    heights = np.where(curve["chosen"], final, error)
     stops = [
-        [across.share(float(across.clip(value))), panel.scale.share(float(height)), place]
-        for value, height, place in zip(x, heights, places, strict=True)
+        [across.share(float(across.clip(value))), min(max(panel.scale.share(height), 0), 1), place]
+        for value, height, place in zip(
+            x, np.nan_to_num(y, nan=final).tolist(), places, strict=True
+        )
     ]
-    what = "score; higher is better" if voice.scoring else "error, give or take one standard error"
-    ring = "an estimate for" if hasattr(selector, "basis") else "the final model on"
     figure = panel.figure(
         "What does each price buy?" if by_cost else "How many columns are enough?",
-        f"The line is quick models' held-out {what}. The ring is {ring} {counted(kept, 'column')}. "
-        f"Guessing uses no column{', and the trees use them all' * bool(np.isfinite(trees))}.",
+        f"The held-out {measure.name} of the best columns, give or take one standard error; "
+        f"{measure.direction}. The ring is the {counted(kept, 'kept column')}.",
         "cost of the kept columns" if by_cost else "columns kept",
     )
     return figure, stops

@@ -1,15 +1,19 @@
 """The evidence for each column in a discovery: on its own, and beside the other columns."""
 
 from textwrap import wrap
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from anidash.discovery.result import Discovery, by_evidence, chance
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
+from anidash.results.evidence import by_evidence, chance
+
+if TYPE_CHECKING:
+    from anidash.discovery.result import Discovery
 
 MOST_DOWN = 25
 ROW_HEIGHT = 19
@@ -24,12 +28,12 @@ SHIFT = 0.16
 """Of a row's height, between its marks, which would else hide each other where they agree."""
 
 
-def evidence(found: Discovery) -> go.Figure:
+def evidence(found: "Discovery") -> go.Figure:
     """Each column's q values from ``discover``, strongest first, against the chosen rate.
 
     A mark beyond the dotted line is a finding. The pointer shows the size of the effect.
     """
-    if not isinstance(found, Discovery):
+    if not hasattr(found, "needed_clusters"):
         raise InputError("This figure needs the result of discover.")
     tested = by_evidence(found).dropna(subset="q_associated")
     table, threshold = tested.iloc[:MOST_DOWN], float(-np.log10(found.fdr))

@@ -27,6 +27,7 @@ def headline(selection: Selection, verb: str = "Keep") -> list[str]:
         _other_figures(selection),
         _each_target(selection),
         _held_out(selection),
+        *(str(own["sentence"]) for own in selection.findings if own["kind"] == "target"),
         _smaller_set(selection),
     ]
     return [line for line in lines if line]

@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from anidash import plots
 from anidash.errors import InputError
+from anidash.phrases import amount, listing, price, spoken
 from anidash.plots import columns
 from anidash.plots.scales import number
-from anidash.selection.wording import price, spoken
+from anidash.report.headline import headline
+from anidash.report.rows import Row, legend, lists_of, ranked_rows
+from anidash.report.wording import plain_notes
+from anidash.results.measure import measure_of
+from anidash.results.selection import Selection
+from anidash.results.steps import gains_of, span
 from anidash.templates import fill
 
 if TYPE_CHECKING:
@@ -19,10 +24,16 @@ if TYPE_CHECKING:
     from anidash.methods.ranking import Ranking
     from anidash.selection.selector import ANISelector
 
-VERDICTS = ("keep", "replaceable", "drop", "set aside")
 ROWS_IN_REPORT = 40
 """Rows on show before the rest fold away. Kept columns are never folded."""
 ROWS_IN_NOTEBOOK = 15
+NAMES_IN_A_LIST = 150
+LEARNERS = {
+    "trees": "boosted trees",
+    "linear": "ridge regression",
+    "ani": "neural networks",
+    "estimator": "your own model",
+}
 
 
 def render(
@@ -36,66 +47,69 @@ def render(
     With X, the table that it was fitted on, the page shows each kept column's effect. ``about``
     names what else shaped the result, such as the file's sheet or the column of groups.
     """
-    if not hasattr(selector, "verdicts_"):
+    if not hasattr(selector, "selection_"):
         raise InputError("A report needs a fitted ANISelector.")
-    rows, state = _verdict_rows(selector), selector._state
-    shown = max(ROWS_IN_REPORT, len(selector.kept_))
-    figures = [plots.selection_curve(selector)]
-    if X is not None and state["parts"]:
+    selection = selector.selection_
+    rows = [_cells(row) for row in ranked_rows(selection)]
+    shown = max(ROWS_IN_REPORT, sum(selection.support))
+    first = [plots.gains(selection)] if gains_of(selection) else []
+    figures = [plots.selection_curve(selection)]
+    if X is not None and selection.learners:
         figures.append(plots.effects(selector, X))
     return fill(
         "report.html",
         title=title,
-        summary=selector._summary("Measure"),
-        kept=selector.kept_,
-        n_rows=state["rows"],
-        task=selector.task_,
-        targets=selector.target_.names,
-        facts=_selector_facts(selector),
-        notes=selector.notes_,
+        summary=headline(selection, "Measure"),
+        lists=lists_of(selection),
+        most_names=NAMES_IN_A_LIST,
+        n_rows=selection.n_rows,
+        targets=[target.name for target in selection.targets],
+        facts=_selection_facts(selection),
+        notes=plain_notes(selection),
         rows=rows[:shown],
         folded=rows[shown:],
-        counts={name: sum(row["verdict"] == name for row in rows) for name in VERDICTS},
-        figures=figures,
+        figures=[*first, *figures],
+        lead_figures=first,
+        later_figures=figures,
+        legend=legend(selection),
         about=_circumstances(selector) | dict(about or {}),
-        settings={name: _shown(value) for name, value in selector.get_params(deep=False).items()},
         seed=selector.random_state,
     )
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, BaseEstimator):
-        return value.__repr__(N_CHAR_MAX=10**6)
-    return repr(value.to_dict() if isinstance(value, pd.Series) else value)
-
-
 def _circumstances(selector: "ANISelector") -> dict[str, object]:
-    """What shaped the result and is no argument of the selector."""
-    state, names = selector._state, selector.verdicts_.index
-    kept = selector.get_support()
+    selection = selector.selection_
+    models = [LEARNERS[name] for name, _ in selection.learners]
+    blend = (
+        f"A blend of {', '.join(models[:-1])} and {models[-1]}" if models[1:] else "".join(models)
+    )
+    by_hand = {
+        reason: listing([own.name for own in selection.ranked if own.reason == reason], most=50)
+        for reason in ("forced", "left_out")
+    }
     found = {
-        "Model": selector.learner_,
-        "Groups": "Rows of one group were held out together" * state["grouped"],
-        "Weights": "Rows were weighted" * state["weighted"],
-        "Time order": "Models were judged on later rows only" * bool(selector.time_ordered),
-        "Put in by hand": ", ".join(
-            map(str, names[kept & (state["grounds"]["put_in"] | ~state["proposed"])])
-        ),
-        "Left out by hand": ", ".join(map(str, names[state["left_out"]])),
+        "Predicted by": blend,
+        "Your model": selector.estimator is not None and " ".join(repr(selector.estimator).split()),
+        "Most columns": selection.max_features,
+        "Budget": selection.budget is not None and price(selection.budget),
+        "Loss that may be given up": selector.max_loss != "auto" and f"{selector.max_loss:.1%}",
+        "Put in by hand": by_hand["forced"],
+        "Left out by hand": by_hand["left_out"],
     }
     return {name: value for name, value in found.items() if value}
 
 
 def snippet(selector: "ANISelector") -> str:
     """A fitted selector as a fragment of HTML with no script, for a notebook."""
-    rows = _verdict_rows(selector)[:ROWS_IN_NOTEBOOK]
+    selection = selector.selection_
+    rows = [_cells(row) for row in ranked_rows(selection)[:ROWS_IN_NOTEBOOK]]
     return fill(
         "snippet.html",
         heading=selector.summary_,
-        facts=_selector_facts(selector),
+        facts=_selection_facts(selection),
         notes=selector.notes_,
         rows=rows,
-        hidden=len(selector.verdicts_) - len(rows),
+        hidden=len(selection.columns) - len(rows),
         where="verdicts_",
     )
 
@@ -138,40 +152,25 @@ def _errors(metric: str, error: float | None, constant: float | None) -> list[tu
     ]
 
 
-def _selector_facts(selector: "ANISelector") -> list[tuple[str, str]]:
-    voice = selector._voice()
-    facts = [(f"{len(selector.kept_):,} of {len(selector.verdicts_):,}", "columns kept")]
-    if selector.cost_ is not None:
-        facts.append((price(selector.cost_), "their cost"))
-    for error, interval, meaning in (
-        (selector.error_, selector.error_interval_, f"held-out {voice.name}"),
-        (selector.full_error_, selector.full_error_interval_, "with all columns"),
+def _selection_facts(selection: Selection) -> list[tuple[str, str]]:
+    measure = measure_of(selection)
+    facts = [(f"{len(selection.kept):,} of {len(selection.columns):,}", "columns kept")]
+    if selection.cost is not None:
+        facts.append((price(selection.cost), "their cost"))
+    for metrics, meaning in (
+        (selection.metrics, f"held-out {measure.name}"),
+        (selection.full, "with all columns"),
     ):
-        facts.append((voice.error(error), f"{meaning}{voice.interval(*interval)}"))
-    return [*facts, (voice.error(selector.constant_error_), "by guessing")]
+        own = measure.of(metrics)
+        interval = f" ({amount(own.low)} to {amount(own.high)})" if np.isfinite(own.high) else ""
+        facts.append((amount(own.value), meaning + interval))
+    facts.append((measure.text(selection.baseline), "by guessing"))
+    return [fact for fact in facts if fact[0] != "nan"]
 
 
-def _verdict_rows(selector: "ANISelector") -> list[dict[str, Any]]:
-    """One row of text for each column: by verdict, and within a verdict best first."""
-    table = selector.verdicts_
-    order = np.lexsort((table["rank"], [VERDICTS.index(name) for name in table["verdict"]]))
-    longest = table["relevance"].max()
-    return [
-        {
-            "name": row.Index,
-            "verdict": row.verdict,
-            "score": "" if pd.isna(row.relevance) else f"{row.relevance:.2f}",
-            "bar": _bar(row.relevance, longest),
-            "tolerance": _tolerance(row.tolerance),
-            "joint": _tolerance(row.joint_tolerance),
-            "note": row.note,
-        }
-        for row in table.iloc[order].itertuples()
-    ]
-
-
-def _tolerance(value: float) -> str:
-    return f"± {number(float(f'{value:.2g}'))}" if np.isfinite(value) else ""
+def _cells(row: Row) -> dict[str, Any]:
+    relevance = f"{row.relevance:.2f}" if np.isfinite(row.relevance) else ""
+    return vars(row) | {"gain": span(row.gain), "change": span(row.change), "relevance": relevance}
 
 
 def _score_rows(scores: columns.Scores) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ FIXED = {
     "identifier": "It names rows rather than measuring them.",
     "subject": "It says whose rows these are, so it was used to hold them out together.",
     "not_chosen": "It is not in the set that you chose.",
-    "leak": "It seems to be known only once the target is, so no model saw it.",
+    "leak": "It gives the target away in a way that new rows would not, so no model saw it.",
     "left_out": "You left it out.",
     "behind_suspect": "It would be kept if the suspected leak were left out.",
     "signal_unknown": "There is not enough data to tell whether it matters.",

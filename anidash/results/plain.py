@@ -22,7 +22,7 @@ def from_plain(kind: Any, value: Any) -> Any:
     if get_origin(kind) is tuple and isinstance(value, list):
         return tuple(from_plain(get_args(kind)[0], each) for each in value)
     if isinstance(value, dict) and is_dataclass(kind):
-        hints = _hints(kind)
+        hints = _hints(kind)  # type: ignore[arg-type]
         return kind(**{name: from_plain(hints[name], each) for name, each in value.items()})  # type: ignore[operator]
     return value
 

@@ -170,7 +170,7 @@ def _first_look(
 
 
 def resting(data: Dataset, blend: Blend) -> set[str]:
-    """The learners that add nothing to the blend, and so sit out until half the features are gone."""
+    """The learners that add nothing to the blend, and so sit out until the size has halved."""
     # Networks need a rival at every size, and the linear model is the cheap one.
     rival = {"linear"} if blend.weight("ani") > 0.5 else set()
     return set(blend.parts) - set(stacking.useful(data, blend, WORTH_KEEPING)) - rival

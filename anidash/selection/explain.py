@@ -21,7 +21,7 @@ MOST_REMOVED, MOST_ADDED, MOST_SWAPS = 15, 5, 8
 COVERED = 0.5
 """A feature that predicts this share of a kept one's variance is worth trying in its place."""
 NEAR_COPY = 0.99
-"""Swapping such copies changes little but the models' luck, so they have the benefit of the doubt."""
+"""Swapping such copies changes little but the models' luck, so they get the benefit of doubt."""
 MESSAGE = "Measuring what each column adds"
 
 
@@ -111,7 +111,7 @@ def changes_and_swaps(
     first: list[int],
     report: Reporter,
 ) -> tuple[dict[int, Difference], dict[int, Swap]]:
-    """``order`` has the kept features, best first. Those in ``first`` are added before any other."""
+    """``order`` has the kept features, best first. Those in ``first`` are added first."""
     study, card = evaluate.study, evaluate.study.scorecard
     kept = changed(np.zeros(len(ranking), bool), into=order)
     report(0, MESSAGE)

@@ -64,7 +64,7 @@ def fit_features(
 
 @dataclass(frozen=True)
 class Predictor:
-    """It reads the columns at ``positions`` in X. With no ``parts`` it predicts the ``constant``."""
+    """It reads the columns at ``positions`` in X. With none, it predicts the ``constant``."""
 
     parts: Parts
     positions: np.ndarray

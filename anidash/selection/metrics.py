@@ -183,7 +183,7 @@ class Scorecard:
 
     @cached_property
     def _weights(self) -> np.ndarray | None:
-        """For the scorer. They undo the sampling of a long table too, which favours rare classes."""
+        """For the scorer. They also undo a long table's sampling, which favours rare classes."""
         weights = (self.sample_weights * self.data.sampling_weights)[self.data.held.rows]
         if not np.ptp(weights) > 1e-9:
             return None

@@ -142,13 +142,14 @@ def _from_second_release(old: State) -> State:
     own = metrics(state["figures"] | {"error": old["error_"], "score": old["score_"]}, "error")
     rows = old["curve_"].to_dict("records")
     errors = old["error_"], old["full_error_"], old["constant_error_"]
+    errors = errors if len(target.names) == 1 else (np.nan, np.nan, np.nan)
     named = "brier" if classes else "squared" if len(target.scale) == 1 else "unexplained"
     selection = Selection(
         columns=tuple(column(j, row) for j, row in enumerate(table.itertuples())),
         targets=tuple(
             TargetResult(
                 name,
-                *(errors if len(target.names) == 1 else [np.nan] * 3),
+                *errors,
                 np.nan if scored else old["score_"],
             )
             for name in target.names

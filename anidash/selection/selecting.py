@@ -1,4 +1,4 @@
-"""The steps of a selection after the elimination: choose, fit, estimate, explain. And a revision."""
+"""The steps after the elimination: choose, fit, estimate and explain. And a revision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -80,7 +80,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     literal : sequence of column names
         Columns or targets in which a value such as −999 is real, and does not mean "missing".
     explain : bool
-        False gives the same set and predictions sooner, without gains, changes, swaps or tolerances.
+        False gives the same set and predictions sooner, with no gains, swaps or tolerances.
     n_bootstrap : int
         About how many networks the final model averages.
     class_weight : dict, "balanced" or None
@@ -130,6 +130,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     summary_: str
     task_: str
     _outcome: Outcome
+    _state: dict[str, Any]
 
     def __init__(
         self,
@@ -247,7 +248,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
             "fingerprint": source.fingerprint,
             "log_offset": source.log_offset,
         }
-        vars(self).pop("_proposal", None)
+        self.__dict__.pop("_proposal", None)
         return self._adopt(outcome)
 
     def revise(
@@ -274,8 +275,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
             kept = mask_of(study.problem, columns)
             if (kept == mask_of(study.problem, first.kept_)).all():
                 return first._copy()
-            columns, error = self._state.get("stated", (None, None))
-            stated = error if np.array_equal(kept, columns) else None
+            known, error = self._state.get("stated", (None, None))
+            stated = error if np.array_equal(kept, known) else None
             part = report.part(0.02, 1).translated(study.by_column)
             outcome = selecting.revise(study, first._outcome, kept, stated, part)
         revised = self._copy()._adopt(outcome)
@@ -343,12 +344,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
         return np.array(self.selection_.support)
 
     def _adopt(self, outcome: Outcome) -> Self:
-        vars(self).update(_outcome=outcome, **tables.attributes(outcome.selection))
+        self.__dict__.update(_outcome=outcome, **tables.attributes(outcome.selection))
         return self
 
     def _copy(self) -> Self:
         other = type(self).__new__(type(self))
-        vars(other).update(vars(self))
+        other.__dict__.update(vars(self))
         return other
 
     def __getstate__(self) -> dict[str, Any]:

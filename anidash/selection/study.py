@@ -61,7 +61,7 @@ class Study:
 
     @cached_property
     def costs(self) -> np.ndarray:
-        """(feature,): its price, raised a little so that nothing is worth keeping for being free."""
+        """(feature,): its price, raised a little so that nothing is kept for being free."""
         prices = self.by_feature(self.constraints.prices[self.constraints.measurement])
         return prices + (0.1 * prices.mean() or 1)
 

@@ -98,8 +98,8 @@ def target_results(
     if len(target.names) == 1:
         own, whole = metrics_of(card, *kept), metrics_of(card, *full)
         score = own.others.get("r2", 1 - own.error.value)
-        errors = own.error.value, whole.error.value, card.baseline.error
-        return (TargetResult(target.names[0], *errors, score, own.others.get("mae", np.nan)),)
+        three = own.error.value, whole.error.value, card.baseline.error
+        return (TargetResult(target.names[0], *three, score, own.others.get("mae", np.nan)),)
 
     def mean_miss(evaluation: Evaluation, correction: Correction, power: int) -> np.ndarray:
         misses = np.abs(evaluation.prediction - held.targets) * target.scale

@@ -134,7 +134,7 @@ def columns_of(
         )
 
     columns = [column(j) for j in range(len(names))]
-    order = np.lexsort((ranked.place, [VERDICTS.index(own.verdict) for own in columns]))
+    order = np.lexsort((ranked.place, np.array([VERDICTS.index(own.verdict) for own in columns])))
     return tuple(
         replace(own, rank=rank + 1)
         for own, rank in zip(columns, order.argsort().tolist(), strict=True)

@@ -18,9 +18,8 @@ from anidash.comparison.comparing import combine, compare
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Reporter
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import amount, counted, listing, quoted
 from anidash.plots.theme import told_apart
-from anidash.selection.wording import Voice
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
 NONE_TICKED = "No method is ticked; tick at least one."
@@ -72,26 +71,29 @@ class Comparison:
 
     def headline(self) -> list[str]:
         frame, orders = self.frame, self.frame.attrs["orders"]
-        voice = Voice("", frame.attrs["metric"] == "error rate")
+        name = "error rate" if frame.attrs["metric"] == "error rate" else "RMSE"
+
+        def shown(error: float) -> str:
+            return f"{error:.1%}" if name == "error rate" else amount(error**0.5)
+
         lowest = frame.loc[frame["error"].idxmin()]
-        guessing = f"gives an {voice.name} of {voice.error(lowest['constant_error'])}."
-        # The lowest of many noisy errors is low by luck, so it needs a margin.
-        good = lowest["error"] + lowest["error_spread"]
-        if good >= lowest["constant_error"]:
+        guessing = f"gives an {name} of {shown(lowest['constant_error'])}."
+        if not frame["beats_guessing"].any():
             return ["No method's columns clearly beat guessing.", f"Guessing {guessing}"]
+        good = lowest["error"] + lowest["error_spread"]
         # Errors that differ by less than their own spread do not tell methods apart.
         close = frame[frame["error"] <= good]
         k = close["k"].min()
         best = close[close["k"] == k]
         *others, last = (METHODS[method].title for method in best["method"])
-        errors = dict.fromkeys(map(voice.error, (best["error"].min(), best["error"].max())))
-        error = f"with an {voice.name} of {' to '.join(errors)}."
+        errors = dict.fromkeys(map(shown, (best["error"].min(), best["error"].max())))
+        error = f"with an {name} of {' to '.join(errors)}."
         headline = f"The smallest good set is the top {k} of {last}, {error}"
         if others:
             who = "All the methods" if len(best) == len(orders) > 2 else ""
             who = who or f"{', '.join(others)} and {last}"
             headline = f"{who} tie: each needs {counted(k, 'column')}, {error}"
-        detail = f"The lowest at any size is {voice.error(lowest['error'])}; guessing {guessing}"
+        detail = f"The lowest at any size is {shown(lowest['error'])}; guessing {guessing}"
         if len(orders) > 1:
             first, *rest = (order[:k] for order in orders.values())
             shared = [name for name in first if all(name in order for order in rest)]

@@ -3,15 +3,19 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from anidash.app.source.file import File
-from anidash.checks.inspection import Finding, inspect
+from anidash.checks.examination import examine
+from anidash.checks.findings import Finding, subject
+from anidash.checks.subjects import find_subject
 from anidash.data.problem import prepare
 from anidash.errors import InputError
 from anidash.io.export import to_csv
 from anidash.io.reading import Reading
+from anidash.parallel.progress import SILENT
 from anidash.phrases import counted
 
 
@@ -45,6 +49,27 @@ class Question:
     time_ordered: bool
     balanced: bool
     seed: int
+    validation: str = "auto"
+    literal_in: frozenset[Hashable] = frozenset()
+    """Columns in which a value such as −999 is real."""
+    vouched: frozenset[Hashable] = frozenset()
+    """Columns that the user says are no leak."""
+
+    @cached_property
+    def grouped_by(self) -> Hashable | None:
+        """The groups, or else an unticked column that names subjects: no run would see that."""
+        frame, unticked = self.table.frame, self.left_out - {self.target}
+        if (
+            self.groups is not None
+            or not unticked
+            or self.time_ordered
+            or self.validation == "rows"
+        ):
+            return self.groups
+        problem = prepare(frame.drop(columns=[self.target]), frame[self.target], task=self.task)
+        found = find_subject(problem, SILENT)
+        name = found and problem.names[found.column]
+        return name if found and name in unticked else None
 
     @cached_property
     def not_inputs(self) -> list[Hashable]:
@@ -62,15 +87,23 @@ class Question:
             "task": self.task != "auto" and self.task,
             "time_ordered": self.time_ordered,
             "class_weight": self.balanced and "balanced",
+            **self.checks,
         }
         return {key: value for key, value in given.items() if value} | {"random_state": self.seed}
+
+    @property
+    def checks(self) -> dict[str, object]:
+        """The arguments that override what the checks decide, where they are not the default."""
+        literal = [name for name in (*self.inputs, self.target) if name in self.literal_in]
+        given = {"validation": self.validation != "auto" and self.validation, "literal": literal}
+        return {key: value for key, value in given.items() if value}
 
     def split(self) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
         """X, y and groups."""
         if self.groups == self.target:
             raise InputError("The target cannot also be the groups; choose another for either.")
         frame = self.table.frame
-        groups = None if self.groups is None else frame[self.groups]
+        groups = None if self.grouped_by is None else frame[self.grouped_by]
         return frame.drop(columns=self.not_inputs), frame[self.target], groups
 
     def facts(self) -> str:
@@ -86,7 +119,9 @@ class Question:
         found = {
             "Table": table.name,
             "Sheet": table.reading and table.reading.sheet,
-            "Read with": ", ".join(f"{key}={value!r}" for key, value in table.options.items()),
+            "Read with": "; ".join(
+                f"{key.replace('_', ' ')}: {one}" for key, one in table.options.items()
+            ),
             "Groups": self.groups is not None and f"Rows were held out by {self.groups}",
             "Not offered": ", ".join(str(name) for name in self.not_inputs if name not in roles),
         }
@@ -113,7 +148,7 @@ class Question:
 
     def code(self) -> list[str]:
         """Lines that define X, y and groups."""
-        groups = "None" if self.groups is None else f"table[{self.literal(self.groups)}]"
+        groups = "None" if self.grouped_by is None else f"table[{self.literal(self.grouped_by)}]"
         return [
             "import anidash as ad",
             *self.table.code,
@@ -137,7 +172,10 @@ class Checkup:
     def of(cls, question: Question) -> "Checkup":
         X, y, groups = question.split()
         problem = prepare(X, y, task=question.task, groups=groups)
-        classes, joined = problem.target.classes, groups is None and not question.time_ordered
-        findings = inspect(problem, copies_joined=joined, offer_log=True)
-        n_classes = 0 if classes is None else len(classes)
+        given: dict[str, Any] = {"time_ordered": question.time_ordered, **question.checks}
+        found = examine(problem, keep=question.vouched, offer_log=True, **given)
+        problem, findings = found.problem, list(found.findings)
+        if question.grouped_by != question.groups:
+            findings.insert(0, subject(found.plan))
+        n_classes = 0 if problem.target.classes is None else len(problem.target.classes)
         return cls(question, problem.target.task, n_classes, problem.notes, findings)

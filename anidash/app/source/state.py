@@ -48,6 +48,9 @@ class Source(traitlets.HasTraits):
     time_ordered = traitlets.Bool()
     balanced = traitlets.Bool()
     seed = seed_trait()
+    validation = traitlets.Enum(["auto", "rows"], "auto")
+    literal_in = traitlets.Instance(frozenset, ())
+    vouched = traitlets.Instance(frozenset, ())
 
     # The last file that was offered and how to read it, whether or not it could be read.
     file = traitlets.Instance(File, allow_none=True)
@@ -230,6 +233,7 @@ class Source(traitlets.HasTraits):
             self.table, self.target = table, target
             self.task, self.groups, self.left_out = "auto", None, frozenset()
             self.time_ordered = self.balanced = False
+            self.validation, self.literal_in, self.vouched = "auto", frozenset(), frozenset()
 
     def _ask(self, _change: object) -> None:
         if self.table is None:

@@ -9,7 +9,13 @@ from anidash.app.table import Cell, Table, frame_of
 from anidash.app.your_data.state import Workbench
 from anidash.io.options import TYPES
 
-WARNINGS = {"leak": "gives the target away", "subject": "subject ID", "code": "missing code?"}
+WARNINGS = {
+    "suspect": "gives the target away",
+    "subject": "subject ID",
+    "code": "missing code?",
+    "sentinel": "missing code",
+    "time": "orders the rows",
+}
 
 
 class ColumnsPanel:

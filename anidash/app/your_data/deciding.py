@@ -14,13 +14,13 @@ from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
 from anidash.app.your_data.decision import Decision, Request, Ticks, spoken_ticks
+from anidash.app.your_data.preview import measured_with, swaps
 from anidash.app.your_data.prices import Prices
 from anidash.errors import InputError
 from anidash.io.limits import MAX_COLUMNS
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
 from anidash.phrases import listing, quoted
-from anidash.selection.preview import measured_with, swaps
 
 UNDO_STEPS = 20
 # Each metric's label, and the selector's arguments for it.
@@ -97,7 +97,8 @@ class Deciding(Answering[Decision]):
         if "budget" in request.limits and "costs" not in request.limits:
             raise InputError("A budget needs prices; type or paste them under Table and prices.")
         self.refitter.clear()
-        self._start(request, lambda job: request.decide(ticks, job.progress), self._arrive)
+        last = self.result
+        self._start(request, lambda job: request.decide(ticks, job.progress, last), self._arrive)
 
     def reset(self) -> None:
         self.max_features = self.budget = self.highlight = None
@@ -123,7 +124,7 @@ class Deciding(Answering[Decision]):
     def swap(self, newcomer: int) -> None:
         """Put the input at this position in the place of the one that it can replace."""
         result = self.current()
-        if (old := dict(swaps(result.selector)).get(newcomer)) is not None:
+        if (old := dict(swaps(result.selection)).get(newcomer)) is not None:
             self.steps.append(Step(result, self.ticks, swapped=(newcomer, old)))
             self._change(result, {newcomer: True, old: False})
 
@@ -176,13 +177,15 @@ class Deciding(Answering[Decision]):
 
     def _doing(self, question: Question) -> list[str]:
         found = self.worker.progress and self.worker.progress.provisional
-        words = f"{found.summary} So far: {listing(found.columns, most=5)}." if found else ""
+        if found and found.final:
+            return [found.summary, f"Kept: {listing(found.columns, most=20)}. Now finding out why…"]
+        words = f"{found.summary} They are {listing(found.columns, most=5)}." if found else ""
         return [f"Finding the columns that predict {quoted(question.target)}…", words]
 
     def _change(self, result: Decision, sides: dict[int, bool]) -> None:
         ticks, kept = dict(self.ticks), set(result.kept)
         for position, side in sides.items():
-            for name in measured_with(result.proposed, position):
+            for name in measured_with(result.proposed.selection_, position):
                 (kept.add if side else kept.discard)(name)
                 as_proposed = (name in result.proposed.kept_) == side and name not in result.forced
                 if name in ticks and as_proposed and self.worker.progress is None:

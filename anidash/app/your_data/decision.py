@@ -1,6 +1,5 @@
 """One answer to "which columns should I measure?". The screen and every file derive from it."""
 
-import math
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,14 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from anidash import report
 from anidash.app.source.question import Question
-from anidash.parallel.progress import Callback
-from anidash.phrases import listing
-from anidash.selection.preview import Preview, headline, preview, stop_of
-from anidash.selection.selector import ANISelector
-from anidash.selection.wording import amount, price
+from anidash.app.your_data.preview import preview, stop_of
+from anidash.parallel.progress import Callback, Progress
+from anidash.phrases import amount, listing
+from anidash.report import html
+from anidash.report.headline import headline
+from anidash.report.tables import download_frame
+from anidash.results.measure import measure_of
+from anidash.results.selection import Selection
+from anidash.selection.eliminate import Path
+from anidash.selection.selector import ELIMINATION, ANISelector
 
+AFTER_THE_PATH = "max_features", "budget", "min_score"
 Ticks = Mapping[Hashable, bool]
 
 
@@ -28,33 +32,59 @@ class Request:
 
     def arguments(self, ticks: Ticks) -> dict[str, Any]:
         forced = {
-            key: [name for name in self.question.inputs if ticks.get(name) is side]
+            key: [
+                name
+                for name in self.question.inputs
+                if ticks.get(name, name in self.question.vouched or None) is side
+            ]
             for key, side in (("keep", True), ("drop", False))
         }
         given = {key: names for key, names in forced.items() if names}
         return {**self.limits, **given, **self.question.arguments}
 
-    def decide(self, ticks: Ticks, progress: Callback) -> "Decision":
+    def decide(
+        self, ticks: Ticks, progress: Callback, last: "Decision | None" = None
+    ) -> "Decision":
+        """The ``last`` decision's elimination is reused if only a limit or the goal differs."""
         X, y, groups = self.question.split()
         selector = ANISelector(**self.arguments(ticks))
-        selector.fit(X, y, groups=groups, progress=progress)
+        start = 0.0
+        if last is not None and last.request._path_key(last.forced) == self._path_key(ticks):
+            path = last.path
+        else:
+            start = ELIMINATION
+            path = selector.eliminate(X, y, groups, progress=_within(progress, 0, start))
+        selector.fit_path(path, _within(progress, start, 1))
         forced = {name: side for name, side in ticks.items() if name in X.columns}
-        return Decision(self, forced, X, selector, selector, selector)
+        return Decision(self, forced, X, path, selector, selector, selector.selection_)
+
+    def _path_key(self, ticks: Ticks) -> tuple[Question, dict[str, Any]]:
+        given = self.arguments(ticks)
+        return self.question, {key: given[key] for key in given if key not in AFTER_THE_PATH}
+
+
+def _within(progress: Callback, start: float, stop: float) -> Callback:
+    def relay(update: Progress) -> object:
+        return progress(replace(update, fraction=start + (stop - start) * update.fraction))
+
+    return relay
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
     """``proposed`` is what anidash chose around the ticks in ``forced``.
 
-    ``selector`` has the set in view. It is ``fitted``, the last that was trained, or a `Preview`.
+    ``selection`` is of the set in view. It is that of ``fitted``, the last selector that was
+    trained, or else a preview.
     """
 
     request: Request
     forced: Ticks
     X: pd.DataFrame
+    path: Path
     proposed: ANISelector
     fitted: ANISelector
-    selector: ANISelector
+    selection: Selection
 
     @property
     def question(self) -> Question:
@@ -62,68 +92,67 @@ class Decision:
 
     @cached_property
     def kept(self) -> frozenset[Hashable]:
-        return frozenset(self.selector.kept_)
+        return frozenset(self.selection.kept)
 
     @property
     def is_fitted(self) -> bool:
-        return not isinstance(self.selector, Preview)
+        return self.selection is self.fitted.selection_
 
     @property
     def stop(self) -> int | None:
         """The row of the curve that has the set in view."""
-        return stop_of(self.proposed, self.kept)
+        return stop_of(self.proposed.selection_, self.kept)
 
     def keeping(self, columns: Collection[Hashable]) -> "Decision":
         """At another set, with no training."""
         for known in (self.proposed, self.fitted):
             if set(columns) == set(known.kept_):
-                return replace(self, fitted=known, selector=known)
-        # The curve belongs to the proposal.
-        fitted = self.fitted if stop_of(self.proposed, columns) is None else self.proposed
-        return replace(self, fitted=fitted, selector=preview(fitted, columns))
+                return replace(self, fitted=known, selection=known.selection_)
+        return replace(
+            self, selection=preview(self.proposed.selection_, self.fitted.selection_, columns)
+        )
 
     def refitted(self, progress: Callback | None = None) -> "Decision":
         _, y, groups = self.question.split()
         # Always from the proposal, so that the order of the clicks leaves no trace.
         revised = self.proposed.revise(self.X, y, self._columns(), groups, progress=progress)
-        return replace(self, fitted=revised, selector=revised)
+        return replace(self, fitted=revised, selection=revised.selection_)
 
     def headline(self) -> list[str]:
-        decision, rest = headline(self.selector)
-        limits, cost = self.request.limits, self.selector.cost_
-        if cost is not None and cost > limits.get("budget", math.inf) * (1 + 1e-9):
-            rest = f"This is over your budget of {price(limits['budget'])}. {rest}"
-        if len(self.kept) > limits.get("max_features", math.inf):
-            rest = f"This is over your limit of {limits['max_features']:,}. {rest}"
-        return [decision, rest]
+        first, *rest = headline(self.selection, "Measure")
+        estimated = (
+            "" if self.is_fitted else "This is an estimate; no model was trained on this set. "
+        )
+        return [first, estimated + " ".join(rest)]
 
     def change(self) -> str:
         """How the set in view differs from the proposal, and what that does to the error."""
-        before, after = self.proposed, self.selector
+        before, measure = self.proposed.selection_, measure_of(self.selection)
         moves = spoken_ticks(
-            {name: True for name in after.kept_ if name not in before.kept_}
-            | {name: False for name in before.kept_ if name not in self.kept}
+            {name: True for name in self.selection.kept if name not in before.kept}
+            | {name: False for name in before.kept if name not in self.kept}
         )
         if not moves:
             return ""
-        voice, lead = before._voice(), f"The proposal {moves}"
-        figures = [each.score_ if voice.scoring else each.error_ for each in (before, after)]
-        if math.isnan(figures[1]):
-            return f"{lead}."
-        # Judged on the figures as they are shown, or it could rise from 5.0% to 5.0%.
-        old, new = map(amount if voice.scoring else voice.error, figures)
+        figures = [measure.of(each.metrics).value for each in (before, self.selection)]
+        if pd.isna(figures[1]):
+            return f"The proposal {moves}."
+        # Compared as they are shown, or it could rise from 5.0 to 5.0.
+        old, new = map(amount, figures)
         if not self.is_fitted:
-            return f"{lead}: the {voice.measure} is about {new}, against the proposal's {old}."
-        direction = "rose" if figures[1] > figures[0] else "fell"
-        change = f"stayed at {new}" if old == new else f"{direction} from {old} to {new}"
-        return f"{lead}: the {voice.measure} {change}."
+            change = f"is about {new}, against the proposal's {old}"
+        elif old == new:
+            change = f"stayed at {new}"
+        else:
+            change = f"{'rose' if figures[1] > figures[0] else 'fell'} from {old} to {new}"
+        return f"The proposal {moves}: the {measure.name} {change}."
 
     def code(self, ranked: bool = False) -> str:
         question = self.question
         settings = [f"    {one}," for one in question.spell(self.request.arguments(self.forced))]
         lines = [*question.code(), "", "selector = ad.ANISelector(", *settings]
         lines.append(").fit(X, y, groups=groups)")
-        if self.selector is not self.proposed:
+        if self.selection is not self.proposed.selection_:
             if not self.is_fitted:
                 lines.append("# This fits a model on the set, so it betters the page's estimate.")
             lines += [
@@ -137,20 +166,23 @@ class Decision:
         return "\n".join([*lines, ""])
 
     def verdicts_csv(self) -> bytes:
-        verdicts = self.selector.verdicts_.sort_values("rank")
-        return self.question.table.to_csv(verdicts.rename_axis("column").reset_index())
+        return self.question.table.to_csv(download_frame(self.selection))
 
     def reduced_csv(self) -> bytes:
-        """The kept columns, with the target and the groups, in the table's order."""
+        """The kept and undecided columns, with the target and the groups, in the table's order."""
         table = self.question.table
-        wanted = {*self.kept, self.question.target, self.question.groups}
+        wanted = {
+            *self.selection.named("keep", "undecided"),
+            self.question.target,
+            self.question.groups,
+        }
         return table.to_csv(table.frame[[name for name in table.frame.columns if name in wanted]])
 
     def report_html(self) -> bytes:
-        """A report needs an error, so a set that has none yet is fitted first."""
-        selector = self.refitted().selector if math.isnan(self.selector.error_) else self.selector
+        """A report states what was measured, so a previewed set is fitted first."""
+        selector = self.fitted if self.is_fitted else self.refitted().fitted
         title = f"What should be measured to predict {self.question.target}?"
-        page = report.render(selector, self.X, title, about=self.question.about())
+        page = html.render(selector, self.X, title, about=self.question.about())
         return page.encode(errors="replace")
 
     def _columns(self) -> list[Hashable]:

@@ -16,6 +16,8 @@ from anidash.app.your_data.decision import Decision
 from anidash.app.your_data.effects_view import CARDS, effect_cards
 from anidash.app.your_data.verdicts_view import UNDO, row_order, terms, verdict_rows
 from anidash.plots.curves import curve_with_stops
+from anidash.report.cautions import cautions
+from anidash.results.measure import measure_of
 
 LIVE_SECONDS = 0.5
 EXPORTS = {
@@ -54,7 +56,7 @@ class DecisionPanel:
         self.takeaway = Takeaway(state, EXPORTS, "select_columns.py", self._script)
         self.verdicts = Table(
             "Which columns should you keep?",
-            styles={"Verdict": "badge", "Worth": "brief"},
+            styles={"Verdict": "badge", "Gain": "brief", "Change": "brief"},
             tick="Keep",
             on_tick=self._tick,
             on_pick=state.click,
@@ -106,11 +108,10 @@ class DecisionPanel:
         mark(self.refit, "hidden", result.is_fitted or not state.is_current or not idle)
         mark(self.undo, "hidden", not state.steps or state.worker.progress is not None)
         mark(self.by_hand, "hidden", not self.change.lines)
-        told = {finding["sentence"] for finding in result.selector._state["findings"]}
-        self.notes.show(note for note in result.selector.notes_ if note not in told)
+        self.notes.show([*result.selection.table_notes, *cautions(result.selection)])
         mark(self.effects_row, "hidden", not result.is_fitted)
-        if result.is_fitted and self._is_new("effects", result.selector, state.highlight):
-            cards = effect_cards(result.selector, result.X, state.highlight)
+        if result.is_fitted and self._is_new("effects", result.fitted, state.highlight):
+            cards = effect_cards(result.fitted, result.X, state.highlight)
             for view, figure in zip_longest(self.effects, cards):
                 view.show(figure)
         if self._is_new("ranking", state.ranking, state.highlight):
@@ -125,7 +126,9 @@ class DecisionPanel:
         mark(self.along, "hidden", not priced)
         with self.curve.hold_sync():
             if self._is_new("curve", result.proposed, self.along.value):
-                figure, stops = curve_with_stops(result.proposed, priced and self.along.value)
+                figure, stops = curve_with_stops(
+                    result.proposed.selection_, priced and self.along.value
+                )
                 caption = f"Drag or click along it. {figure.layout.meta['caption']}"
                 figure.layout.meta = {**figure.layout.meta, "caption": caption}
                 self.curve.show(figure.update_layout(height=250))
@@ -138,15 +141,15 @@ class DecisionPanel:
         swapped = state.steps[-1].swapped if state.steps else ()
         with table.hold_sync():
             table.picked = names.index(state.highlight) if state.highlight in names else None
-            if not self._is_new("verdicts", result.selector, swapped):
+            if not self._is_new("verdicts", result.selection, swapped):
                 return
             proposal = result.proposed.verdicts_
             table.show(verdict_rows(result, swapped), row_order(result))
             table.ticked = [j for j, name in enumerate(names) if name in result.kept]
             table.locked = [j for j, one in enumerate(proposal["verdict"]) if one == "set aside"]
-            of = "this set" if result.is_fitted else "the last fitted set"
+            measure = measure_of(result.selection)
             table.caption = (
-                f"Worth is the change in {result.selector._voice().measure} from {of}. "
+                f"Gain and change are in {measure.name}; {measure.direction}. "
                 "Tick a column in or out to refit."
             )
 

@@ -16,7 +16,7 @@ def effect_cards(selector: ANISelector, X: pd.DataFrame, highlight: Hashable) ->
     """The cards can sit side by side or stack, and share a scale."""
     kept, most = selector.kept_, CARDS * COLUMNS_A_CARD
     shown = [*kept[: most - 1], highlight] if highlight in kept[most:] else kept[:most]
-    if not shown or not selector._state["parts"]:
+    if not shown or not selector.selection_.learners:
         return []
     size = COLUMNS_A_CARD if len(shown) > most // 2 else COLUMNS_A_CARD // 2
     cards = [shown[start : start + size] for start in range(0, len(shown), size)]

@@ -6,13 +6,14 @@ from typing import Any
 
 import traitlets
 
-from anidash import discovery_report
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.worker import Job
+from anidash.discovery import report
 from anidash.discovery.discovering import discover
-from anidash.discovery.result import Discovery, by_evidence
+from anidash.discovery.result import Discovery
 from anidash.phrases import quoted
+from anidash.results.evidence import by_evidence
 
 RATES = (0.01, 0.05, 0.1, 0.2)
 
@@ -52,7 +53,7 @@ class Relation:
     def report_html(self) -> bytes:
         question = self.request.question
         title = f"Which columns of {question.table.name} are related to {question.target}?"
-        return discovery_report.render(self.found, title).encode(errors="replace")
+        return report.render(self.found, title).encode(errors="replace")
 
 
 class Relating(Answering[Relation]):

@@ -7,7 +7,7 @@ from anidash.app.panels import Text, box, mark, redraw
 from anidash.app.source.takeaway import Takeaway
 from anidash.app.table import Cell, Table, frame_of
 from anidash.app.your_data.relating import RATES, Relating, Relation
-from anidash.discovery.result import by_evidence, chance
+from anidash.results.evidence import by_evidence, chance
 
 EXPORTS = {
     "Report": ("related.html", Relation.report_html),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import traitlets
 
@@ -10,7 +11,8 @@ from anidash.app.source.state import Source
 from anidash.app.worker import Worker
 from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
-from anidash.checks.inspection import Finding
+from anidash.checks.findings import Finding
+from anidash.phrases import listing
 
 
 @dataclass(frozen=True)
@@ -49,36 +51,57 @@ class Workbench(Addressed):
             part.reset()
 
     def warnings(self) -> dict[str, Remedy | None]:
-        """The warnings about the table as the controls have it, but for those already heeded."""
-        checkup, deciding = self.source.checkup, self.deciding
+        """What the checks decided or warn of, and what the user overrode; each with its undoing."""
+        source, deciding = self.source, self.deciding
         findings = [
             finding
-            for finding in (checkup.findings if checkup else ())
-            if not (finding.value == "log" == deciding.metric and self.active is deciding)
+            for finding in (source.checkup.findings if source.checkup else ())
+            if not (
+                "log_target" in finding.option
+                and deciding.metric == "log"
+                and self.active is deciding
+            )
             and not (finding.kind == "dummies" and set(finding.columns) & {*deciding.prices.bundle})
         ]
-        return {finding.sentence: self._remedy(finding) for finding in findings}
+        lines = {finding.sentence: self._remedy(finding) for finding in findings}
+        for name, words in (
+            ("validation", "The rows are treated as independent"),
+            ("literal_in", f"Every value of {listing(source.literal_in)} is taken as real"),
+            ("vouched", f"{listing(source.vouched)} will be kept"),
+        ):
+            if getattr(source, name) != (usual := source.trait_defaults(name)):
+                lines[f"{words}, as you asked."] = Remedy(
+                    "Undo", partial(setattr, source, name, usual)
+                )
+        return lines
 
     def _remedy(self, finding: Finding) -> Remedy | None:
         source, deciding, columns = self.source, self.deciding, finding.columns
-        match finding.kind, finding.value:
-            case "subject", _:
-                return Remedy("Use as groups", lambda: setattr(source, "groups", columns[0]))
-            case "leak", _:
-                left_out = source.left_out | set(columns)
-                return Remedy("Leave out", lambda: setattr(source, "left_out", left_out))
-            case "code", float(code) if source.file and not source.is_unread:
-                codes = [*source.missing, int(code) if code.is_integer() else code]
-                return Remedy("Treat as missing", lambda: source.reread(missing=codes))
-            case "dummies", str(bundle) if self.active is deciding:
-                bundles = dict.fromkeys(columns, bundle)
-                return Remedy(
-                    "Bundle them",
-                    lambda: setattr(deciding, "prices", deciding.prices.bundled(bundles)),
-                )
-            case "long tail", "log" if self.active is deciding:
-                return Remedy("Judge on the log scale", lambda: setattr(deciding, "metric", "log"))
-        return None
+        measuring, from_file = self.active is deciding, source.file and not source.is_unread
+        apply: Callable[[], object]
+        match dict(finding.option):
+            case {"validation": _}:
+                apply = partial(setattr, source, "validation", "rows")
+            case {"task": task}:
+                apply = partial(setattr, source, "task", task)
+            case {"literal": _}:
+                apply = partial(setattr, source, "literal_in", source.literal_in | {*columns})
+            case {"drop": _}:
+                apply = partial(setattr, source, "left_out", source.left_out | {*columns})
+            case {"keep": _} if measuring:
+                apply = partial(setattr, source, "vouched", source.vouched | {*columns})
+            case {"missing": codes} if from_file:
+                apply = partial(source.reread, missing=[*source.missing, codes])
+            case {"types": dict(types)} if from_file:
+                apply = partial(source.reread, types=source.types | types)
+            case {"bundles": dict(bundles)} if measuring:
+                bundled = deciding.prices.bundled(dict.fromkeys(columns, str(next(iter(bundles)))))
+                apply = partial(setattr, deciding, "prices", bundled)
+            case {"log_target": _} if measuring:
+                apply = partial(setattr, deciding, "metric", "log")
+            case _:
+                return None
+        return Remedy(finding.action, apply)
 
     def _turn(self, _change: object = None) -> None:
         self.query = self.written(["ask"])

@@ -1,0 +1,134 @@
+"""Serial dependence: whether neighbouring rows are alike, as in a time series or repeated visits.
+
+Sorting independent rows makes neighbours alike too, but only in what they were sorted by. So the
+sort keys are regressed out of everything, and the target out of the columns. Rows are dependent if
+the target and some column are both still autocorrelated.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy import signal, stats
+
+from anidash.checks.duplicates import sample_rows
+from anidash.data.cells import to_levels
+from anidash.data.problem import Problem
+
+FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 40, 10_000, 50
+P_VALUE = 0.001
+LEAST_OF_TARGET, LEAST_OF_COLUMN = 0.2, 0.3
+"""Lag-1 autocorrelations. Weaker ones hardly change an error."""
+ONE_WAY = 0.8
+"""A column that takes this share of its steps in one direction is a sort key or a counter."""
+FEW_RUNS = 10
+"""So is one that stays the same for so few, long stretches."""
+STRETCHES = 10
+
+
+@dataclass(frozen=True)
+class Dependence:
+    length: float
+    """The integrated autocorrelation time, in rows."""
+    inputs: np.ndarray
+    """The encoded inputs that are autocorrelated."""
+
+
+def drifts(problem: Problem, order: np.ndarray) -> bool:
+    """Whether the target is autocorrelated in this order, or its mean differs between stretches."""
+    if len(order) < FEWEST_ROWS:
+        return False
+    target = _centred_ranks(problem.target.values[order[:: len(order) // MOST_ROWS + 1]])
+    n, width = target.shape
+    parts = np.array_split(target, STRETCHES)
+    between = sum(np.square(part.sum(axis=0)).sum() / len(part) for part in parts)
+    freedom = max(width - (problem.target.classes is not None), 1)
+    statistic = n * freedom * between / (np.square(target).sum() or np.inf)
+    differs = stats.chi2.sf(statistic, (STRETCHES - 1) * freedom) < P_VALUE
+    # In a long table even a trifling drift is significant.
+    return bool((differs and statistic > 0.02 * n * freedom) or _is_autocorrelated(target))
+
+
+def serial_dependence(problem: Problem, order: np.ndarray) -> Dependence | None:
+    rows = order[:MOST_ROWS]
+    if len(rows) < FEWEST_ROWS:
+        return None
+    target = _centred_ranks(problem.target.values[rows])
+    if not _is_autocorrelated(target):
+        return None
+    encoder = problem.encoder
+    first = np.unique(encoder.source, return_index=True)[1]
+    first = first[np.sort(sample_rows(len(first), 20 * MOST_COLUMNS))]
+    values = problem.inputs[np.ix_(rows, first)]
+    steps = np.diff(values, axis=0)
+    up, down = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    is_key = (np.maximum(up, down) >= ONE_WAY * (up + down)) | (up + down < FEW_RUNS)
+    levels = _sorted_levels(problem, rows)
+    keys = _centred_ranks(values[:, is_key][:, :MOST_COLUMNS])
+    others = np.flatnonzero(~is_key)[sample_rows(int((~is_key).sum()), MOST_COLUMNS)]
+
+    columns = _residuals(_centred_ranks(values[:, others]), np.hstack([keys, target]), levels)
+    lag_one = _autocorrelations(columns)[1] if len(others) else np.empty(0)
+    critical = stats.norm.isf(P_VALUE / max(len(others), 1)) / np.sqrt(len(rows))
+    alike = lag_one >= max(LEAST_OF_COLUMN, critical)
+    # A flag or two that change seldom may be inner sort keys.
+    measured = encoder.distinct[encoder.source[first[others]]] > FEW_RUNS
+    target = _residuals(target, keys, levels)
+    if not ((alike & measured).any() or alike.sum() > 2) or not _is_autocorrelated(target):
+        return None
+    length = min(_correlation_time(columns[:, alike]), _correlation_time(target))
+    return Dependence(length, first[others[alike]])
+
+
+def blocks(problem: Problem, dependence: Dependence, count: int) -> np.ndarray:
+    """A code for each row. Cuts are at the largest jump near their place, to keep subjects whole."""
+    n = len(problem.inputs)
+    values = np.hstack([problem.inputs[:, dependence.inputs], problem.target.values])
+    jumps, starts = np.square(np.diff(values, axis=0)).sum(axis=1), np.zeros(n, int)
+    edges = np.round((np.arange(count) + 0.5) * (n - 1) / count).astype(int)
+    for low, high in pairwise(edges):
+        starts[low + 1 + jumps[low:high].argmax()] = 1
+    return starts.cumsum()
+
+
+def _sorted_levels(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """A code for each run of the categories whose levels come one after another."""
+    starts = np.zeros(len(rows), bool)
+    for j in np.flatnonzero(np.equal(problem.encoder.kinds, "category"))[:MOST_COLUMNS]:
+        codes = to_levels(problem.frame.iloc[rows, j])[0]
+        changes = np.diff(codes, prepend=codes[0]) != 0
+        if changes.sum() < min(len(np.unique(codes)) + 2, len(rows) / 4):
+            starts |= changes
+    return starts.cumsum()
+
+
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    return (stats.rankdata(values, axis=0) - 0.5) / len(values) - 0.5
+
+
+def _residuals(values: np.ndarray, keys: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Less a cubic in each key and a mean for each level. What is explained whole becomes 0."""
+    both = pd.DataFrame(np.hstack([values, keys, keys**2, keys**3]))
+    both = (both - both.groupby(levels).transform("mean")).to_numpy()
+    left, design = np.hsplit(both, [values.shape[1]])
+    left = left - design @ np.linalg.lstsq(design, left, rcond=1e-8)[0]
+    return left * (left.var(axis=0) > 0.01 * values.var(axis=0))
+
+
+def _autocorrelations(values: np.ndarray) -> np.ndarray:
+    """(lag, column)."""
+    sums = signal.fftconvolve(values, values[::-1], axes=0)[len(values) - 1 :]
+    return sums / np.maximum(sums[0], 1e-9)
+
+
+def _is_autocorrelated(target: np.ndarray) -> bool:
+    lag_one = np.vdot(target[1:], target[:-1]) / (np.vdot(target, target) or np.inf)
+    return bool(lag_one >= max(LEAST_OF_TARGET, stats.norm.isf(P_VALUE) / np.sqrt(len(target))))
+
+
+def _correlation_time(values: np.ndarray) -> float:
+    """Of the part that is shared between neighbours, up to the lag at which it has faded."""
+    shape = _autocorrelations(values).mean(axis=1)[1:]
+    shape = shape / shape[0]
+    return float(1 + 2 * shape[: np.argmax(shape < 0.1)].sum())
