@@ -1,106 +1,91 @@
-"""What each stage after the elimination is worth: the set is recorded as it leaves each one.
+"""What each stage of the selector, and each adjustment of its importances, is worth.
 
-python benchmarks/ablation.py FOLDER OUTPUT.pickle
+    python benchmarks/ablation.py [--data FOLDER] [--parts trimming ...]
+
+Each is switched off in turn. A line gives the paired change in Lost and Share on the real tables,
+in the share of shuffled copies that is kept, and in the useless and useful columns kept on
+problems with a known answer. A part earns its place if one worsens by more than a standard error.
 """
 
-import pickle
-import sys
-import time
-import warnings
+import argparse
 from pathlib import Path
+from unittest.mock import patch
 
+import arena
+import numpy as np
+import pandas as pd
 import selection
 import tables
+from joblib import Parallel, delayed
 
 import anidash as ad
-from anidash.selection import choose, deciding
+from anidash.selection import choose, eliminate, refine
+
+# part: (where it is, its name, what stands in for it)
+PARTS = {
+    "none": (choose, "PROOF", choose.PROOF),
+    "trimming": (refine, "trimmed", lambda path, choice, report: choice),
+    "marginal credit": (eliminate, "marginal_credit", np.ones_like),
+    "moving average": (eliminate, "moving_average", lambda before, now: now),
+    "overlap": (eliminate, "less_overlap", lambda importance, overlap: importance),
+    "runner-up": (eliminate, "importance_weights", lambda weights, skill: weights + 1e-9),
+    "smoothing": (choose, "smoothed", lambda sizes, losses: losses),
+}
+COPIED = [
+    "cells",
+    "attrition",
+    "stackoverflow",
+    "ionosphere",
+    "credit_data",
+    "College",
+    "Hitters",
+    "OJ",
+]
+KNOWN = ["led", "xor", "example3", "breast_cancer"]
 
 
-def stages(X, y, seed, groups=None, **settings):
-    """The kept columns after each stage, and the processor time of the whole fit."""
-    sets, originals, seen = {}, dict(vars(deciding)), {}
-
-    def record(stage, items):
-        study = seen["study"]
-        sets[stage] = [
-            n for n, k in zip(study.problem.names, study.columns(items), strict=True) if k
-        ]
-
-    def enough(study, path):
-        seen["study"] = study
-        losses = [trial.losses for trial in path.trials]
-        size = choose.choose(
-            path.sizes, choose.np.array(losses), study.judge.card.shares, path.allowed
-        )
-        record("size", path.place < size)
-        more = originals["_enough_without_networks"](study, path)
-        record("without networks", path.place < max(size, more))
-        return more
-
-    def trim(*arguments):
-        record("trim", items := originals["trim"](*arguments))
-        return items
-
-    def spares(*arguments):
-        record("spares", (decision := originals["_without_spares"](*arguments)).items)
-        return decision
-
-    vars(deciding).update(_enough_without_networks=enough, trim=trim, _without_spares=spares)
-    start = time.process_time()
-    selector = ad.ANISelector(n_jobs=1, random_state=seed, **settings).fit(X, y, groups=groups)
-    vars(deciding).update(originals)
-    return selector, sets | {"rescue": selector.kept_}, time.process_time() - start
+def run(part, work, name, seed, folder):
+    with patch.object(*PARTS[part]):
+        if work != "known":
+            found = arena.run(work, "anidash", name, seed, folder, explain=False)
+            return {
+                key: found[key]
+                for key in (["copies"] if work == "copies" else ["lost", "kept share"])
+            }
+        case = selection.PROBLEMS[name][0](seed, folder)
+        selector = ad.ANISelector(explain=False, n_jobs=1, random_state=seed).fit(case.X, case.y)
+    kept = case.X.columns.isin(selector.kept_)
+    return {"useless": (kept & ~case.useful).sum(), "useful": (kept & case.useful).sum()}
 
 
-def main(folder, output):
-    warnings.simplefilter("ignore")
-    runs = []
-    for work, seed in ("plain", 100), ("known", 100), ("copies", 100), ("plain", 101):
-        if work == "known":
-            for name in "led", "xor", "friedman1", "example3", "arm", "breast_cancer":
-                for own in range(seed, seed + 5):
-                    case = selection.PROBLEMS[name][0](own, folder)
-                    _, sets, seconds = stages(case.X, case.y, own)
-                    useless = set(case.X.columns[~case.useful])
-                    runs += [
-                        {
-                            "work": work,
-                            "table": name,
-                            "seed": own,
-                            "stage": stage,
-                            "seconds": seconds,
-                        }
-                        | {"useless": len(useless & set(kept)), "useful": len(set(kept) - useless)}
-                        for stage, kept in sets.items()
-                    ]
-            continue
-        for name in tables.TABLES | tables.OTHERS:
-            if work == "copies" and (
-                name
-                in (
-                    "pd_speech",
-                    "permeability_qsar",
-                    "leaf_id_flavia",
-                    "Caravan",
-                    "ames",
-                    "hepatic_injury_qsar",
-                )
-            ):
-                continue
-            case = tables.split(name, seed, folder, copies=work == "copies")
-            selector, sets, seconds = stages(case.X, case.y, seed, task=case.task)
-            predict = selector.predict if case.classes is None else selector.predict_proba
-            for stage, kept in sets.items():
-                run = {"work": work, "table": name, "seed": seed, "stage": stage, "kept": kept}
-                run |= {"seconds": seconds, "share": len(kept) / case.X.shape[1]}
-                run["useless"] = sum(own.startswith(tables.COPY) for own in kept)
-                if work == "plain":
-                    best = tables.referee(case, case.X.columns)
-                    run["lost"] = best - tables.referee(case, kept)
-                    run["behind"] = best - case.skill(predict(case.X_test))
-                runs.append(run)
-            output.write_bytes(pickle.dumps(runs))
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS)[1:])
+    parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=-1)
+    given = parser.parse_args()
+    works = {"plain": tables.available(given.data), "copies": COPIED, "known": KNOWN}
+    cases = [
+        (work, name, given.first_seed + i)
+        for work, names in works.items()
+        for name in names
+        for i in range(given.splits * (2 if work == "known" else 1))
+    ]
+
+    def runs(part):
+        jobs = (delayed(run)(part, *case, given.data) for case in cases)
+        return pd.DataFrame(Parallel(given.jobs, batch_size=1)(jobs))
+
+    whole = runs("none")
+    print("| Without |", " | ".join(whole), "|\n|---" + "|---" * whole.shape[1] + "|")
+    print("| (the whole) |", " | ".join(f"{mean:.3f}" for mean in whole.mean()), "|", flush=True)
+    for part in given.parts:
+        steps = runs(part) - whole
+        cells = (f"{steps[key].mean():+.3f} ± {steps[key].sem():.3f}" for key in steps)
+        print(f"| {part} |", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -58,7 +58,7 @@ def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float
 
 def filled_afterwards(problem: Problem) -> list[int]:
     """Columns that have a value only for one outcome, and for most of its rows: a reason for
-    cancelling, or the kind of a claim. For a number, that outcome is any but its commonest value."""
+    cancelling, or the kind of a claim. For a number, the outcomes are its median or not."""
     labels, encoder = problem.target.labels, problem.encoder
     if labels is None:
         values = problem.target.values[:, 0]
@@ -79,7 +79,7 @@ def filled_afterwards(problem: Problem) -> list[int]:
 
 
 def counts_the_rows(problem: Problem, j: int) -> bool:
-    """Whether a column holds whole numbers that rise or fall from each row to the next."""
+    """Whether a column holds whole numbers that only rise, or only fall, down the rows."""
     column = problem.frame.iloc[:, j]
     if problem.encoder.kinds[j] != "number" or is_named_as_measure(column.name):
         return False

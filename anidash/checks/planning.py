@@ -88,7 +88,7 @@ def _in_time(days: np.ndarray, column: object, chosen: bool) -> Plan:
 def _dates(problem: Problem) -> list[tuple[int, np.ndarray, bool]]:
     """The columns that may say when a row was made: each one's position, its values with the gaps
     filled from neighbouring rows, and whether it orders the rows. Those that do come first."""
-    encoder, found = problem.encoder, []
+    encoder, found = problem.encoder, list[tuple[int, np.ndarray, bool]]()
     for j, (name, kind) in enumerate(zip(problem.names, encoder.kinds, strict=True)):
         named = kind == "number" and CALENDAR.search(str(name))
         if (

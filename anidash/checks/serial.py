@@ -82,7 +82,7 @@ def serial_dependence(problem: Problem, order: np.ndarray) -> Dependence | None:
 
 
 def blocks(problem: Problem, dependence: Dependence, count: int) -> np.ndarray:
-    """A code for each row. Cuts are at the largest jump near their place, to keep subjects whole."""
+    """A code for each row. Each cut is at the largest jump nearby, to keep subjects whole."""
     n = len(problem.inputs)
     values = np.hstack([problem.inputs[:, dependence.inputs], problem.target.values])
     jumps, starts = np.square(np.diff(values, axis=0)).sum(axis=1), np.zeros(n, int)

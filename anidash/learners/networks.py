@@ -29,7 +29,7 @@ With one layer, long training pays only under a tenth of it."""
 REVIVE = 0.1
 """The share of the gains that is spread evenly at each start, as a dead gain never comes back."""
 FRESH = Schedule(max_steps=300)
-WARM = Schedule(max_steps=75)
+WARM, BRIEF = Schedule(max_steps=75), Schedule(max_steps=45)
 POLISH = Schedule(
     0.02, max_steps=1500, min_steps=400, tolerance=0.01, input_decay=0.02, batch_rows=256
 )
@@ -84,7 +84,7 @@ class NoisyNetworks:
                 narrow,
                 start,
                 noise,
-                replace(WARM.suited(*suited), batch_rows=WARM.batch_rows),
+                replace((WARM if rank else BRIEF).suited(*suited), batch_rows=WARM.batch_rows),
                 rng,
                 report,
             )

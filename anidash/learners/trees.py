@@ -40,6 +40,8 @@ QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
 CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 4000}
 SPAN = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
+LEADING = 0.35
+"""With this weight among the quick models, trees are worth fitting in two shapes."""
 TREE_ROWS = 4000
 """Each tree of a longer table sees a random choice of this many rows."""
 IN_SAMPLE = 0.7
@@ -106,7 +108,7 @@ class Trees:
                 "feature_fraction_bynode": 0.6,
             },
         ]
-        results = []
+        shapes, results = shapes if weight >= LEADING else shapes[:1], []
         for index, shape in enumerate(shapes):
             part = report.part(index / len(shapes), (index + 1) / len(shapes))
             prediction, fits, rounds = _grow(

@@ -15,7 +15,7 @@ of the best set's gain over the baseline, which rules on a noisy one; and 1% of 
 which is one point of R²."""
 ROUNDING = 1e-6
 """Of the baseline's loss. Smaller differences come from float32 arithmetic."""
-PROOF = 1.0
+PROOF = 0.8
 """Standard errors that count against a smaller set, where the burden of proof is on it."""
 SOFTNESS = 1.5
 """How far, in standard errors, a set's test would move on another sample of rows."""

@@ -30,7 +30,7 @@ HALVED_ABOVE, ONE_BY_ONE = 60, 7
 UNASSOCIATED, ASSOCIATED = 0.25, 3.5
 """Models use some features by chance, so one with no marginal association with the target gets only
 a quarter of its importance. It earns half of the rest at −log p = 3.5, which is p = 0.03."""
-WORTH_KEEPING = 0.003
+WORTH_KEEPING = 0.01
 """The share by which a learner must lower the blend's loss to take part in the next steps."""
 MESSAGE = "Dropping the weakest columns"
 
@@ -137,7 +137,7 @@ def eliminate(
         awake = [name for name in study.learners if size <= rests_until.get(name, size)]
         blend = cross_validate(study, active[:-1], awake, warm_start, part)
         warm_start |= blend.parts
-        rests_until |= dict.fromkeys(resting(data, blend), size / 2)
+        rests_until |= dict.fromkeys(resting(data, blend), size / 3)
         average = moving_average(average, blended_importance(data, blend))
         importance = (average + 1e-9 * links) * marginal_credit(links) * active / study.costs
         importance[:, used] = less_overlap(importance[:, used], overlap)
@@ -170,7 +170,7 @@ def _first_look(
 
 
 def resting(data: Dataset, blend: Blend) -> set[str]:
-    """The learners that add nothing to the blend, and so sit out until the size has halved."""
+    """The learners that add nothing to the blend, and sit out until a third of the size is left."""
     # Networks need a rival at every size, and the linear model is the cheap one.
     rival = {"linear"} if blend.weight("ani") > 0.5 else set()
     return set(blend.parts) - set(stacking.useful(data, blend, WORTH_KEEPING)) - rival

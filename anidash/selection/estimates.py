@@ -115,7 +115,7 @@ def difference(
     """The paired rise from the ``reference``, times ``scale``."""
 
     def estimate(values: np.ndarray, shares: np.ndarray) -> Estimate:
-        mean, width = scale * float(values @ shares), abs(scale) * _half_width(card, values, shares)
+        mean, width = scale * float(values @ shares), abs(scale) * _half_width(card, values, shares, future=False)
         return Estimate(mean, mean - width, mean + width)
 
     loss = estimate(evaluation.losses - reference.losses, card.shares)
@@ -124,13 +124,14 @@ def difference(
     return Difference(loss, estimate(evaluation.errors - reference.errors, card.unit_shares))
 
 
-def _half_width(card: Scorecard, values: np.ndarray, shares: np.ndarray) -> float:
+def _half_width(card: Scorecard, values: np.ndarray, shares: np.ndarray, future: bool = True) -> float:
+    """In time order, the ``future`` is one more fold, so its interval is a prediction interval."""
     held = card.data.held
     if held.time_ordered and len(values) == held.units.max() + 1:
         # Neighbouring stretches share a model and a drift, so the folds are the independent units.
         folds = held.fold[np.unique(held.units, return_index=True)[1]]
         totals, shares = np.bincount(folds, values * shares), np.bincount(folds, shares)
-        values = totals / shares
+        values = totals / shares * (np.sqrt(len(shares) + 1) if future else 1)
     quantile = stats.t.isf((1 - COVERAGE) / 2, max(len(shares) - 1, 1))
     return float(quantile * standard_error(values, shares))
 

@@ -52,8 +52,11 @@ def nested_curve(path: Path, every_size: bool, report: Reporter) -> dict[int, Ev
         report(index / 5, MESSAGE)
         step = path.step_for(sizes[0])
         sets = [path.ranking[:-1] < size for size in (*sizes, step.size)]
-        *found, whole = path.evaluator(step.size)(sets, report.part(index / 5, (index + 1) / 5))
-        # The evaluator has fewer learners than the step, whose advantage is passed on.
+        leader = max(step.blend.parts, key=step.blend.weight)
+        *found, whole = Evaluator(path.study, (leader,), step.blend.parts)(
+            sets, report.part(index / 5, (index + 1) / 5)
+        )
+        # Only the leading learner is trained, and the blend's advantage over it is passed on.
         offset = step.evaluation.prediction - whole.prediction
         for size, own in zip(sizes, found, strict=True):
             curve[size] = path.study.scorecard(

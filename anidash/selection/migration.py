@@ -149,7 +149,9 @@ def _from_second_release(old: State) -> State:
         targets=tuple(
             TargetResult(
                 name,
-                *errors,
+                errors[0],
+                errors[1],
+                errors[2],
                 np.nan if scored else old["score_"],
             )
             for name in target.names

@@ -20,7 +20,7 @@ LEAST_BRIER = 0.01
 """Separable classes have next to no loss, and 5% of that would ask for needless precision."""
 WIDEST = 3.0
 """In standard deviations. A column that bears this much has no tolerance to speak of."""
-ROWS_ALONE, ROWS_JOINTLY = 500, 2000
+ROWS_ALONE, ROWS_JOINTLY = 400, 1200
 """Each gets a draw and its opposite, which cancels most of the luck."""
 MOST_ALONE = 20
 """Columns whose own tolerance is measured. The rest have only the joint one."""
