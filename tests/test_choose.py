@@ -9,13 +9,12 @@ from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 import anidash as ad
+from anidash.learners import linear
+from anidash.learners.stacking import best_weights
 from anidash.parallel.progress import Reporter
 from anidash.selection import choose
-from anidash.selection.blending import best_weights
-from anidash.selection.changes import Change
-from anidash.selection.elimination import _less_overlap, sizes_from
-from anidash.selection.learners import linear
-from anidash.selection.tolerances import largest_within
+from anidash.selection.eliminate import less_overlap, sizes_from
+from anidash.selection.tolerances import crossing
 from anidash.validation import association
 
 ROWS = 400
@@ -30,12 +29,12 @@ def table(means, noise, seed=0):
     return np.array(means, float)[:, None] + luck * noise * np.sqrt(ROWS / 2)
 
 
-def chosen(means, noise, allowed=1):
-    return choose.choose(np.arange(1, len(means) + 1), table(means, noise), EVEN, allowed)
+def chosen(means, noise, margin=1):
+    return choose.choose_size(np.arange(1, len(means) + 1), table(means, noise), EVEN, margin)
 
 
 @pytest.mark.parametrize(
-    ("means", "allowed", "size"),
+    ("means", "margin", "size"),
     [
         ([90, 10, 10, 10, 10, 10], 1, 2),
         ([90, 40, 12, 10.5, 10, 10, 10], 1, 4),
@@ -46,8 +45,8 @@ def chosen(means, noise, allowed=1):
         ([7], 1, 1),
     ],
 )
-def test_without_noise_the_smallest_set_within_the_allowance_wins(means, allowed, size):
-    assert chosen(means, 0, allowed) == size
+def test_without_noise_the_smallest_set_within_the_margin_wins(means, margin, size):
+    assert chosen(means, 0, margin) == size
 
 
 def test_where_the_rows_cannot_tell_sets_apart_more_is_kept():
@@ -73,22 +72,22 @@ def test_a_hair_more_loss_cannot_double_the_answer():
 
 @seeded
 @given(st.integers(0, 10**6), st.floats(0.01, 5), st.floats(1e-6, 1e6))
-def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_allowance(
+def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_margin(
     seed, noise, unit
 ):
     rng = np.random.default_rng(seed)
     sizes = np.sort(rng.choice(np.arange(1, 60), 12, replace=False))
     losses, shares = table(10 + 40 / sizes, noise, seed), rng.dirichlet(np.full(ROWS, 5))
-    size, order = choose.choose(sizes, losses, shares, 1), rng.permutation(ROWS)
+    size, order = choose.choose_size(sizes, losses, shares, 1), rng.permutation(ROWS)
     assert sizes[0] <= size <= sizes[-1]
-    assert choose.choose(sizes, unit * losses[:, order], shares[order], unit) == size
+    assert choose.choose_size(sizes, unit * losses[:, order], shares[order], unit) == size
     # What every set gets wrong alike is no evidence either way.
-    assert choose.choose(sizes, losses + rng.exponential(100, ROWS), shares, 1) == size
-    assert choose.choose(sizes, losses, shares, 3) <= size
+    assert choose.choose_size(sizes, losses + rng.exponential(100, ROWS), shares, 1) == size
+    assert choose.choose_size(sizes, losses, shares, 3) <= size
 
 
 @pytest.mark.parametrize(
-    ("best", "max_loss", "allowed"),
+    ("best", "max_loss", "margin"),
     [
         (1, "auto", 0.05),
         (50, "auto", 1),
@@ -98,30 +97,31 @@ def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_allow
         (50, 0.1, 5),
     ],
 )
-def test_the_allowance_is_strict_on_clean_and_on_noisy_tables(best, max_loss, allowed):
-    assert choose.allowance(best, 100, max_loss) == pytest.approx(allowed)
+def test_the_margin_is_strict_on_clean_and_on_noisy_tables(best, max_loss, margin):
+    assert choose.margin_for(best, 100, max_loss) == pytest.approx(margin)
 
 
-def test_a_doubtful_set_must_win_by_more_than_luck():
-    assert choose.first_not_worse(table([11.2, 10], 1), EVEN, 0) == 0
-    assert choose.first_not_worse(table([12, 10], 1), EVEN, 0) == 1
+def test_non_inferiority_is_a_paired_one_sided_test():
+    smaller, larger = table([10.8, 10], 0.5)
+    rise = choose.Rise.of(smaller, larger, EVEN)
+    interval = stats.ttest_rel(smaller, larger, alternative="less").confidence_interval(0.9)
+    assert rise.bound(stats.t.isf(0.1, ROWS - 1)) == pytest.approx(interval.high)
+    assert not rise.non_inferior(1) and rise.non_inferior(1.3) and rise.non_inferior(1, errors=0)
 
 
 def test_the_standard_error_is_scipys_and_survives_huge_values():
     values = np.random.default_rng(0).exponential(size=ROWS)
-    assert choose.noise_of(1e200 * values, EVEN) == pytest.approx(1e200 * stats.sem(values))
+    assert choose.standard_error(1e200 * values, EVEN) == pytest.approx(1e200 * stats.sem(values))
 
 
 def test_the_best_of_equal_sets_is_known_to_be_flattered():
     found, true = [], []
     for seed in range(60):
         losses = np.random.default_rng(seed).normal(10, 20, (30, ROWS))
-        means = losses @ EVEN
-        found.append(choose.optimism(losses, means[None], EVEN)[0])
-        true.append(10 - means.min())
-    assert np.mean(found) == pytest.approx(np.mean(true), rel=0.2)
-    clear = table([10, 20, 30], 0.1)
-    assert choose.optimism(clear, (clear @ EVEN)[None], EVEN) == pytest.approx(0)
+        found.append(choose.winners_curse(losses, EVEN))
+        true.append(10 / (losses @ EVEN).min())
+    assert np.mean(found) == pytest.approx(np.mean(true), rel=0.05)
+    assert choose.winners_curse(table([10, 20, 30], 0.1), EVEN) == pytest.approx(1)
 
 
 @seeded
@@ -174,28 +174,22 @@ def test_forward_selection_stops_after_sixty_and_orders_the_rest_as_they_stand()
 
 def test_the_weaker_of_two_copies_goes_before_a_lesser_column():
     overlap = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1.0]])
-    assert np.argsort(-_less_overlap(np.array([[1.2, 1.1, 0.01]]), overlap)[0]).tolist() == [
+    assert np.argsort(-less_overlap(np.array([[1.2, 1.1, 0.01]]), overlap)[0]).tolist() == [
         0,
         2,
         1,
     ]
 
 
-def test_every_size_up_to_twenty_is_tried():
-    assert sizes_from(240, 3) == [240, 120, 60, 45, 33, 24, *range(20, 2, -1)]
-
-
-def test_a_swap_holds_only_if_that_is_shown_unless_the_two_are_copies():
-    doubtful = Change(0, 0, loss=0.8, noise=0.5)
-    assert not doubtful.holds(1, share=0.9) and doubtful.holds(1, share=0.999)
-    assert Change(0, 0, 0.4, 0.5).holds(1, 0.6) and not Change(0, 0, 2, 0.5).holds(1, 1)
+def test_the_elimination_ends_at_the_forced_columns():
+    assert sizes_from(240, 3) == [240, 120, 60, 45, 33, 24, 18, 13, 9, 6, 5, 4, 3]
 
 
 @pytest.mark.parametrize("power", [1, 2])
 @pytest.mark.parametrize("edge", [0.002, 0.4, 9])
 def test_the_tolerance_search_finds_where_the_harm_reaches_its_limit(power, edge):
-    found = largest_within(lambda size: (size / edge) ** power, 0.3, 3)
-    assert found == pytest.approx(min(edge, 3), rel=0.2)
+    found = crossing(lambda size: ((size / edge) ** power, True), 0.3, 3)
+    assert found == pytest.approx(edge if edge < 3 else np.nan, rel=0.2, nan_ok=True)
 
 
 def test_links_hold_their_level_and_see_a_bend():

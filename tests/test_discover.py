@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-from anidash.selection.learners import trees
 from scipy import stats
 
 import anidash as ad
 from anidash import cli
 from anidash.discovery import associated, needed, study
 from anidash.discovery.report import render
+from anidash.learners import trees
 
 HOSTILE = "<img src=x>$a$\x1b[2J"
 

@@ -21,7 +21,7 @@ from anidash.discovery import associated, needed
 from anidash.papers.units import Unit, run_units
 from anidash.parallel.progress import SILENT
 from anidash.parallel.workers import run_tasks
-from anidash.selection import elimination
+from anidash.selection import eliminate
 
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
@@ -86,7 +86,7 @@ def test_n_jobs_does_not_change_the_answer(long_table, alone):
 
 
 def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table(monkeypatch):
-    monkeypatch.setattr(elimination, "WIDEST", 20)
+    monkeypatch.setattr(eliminate, "WIDEST", 20)
     X = np.random.default_rng(0).standard_normal((100, 60))
     selectors = (
         ad.ANISelector(learners=("trees", "linear"), n_jobs=n, random_state=0) for n in (1, 2)

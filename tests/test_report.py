@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import anidash as ad
-from anidash.report import render, snippet
+from anidash.report.html import render, snippet
 
 IMAGE = "<img src=x onerror=window.ran=1>"
 SCRIPT = "</script><script>window.ran=1</script><!--"

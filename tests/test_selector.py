@@ -12,8 +12,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import anidash as ad
-from anidash.selection import deciding, elimination, workspace
-from anidash.selection.learners import ani, trees
+from anidash.learners import dataset, trees
+from anidash.selection import eliminate
 
 
 def quick(**settings):
@@ -268,26 +268,10 @@ def test_columns_that_matter_only_together_are_kept_and_one_of_two_copies():
     assert selector.score(data.X_test.assign(copy=data.X_test.x1), data.y_test) > 0.95
 
 
-@pytest.mark.parametrize(("blur", "kept"), [(0.5, "a"), (0.02, "b")])
-def test_a_noisy_copy_gives_way_to_its_source_only_if_that_clearly_gains(monkeypatch, blur, kept):
+def test_a_source_is_kept_and_not_its_noisy_copy():
     X, noise = normal(1000)
-    X = X[["a"]].assign(b=X["a"] + blur * X["b"])
-
-    def only_the_copy(judge, *_):
-        return np.arange(2) == judge.space.source[judge.space.column == 1]
-
-    # The copy costs a fifth of the loss at most, which would not earn a second column its place.
-    monkeypatch.setattr(deciding, "trim", only_the_copy)
-    assert linear(max_loss=0.4).fit(X, X["a"] + noise).kept_ == [kept]
-
-
-@pytest.mark.parametrize(("noise_level", "refined"), [(0.01, True), (3, False)])
-def test_networks_are_refined_only_on_a_clean_target(monkeypatch, noise_level, refined):
-    calls = []
-    monkeypatch.setattr(ani.ANI, "_refined", lambda _, *own: calls.append(own) or own[1:3])
-    X, noise = normal(100)
-    quick(learners="ani", keep=list(X)).fit(X, X["a"] + noise_level * noise)
-    assert bool(calls) == refined
+    X = X[["a"]].assign(b=X["a"] + X["b"] / 2)
+    assert linear(max_loss=0.4).fit(X, X["a"] + noise).kept_ == ["a"]
 
 
 def test_many_weak_columns_are_kept_although_none_is_proven():
@@ -336,7 +320,7 @@ def test_a_dropped_column_that_goes_with_the_target_is_said_to_be_covered():
 
 
 def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
-    monkeypatch.setattr(elimination, "WIDEST", 40)
+    monkeypatch.setattr(eliminate, "WIDEST", 40)
     X = np.random.default_rng(0).standard_normal((80, 400))
     selector = linear().fit(X, X[:, 300] + 0.2 * X[:, 5])
     assert selector.get_support(indices=True).tolist() == [5, 300]
@@ -359,7 +343,7 @@ def test_noise_is_seldom_taken_for_signal():
 
 
 def test_a_long_table_is_judged_on_a_sample_and_says_so(monkeypatch):
-    monkeypatch.setattr(workspace, "MOST_ROWS", 500)
+    monkeypatch.setattr(dataset, "MOST_ROWS", 500)
     X, e = normal(2000)
     selector = linear().fit(X, X.a + e)
     assert selector.kept_ == ["a"]

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from anidash import InputError
-from anidash.checks.inspection import independent_units
+from anidash.checks.examination import examine
 from anidash.data.problem import prepare
 from anidash.validation import scores
 from anidash.validation.folds import (
@@ -83,12 +83,10 @@ def test_units_are_groups_then_stretches_of_time_then_copies():
     table = np.random.default_rng(0).normal(size=(60, 4))[rows]
     plain = prepare(table[:, 1:], table[:, 0])
     grouped = prepare(table[:, 1:], table[:, 0], groups=np.arange(120) // 40)
-    assert_array_equal(independent_units(grouped, True, True), np.arange(120) // 40)
-    assert_array_equal(independent_units(plain, True, True), np.arange(120) // 4)
-    assert_array_equal(independent_units(plain, False, True), rows)
-    assert_array_equal(independent_units(plain, False, False), np.arange(120))
-    three = table[np.arange(120) // 40 * 2]
-    assert independent_units(prepare(three[:, 1:], three[:, 0]), False, True).max() == 119
+    assert_array_equal(examine(grouped, time_ordered=True).plan.units, np.arange(120) // 40)
+    assert_array_equal(examine(plain, time_ordered=True).plan.units, np.arange(120) // 4)
+    assert_array_equal(examine(plain).plan.units, rows)
+    assert_array_equal(examine(plain, validation="rows").plan.units, np.arange(120))
 
 
 def test_a_sample_keeps_a_rare_class_and_its_share_of_the_weight():

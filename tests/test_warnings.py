@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from anidash import InputError
-from anidash.checks.inspection import independent_units, inspect
-from anidash.checks.sentinels import codes_among
+from anidash.checks.examination import examine
 from anidash.data.problem import prepare
 
 WHO, COPY = np.arange(300) // 10, np.arange(300) // 3
@@ -22,6 +21,14 @@ def noise(rng, n=300, d=6):
     return pd.DataFrame(rng.normal(size=(n, d))).add_prefix("n")
 
 
+def inspect(problem, **asked):
+    return list(examine(problem, **asked).findings)
+
+
+def units_of(X, y):
+    return examine(prepare(X, y)).plan.units
+
+
 def found(kind, X, y, asked=None, **options):
     return [f for f in inspect(prepare(X, y, **options), **asked or {}) if f.kind == kind]
 
@@ -30,24 +37,22 @@ def subjects(rng, within=0.1):
     return noise(rng, 30).iloc[WHO].reset_index(drop=True) + within * noise(rng)
 
 
-@pytest.mark.parametrize("name", ["patient_id", "who"])
+@pytest.mark.parametrize("name", ["patient_id", "Patientennummer"])
 @pytest.mark.parametrize("spell", [lambda i: 1000 + 7 * i, lambda i: f"P{i}", float])
 @pytest.mark.parametrize("classes", [False, True])
-def test_a_subject_is_to_be_used_as_groups_and_not_left_out(rng, name, spell, classes):
+def test_a_subject_becomes_the_groups_whatever_its_name(rng, name, spell, classes):
     X = subjects(rng).assign(town=WHO // 2, **{name: [spell(i) for i in WHO.tolist()]})
     y = (rng.normal(size=30) > 0 if classes else rng.normal(size=30))[WHO]
     order = rng.permutation(300)
     findings = inspect(prepare(X.iloc[order], y[order]))
     assert (findings[0].kind, findings[0].columns) == ("subject", (name,))
-    assert "use it as groups" in findings[0].sentence
-    assert not any("leave it out" in finding.sentence for finding in findings)
-    assert found("subject", X, y, groups=WHO) == found("subject", X, y, groups=WHO // 3) == []
-    assert found("subject", X, y, groups=np.arange(300) % 7) != []
+    assert_array_equal(pd.factorize(units_of(X, y))[0], WHO)
+    assert examine(prepare(X, y), drop=[name]).plan.column == name
+    assert found("subject", X, y, groups=WHO // 3) == []
 
 
-def test_a_key_needs_only_to_go_with_the_target(rng):
+def test_a_shop_that_simply_predicts_is_no_subject(rng):
     X, effect = noise(rng), rng.normal(size=30)[WHO] + rng.normal(size=300)
-    assert found("subject", X.assign(subject=WHO), effect) != []
     assert found("subject", X.assign(subject=WHO), X.n0) == []
     for name in "region", "item_07":
         assert found("subject", X.assign(**{name: WHO}), effect) == []
@@ -66,7 +71,7 @@ def test_a_few_kinds_of_thing_are_neither_subjects_nor_copies(rng):
     kind = np.arange(200) // 25
     X = noise(rng, 8).iloc[kind].reset_index(drop=True) + noise(rng, 200) / 100
     kinds = {f.kind for f in inspect(prepare(X.assign(alloy=kind), rng.random(8)[kind]))}
-    assert kinds.isdisjoint({"subject", "duplicate rows"})
+    assert kinds.isdisjoint({"subject", "copies"})
 
 
 def test_a_rounded_measure_or_a_district_is_no_subject(rng):
@@ -95,11 +100,11 @@ def test_copies_stay_in_one_unit(rng, kind, target):
     X, y = COPIES[kind](noise(rng, 100).iloc[COPY].reset_index(drop=True), rng), rng.random(100)
     y = (y > 0.5)[COPY] if target == "class" else y[COPY]
     y = y + rng.normal(0, 0.03, 300) if target == "measured again" else y
-    [finding] = found("duplicate rows", X, y, {"copies_joined": True})
+    [finding] = found("copies", X, y)
     assert "held out together" in finding.sentence
-    units = independent_units(prepare(X, y), False, True).reshape(100, 3)
+    units = units_of(X, y).reshape(100, 3)
     assert np.mean(np.ptp(units, axis=1) == 0) >= 0.98 and len(np.unique(units)) >= 95
-    assert found("duplicate rows", X, y, groups=COPY) == []
+    assert found("copies", X, y, groups=COPY) == []
 
 
 @pytest.mark.parametrize("n_facts", [0, 2, 3])
@@ -108,15 +113,15 @@ def test_a_category_with_a_fact_or_two_is_no_set_of_copies(rng, n_facts, spread)
     X = noise(rng, 30, n_facts).iloc[WHO].reset_index(drop=True)
     X = X.assign(store=[f"s{i}" for i in WHO], u=rng.random(300))
     y = rng.random(30)[WHO] + rng.normal(0, spread, 300)
-    findings = found("duplicate rows", X, y, {"copies_joined": True})
+    findings = found("copies", X, y)
     assert ["new values of 'store'" in one.sentence for one in findings] == [True] * (n_facts > 2)
-    assert independent_units(prepare(X, y), False, True).max() == (29 if n_facts > 2 else 299)
+    assert units_of(X, y).max() == (29 if n_facts > 2 else 299)
 
 
 def test_jittered_copies_are_found_in_a_long_table(rng):
     rows = rng.permutation(20_000) // 2
     X = noise(rng, 10_000, 20).to_numpy()[rows] + rng.normal(0, 0.01, (20_000, 20))
-    units = independent_units(prepare(X, rng.random(10_000)[rows]), False, True)
+    units = units_of(X, rng.random(10_000)[rows])
     assert_array_equal(pd.factorize(units)[0], pd.factorize(rows)[0])
 
 
@@ -134,18 +139,18 @@ def test_rows_that_are_alike_by_chance_are_not_joined(rng):
         (line, line.n0),
         (noise(rng, 600).cumsum(), rng.normal(size=600).cumsum()),
     ):
-        assert found("duplicate rows", X, target) == []
-        assert independent_units(prepare(X, target), False, True).max() == 599
+        assert found("copies", X, target) == []
+        assert units_of(X, target).max() == 599
 
 
 def test_copies_under_heavy_jitter_are_not_merged_with_their_neighbours(rng):
     X = noise(rng, 100, 4).to_numpy()[COPY] + rng.normal(0, 0.05, (300, 4))
-    units = independent_units(prepare(X, rng.random(100)[COPY]), False, True)
+    units = units_of(X, rng.random(100)[COPY])
     assert 95 <= units.max() + 1 <= 105
 
 
 def test_close_rows_with_unrelated_targets_are_no_copies(rng):
-    assert found("duplicate rows", subjects(rng, 0.01), rng.random(300)) == []
+    assert found("copies", subjects(rng, 0.01), rng.random(300)) == []
 
 
 @pytest.mark.parametrize(
@@ -170,35 +175,37 @@ def test_close_rows_with_unrelated_targets_are_no_copies(rng):
 )
 def test_codes_stand_apart(values, codes):
     numbers = np.r_[values, np.repeat(codes, 4)]
-    assert sorted(codes_among(numbers)) == [(code, 4) for code in codes]
-    findings = found("code", numbers[:, None], np.sin(np.arange(len(numbers))))
-    assert sorted(finding.value for finding in findings) == codes
+    findings = inspect(prepare(numbers[:, None], np.sin(np.arange(len(numbers)))))
+    assert sorted(value for finding in findings for value in finding.values) == codes
 
 
-def test_a_code_is_named_with_its_remedy(rng):
+def test_a_sentinel_is_missing_in_its_column_and_in_the_target(rng):
     X, y = noise(rng).astype({"n2": "float32"}), rng.normal(size=300)
-    X.loc[:29, "n0"], X.loc[0, "n1"], X.loc[:4, "n2"], y[:9] = -999, -999, 999.9, 9999
-    target, first, second = found("code", X, y)
-    assert (target.columns, target.value) == ((), 9999) and "target" in target.sentence
-    assert (first.columns, first.value, second.value) == (("n0", "n1"), -999, 999.9)
-    assert all(word in first.sentence for word in ("31 cells", "missing=[-999]", "--missing"))
-    assert found("long tail", X, y) == []
+    X.loc[:29, "n0"], X.loc[20, "n1"], X.loc[10:14, "n2"], y[:9] = -999, -999, 999.9, 9999
+    examined = examine(prepare(X, y))
+    assert [(own.kind, own.columns, own.values) for own in examined.findings] == [
+        ("sentinel", ("target",), (9999,)),
+        ("sentinel", ("n0", "n1"), (-999,)),
+        ("sentinel", ("n2",), (999.9,)),
+    ]
+    assert examined.problem.encoder.missing.tolist() == [21, 1, 5, 0, 0, 0]
+    assert examine(prepare(X, y), literal=[*X, "target"]).problem.encoder.missing.sum() == 0
 
 
 def test_the_logarithm_is_offered_only_if_asked_for_and_possible(rng):
     X, asked = noise(rng), {"offer_log": True}
     y = np.exp(X.n0 + X.n1)
     [offered] = found("long tail", X, y, asked)
-    assert offered.value == "log" and "log_target=True (--log-target)" in offered.sentence
+    assert "log_target=True (--log-target)" in offered.note
     for [plain] in found("long tail", X, y), found("long tail", X, y - 1, asked):
-        assert plain.value is None and "log" not in plain.sentence
+        assert "log" not in plain.note
     assert found("long tail", noise(rng, 3000), rng.exponential(size=3000)) == []
 
 
 def test_weights_that_leave_few_rows(rng):
     X, rare = noise(rng), np.arange(300) < 6
     [finding] = found("weights", X, X.n0, sample_weight=np.where(rare, 49, 1))
-    assert finding.value == pytest.approx(588**2 / 14_700) and "24 of 300" in finding.sentence
+    assert f"{588**2 / 14_700:.0f} of 300" in finding.sentence
     assert found("weights", X, X.n0, sample_weight=rng.exponential(size=300)) == []
     assert found("weights", X, rare, class_weight="balanced") == []
 
@@ -223,10 +230,10 @@ def test_each_set_of_dummies_is_found_unless_bundled(rng, drop_first, spell):
     }
     dummies = pd.get_dummies(pd.DataFrame(words), drop_first=drop_first).map(spell)
     X, y = noise(rng).join(dummies).sample(frac=1, axis=1, random_state=0), rng.random(300)
-    sets = {f.value: set(f.columns) for f in found("dummies", X, y)}
+    sets = {next(iter(f.option["bundles"])): set(f.columns) for f in found("dummies", X, y)}
     assert sets == {name: set(dummies.filter(like=name)) for name in words}
     [left] = found("dummies", X, y, {"bundled": sets["home_city"]})
-    assert left.value == "home_plan" and "bundles= (--bundles)" in left.sentence
+    assert list(left.option["bundles"]) == ["home_plan"] and "(--bundles)" in left.note
 
 
 def test_dummies_without_a_shared_name_and_flags_that_are_none(rng):

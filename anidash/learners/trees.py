@@ -4,9 +4,11 @@ All folds grow their trees in step, and each stops at the number that suits its 
 held-out rows. Features are ordered by the gain of their splits.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
-from threading import Thread, current_thread
+from threading import local
 from types import ModuleType
 from typing import Any
 
@@ -63,8 +65,29 @@ def library() -> ModuleType | None:
     return lightgbm
 
 
+_thread = local()
+
+
+def _log_at(verbosity: int) -> None:
+    """LightGBM's log level belongs to a thread, and is set by making a dataset in it."""
+    if getattr(_thread, "verbosity", None) != verbosity:
+        _required().Dataset(np.eye(2), params=COMMON | {"verbose": verbosity}).construct()
+        _thread.verbosity = verbosity
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Afterwards LightGBM logs as by default, since the thread may be the user's own."""
+    _log_at(-1)
+    try:
+        yield
+    finally:
+        _log_at(1)
+
+
 @dataclass(frozen=True)
 class Trees:
+    @quiet()
     def cross_validate(
         self,
         data: Dataset,
@@ -89,6 +112,7 @@ class Trees:
         ]
         return CrossValidated(prediction, np.array(importance), int(np.median(rounds)))
 
+    @quiet()
     def fit(
         self,
         data: Dataset,
@@ -141,12 +165,6 @@ def _required() -> ModuleType:
     if (lightgbm := library()) is None:
         raise InputError(UNAVAILABLE)
     return lightgbm
-
-
-@lru_cache(maxsize=64)
-def _silence(thread: Thread) -> None:
-    """LightGBM's log level belongs to a thread, and is set by making a dataset in it."""
-    _required().Dataset(np.eye(2), params=COMMON).construct()
 
 
 @lru_cache(maxsize=64)
@@ -269,7 +287,7 @@ def _start(
 def _advance(fits: list[_Fit], rounds: int, report: Reporter) -> list[np.ndarray]:
     def grow(fit: _Fit) -> np.ndarray:
         report(0, MESSAGE)
-        _silence(current_thread())
+        _log_at(-1)
         return fit.grow(rounds)
 
     return share([partial(grow, fit) for fit in fits])

@@ -1,57 +1,52 @@
 """The user's own model or Pipeline. It is cloned for every fit, and ranks by permutation."""
 
-import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
 from anidash.core.path import squared_distance
+from anidash.data.cells import holds_numbers
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.routing import Trainer, picks_columns
 from anidash.parallel.progress import Reporter
 
 PERMUTED_ROWS = 400
 MOST_PERMUTED = 100
 """The work grows as the square of the number of features. More are ordered by their own links."""
-FEEDS = "columns", "blanks", "encoded"
+Feed = Literal["columns", "blanks", "encoded"]
 """How a model is given a set: those columns; all columns, with the others held at one value, as a
-Pipeline that names its columns needs; or their encoding, if it cannot take text or gaps."""
+model that names or numbers its columns needs; or their encoding, if it cannot take text or gaps."""
+Filler = tuple[Any, Any, bool]
+"""A column's name, the value that it is held at, and whether it is categorical."""
 
 
 @dataclass(frozen=True)
 class UserModel:
-    estimator: Any
-    feed: str
-    weight_name: str | None
+    trainer: Trainer
+    feed: Feed
+    fillers: list[Filler]
 
     @classmethod
     def suited(cls, estimator: Any, data: Dataset, seed: int) -> "UserModel":
         """With the first way of feeding the model that works."""
-        estimator = clone(estimator)
-        unseeded = [
-            key
-            for key, value in estimator.get_params().items()
-            if key.endswith("random_state") and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, seed % 2**31))
-        own = cls(estimator, FEEDS[0], _weight_name(estimator) if np.ptp(data.weights) else None)
+        trainer = Trainer.of(estimator, bool(np.ptp(data.weights)), seed)
+        fillers = [filler(column) for _, column in data.frame.items()]
         rows, place = data.training[-1], np.arange(len(data))
-        for feed in FEEDS[:-1]:
+        feeds: list[Feed] = ["blanks"] if picks_columns(estimator) else ["columns", "blanks"]
+        for feed in feeds:
             # Any failure of the user's model only means that the next way is tried.
             with suppress(InputError):
-                own = replace(own, feed=feed)
+                own = cls(trainer, feed, fillers)
                 for features in place >= 0, place == 0, place == place[-1]:
                     own._model(data, features, rows)
                 return own
-        return replace(own, feed=FEEDS[-1])
+        return cls(trainer, "encoded", fillers)
 
     def cross_validate(
         self,
@@ -89,34 +84,28 @@ class UserModel:
             "learner": "own",
             "feed": self.feed,
             "columns": list(frame.columns[np.sort(data.positions(features))]),
-            "blank": frame.ffill().iloc[-1:] if self.feed == "blanks" else None,
+            "fillers": self.fillers if self.feed == "blanks" else None,
             "classes": target.classes,
             "center": target.center,
             "scale": target.scale,
         }
         table = _table(model, data.inputs[np.ix_(rows, features[data.source])], frame.iloc[rows])
-        weights = {self.weight_name: data.weights[rows]} if self.weight_name else {}
-        truth = data.truth[rows]
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                fitted = clone(self.estimator).fit(
-                    table, truth[:, 0] if truth.shape[1:] == (1,) else truth, **weights
-                )
-        except Exception as error:
-            cause = " ".join(str(error).split())[:160].rstrip(".")
-            raise InputError(
-                f"The estimator could not be fitted to this {target.task} ({cause}); give another."
-            ) from error
+        fitted = self.trainer.fit(table, data.truth[rows], data.weights[rows], data.units[rows])
         return model | {"estimator": fitted}
 
 
-def check_estimator(estimator: object) -> None:
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, name) for name in ("fit", "predict", "get_params")
-    ):
-        raise InputError(
-            "estimator must be a scikit-learn model or Pipeline, such as LinearRegression()."
-        )
+def filler(column: pd.Series) -> Filler:
+    """A value that the model can take and that is no row's own, since it is stored."""
+    known, dtype = column.dropna(), column.dtype
+    if len(known) and dtype.kind in "fMm":
+        value = known.mean() if dtype.kind != "f" else known.astype(float).median()
+        return column.name, value.to_pydatetime() if dtype.kind == "M" else value, False
+    if len(known) and holds_numbers(dtype) and dtype.kind != "b":
+        return column.name, int(known.median()), False
+    counts = known.astype(str).value_counts()
+    common = len(counts) and counts.iloc[0] >= max(len(known) / 10, 2)
+    value = known[known.astype(str) == counts.index[0]].iloc[0] if common else "unused"
+    return column.name, value, isinstance(dtype, pd.CategoricalDtype)
 
 
 def outputs(model: Model, inputs: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
@@ -143,20 +132,13 @@ def _table(model: Model, inputs: np.ndarray, frame: pd.DataFrame) -> pd.DataFram
     table = frame[model["columns"]].reset_index(drop=True)
     if model["feed"] == "columns":
         return table
-    blank = model["blank"].iloc[np.zeros(len(table), int)].reset_index(drop=True)
-    return pd.concat([blank.drop(columns=table.columns), table], axis=1)[blank.columns]
-
-
-def _weight_name(estimator: Any) -> str:
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return f"{name}__{_weight_name(last)}"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(
-            f"{type(estimator).__name__} takes no sample_weight, so it cannot be given weighted "
-            "rows; give another estimator, or leave the weights out."
-        )
-    return "sample_weight"
+    columns = [
+        table[name]
+        if name in table.columns
+        else pd.Series(value, table.index, "category" if categorical else None, name)
+        for name, value, categorical in model["fillers"]
+    ]
+    return pd.concat(columns, axis=1)
 
 
 def _permuted(model: Model, data: Dataset, training: np.ndarray, seed: int) -> np.ndarray:

@@ -115,7 +115,10 @@ def difference(
     """The paired rise from the ``reference``, times ``scale``."""
 
     def estimate(values: np.ndarray, shares: np.ndarray) -> Estimate:
-        mean, width = scale * float(values @ shares), abs(scale) * _half_width(card, values, shares, future=False)
+        mean, width = (
+            scale * float(values @ shares),
+            abs(scale) * _half_width(card, values, shares, future=False),
+        )
         return Estimate(mean, mean - width, mean + width)
 
     loss = estimate(evaluation.losses - reference.losses, card.shares)
@@ -124,7 +127,9 @@ def difference(
     return Difference(loss, estimate(evaluation.errors - reference.errors, card.unit_shares))
 
 
-def _half_width(card: Scorecard, values: np.ndarray, shares: np.ndarray, future: bool = True) -> float:
+def _half_width(
+    card: Scorecard, values: np.ndarray, shares: np.ndarray, future: bool = True
+) -> float:
     """In time order, the ``future`` is one more fold, so its interval is a prediction interval."""
     held = card.data.held
     if held.time_ordered and len(values) == held.units.max() + 1:

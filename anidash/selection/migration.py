@@ -202,6 +202,11 @@ def _from_second_release(old: State) -> State:
         grounds["related"],
     )
     loss, added = state["figures"].get("loss", 0), (state.get("optimism") or {}).get("loss", 0)
+    for _, model in state["parts"]:
+        if (row := model.pop("blank", None)) is not None:
+            model["fillers"] = [
+                (name, own.iloc[0], own.dtype == "category") for name, own in row.items()
+            ]
     predictor = Predictor(
         *(state[key] for key in ("parts", "positions", "encoder", "constant", "floor"))
     )

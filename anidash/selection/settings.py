@@ -1,6 +1,6 @@
 """A selector's parameters, checked, and the table as they ask for it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
+from anidash.data.cells import holds_numbers
+from anidash.data.columns import as_frame
+from anidash.data.encoding import fit_encoder
 from anidash.data.problem import Problem, prepare
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
 from anidash.learners import trees
-from anidash.learners.user_model import check_estimator
+from anidash.learners.routing import Trainer, check_estimator
 from anidash.phrases import listing
 from anidash.selection.metrics import Scorer, find_scorer
 
@@ -92,6 +95,8 @@ def problem_for(
     task, offset = implied_task(given), 0.0
     if given["log_target"]:
         y, offset = _logarithm(y, task)
+    if given["estimator"] is not None and isinstance(X, pd.DataFrame):
+        X = _with_text_on_offer(given["estimator"], X, y)
     problem = prepare(
         X,
         y,
@@ -108,6 +113,27 @@ def problem_for(
             f"columns; give at least {FEWEST_ROWS}, and better a hundred."
         )
     return problem, offset
+
+
+def _with_text_on_offer(estimator: Any, X: pd.DataFrame, y: Any) -> pd.DataFrame:
+    """Free text is set aside unless the user's model can be fitted to it, as a trial shows."""
+    told, encoder = X.attrs.get("types", {}), fit_encoder(as_frame(X))
+    texts: list[Hashable] = [
+        name
+        for name, kind, dtype in zip(encoder.names, encoder.kinds, X.dtypes, strict=True)
+        if kind == "identifier" and name not in told and not holds_numbers(dtype)
+    ]
+    target = as_target_frame(y)
+    if not texts or len(target) != len(X):
+        return X
+    rows = np.flatnonzero(target.notna().all(axis=1))[:: len(X) // 1000 + 1]
+    try:
+        Trainer.of(estimator, False, 0).fit(X.iloc[rows], target.to_numpy()[rows], rows, rows)
+    except InputError:
+        return X
+    X = X.copy(deep=False)
+    X.attrs = X.attrs | {"types": told | dict.fromkeys(texts, "category")}
+    return X
 
 
 def _max_loss(value: Any) -> float | str:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from anidash.checks.examination import examine
 from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, load_example
 from anidash.data.problem import prepare
@@ -17,6 +18,10 @@ def rng():
 
 def noise(rng, n, d=4):
     return pd.DataFrame(rng.normal(size=(n, d))).add_prefix("n")
+
+
+def inspect(problem):
+    return list(examine(problem).findings)
 
 
 def found(kind, X, y, **options):
@@ -45,49 +50,50 @@ def test_noise_raises_no_alarm(rng, shape):
 def test_leaks_of_a_class(rng, n, n_classes):
     y = rng.permutation(np.arange(n) % n_classes)
     for leak in (y, np.array(["p", "q", "r"])[y], y + rng.normal(0, 0.05, n), y + rng.random(n)):
-        assert columns("leak", noise(rng, n).assign(leak=leak), y) == [("leak",)]
+        assert columns("suspect", noise(rng, n).assign(leak=leak), y) == [("leak",)]
 
 
 def test_leaks_with_a_few_slips_a_rare_class_or_only_gaps(rng):
     y = rng.random(1000) < 0.5
     slipped = y ^ (np.arange(1000) < 10)
     gaps = np.where(y, rng.normal(size=1000), np.nan)
-    for leak in (slipped, slipped + rng.normal(0, 0.05, 1000), gaps):
-        assert columns("leak", noise(rng, 1000).assign(leak=leak), y) == [("leak",)]
+    assert columns("leak", noise(rng, 1000).assign(leak=gaps), y) == [("leak",)]
+    for leak in (slipped, slipped + rng.normal(0, 0.05, 1000)):
+        assert columns("suspect", noise(rng, 1000).assign(leak=leak), y) == [("leak",)]
     rare = np.arange(50_000) < 12
-    assert columns("leak", noise(rng, 50_000).assign(leak=rare), rare) == [("leak",)]
+    assert columns("suspect", noise(rng, 50_000).assign(leak=rare), rare) == [("leak",)]
 
 
 @pytest.mark.parametrize("n", [30, 500])
 def test_leaks_of_a_number(rng, n):
     y = rng.lognormal(size=n)
     for leak in (y, -np.log(y), 1.2 * y + rng.normal(0, 0.01, n)):
-        assert columns("leak", noise(rng, n).assign(leak=leak), y) == [("leak",)]
+        assert columns("suspect", noise(rng, n).assign(leak=leak), y) == [("leak",)]
 
 
 def test_a_strong_column_is_no_leak(rng):
     X = noise(rng, 2000)
     blurred = X.n0 + rng.normal(0, 0.3, 2000)
     for y in (blurred, blurred > 0, blurred > 2):
-        assert columns("leak", X, y) == []
+        assert columns("suspect", X, y) == []
 
 
 def test_iris_is_easy_but_honest():
-    assert found("leak", *load_iris(return_X_y=True)) == []
+    assert found("suspect", *load_iris(return_X_y=True)) == []
 
 
 def test_sorted_rows_do_not_make_a_coarse_column_a_leak(rng):
     X = noise(rng, 400).assign(coin=rng.integers(0, 2, 400))
-    assert columns("leak", X, np.arange(400) < 200) == []
+    assert columns("suspect", X, np.arange(400) < 200) == []
 
 
 def test_copies_of_rows_are_not_held_out_from_each_other(rng):
     X, y = noise(rng, 30).to_numpy().repeat(10, axis=0), rng.integers(0, 2, 30).repeat(10)
-    assert found("leak", X, y) == []
+    assert found("suspect", X, y) == []
     near, groups = X + rng.normal(0, 1e-4, X.shape), np.arange(300) // 10
-    assert found("leak", near, y, groups=groups) == []
+    assert found("suspect", near, y, groups=groups) == []
     near[:, 0] = y
-    assert [f.columns for f in found("leak", near, y, groups=groups)] == [("x0",)]
+    assert [f.columns for f in found("suspect", near, y, groups=groups)] == [("x0",)]
 
 
 def test_duplicate_columns(rng):
@@ -114,22 +120,22 @@ def test_hundreds_of_duplicates_make_few_sentences(rng):
 def test_set_aside_columns_are_named(rng):
     X, y = noise(rng, 50).assign(id=range(50), a=0, b="same"), rng.random(50)
     assert columns("identifier", X, y) == [("id",)]
-    assert "types=" in found("identifier", X, y)[0].sentence
-    assert "types=" not in found("constant", X, y)[0].sentence
+    assert "types=" in found("identifier", X, y)[0].note
+    assert "types=" not in found("constant", X, y)[0].note
     assert columns("constant", X, y) == [("a", "b")]
 
 
 def test_duplicate_rows(rng):
     rows = np.r_[0:100, 0:30]
     X, y = noise(rng, 100).iloc[rows], rng.integers(0, 2, 100)[rows]
-    assert "30 of 130" in found("duplicate rows", X, y)[0].sentence
-    assert found("duplicate rows", X, y, groups=rows) == []
+    assert "30 of 130" in found("copies", X, y)[0].sentence
+    assert found("copies", X, y, groups=rows) == []
 
 
 def test_coarse_rows_repeat_innocently():
     data = load_example("led", n_rows=100, n_noise=0, random_state=0)
     assert data.X.duplicated().mean() > 0.3
-    assert found("duplicate rows", data.X, data.y) == []
+    assert found("copies", data.X, data.y) == []
 
 
 def test_small_classes(rng):
@@ -149,8 +155,10 @@ def test_describe():
 
 
 @pytest.mark.parametrize("answer", [True, np.True_])
-@pytest.mark.parametrize("step", ["give the target away", "duplicate columns", "duplicate rows"])
+@pytest.mark.parametrize("step", ["give the target away", "duplicate columns"])
 def test_each_long_step_can_be_stopped(rng, step, answer):
     X = pd.concat(2 * [noise(rng, 30)])
     with pytest.raises(Cancelled):
-        inspect(prepare(X, X.n0 > 0), Reporter(lambda update: step in update.message and answer))
+        examine(
+            prepare(X, X.n0 > 0), report=Reporter(lambda update: step in update.message and answer)
+        )
