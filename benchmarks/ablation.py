@@ -25,6 +25,7 @@ from anidash.selection import choose, eliminate, refine
 PARTS = {
     "none": (choose, "PROOF", choose.PROOF),
     "trimming": (refine, "trimmed", lambda path, choice, report: choice),
+    "stand-ins": (refine, "without_stand_ins", lambda path, choice, report: choice),
     "marginal credit": (eliminate, "marginal_credit", np.ones_like),
     "moving average": (eliminate, "moving_average", lambda before, now: now),
     "overlap": (eliminate, "less_overlap", lambda importance, overlap: importance),

@@ -101,7 +101,7 @@ def test_a_comparison_keeps_time_order_and_speaks_in_the_targets_units():
     walks = np.random.default_rng(0).normal(size=(150, 3)).cumsum(axis=0)
     source = opened(pd.DataFrame(walks, columns=["a", "b", "y"]))
     state = Comparing(source)
-    state.methods = ("lasso",)
+    state.methods, source.validation = ("lasso",), "rows"
     state.run()
     shuffled = state.result.frame["error"].min()
     source.time_ordered = True
@@ -132,7 +132,7 @@ def test_a_lucky_lowest_error_is_not_called_a_good_set():
     contest = Contest(opened(small_table()).question, "scratch")
 
     def headline(spread):
-        part = frame.assign(error_spread=spread, constant_error=0.5)
+        part = frame.assign(error_spread=spread, constant_error=0.5, beats_guessing=spread < 0.1)
         return Comparison(contest, {"lasso": part}, {}).headline()[0]
 
     assert "No method" in headline(0.11)

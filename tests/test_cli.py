@@ -163,8 +163,9 @@ def test_rank_in_time_order(run, tmp_path):
     steps = np.random.default_rng(0).normal(size=(240, 4)).cumsum(axis=0)
     pd.DataFrame(steps, columns=list("abcy")).to_csv(tmp_path / "walks.csv", index=False)
     command = "rank", tmp_path / "walks.csv", "--target=y", "--method=forest", "--json"
-    mixed, timed = (json.loads(run(*command, *flag)[1]) for flag in ([], ["--time-ordered"]))
-    assert timed["error"] > 2 * mixed["error"]
+    flags = ["--validation=rows"], ["--time-ordered"], []
+    mixed, timed, chosen = (json.loads(run(*command, *flag)[1]) for flag in flags)
+    assert chosen["error"] == timed["error"] > 2 * mixed["error"]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +188,7 @@ def test_rank_in_time_order(run, tmp_path):
         ("select TABLE --target luck --scoring best", "scoring"),
         ("select TABLE --target luck --learners forest", "learners"),
         ("select TABLE --target luck --estimator os.getcwd()", "--estimator"),
-        ("select TABLE --target luck --log-target", "above zero"),
+        ("select TABLE --target luck --log-target", "below zero"),
         ("select TABLE --target luck --output TABLE", "overwrite"),
         ("select TABLE --target luck --report absent/r.html", "Cannot write"),
         pytest.param(f"select TABLE --target luck --output {'k' * 300}", "Cannot write", id="long"),

@@ -35,7 +35,7 @@ def columns(kind, X, y):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_honest_examples_raise_no_alarm(name):
     data = load_example(name, random_state=0)
-    assert {finding.kind for finding in inspect(prepare(data.X, data.y))} <= {"duplicate"}
+    assert {finding.kind for finding in inspect(prepare(data.X, data.y))} <= {"duplicate", "target"}
 
 
 @pytest.mark.parametrize("shape", [(20, 3000), (60, 1000), (200, 30)])

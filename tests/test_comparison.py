@@ -88,7 +88,8 @@ def test_groups_are_held_out_whole():
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(24), 6)
     X = rng.standard_normal((24, 20))[groups] + 0.6 * rng.standard_normal((144, 20))
     run = partial(compare, X, groups % 2, ["mifs"], sizes=[20], random_state=0)
-    assert run()["error"].item() < 0.2 < 0.3 < run(groups=groups)["error"].item()
+    assert run(validation="rows")["error"].item() < 0.2
+    assert min(run()["error"].item(), run(groups=groups)["error"].item()) > 0.3
 
 
 def test_regression_on_a_messy_table_with_the_default_sizes():

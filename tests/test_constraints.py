@@ -104,7 +104,7 @@ def test_everything_combines():
     assert sorted(selector.kept_) == ["a", "b", "d", "f"]
     # What is left is normal with variance 2, whose mean size is √(4/π).
     assert selector.score_interval_[0] < -np.sqrt(4 / np.pi) < selector.score_interval_[1]
-    assert "does not fit your limits" in selector.verdicts_.loc["c", "note"]
+    assert "within the budget of 0.30 and the limit" in selector.verdicts_.loc["c", "note"]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_a_scorer_gives_the_score_and_its_interval_covers_new_rows():
     low, high = selector.score_interval_
     assert sorted(selector.kept_[:2]) == ["a", "b"]
     assert low < truth < high < low + 0.12
-    assert "Without it: roc_auc −0." in selector.verdicts_.loc["a", "note"]
+    assert "If only this one goes: AUC −0." in selector.verdicts_.loc["a", "note"]
 
 
 def test_the_scorer_decides_what_is_needed():

@@ -157,7 +157,7 @@ def test_groups_find_effects_between_and_within_and_no_subjects_quirks():
     found = ad.discover(X, y, groups=subject, fdr=0.02)
     assert set(found.associated) == set(found.needed) == {"trait", "dose"}
     assert "40 groups" in found.methods
-    assert any("Neighbouring rows are alike" in note for note in ad.discover(X, y).notes)
+    assert set(ad.discover(X, y, fdr=0.02).associated) <= {"trait", "dose"}
 
 
 def test_six_subjects_prove_nothing_and_a_note_says_so():
@@ -169,11 +169,11 @@ def test_six_subjects_prove_nothing_and_a_note_says_so():
     assert "With 6 groups" in found.notes[0]
 
 
-def test_copied_rows_get_a_note():
+def test_copied_rows_count_once():
     X, rng = noise(30, "ab")
     rows = rng.integers(30, size=90)
     notes = ad.discover(X.iloc[rows], rng.normal(size=30)[rows]).notes
-    assert any("repeat another row" in note for note in notes)
+    assert any("independent pieces of evidence" in note for note in notes)
 
 
 def test_more_columns_than_rows(monkeypatch):

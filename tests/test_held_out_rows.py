@@ -44,14 +44,14 @@ def test_no_prediction_in_time_order_has_seen_its_own_or_a_later_target(method):
 @pytest.mark.parametrize("method", ["ani", "forest"])
 def test_random_walks_predict_each_other_only_out_of_time_order(method):
     ranking = partial(rank, *walks(), method, random_state=0, **FAST[method])
-    mixed, timed = ranking(), ranking(time_ordered=True)
-    assert timed.error > 3 * mixed.error
+    mixed, timed = ranking(validation="rows"), ranking(time_ordered=True)
+    assert ranking().error == timed.error > 3 * mixed.error
     assert UNTRUSTED in timed.notes and UNTRUSTED not in mixed.notes
 
 
 def test_compare_in_time_order():
     table = partial(compare, *walks(), ["lasso"], sizes=[6], n_splits=3, random_state=0)
-    assert table(time_ordered=True)["error"].item() > 3 * table()["error"].item()
+    assert table(time_ordered=True)["error"].item() > 3 * table(validation="rows")["error"].item()
 
 
 @pytest.mark.parametrize("function", [rank, compare])

@@ -102,7 +102,8 @@ def test_weights_decide_which_rows_count(method):
 def test_groups_keep_the_held_out_error_honest(method):
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(24), 6)
     X = rng.standard_normal((24, 30))[groups] + 0.6 * rng.standard_normal((144, 30))
-    assert quick(X, groups % 2, method).error < 0.25
+    assert quick(X, groups % 2, method, validation="rows").error < 0.25
+    assert quick(X, groups % 2, method).error > 0.3
     grouped = quick(X, groups % 2, method, groups=groups)
     assert grouped.error > 0.3 and UNTRUSTED in grouped.notes
 

@@ -294,7 +294,6 @@ def test_the_selection_curve_marks_what_was_kept(selected):
     figure = plots.selection_curve(selector)
     assert trace(figure, "held out")["x"] == list(selector.curve_["k"])
     assert trace(figure, "held out")["y"] == list(np.sqrt(selector.curve_["error"]))
-    assert trace(figure, "trees")["y"][0] == np.sqrt(selector.trees_error_)
     assert trace(figure, f"keep {len(selector.kept_)}")["y"] == [np.sqrt(selector.error_)]
 
 

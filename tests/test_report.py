@@ -9,6 +9,7 @@ import pytest
 
 import anidash as ad
 from anidash.report.html import render, snippet
+from anidash.report.wording import plain_notes
 
 IMAGE = "<img src=x onerror=window.ran=1>"
 SCRIPT = "</script><script>window.ran=1</script><!--"
@@ -36,17 +37,17 @@ def test_the_report_opens_offline_and_names_stay_text(fitted, open_page, tmp_pat
     with open_page(path.as_uri(), width=400) as page:
         page.wait_for_selector(".plot .main-svg >> nth=4", state="attached")
         assert page.title() == page.inner_text("h1") == "</title>" + IMAGE
-        assert page.inner_text(".finding") == selector.summary_.replace("Keep", "Measure")
-        names = page.locator("tbody th").all_inner_texts()
+        assert selector.summary_.replace("Keep", "Measure").startswith(page.inner_text(".finding"))
+        names = page.locator("[aria-label=Verdicts] tbody th").all_inner_texts()
         verdicts = page.locator(".ad-verdict").all_inner_texts()
         assert dict(zip(names, verdicts, strict=True)) == selector.verdicts_["verdict"].to_dict()
         assert names[: len(selector.kept_)] == list(selector.kept_)
         twin = page.locator("tr", has_text="replaceable").inner_text()
         assert "twin" in twin and "$a$" in twin
-        assert page.locator(".ad-notes li").all_inner_texts() == selector.notes_
+        assert page.locator(".ad-notes li").all_inner_texts() == plain_notes(selector.selection_)
         assert IMAGE[:10] in "".join(page.locator(".annotation-text").all_text_contents())
-        curve = "document.querySelector('.plot').data.find(line => line.name == 'held out').y"
-        assert page.evaluate(curve) == list(selector.curve_["error"])
+        curve = "document.querySelectorAll('.plot')[1].data.find(line => line.name == 'held out').y"
+        assert page.evaluate(curve) == list(selector.curve_["loss"])
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
         assert (page.outside, page.errors) == ([], [])
@@ -55,10 +56,10 @@ def test_the_report_opens_offline_and_names_stay_text(fitted, open_page, tmp_pat
 def test_the_report_gives_the_errors_the_settings_and_the_seed(fitted):
     X, _, selector = fitted
     page = render(selector, X, "Title").split("<script>")[0]
-    assert f"<b>{selector.error_:.1%}</b> held-out error rate" in page
-    assert f"<b>{selector.constant_error_:.1%}</b> by guessing" in page
-    assert f"<b>{selector.full_error_:.1%}</b> with all columns" in page
-    assert all(words in page for words in ("150 rows", "n_bootstrap=8", "seed 31."))
+    assert f"wrongly in {selector.error_:.1%} of rows, against {selector.full_error_:.1%}" in page
+    assert f"{selector.constant_error_:.1%} by guessing" in page
+    assert f"<b>{selector.selection_.metrics.loss.value:.3g}</b> held-out Brier score" in page
+    assert all(words in page for words in ("150 rows", "seed 31."))
     assert not re.search(r">\s*(nan|None|± nan|± inf)\s*<", page)
 
 
@@ -70,15 +71,17 @@ def test_the_report_from_python_states_what_shaped_the_result(tmp_path):
     selector.report(tmp_path / "why.html")
     page = unescape((tmp_path / "why.html").read_text(encoding="utf-8").split("<script>")[0])
     assert "Measure 2 of 4 columns, at a cost of 2 of 5." in page
-    assert all(f"{name}={value!r}" in page for name, value in settings.items())
-    assert all(f"<dt>{name}</dt>" in page for name in ("Groups", "Weights", "Left out by hand"))
+    assert not any(f"{name}=" in page for name in settings)
+    assert all(f"<dt>{name}</dt>" in page for name in ("Budget", "Left out by hand"))
+    assert "weighted R²" in page and "tested on groups of rows that it had not seen" in page
 
 
 def test_a_long_report_folds_but_loses_no_column():
     rng = np.random.default_rng(0)
-    X, y = rng.standard_normal((40, 50)), 50 * rng.standard_normal(40)
+    X = rng.standard_normal((400, 50))
+    y = 50 * X[:, 0] + rng.standard_normal(400)
     selector = ad.ANISelector(learners="linear", random_state=0).fit(X, y).revise(X, y, [])
-    shown, folded = render(selector, X, "Noise").split("<script>")[0].split("<details>")
+    shown, folded = render(selector, X, "Noise").split("<script>")[0].split("<details>")[:2]
     assert (len(row_names(shown)), len(row_names(folded))) == (40, 10)
     assert set(row_names(shown + folded)) == {f"x{j}" for j in range(50)}
     assert "<b>0 of 50</b>" in shown

@@ -72,7 +72,7 @@ def test_each_column_gets_its_verdict(shop):
         "luck": "drop",
     }
     assert table["substitute"].dropna().to_dict() == {copy: size}
-    assert f"The kept columns cover it: {size!r} holds" in table.loc["size, taped", "note"]
+    assert f"{size!r} accounts for 91% of its variation" in table.loc["size, taped", "note"]
     assert table.loc[["town", "gift"], "frequency"].tolist() == [1, 0]
     assert any(
         f"interchangeable, one swap at a time: {size!r} with {copy!r}" in note
@@ -92,7 +92,7 @@ def test_the_errors_are_what_the_recipe_says(shop):
     assert selector.score_ == pytest.approx(1 - selector.error_ / y.var(ddof=0))
     assert selector.error_ < selector.trees_error_ < selector.constant_error_
     assert (
-        f"price is then predicted to within {selector.error_**0.5:.3g} (RMSE)" in selector.summary_
+        f"with a typical error of {selector.error_**0.5:.3g} (RMSE)" in selector.summary_
     )
     assert f"R² {selector.score_:.3f}" in selector.summary_
 
@@ -167,7 +167,7 @@ def test_columns_can_be_forced_in_and_out(shop):
     X, y, _ = shop
     selector = linear(keep=["Luck", "currency"], drop=["size", "size, feet"]).fit(X, y)
     assert set(selector.kept_) == {"size, taped", "town", "luck", "currency"}
-    assert selector.verdicts_.loc["size", "note"] == "You left it out."
+    assert selector.verdicts_.loc["size", "note"].startswith("You left it out.")
     with pytest.raises(ad.InputError, match="both kept and dropped"):
         quick(keep=["size"], drop=[1]).fit(X, y)
     with pytest.raises(ad.InputError, match="did you mean 'town'"):
@@ -182,7 +182,7 @@ def test_revising_shows_what_a_column_was_worth(shop):
     without = selector.revise(X, y, [size])
     assert without.error_ - selector.error_ == pytest.approx(50**2 * 2 / 9, rel=0.2)
     assert without.kept_ == [size]
-    assert without.verdicts_.loc["town", "note"].startswith("You left it out. With it: RMSE −1")
+    assert without.verdicts_.loc["town", "note"].startswith("You left it out. Adding it would help.")
     assert selector.kept_ == [size, "town"]
     assert without.revise(X, y, ["town", size]).error_ == selector.error_
     assert selector.revise(X, y, []).error_ == selector.constant_error_
@@ -243,7 +243,7 @@ def test_a_positive_target_can_be_judged_on_the_log_scale():
     assert sorted(selector.kept_) == ["a", "b"]
     assert selector.error_ == pytest.approx(0.25, rel=0.2)
     assert selector.predict(X) == pytest.approx(np.exp(1.5 * X.a + X.b), rel=0.35)
-    with pytest.raises(ad.InputError, match="above zero"):
+    with pytest.raises(ad.InputError, match="below zero"):
         linear(log_target=True).fit(X, y - 1)
 
 
@@ -280,8 +280,10 @@ def test_many_weak_columns_are_kept_although_none_is_proven():
     selector = linear().fit(X, X.sum(axis=1) + rng.standard_normal(200))
     assert len(selector.kept_) == 30
     assert set(range(21)) <= set(selector.curve_["k"])
-    unmeasured = selector.verdicts_[selector.verdicts_["change"].isna()]
-    assert unmeasured["note"].tolist() == ["Its own worth was not measured."] * 5
+    assert selector.verdicts_["gain"].sum() == pytest.approx(
+        selector.constant_error_ - selector.error_
+    )
+    assert not selector.verdicts_["note"].str.contains("not measured").any()
 
 
 @pytest.mark.parametrize(("noise", "weight"), [(0.02, 0.02), (3, 0.6)])
@@ -300,23 +302,22 @@ def test_where_rows_are_too_few_to_tell_the_column_is_kept_and_that_is_said():
 
     few = fitted(60)
     assert few.kept_ == ["a", "b"]
-    assert "too few to show" in few.verdicts_.loc["b", "note"]
-    assert any("too few to tell whether 'b' could go" in note for note in few.notes_)
+    assert "not enough data to tell" in few.verdicts_.loc["b", "note"]
     many = fitted(5000)
     assert many.kept_ == ["a"]
     assert (
-        "cover it" in many.verdicts_.loc["b", "note"]
+        "about as well without it" in many.verdicts_.loc["b", "note"]
         or "would help" in many.verdicts_.loc["b", "note"]
     )
 
 
 def test_a_dropped_column_that_goes_with_the_target_is_said_to_be_covered():
     X, e = normal(1000)
-    selector = linear().fit(X.assign(c=X.a + 2 * X.c), X.a + 0.3 * e)
+    selector = linear().fit(X.assign(c=X.a + 2 * X.c), (X.a + 0.3 * e).rename('a'))
     assert selector.verdicts_.loc["c", "note"].startswith(
-        "It goes with the target, but the kept columns cover it."
+        "Related to a, but the kept columns do about as well without it."
     )
-    assert selector.verdicts_.loc["d", "note"].startswith("The kept columns do without it.")
+    assert selector.verdicts_.loc["d", "note"].startswith("The kept columns do about as well")
 
 
 def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
@@ -329,12 +330,17 @@ def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
     assert noise.kept_ == []
     # Screening on all rows first would bring this near 0.25.
     assert noise.curve_["error"][1:].mean() > 0.4
-    assert noise.notes_[0].startswith("Nothing predicts")
-    assert "does not prove the columns useless" in noise.notes_[0]
-    assert noise.summary_.startswith("Nothing was found")
+    assert noise.summary_.startswith("Nothing was found") and "rows would tell" in noise.summary_
     assert np.allclose(noise.predict_proba(X), 0.5)
+    assert len(noise.undecided_) == 400 and np.array_equal(noise.transform(X), X)
+
+
+def test_with_plenty_of_rows_noise_is_dropped():
+    X, e = normal(5000)
+    selector = linear().fit(X, e)
+    assert set(selector.verdicts_["verdict"]) == {"drop"}
     with pytest.warns(UserWarning, match="No column was kept.*better than guessing"):
-        assert noise.transform(X).shape == (80, 0)
+        assert selector.transform(X).shape == (5000, 0)
 
 
 def test_noise_is_seldom_taken_for_signal():
@@ -347,7 +353,7 @@ def test_a_long_table_is_judged_on_a_sample_and_says_so(monkeypatch):
     X, e = normal(2000)
     selector = linear().fit(X, X.a + e)
     assert selector.kept_ == ["a"]
-    assert any("random 500 of the 2,000 rows" in note for note in selector.notes_)
+    assert any("on 500 of the 2,000 rows" in note for note in selector.notes_)
 
 
 def test_groups_and_copies_are_held_out_together():
@@ -394,7 +400,7 @@ def test_a_leak_is_named_and_a_rare_class_gets_balanced_accuracy():
     plain, weighed = (linear(class_weight=w).fit(X, y) for w in (None, "balanced"))
     assert plain.balanced_accuracy_ < 0.75 < weighed.balanced_accuracy_
     assert any("balanced accuracy" in note for note in plain.notes_)
-    leaked = linear().fit(X.assign(billed=y * 40 + rng.random(400)), y)
+    leaked = linear().fit(X.assign(billed=y * 40 + rng.random(400)), y.rename(None))
     assert "gives the target away" in leaked.verdicts_.loc["billed", "note"]
 
 
@@ -439,7 +445,7 @@ def test_any_generated_table_gives_a_result_or_an_input_error(seed):
         assert not hasattr(selector, "verdicts_")
     else:
         assert sorted(selector.verdicts_["rank"]) == [1, 2, 3, 4]
-        assert set(selector.kept_) == set(X.columns[selector.get_support()])
+        assert {*selector.kept_, *selector.undecided_} == set(X.columns[selector.get_support()])
         assert np.isfinite([selector.error_, selector.trees_error_]).all()
         assert not pd.isna(selector.predict(X)).any()
 
@@ -502,7 +508,7 @@ def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_sto
     assert {thread for _, thread in updates} == {threading.current_thread()}
     assert {len(update.relevance) for update, _ in updates if update.relevance is not None} == {6}
     first = next(update for update, _ in updates if update.provisional)
-    assert first.fraction < 0.2 and first.provisional.summary.startswith("Provisional: 6 of 6")
+    assert first.fraction < 0.2 and first.provisional.summary.startswith("So far: ")
     last = updates[-1][0].provisional
     assert "a" in last.columns and len(last.columns) < 3
     assert last.error == pytest.approx(0.25, rel=0.25)

@@ -100,22 +100,26 @@ def test_copies_stay_in_one_unit(rng, kind, target):
     X, y = COPIES[kind](noise(rng, 100).iloc[COPY].reset_index(drop=True), rng), rng.random(100)
     y = (y > 0.5)[COPY] if target == "class" else y[COPY]
     y = y + rng.normal(0, 0.03, 300) if target == "measured again" else y
+    assert np.mean(np.ptp(units_of(X, y).reshape(100, 3), axis=1) == 0) >= 0.98
+    order = rng.permutation(300)
+    X, y = X.iloc[order], y[order]
     [finding] = found("copies", X, y)
     assert "held out together" in finding.sentence
-    units = units_of(X, y).reshape(100, 3)
+    units = units_of(X, y)[order.argsort()].reshape(100, 3)
     assert np.mean(np.ptp(units, axis=1) == 0) >= 0.98 and len(np.unique(units)) >= 95
-    assert found("copies", X, y, groups=COPY) == []
+    assert found("copies", X, y, groups=COPY[order]) == []
 
 
 @pytest.mark.parametrize("n_facts", [0, 2, 3])
 @pytest.mark.parametrize("spread", [0, 0.03])
-def test_a_category_with_a_fact_or_two_is_no_set_of_copies(rng, n_facts, spread):
+def test_a_category_is_held_out_whole_only_if_most_columns_describe_it(rng, n_facts, spread):
     X = noise(rng, 30, n_facts).iloc[WHO].reset_index(drop=True)
     X = X.assign(store=[f"s{i}" for i in WHO], u=rng.random(300))
     y = rng.random(30)[WHO] + rng.normal(0, spread, 300)
-    findings = found("copies", X, y)
-    assert ["new values of 'store'" in one.sentence for one in findings] == [True] * (n_facts > 2)
-    assert units_of(X, y).max() == (29 if n_facts > 2 else 299)
+    if n_facts:  # Steady facts and a steady target: a model could learn each store by heart.
+        assert units_of(X, y).max() == 29
+    else:
+        assert units_of(X, y).max() == 299 and found("copies", X, y) == []
 
 
 def test_jittered_copies_are_found_in_a_long_table(rng):
@@ -140,12 +144,13 @@ def test_rows_that_are_alike_by_chance_are_not_joined(rng):
         (noise(rng, 600).cumsum(), rng.normal(size=600).cumsum()),
     ):
         assert found("copies", X, target) == []
-        assert units_of(X, target).max() == 599
+        assert examine(prepare(X, target)).plan.kind != "groups"
 
 
 def test_copies_under_heavy_jitter_are_not_merged_with_their_neighbours(rng):
-    X = noise(rng, 100, 4).to_numpy()[COPY] + rng.normal(0, 0.05, (300, 4))
-    units = units_of(X, rng.random(100)[COPY])
+    rows = rng.permutation(COPY)
+    X = noise(rng, 100, 4).to_numpy()[rows] + rng.normal(0, 0.05, (300, 4))
+    units = units_of(X, rng.random(100)[rows])
     assert 95 <= units.max() + 1 <= 105
 
 

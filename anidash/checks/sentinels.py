@@ -109,7 +109,8 @@ def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
     for way in 1, -1:
         size = _count_codes(values[::way], counts[::way])
         found += zip(values[::way][:size].tolist(), counts[::way][:size].tolist(), strict=True)
-    return found
+    # A usual code that was stored in 32 bits has gained digits.
+    return [(round(code, 2) if _is_usual(np.array([code]))[0] else code, n) for code, n in found]
 
 
 def _is_usual(values: np.ndarray) -> np.ndarray:

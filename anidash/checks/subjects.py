@@ -114,8 +114,9 @@ def _measure(
     # A target that is fixed for each value, and is not a smooth function of it, belongs to it.
     fixed = (
         small
-        and target_share > 0.99
-        and target[1].sum() > values[:, len(places) :].var(axis=0).sum() / 2
+        and target_share > 0.9999
+        and not PLACES.search(str(column.name))
+        and target[1].sum() > values[:, len(places) :].var(axis=0).sum() / 4
     )
     if not (named or alike or fixed):
         return None
@@ -146,7 +147,10 @@ def _variances(values: np.ndarray, levels: np.ndarray, ordered: bool) -> np.ndar
     within = np.maximum(squares - sizes @ np.square(means), 0) / max(n - len(sizes), 1)
     total = squares / (n - 1)
     if ordered:
-        total = np.minimum(total, within + np.square(np.diff(means, axis=0)).mean(axis=0) / 2)
+        # Second differences ignore a trend, and their median ignores gaps in the tails. For
+        # independent normal means, that median is 2.73 times their variance.
+        bends = np.median(np.square(np.diff(means, 2, axis=0)), axis=0)
+        total = np.minimum(total, within + bends / 2.73)
     return np.array([within, total])
 
 

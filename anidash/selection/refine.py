@@ -24,6 +24,9 @@ NEGLIGIBLE = 0.2
 DOUBTFUL = -1.5
 """Standard errors by which features with no association must help. They were picked for looking
 good on these rows, and the luckiest of a few dozen useless ones reaches about 1."""
+FEW = 6
+"""In a set this small, each feature is also tested alone. In a larger one they cover for each
+other, and that test removes next to nothing for its time."""
 LUCK = 0.3
 """Standard errors by which a trade within limits must beat the set that the search started from."""
 
@@ -48,7 +51,8 @@ def choose_features(path: Path, limits: Constraints, report: Reporter) -> Choice
         return _fewest_for_goal(path, limits, choice, report)
     # Trimming cannot bring a far larger set within a limit, so that work is saved.
     if limits.allow(path.study.columns(chosen & (path.associated | forced))):
-        choice = trimmed(path, choice, report.part(0, 0.3))
+        choice = trimmed(path, choice, report.part(0, 0.2))
+        choice = without_stand_ins(path, choice, report.part(0.2, 0.3))
     if limits.budget < np.inf or not limits.allow(path.study.columns(choice.features)):
         return _best_within(path, limits, choice, report.part(0.3, 1))
     return _cheapest(path, limits, choice, report.part(0.3, 1)) if limits.priced else choice
@@ -102,6 +106,20 @@ def trimmed(path: Path, choice: Choice, report: Reporter) -> Choice:
     return Choice(
         best, np.where(chosen & ~best, np.where(copies, "duplicate", "no_evidence"), reasons)
     )
+
+
+def without_stand_ins(path: Path, choice: Choice, report: Reporter) -> Choice:
+    """The best single feature, such as a total, can be needless once its parts are in."""
+    study, features = path.study, choice.features
+    evaluate = path.evaluator(features.sum())
+    # The last one has just passed the size rule.
+    order = [j for j in np.argsort(path.ranking[-1]).tolist() if features[j]][:-1]
+    for j in order[::-1] if len(order) < FEW else ():
+        fewer = changed(features, out=[j])
+        rise = evaluate.rise(*evaluate([fewer, features], report))
+        if not study.forced[j] and rise.non_inferior(NEGLIGIBLE * path.margin):
+            features = fewer
+    return Choice(features, np.where(choice.features & ~features, "non_inferior", choice.reasons))
 
 
 def _best_within(path: Path, limits: Constraints, unlimited: Choice, report: Reporter) -> Choice:
