@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import traitlets
 
-from anidash.app.settings import Whole
+from anidash.app.settings import Form, Whole
 from anidash.errors import InputError
 
 Query = Mapping[str, str]
 
 
-class Addressed(traitlets.HasTraits):
+class Addressed(Form):
     """A page's state that keeps ``query`` up to date, and can take one back."""
 
     query = traitlets.Dict()
@@ -30,7 +30,7 @@ class Addressed(traitlets.HasTraits):
 
         Returns a sentence for each that was wrong.
         """
-        problems = []
+        problems, self.refused = [], {}
         for name in names:
             value: object = self.trait_defaults(name)
             if name in query:

@@ -13,6 +13,7 @@ import traitlets
 
 from anidash.app.assets import asset
 from anidash.app.panels import mark
+from anidash.app.settings import Form
 from anidash.app.worker import Worker
 
 
@@ -31,6 +32,7 @@ class Control(anywidget.AnyWidget):
     kind = traitlets.Unicode().tag(sync=True)
     label = traitlets.Unicode().tag(sync=True)
     disabled = traitlets.Bool().tag(sync=True)
+    problem = traitlets.Unicode().tag(sync=True)
 
 
 class Number(Control):
@@ -46,7 +48,7 @@ class Number(Control):
 class Words(Control):
     """A line of text. Left blank it is None, and ``blank`` says what that means."""
 
-    value = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    value = traitlets.Any().tag(sync=True)
     blank = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, label: str, blank: str) -> None:
@@ -125,20 +127,24 @@ class Choice(Control):
         self._show_value()
 
 
-def bound(control: Any, state: traitlets.HasTraits, name: str, worker: Worker) -> Any:
-    """Tie a control to a trait. A value that the state refuses is undone, with its reason shown."""
+def bound(control: Any, state: Form, name: str, worker: Worker) -> Any:
+    """Tie a control to a trait. A refused value stays in its box, with the reason beside it."""
+
+    def shown() -> object:
+        return state.refused[name].typed if name in state.refused else getattr(state, name)
 
     def show(_change: object = None) -> None:
-        control.value = getattr(state, name)
+        control.problem = state.refused[name].reason if name in state.refused else ""
+        control.value = shown()
 
     def take(_change: object) -> None:
-        if control.value != getattr(state, name):
+        if control.value != shown():
             with worker.guard():
-                setattr(state, name, control.value)
+                state.enter(name, control.value, control.label)
             show()
 
     show()
-    state.observe(show, name)
+    state.observe(show, [name, "refused"])
     control.observe(take, "value")
     return control
 

@@ -42,7 +42,10 @@ def redraw(
 
 
 class Text(anywidget.AnyWidget):
-    """Plain text: a "finding", a list of "notes", a "caption" or "code". Hidden while empty."""
+    """Plain text: a "finding", "notes", "cautions", "terms", a "caption" or "code".
+
+    It is hidden while empty. Long lists of notes fold away, and cautions never do.
+    """
 
     _esm = asset("dom.js", "text.js")
 

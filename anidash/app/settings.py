@@ -1,12 +1,54 @@
-"""Checks on what the browser sends, which may be anything."""
+"""Settings that validate what the browser sends, and remember what they refused."""
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import traitlets
 
 from anidash.errors import InputError
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """What was typed into the box called ``label``, and why it cannot be used."""
+
+    label: str
+    typed: object
+    reason: str
+
+
+class Form(traitlets.HasTraits):
+    """Settings that boxes edit. ``refused`` holds a `Refusal` for each box that is not in use.
+
+    Such a box keeps its text, with the reason beside it, and nothing runs until it is corrected.
+    """
+
+    refused: "traitlets.Dict[Hashable, Refusal]" = traitlets.Dict()
+
+    def enter(self, name: str, value: object, label: str) -> None:
+        """Set a trait to what was typed, or record why not."""
+        try:
+            setattr(self, name, value)
+        except (InputError, traitlets.TraitError) as error:
+            self.refuse(name, Refusal(label, value, str(error)))
+        else:
+            self.withdraw(name)
+
+    def refuse(self, key: Hashable, refusal: Refusal) -> None:
+        self.refused = {**self.refused, key: refusal}
+
+    def withdraw(self, *keys: Hashable) -> None:
+        self.refused = {key: one for key, one in self.refused.items() if key not in keys}
+
+
+def to_correct(*forms: Form) -> str:
+    """A sentence on the first refused box of these forms. It is empty if there is none."""
+    for form in forms:
+        for refusal in form.refused.values():
+            return f"Correct “{refusal.label}” first. {refusal.reason}"
+    return ""
 
 
 class Whole(traitlets.TraitType):

@@ -52,7 +52,8 @@ def make_voila(
         cull_idle_timeout=IDLE_SECONDS,
         cull_interval=30,
         cull_connected=True,
-        # Unencrypted, a kernel's output is open to every account on the machine.
+        # Unencrypted, a kernel's output is open to every account on the machine. jupyter-server
+        # ignores this before 2.20, as docs/deploying.md says.
         transport_encryption="auto" if zmq.has("curve") else "disabled",
     )
     # A restarted kernel would hold no dashboard, and would hide from the page that it has ended.

@@ -68,7 +68,8 @@ def run_trial(
     options = dict(options or {})
     if training is not None and "iterations" in option_names(method):
         options = asdict(training) | options
-    training = training or Training()
+    # Patience can run out on a plateau, which would be charged to the columns that were kept.
+    training = training or Training(patience=None)
     arguments = {
         "X": split.X.iloc[seen],
         "y": split.y.iloc[seen],

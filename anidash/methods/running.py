@@ -27,8 +27,8 @@ TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
 MAX_CELLS = 10_000_000
 """Of the sample that a method gets from a large table, unless that leaves under 2,000 rows."""
 UNTRUSTED = (
-    "The model behind this ranking predicts held-out rows no better than a constant does, so the "
-    "ranking should not be trusted."
+    "The model behind this ranking is not shown to beat a constant on held-out rows: either it "
+    "does not, or there are too few rows to tell. The ranking should not be trusted."
 )
 
 

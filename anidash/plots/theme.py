@@ -29,9 +29,16 @@ RELEVANCE_SCALE: list[list[Any]] = [[0, "#f3f6f7"], [0.5, RELEVANCE_LIGHT], [1, 
 # A numeric target runs between the colours of the first two classes.
 TARGET_SCALE = [[0, CLASSES[0]], [0.5, "#f4f1ee"], [1, CLASSES[1]]]
 METHODS = {
-    **{"ani": RELEVANCE, "ni": CAPTION, "gvs": "#332288", "priddy": "#2f8fc9", "ocd": "#b8578f"},
-    **{"mifs": "#807f1f", "ard": "#882255", "lasso": "#8c6d31", "forest": "#117733"},
-    "permutation": "#c2410c",
+    "ani": RELEVANCE,
+    "ni": CAPTION,
+    "gvs": "#332288",
+    "priddy": "#882255",
+    "ocd": "#cc5fa8",
+    "mifs": "#2f8fc9",
+    "ard": "#807f1f",
+    "lasso": "#d55e00",
+    "forest": "#4a2c12",
+    "permutation": "#7c5cd6",
 }
 FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, Inter, "Helvetica Neue", Arial, sans-serif'
 

@@ -21,9 +21,9 @@ class PapersPage:
         experiments = [
             Option(name, f"{one.paper}: {one.title}") for name, one in EXPERIMENTS.items()
         ]
-        self.finding, self.notes, self.command = Text("finding"), Text("notes"), Text("caption")
+        self.finding, self.notes, self.command = Text("finding"), Text("cautions"), Text("caption")
         self.lead, self.rest, self.terms = box("grid"), box("grid"), Text("terms")
-        self.results = box("stack", self.lead, self.notes, self.terms, self.rest, self.command)
+        self.results = box("stack", self.notes, self.lead, self.terms, self.rest, self.command)
         self.widget = box(
             "page",
             box(
@@ -46,7 +46,7 @@ class PapersPage:
         replaced = [*self.lead.children, *self.rest.children]
         tables = [_table(*entry) for entry in result.outcome.tables.items()]
         views = [FigureView(figure) for figure in figures(result.outcome).values()]
-        # The main table beside its figure, then how to read them, then all the rest.
+        # The main table beside its figure, then what its terms mean, then all the rest.
         panels = [mark(panel, "half") for panel in (*tables[:1], *views, *tables[1:])]
         self.lead.children, self.rest.children = panels[:2], panels[2:]
         for widget in replaced:
@@ -58,7 +58,9 @@ class PapersPage:
     def _draw_words(self) -> None:
         state, experiment = self.state, EXPERIMENTS[self.state.experiment]
         busy = state.worker.progress is not None
-        mark(self.results, "stale", state.is_stale or busy)
+        mark(self.results, "stale", busy)
+        # Under this headline, another run's table would pass for this one's.
+        mark(self.results, "hidden", state.is_stale)
         mark(self.widget, "unsaved", state.has_full_run)
         waiting = " Press Run to start." if state.is_stale and not busy else ""
         rough = " This is a quick run: too rough to judge the paper by." * state.quick

@@ -5,6 +5,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import traitlets
 
+from anidash.app.settings import Form, to_correct
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
@@ -27,7 +28,7 @@ class Answer(Protocol):
 A = TypeVar("A", bound=Answer)
 
 
-class Answering(traitlets.HasTraits, Generic[A]):
+class Answering(Form, Generic[A]):
     """One kind of question about the shared table. A run is ended only by Stop or another table."""
 
     result: A | None = traitlets.Any()  # type: ignore[assignment]
@@ -37,14 +38,25 @@ class Answering(traitlets.HasTraits, Generic[A]):
         self.source, self.worker = source, Worker()
         self.running: Asked | None = None
         source.observe(self._forget, "opened")
+        # A failure was that of the settings that it ran with.
+        source.observe(self._retract, ["question", "refused"])
+        self.observe(self._retract, [*self.trait_names(setting=True), "refused"])
 
     def request(self, question: Question) -> Asked:
         """What the controls ask for now."""
         raise NotImplementedError
 
+    def asked(self) -> Question:
+        """The question to run on. It is refused while any box holds a value that is not in use."""
+        if problem := to_correct(self.source, self):
+            raise InputError(problem)
+        return self.source.asked()
+
     @property
     def is_stale(self) -> bool:
-        return self.result is not None and self._differs(self.result.request)
+        if self.result is None:
+            return False
+        return self._differs(self.result.request) or bool(to_correct(self.source, self))
 
     @property
     def is_current(self) -> bool:
@@ -76,6 +88,8 @@ class Answering(traitlets.HasTraits, Generic[A]):
         if checkup is not None:
             classes = f" into {checkup.n_classes} classes" * bool(checkup.n_classes)
             facts += f" The task is {checkup.task}{classes}."
+        if problem := to_correct(source, self):
+            return [problem, facts]
         if result is not None:
             return ["The settings have changed; press Run to bring the result up to date.", facts]
         target = quoted(source.question.target)
@@ -91,6 +105,9 @@ class Answering(traitlets.HasTraits, Generic[A]):
     def _differs(self, request: Asked) -> bool:
         return self.source.question is None or request != self.request(self.source.question)
 
+    def _retract(self, _change: object) -> None:
+        self.worker.problem = ""
+
     def _forget(self, _change: object) -> None:
         self.worker.clear()
-        self.result = None
+        self.result, self.refused = None, {}

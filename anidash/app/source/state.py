@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import traitlets
 
-from anidash.app.settings import Whole, seed_trait
+from anidash.app.settings import Form, Whole, seed_trait
 from anidash.app.source.file import File, Glimpse
 from anidash.app.source.question import Checkup, Loaded, Question
 from anidash.app.worker import Job, Worker
@@ -33,7 +33,7 @@ BUNDLED = sorted(
 )
 
 
-class Source(traitlets.HasTraits):
+class Source(Form):
     """``question`` follows the settings, and ``checkup`` follows it after a moment's work.
 
     ``opened`` counts the tables taken. The same columns, read in another way, are no new one.

@@ -1,9 +1,17 @@
+const NO_NUMBER = "?";
+
 function field(model, ...inputs) {
   const id = `ad-${Math.random().toString(36).slice(2)}`;
   const label = make("label", { for: id }, model.get("label"));
   inputs[0].id = id;
   watch(model, ["disabled"], () => (inputs[0].disabled = model.get("disabled")));
-  return [label, ...inputs];
+  const refusal = make("small", { class: "ad-refusal", role: "alert", id: `${id}-refusal` });
+  inputs[0].setAttribute("aria-describedby", refusal.id);
+  watch(model, ["problem"], () => {
+    refusal.textContent = model.get("problem");
+    inputs[0].setAttribute("aria-invalid", !!model.get("problem"));
+  });
+  return [label, ...inputs, refusal];
 }
 
 function menu(model) {
@@ -46,7 +54,10 @@ function ticks(model) {
 function typed(model, input, read) {
   input.addEventListener("change", () => save(model, "value", read()));
   watch(model, ["value", "blank"], () => {
-    input.value = [model.get("value") ?? ""].flat().join(", ");
+    // A number's box would drop the text that was refused.
+    if (model.get("value") !== NO_NUMBER || !input.validity.badInput) {
+      input.value = [model.get("value") ?? ""].flat().join(", ");
+    }
     input.placeholder = model.get("blank");
   });
   return field(model, input);
@@ -55,7 +66,7 @@ function typed(model, input, read) {
 function number(model) {
   const input = make("input", { type: "number", step: 1, min: 0 });
   // Python checks the range. Text that is no number is sent on, so that it is refused in words.
-  return typed(model, input, () => (input.validity.badInput ? "?" : input.value ? input.valueAsNumber : null));
+  return typed(model, input, () => (input.validity.badInput ? NO_NUMBER : input.value ? input.valueAsNumber : null));
 }
 
 function words(model) {
@@ -91,7 +102,8 @@ function steps(model) {
 function toggle(model) {
   const input = make("input", { type: "checkbox", onchange: () => save(model, "value", input.checked) });
   watch(model, ["value"], () => (input.checked = model.get("value")));
-  return field(model, input).reverse();
+  const [label, , refusal] = field(model, input);
+  return [input, label, refusal];
 }
 
 function fold(model) {

@@ -13,6 +13,9 @@ function notes(lines, model) {
   return [list(lines.slice(0, NOTES_IN_VIEW)), more];
 }
 
+// Notes that bear on whether to believe the result, so none is folded away.
+const cautions = (lines) => [make("ul", {}, ...lines.map((line) => make("li", {}, line)))];
+
 function code(lines) {
   const label = "The Python that reproduces this screen";
   return [make("pre", { tabindex: 0, role: "region", "aria-label": label }, lines.join("\n"))];
@@ -36,6 +39,6 @@ function render({ model, el }) {
   watch(model, ["lines", "buttons"], () => {
     const lines = model.get("lines");
     el.classList.toggle("ad-empty", !lines.length);
-    el.replaceChildren(...({ notes, code, terms }[kind] ?? paragraphs)(lines, model));
+    el.replaceChildren(...({ notes, cautions, code, terms }[kind] ?? paragraphs)(lines, model));
   });
 }
