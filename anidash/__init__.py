@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from anidash.estimators import ANIClassifier, ANIRegressor
     from anidash.io.reading import read_table
     from anidash.methods.table import rank
+    from anidash.selection.loading import load
     from anidash.selection.selector import ANISelector
 
 __version__ = "0.2.0"
@@ -30,6 +31,7 @@ _HOMES = {
     "compare": "comparison.comparing",
     "dashboard": "app.shell",
     "discover": "discovery.discovering",
+    "load": "selection.loading",
     "load_example": "data.examples",
     "rank": "methods.table",
     "read_table": "io.reading",
@@ -44,6 +46,7 @@ __all__ = [
     "compare",
     "dashboard",
     "discover",
+    "load",
     "load_example",
     "plots",
     "rank",

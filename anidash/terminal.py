@@ -15,6 +15,7 @@ from rich.console import Console
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Callback, Progress
 from anidash.phrases import amount, listing, spoken
+from anidash.report.check import headline as check_headline
 from anidash.report.headline import headline
 from anidash.report.rows import legend, lists_of, ranked_rows
 from anidash.results.measure import measure_of
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from anidash.methods.ranking import Ranking
+    from anidash.monitoring.result import Check
     from anidash.papers.running import Outcome
     from anidash.selection.selector import ANISelector
 
@@ -64,7 +66,7 @@ def _doing(update: Progress) -> str:
     if (found := update.provisional) is None:
         return update.message
     names = f" Kept: {listing(found.columns, most=20)}." if found.final and found.columns else ""
-    return _printable(f"{found.summary}{names} {update.message}")
+    return printable(f"{found.summary}{names} {update.message}")
 
 
 def ranking_record(ranking: "Ranking") -> dict[str, Any]:
@@ -102,6 +104,7 @@ def selection_record(selector: "ANISelector") -> dict[str, Any]:
         "targets": _records(selector.targets_.reset_index()),
         "columns": _records(verdicts),
         "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
+        "audit_rows": selector.selection_.audit_rows,
         "notes": selector.notes_,
     }
 
@@ -129,22 +132,22 @@ def print_ranking(ranking: "Ranking") -> None:
         )
         for place, row in enumerate(record["columns"], start=1)
     ]
-    _print_table(("rank", "column", "score", "" if ranking.spread is None else "spread", ""), rows)
-    _print_notes(ranking.notes)
+    print_table(("rank", "column", "score", "" if ranking.spread is None else "spread", ""), rows)
+    print_notes(ranking.notes)
 
 
 def print_selection(selector: "ANISelector") -> None:
     selection = selector.selection_
     (first, *rest), measure = headline(selection), measure_of(selection)
-    click.secho(_printable(first), bold=True)
+    click.secho(printable(first), bold=True)
     for action, names in lists_of(selection).items():
         more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-        click.echo(f"\n{action}: {_printable(', '.join(map(str, names[:MOST_NAMED])))}{more}")
+        click.echo(f"\n{action}: {printable(', '.join(map(str, names[:MOST_NAMED])))}{more}")
     own = measure.of(selection.metrics)
     rest.append(
         f"The {measure.name} is {amount(own.low)} to {amount(own.high)}, with 95% confidence."
     )
-    click.echo("\n" + "\n".join(map(_printable, rest)))
+    click.echo("\n" + "\n".join(map(printable, rest)))
     rows = ranked_rows(selection)
     shown = rows[: sum(selection.support) + MOST_DROPPED]
     cells = {
@@ -158,27 +161,50 @@ def print_selection(selector: "ANISelector") -> None:
         "why": [row.why for row in shown],
     }
     cells = {heading: column for heading, column in cells.items() if any(column)}
-    _print_table(list(cells), list(zip(*cells.values(), strict=True)))
+    print_table(list(cells), list(zip(*cells.values(), strict=True)))
     if len(shown) < len(rows):
         click.echo(f"... and {len(rows) - len(shown):,} more, not kept; --json lists them all.")
     click.echo()
     for term, meaning in legend(selection).items():
         click.secho(f"{term}: {meaning}", dim=True)
-    _print_notes(selector.notes_)
+    print_notes(selector.notes_)
+
+
+def check_record(check: "Check") -> dict[str, Any]:
+    return {
+        "status": check.status,
+        "summary": check.summary,
+        "rows": check.result.n_rows,
+        "rows_needed": check.rows_needed,
+        "errors": _records(check.errors.reset_index()),
+        "columns": _records(check.columns.reset_index()),
+    }
+
+
+def print_check(check: "Check") -> None:
+    first, *rest = check_headline(check.result)
+    click.secho(printable(first), bold=True, fg="red" if check.status == "broken" else None)
+    click.echo("\n".join(map(printable, rest)))
+    table = check.columns
+    faults = [own.is_fault for own in check.result.columns]
+    shown = table[table["kept"] | faults]
+    if len(shown):
+        rows = zip(map(str, shown.index), shown["state"], shown["note"], strict=True)
+        print_table(("column", "state", "what was found"), list(rows))
 
 
 def print_outcome(outcome: "Outcome") -> None:
-    click.secho(_printable(outcome.title), bold=True)
+    click.secho(printable(outcome.title), bold=True)
     for caption, frame in outcome.tables.items():
-        click.echo(f"\n{_printable(caption)}")
-        _print_table(list(frame.columns), frame.to_numpy().tolist())
-    _print_notes(outcome.notes)
+        click.echo(f"\n{printable(caption)}")
+        print_table(list(frame.columns), frame.to_numpy().tolist())
+    print_notes(outcome.notes)
     click.echo()
 
 
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Aligned, and never cut or wrapped, so that a name can be copied or searched for."""
-    lines = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     verdict = header.index("verdict") if "verdict" in header else None
     click.echo()
@@ -188,12 +214,12 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         click.secho(text, dim=index == 0, fg=colour)
 
 
-def _print_notes(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str], err: bool = False) -> None:
     for index, note in enumerate(notes):
-        click.echo("\n" * (index == 0) + f"Note: {_printable(note)}")
+        click.echo("\n" * (index == 0) + f"Note: {printable(note)}", err=err)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Users' text, with anything that a terminal would obey spelled out."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 

@@ -91,9 +91,7 @@ def test_the_errors_are_what_the_recipe_says(shop):
     assert selector.constant_error_ == pytest.approx(y.var(ddof=0))
     assert selector.score_ == pytest.approx(1 - selector.error_ / y.var(ddof=0))
     assert selector.error_ < selector.trees_error_ < selector.constant_error_
-    assert (
-        f"with a typical error of {selector.error_**0.5:.3g} (RMSE)" in selector.summary_
-    )
+    assert f"with a typical error of {selector.error_**0.5:.3g} (RMSE)" in selector.summary_
     assert f"R² {selector.score_:.3f}" in selector.summary_
 
 
@@ -182,7 +180,9 @@ def test_revising_shows_what_a_column_was_worth(shop):
     without = selector.revise(X, y, [size])
     assert without.error_ - selector.error_ == pytest.approx(50**2 * 2 / 9, rel=0.2)
     assert without.kept_ == [size]
-    assert without.verdicts_.loc["town", "note"].startswith("You left it out. Adding it would help.")
+    assert without.verdicts_.loc["town", "note"].startswith(
+        "You left it out. Adding it would help."
+    )
     assert selector.kept_ == [size, "town"]
     assert without.revise(X, y, ["town", size]).error_ == selector.error_
     assert selector.revise(X, y, []).error_ == selector.constant_error_
@@ -313,7 +313,7 @@ def test_where_rows_are_too_few_to_tell_the_column_is_kept_and_that_is_said():
 
 def test_a_dropped_column_that_goes_with_the_target_is_said_to_be_covered():
     X, e = normal(1000)
-    selector = linear().fit(X.assign(c=X.a + 2 * X.c), (X.a + 0.3 * e).rename('a'))
+    selector = linear().fit(X.assign(c=X.a + 2 * X.c), (X.a + 0.3 * e).rename("a"))
     assert selector.verdicts_.loc["c", "note"].startswith(
         "Related to a, but the kept columns do about as well without it."
     )

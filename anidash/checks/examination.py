@@ -8,13 +8,20 @@ import numpy as np
 
 from anidash.checks import findings as say
 from anidash.checks.findings import Finding
-from anidash.checks.leaks import counts_the_rows, filled_afterwards, leaking_columns
+from anidash.checks.leaks import (
+    counts_the_rows,
+    filled_afterwards,
+    follow_up_columns,
+    leaking_columns,
+)
 from anidash.checks.planning import choose_plan
 from anidash.checks.sentinels import find_sentinels
 from anidash.data.problem import Problem
+from anidash.data.target import RECONSTRUCTION, SURVIVAL
+from anidash.data.tasks import own_columns
 from anidash.errors import InputError
 from anidash.parallel.progress import SILENT, Reporter
-from anidash.phrases import listing
+from anidash.phrases import listing, quoted
 from anidash.validation.plan import Plan
 
 
@@ -58,7 +65,7 @@ class Examination:
         weights = problem.sample_weights[rows]
         return {
             "X": X,
-            "y": y.iloc[:, 0] if problem.target.is_vector else y,
+            "y": problem.as_given(y),
             "task": problem.target.task,
             "groups": None if plan.kind == "rows" else plan.units[rows],
             "sample_weight": weights if np.ptp(weights) else None,
@@ -103,24 +110,32 @@ def examine(
     problem, plan, findings = planned(problem, validation, time_ordered, literal, report.part(0, 0))
     kept, dropped = _positions(problem, keep), _positions(problem, drop)
     subjects = _positions(problem, [plan.column] if plan.kind == "groups" and plan.chosen else [])
-    # Blocks and stretches of time would hide a row number's leak, though no model should see it.
-    units = plan.units if plan.kind == "groups" else None
-    alone = [j for j, _ in leaking_columns(replace(problem, groups=units), report.part(0, 0))]
-    settled = kept | dropped | subjects
-    afterwards = [j for j in filled_afterwards(problem) if j not in settled]
-    alone = [j for j in alone if j not in settled and j not in afterwards]
-    counters = [j for j in alone if counts_the_rows(problem, j)]
-    suspects = [j for j in alone if j not in counters]
-    excluded = dict.fromkeys(subjects - kept, "subject") | dict.fromkeys(
-        afterwards + counters, "leak"
-    )
+    excluded, suspects = dict.fromkeys(subjects - kept, "subject"), list[int]()
+    if problem.target.task != RECONSTRUCTION:
+        leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.part(0, 0))
+        excluded |= dict.fromkeys(leaks, "leak")
+        findings += [*say.leaks(problem, leaks), *say.suspects(problem, suspects)]
+    elif excluded:
+        problem = replace(problem, target=own_columns(problem.frame, problem.encoder, excluded))
     findings += [
-        *say.leaks(problem, afterwards, counters),
-        *say.suspects(problem, suspects),
         *say.overlapping_groups(problem, plan),
         *say.cautions(problem, report, offer_log=offer_log, bundled=bundled),
     ]
     return Examination(problem, plan, excluded, tuple(suspects), tuple(findings))
+
+
+def _leaks(
+    problem: Problem, plan: Plan, settled: set[int], report: Reporter
+) -> tuple[dict[int, str], list[int]]:
+    """The columns that cannot be legitimate, each with its cause; and those that may be."""
+    # Blocks and stretches of time would hide a row number's leak, though no model should see it.
+    units = plan.units if plan.kind == "groups" else None
+    alone = [j for j, _ in leaking_columns(replace(problem, groups=units), report)]
+    causes = dict.fromkeys((j for j in alone if counts_the_rows(problem, j)), "counter")
+    causes |= dict.fromkeys(filled_afterwards(problem), "afterwards")
+    causes |= dict.fromkeys(follow_up_columns(problem), "follow-up")
+    leaks = {j: cause for j, cause in causes.items() if j not in settled}
+    return leaks, [j for j in alone if j not in settled and j not in causes]
 
 
 def planned(
@@ -133,8 +148,23 @@ def planned(
     """The first part of `examine`: the problem without its sentinels, and its plan."""
     sentinels = find_sentinels(problem, _checked_literal(problem, literal))
     problem = problem.without_sentinels(*sentinels.values)
-    plan, reasons = choose_plan(problem, validation, time_ordered, report)
+    if problem.target.task == SURVIVAL and (problem.y.iloc[:, 1] < 0).any():
+        raise InputError(
+            f"The survival time {quoted(problem.y.columns[1])} is below zero in some rows; correct "
+            "them, or empty those cells."
+        )
+    plan, reasons = choose_plan(_with_a_target(problem), validation, time_ordered, report)
     return problem, plan, [*reasons, *say.sentinels(sentinels)]
+
+
+def _with_a_target(problem: Problem) -> Problem:
+    """If there is none, the first principal component stands in for it."""
+    target = problem.target
+    if target.task != RECONSTRUCTION:
+        return problem
+    sample = target.values[:: len(target.values) // 2000 + 1]
+    component = target.values @ np.linalg.eigh(sample.T @ sample)[1][:, -1:]
+    return replace(problem, target=replace(target, values=component / component.std()))
 
 
 def _positions(problem: Problem, labels: Collection[Hashable]) -> set[int]:

@@ -12,6 +12,7 @@ from anidash.checks.duplicates import NEAR, duplicate_columns, spectra
 from anidash.checks.sentinels import Sentinels
 from anidash.data.cells import holds_numbers, to_numbers
 from anidash.data.problem import Problem
+from anidash.data.target import RECONSTRUCTION, REGRESSION
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.validation.plan import Plan
@@ -19,6 +20,12 @@ from anidash.validation.plan import Plan
 DECISIONS = frozenset(
     ("subject", "copies", "blocks", "time", "sentinel", "leak", "identifier", "constant", "target")
 )
+LEAKS = {
+    "afterwards": "is filled in for only one outcome, so it is known only afterwards",
+    "counter": "gives the target away only by numbering rows that are sorted by it",
+    "follow-up": "looks like part of a survival outcome, a time or an event, so it is known only "
+    "when follow-up ends",
+}
 SMALL_CLASS = 5
 MOST_OF_A_KIND = 10
 LONG_TAIL = 0.04
@@ -107,11 +114,15 @@ def blocks(plan: Plan) -> Finding:
     return _plan_finding("blocks", None, sentence)
 
 
-def time(plan: Plan) -> Finding:
+def time(plan: Plan, task: str) -> Finding:
+    rebuilt = task == RECONSTRUCTION
     if plan.column is None:
-        cause = "The target and some columns drift from row to row, as in a time series"
+        who = "The columns" if rebuilt else "The target and some columns"
+        cause = f"{who} drift from row to row, as in a time series"
     else:
-        cause = f"The target drifts with {quoted(plan.column)}"
+        cause = (
+            f"{'The columns drift' if rebuilt else 'The target drifts'} with {quoted(plan.column)}"
+        )
     sentence = f"{cause}, so each model was tested on later rows than it learnt from."
     return _plan_finding("time", plan.column, sentence)
 
@@ -142,18 +153,12 @@ def copies(problem: Problem, found: Copies) -> Finding:
     return _plan_finding("copies", None, sentence)
 
 
-def leaks(problem: Problem, afterwards: list[int], counters: list[int]) -> list[Finding]:
-    causes = dict.fromkeys(
-        afterwards, "is filled in for only one outcome, so it is known only afterwards"
-    )
-    causes |= dict.fromkeys(
-        counters, "gives the target away only by numbering rows that are sorted by it"
-    )
+def leaks(problem: Problem, causes: Mapping[int, str]) -> list[Finding]:
     findings = [
         Finding(
             "leak",
             (name,),
-            f"{quoted(name)} {cause}. It was left out.",
+            f"{quoted(name)} {LEAKS[cause]}. It was left out.",
             (),
             "Use it",
             {"keep": [name]},
@@ -320,7 +325,7 @@ def _shortened(findings: list[Finding], predicate: str) -> list[Finding]:
 
 
 def _long_tails(problem: Problem, offer_log: bool) -> list[Finding]:
-    if problem.target.classes is not None:
+    if problem.target.task != REGRESSION:
         return []
     # The logarithm is taken of every target or of none.
     offer = offer_log and all(to_numbers(column).min() >= 0 for _, column in problem.y.items())

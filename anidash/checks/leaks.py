@@ -12,10 +12,12 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
 from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
+from anidash.data import survival
 from anidash.data.cells import find_gaps, to_levels, to_numbers
 from anidash.data.identifiers import is_named_as_measure
 from anidash.data.limits import MAX_LEVELS
 from anidash.data.problem import Problem
+from anidash.data.target import SURVIVAL
 from anidash.parallel.progress import Reporter
 
 FEWEST_ROWS = 20
@@ -60,7 +62,9 @@ def filled_afterwards(problem: Problem) -> list[int]:
     """Columns that have a value only for one outcome, and for most of its rows: a reason for
     cancelling, or the kind of a claim. For a number, the outcomes are its median or not."""
     labels, encoder = problem.target.labels, problem.encoder
-    if labels is None:
+    if problem.target.task == SURVIVAL:
+        labels = problem.y.iloc[:, 0].to_numpy(int)
+    elif labels is None:
         values = problem.target.values[:, 0]
         labels = (values != np.median(values)) * 1
     counts, n = np.bincount(labels), len(labels)
@@ -76,6 +80,45 @@ def filled_afterwards(problem: Problem) -> list[int]:
         if only and stats.hypergeom.sf(filled[own] - 1, n, counts[own], count) < 1e-9:
             found.append(j)
     return found
+
+
+def follow_up_columns(problem: Problem) -> list[int]:
+    """Columns that are known only once follow-up has ended.
+
+    Beside a survival target, those repeat its event or its time; the time of another event does so
+    in all rows that had neither. Beside an event alone, it is a time so named, that events cut
+    short.
+    """
+    frame, encoder, first = problem.frame, problem.encoder, problem.y.iloc[:, 0]
+    used = np.unique(encoder.source).tolist()
+    if problem.target.task != SURVIVAL:
+        if not (survival.is_named(first.name, survival.EVENT) and survival.is_flag(first)):
+            return []
+        named = [j for j in used if survival.is_named(problem.names[j], survival.FOLLOW_UP)]
+        return [j for j in named if _is_cut_short(frame.iloc[:, j], to_levels(first)[0])]
+    rows = sample_rows(len(frame), MOST_ROWS)
+    event, time = problem.y.to_numpy()[rows].T
+    # Small counts, such as months, meet other small counts by chance.
+    other_rows, ranks, found = np.roll(time, 1), rankdata(time), []
+    for j in used:
+        if encoder.kinds[j] == "number" and encoder.distinct[j] > 3:
+            values = np.nan_to_num(to_numbers(frame.iloc[rows, j]))
+            same = np.mean(values == time) - np.mean(values == other_rows)
+            if same > 0.3 or np.abs(rankdata(values) - ranks).mean() < 0.01 * len(rows):
+                found.append(j)
+        elif encoder.distinct[j] <= 3:
+            codes = to_levels(frame.iloc[rows, j])[0]
+            if len(np.unique(2 * codes + event)) == len(np.unique(codes)) > 1 and np.ptp(event):
+                found.append(j)
+    return found
+
+
+def _is_cut_short(column: pd.Series, outcomes: np.ndarray) -> bool:
+    """A planned term, such as a loan's, has few values. One outcome must come clearly sooner."""
+    if not survival.is_duration(column) or column.nunique() < FEWEST_ROWS:
+        return False
+    times = pd.Series(to_numbers(column)).dropna().groupby(pd.Series(outcomes))
+    return times.ngroups > 1 and bool(stats.kruskal(*(own for _, own in times)).pvalue < 0.001)
 
 
 def counts_the_rows(problem: Problem, j: int) -> bool:

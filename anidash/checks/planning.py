@@ -50,7 +50,7 @@ def choose_plan(
         # A date that does not order the rows may be a measurement, as a date of birth is.
         if serial.drifts(problem, order) if in_order else serial.serial_dependence(problem, order):
             plan = _in_time(days, problem.names[j], chosen=True)
-            return plan, [say.time(plan)]
+            return plan, [say.time(plan, problem.target.task)]
     copies = find_copies(problem, report)
     copied = copies is not None and copies.units.max() + 1 >= FEWEST_UNITS
     if not (copied and copies and copies.exact) and (
@@ -59,7 +59,7 @@ def choose_plan(
         count = int(len(rows) / (2 * found.length))
         if count < FEWEST_BLOCKS and _is_learnable_in_order(problem):
             plan = _in_time(rows, None, chosen=True)
-            return plan, [say.time(plan)]
+            return plan, [say.time(plan, problem.target.task)]
         plan = Plan("blocks", serial.blocks(problem, found, max(count, FEWEST_BLOCKS)))
         return plan, [say.blocks(plan)]
     if copied and copies:

@@ -9,7 +9,7 @@ import sys
 import click
 
 from anidash import __version__
-from anidash.cli import discover, rank, reproduce, select, serve
+from anidash.cli import discover, later, rank, reproduce, select, serve
 from anidash.errors import InputError
 from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 
@@ -29,6 +29,8 @@ def anidash(context: click.Context) -> None:
 anidash.add_command(serve.serve)
 anidash.add_command(rank.rank)
 anidash.add_command(select.select)
+anidash.add_command(later.predict)
+anidash.add_command(later.check)
 anidash.add_command(discover.discover)
 anidash.add_command(reproduce.reproduce)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from anidash.cli.reading import FILE, load, reading_options, validation_options
+from anidash.cli.reading import FILE, event_option, load, reading_options, validation_options
 from anidash.cli.workers import worker_options, workers
 from anidash.errors import InputError
 
@@ -25,6 +25,7 @@ MOST_UNFOUND = 10
     multiple=True,
     help="The outcome. Repeat it for several numeric targets.",
 )
+@event_option
 @click.option(
     "--task",
     type=click.Choice(["auto", "classification", "regression"], case_sensitive=False),
@@ -100,15 +101,15 @@ def _record(found: "Discovery") -> dict[str, Any]:
 
 def _print(found: "Discovery") -> None:
     from anidash.results.evidence import spelled
-    from anidash.terminal import _print_notes, _print_table, _printable
+    from anidash.terminal import print_notes, print_table, printable
 
-    click.secho(_printable(found.summary), bold=True)
+    click.secho(printable(found.summary), bold=True)
     rows = spelled(found)
     shown = rows.iloc[: (rows["finding"] != "").sum() + MOST_UNFOUND]
-    _print_table(list(shown.columns), shown.to_numpy().tolist())
+    print_table(list(shown.columns), shown.to_numpy().tolist())
     if len(shown) < len(rows):
         click.echo(
             f"... and {len(rows) - len(shown):,} more with no finding; --json lists them all."
         )
-    _print_notes(found.notes)
-    click.echo(f"\nMethods: {_printable(found.methods)}")
+    print_notes(found.notes)
+    click.echo(f"\nMethods: {printable(found.methods)}")

@@ -85,14 +85,15 @@ validation_options = options(
     ),
     click.option("--literal", metavar="COL", multiple=True, help="A -999 in this column is real."),
 )
+event_option = click.option(
+    "--event",
+    metavar="COL[=VALUE]",
+    help="The target is a survival time, and this column says whose ended in the event.",
+)
 table_options = options(
     click.argument("file", type=FILE),
     click.option(
-        "--target",
-        metavar="COL",
-        required=True,
-        multiple=True,
-        help="The column to predict. Repeat it for several numeric targets.",
+        "--target", metavar="COL", multiple=True, help="The column to predict. Repeat it for more."
     ),
     click.option(
         "--task",
@@ -112,14 +113,26 @@ table_options = options(
 
 def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The file's table, and its parts as the arguments of ``fit``."""
+    from anidash.data.survival import as_records, survival_target
     from anidash.io.names import find_column
     from anidash.io.reading import read_table
     from anidash.phrases import quoted
 
+    if bool(given["target"]) == bool(given.get("no_target")):
+        other = ", or else --no-target" if "no_target" in given else ""
+        raise InputError(f"Name the column to predict with --target{other}.")
     table = read_table(given["file"], **{name: given[name] for name in READING})
     targets = list(dict.fromkeys(find_column(table, name) for name in given["target"]))
-    data = {"y": table[targets if len(targets) > 1 else targets[0]]}
+    data = {"y": table[targets if len(targets) > 1 else targets[0]] if targets else None}
     used = list(targets)
+    if given.get("event") is not None:
+        event, value = event_of(table, given["event"])
+        if len(targets) != 1 or event in targets:
+            raise InputError("--event needs one --target, which is the time, in another column.")
+        if given["task"] != "auto":
+            raise InputError("--event makes the task survival; leave out --task.")
+        data["y"] = as_records(survival_target(table[targets[0]], table[event], value))
+        used.append(event)
     for option, argument in ("groups", "groups"), ("weights", "sample_weight"):
         if given[option] is not None:
             name = find_column(table, given[option])
@@ -128,3 +141,13 @@ def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
             data[argument] = table[name]
             used.append(name)
     return table, {"X": table.drop(columns=used), **data}
+
+
+def event_of(table: "pd.DataFrame", text: str) -> tuple[Any, str | None]:
+    """The column and the value of COL[=VALUE]. A name may itself hold an equals sign."""
+    from anidash.io.names import find_column
+
+    name, equals, value = text.rpartition("=")
+    if not equals or text in table.columns:
+        return find_column(table, text), None
+    return find_column(table, name.strip()), value.strip()

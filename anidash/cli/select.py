@@ -8,6 +8,8 @@ import click
 from anidash.cli.reading import (
     FILE,
     READING,
+    event_of,
+    event_option,
     load,
     reading_options,
     table_options,
@@ -19,6 +21,8 @@ from anidash.errors import InputError
 
 @click.command()
 @table_options
+@event_option
+@click.option("--no-target", is_flag=True, help="Keep the columns that can rebuild the others.")
 @click.option("--keep", metavar="COL", multiple=True, help="Keep this column whatever happens.")
 @click.option("--drop", metavar="COL", multiple=True, help="Leave this column out.")
 @click.option(
@@ -46,16 +50,21 @@ from anidash.errors import InputError
 )
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
 @click.option("--output", type=FILE, metavar="KEPT.csv", help="Write the table without the rest.")
+@click.option(
+    "--save", type=FILE, metavar="D.anidash", help="Save the decision, to predict or check."
+)
 @validation_options
 @worker_options
 @reading_options
-def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any) -> None:
+def select(
+    report: Path | None, output: Path | None, save: Path | None, as_json: bool, **rest: Any
+) -> None:
     """Decide which columns of FILE to keep, and which to drop."""
     from anidash import terminal
     from anidash.io import files
 
     for source in filter(None, (rest["file"], rest["costs"])):
-        files.check_destinations([report, output], source=source)
+        files.check_destinations([report, output, save], source=source)
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
         from anidash.selection.selector import ANISelector
 
@@ -90,7 +99,19 @@ def select(report: Path | None, output: Path | None, as_json: bool, **rest: Any)
             page = render(selector, data["X"], title, about)
             files.write_whole(report, page.encode(errors="replace"))
 
-    files.attempt_all(show, write_table, write_report)
+    def write_decision() -> None:
+        if save:
+            from anidash.selection.saving import WITHOUT_MODEL
+
+            roles = {
+                "event": rest["event"] and event_of(table, rest["event"])[1],
+                "weights": data["sample_weight"].name if rest["weights"] else None,
+            }
+            files.write_whole(save, selector.to_bytes(**roles))
+            if rest["estimator"]:
+                click.echo(WITHOUT_MODEL, err=True)
+
+    files.attempt_all(show, write_table, write_decision, write_report)
 
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:

@@ -257,7 +257,7 @@ def _fit_category(
             )
         return "identifier", None
     levels = fit_levels(texts, counts)
-    if distinct > MAX_LEVELS:
+    if distinct > max(MAX_LEVELS, len(levels.texts)):
         notes.append(
             f"{quoted(name)} has {distinct:,} levels; all but the {len(levels.texts)} "
             "most common were pooled."

@@ -6,7 +6,14 @@ MAX_ENCODED_CELLS = 500_000_000
 """Rows times encoded columns, and rows times classes: 2 GB of float32."""
 
 MAX_LEVELS = 64
-"""Levels of a category that are told apart. Rarer ones are pooled, not refused."""
+"""Levels of a category that are told apart however rare they are."""
+
+MANY_LEVELS, LEVEL_ROWS, LEVEL_CELLS = 1_000, 3, 30_000_000
+"""Further levels are told apart if they have so many rows, up to this many levels, and as long as
+the column's rows times levels stay under this. The rest are pooled, not refused."""
+
+MAX_REBUILT = 1_000
+"""Columns of a table with no target, counting each level of a category."""
 
 MAX_CLASSES = 1_000
 FEWEST_UNITS = 4

@@ -1,6 +1,6 @@
 """One checked, encoded form of (X, y, weights, groups) for every estimator and method."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,15 +13,18 @@ from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.limits import MIN_ROWS
 from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.target import (
-    CLASSIFICATION,
+    MIXED,
+    RECONSTRUCTION,
     REGRESSION,
+    SURVIVAL,
     Target,
-    as_target_frame,
+    fit_mixed,
     fit_target,
     has_target,
     infer_task,
     is_quantity,
 )
+from anidash.data.tasks import own_columns, read_target
 from anidash.errors import InputError
 from anidash.io.limits import check_shape
 from anidash.phrases import counted, listing
@@ -46,13 +49,13 @@ class Problem:
     notes : list of str
         What was left out or assumed, from reading the file onwards.
     y : DataFrame (n, targets)
-        The target as it was given, under the index of ``frame``.
+        The target as it was given, under the index of ``frame``; for survival, (event, time).
     sample_weights : float array (n,)
         The weights before class weights.
     group_name : label or None
         The name that ``groups`` came with.
     options : dict
-        The ``task``, ``scaling`` and ``class_weight`` that `prepare` was given.
+        The ``task``, ``further``, ``scaling`` and ``class_weight`` that `prepare` was given.
     """
 
     frame: pd.DataFrame
@@ -71,18 +74,23 @@ class Problem:
 
     def take(self, rows: np.ndarray) -> "Problem":
         """The rows at these positions, encoded as they are here."""
-        labels = None if self.target.labels is None else self.target.labels[rows]
         return replace(
             self,
             frame=self.frame.iloc[rows],
             inputs=self.inputs[rows],
-            target=replace(self.target, values=self.target.values[rows], labels=labels),
+            target=self.target.take(rows),
             weights=self.weights[rows] / self.weights[rows].mean(),
             groups=None if self.groups is None else pd.factorize(self.groups[rows])[0],
             rows=self.rows[rows],
             y=self.y.iloc[rows],
             sample_weights=self.sample_weights[rows],
         )
+
+    def as_given(self, y: pd.DataFrame) -> pd.DataFrame | pd.Series | None:
+        """Some rows of ``y``, in the form that `prepare` takes."""
+        if self.target.task == RECONSTRUCTION:
+            return None
+        return y.iloc[:, 0] if self.target.is_vector and y.shape[1] == 1 else y
 
     def gaps(self) -> dict[int, np.ndarray]:
         """For the position of each input that has gaps, a mask of the rows without a value."""
@@ -99,7 +107,7 @@ class Problem:
         y = y.iloc[rows].astype(self.y.dtypes)
         problem = prepare(
             blank_sentinels(self.frame, inputs).iloc[rows],
-            y.iloc[:, 0] if self.target.is_vector else y,
+            self.as_given(y),
             sample_weight=self.sample_weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             **self.options,
@@ -125,14 +133,17 @@ def prepare(
     sample_weight: Any = None,
     groups: Any = None,
     class_weight: Mapping[Any, float] | str | None = None,
+    further: Collection[str] = (),
 ) -> Problem:
-    """Check and encode a table and its target, or raise InputError."""
-    if task not in ("auto", CLASSIFICATION, REGRESSION):
-        raise InputError(
-            f"task cannot be {task!r}; choose 'auto', 'classification' or 'regression'."
-        )
-    options = {"task": task, "scaling": scaling, "class_weight": class_weight}
-    frame, table = as_frame(X), as_target_frame(y)
+    """Check and encode a table and its target, or raise InputError.
+
+    ``further`` has the tasks that the caller takes beside classification and regression.
+    """
+    options = {"task": task, "scaling": scaling, "class_weight": class_weight, "further": further}
+    frame = as_frame(X)
+    table, task, on_task = read_target(frame, y, task, further)
+    if task == SURVIVAL:
+        options["task"] = task
     n = len(frame)
     check_shape(*frame.shape)
     if len(table) != n:
@@ -142,10 +153,11 @@ def prepare(
         )
     from_reading = frame.attrs.get("notes")
     notes = list(map(str, from_reading)) if isinstance(from_reading, list) else []
+    notes += on_task
     if isinstance(X, pd.DataFrame):
         for name, values in ("y", y), ("groups", groups), ("sample_weight", sample_weight):
-            notes += _check_order(name, values, X.index)
-    weights = _sample_weights(sample_weight, n)
+            notes += check_order(name, values, X.index)
+    weights = checked_weights(sample_weight, n)
     task = infer_task(table[weights > 0]) if task == "auto" else task
 
     known = has_target(table, task)
@@ -166,7 +178,10 @@ def prepare(
     if len(rows) < n:
         frame, table = frame.iloc[rows], table.iloc[rows]
 
-    target = fit_target(table, task, y)
+    if task == MIXED:
+        target = fit_mixed(table, all_classes=options["task"] != "auto")
+    elif task != RECONSTRUCTION:
+        target = fit_target(table, task, y)
     codes = None if groups is None else _group_codes(groups, n, rows, notes)
     encoder = fit_encoder(frame, scaling)
     if not len(encoder.source):
@@ -175,7 +190,9 @@ def prepare(
             "add columns that measure something."
         )
     inputs = encoder.transform(frame)
-    if options["task"] == "auto" and class_weight is None and is_quantity(table, target, inputs):
+    if task == RECONSTRUCTION:
+        target = own_columns(frame, encoder)
+    elif options["task"] == "auto" and class_weight is None and is_quantity(table, target, inputs):
         target = fit_target(table, REGRESSION, y)
     own_weights = weights[rows]
     weights = own_weights * _class_weights(class_weight, target, own_weights)
@@ -196,7 +213,7 @@ def prepare(
     )
 
 
-def _check_order(name: str, values: object, index: pd.Index) -> list[str]:
+def check_order(name: str, values: object, index: pd.Index) -> list[str]:
     """Refuse values that carry X's row labels in another order, since rows are paired by position.
 
     Aligning them would be a guess: X's index may be the one that was reset, or labels may repeat.
@@ -224,7 +241,7 @@ def _check_order(name: str, values: object, index: pd.Index) -> list[str]:
     )
 
 
-def _sample_weights(sample_weight: Any, n: int) -> np.ndarray:
+def checked_weights(sample_weight: Any, n: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n)
     try:
@@ -246,7 +263,7 @@ def _class_weights(class_weight: Any, target: Target, weights: np.ndarray) -> np
     if class_weight is None:
         return 1.0
     if target.classes is None or target.labels is None:
-        raise InputError("class_weight needs classes, and this is regression; leave it out.")
+        raise InputError("class_weight needs classes, as the one target; leave it out.")
     if isinstance(class_weight, str) and class_weight == "balanced":
         return 1 / np.bincount(target.labels, weights)[target.labels]
     if not isinstance(class_weight, Mapping):

@@ -10,13 +10,17 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from anidash.data import cells
+from anidash.data import cells, survival
 from anidash.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
 from anidash.data.missing import Marks
+from anidash.data.parts import Part, blocks, encode_parts, fit_part
 from anidash.errors import InputError
 from anidash.phrases import listing, quoted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
+SURVIVAL, MIXED, RECONSTRUCTION = "survival", "mixed", "reconstruction"
+"""A censored time; several targets of which some are classes; and none, so that the table's own
+columns are the targets."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,18 @@ class Target:
     Attributes
     ----------
     values : float32 array (n, K)
-        One-hot rows, or numbers less ``center`` and divided by ``scale``.
+        One-hot rows, or numbers less ``center`` and divided by ``scale``. A censored time's number
+        is its rank score.
     labels : int array (n,) or None
         Positions in ``classes``.
     notes : list of str
         What was assumed about the values.
     sentinels : tuple of (name, value)
         Values that meant "missing", whose rows were left out.
+    parts : tuple of Part
+        For mixed targets and for reconstruction.
+    measured : bool array (n, K) or None
+        For reconstruction with gaps. The ``values`` of a gap are 0.
     """
 
     task: str
@@ -45,6 +54,23 @@ class Target:
     notes: list[str]
     _is_vector: bool
     sentinels: Marks = ()
+    parts: tuple[Part, ...] = ()
+    measured: np.ndarray | None = None
+
+    @property
+    def owner(self) -> np.ndarray:
+        """(output,): which of the targets it belongs to."""
+        if self.classes is not None:
+            return np.zeros(len(self.classes), int)
+        return np.repeat(np.arange(len(self.names)), [part.width for part in self.parts] or 1)
+
+    def by_target(self, values: np.ndarray) -> np.ndarray:
+        """From a last axis over the outputs to the sums for each target."""
+        return np.add.reduceat(values, np.flatnonzero(np.diff(self.owner, prepend=-1)), axis=-1)
+
+    def in_own_units(self, predictions: np.ndarray) -> list[np.ndarray]:
+        """A block for each part."""
+        return blocks(self.parts, predictions * self.scale + self.center)
 
     @property
     def is_vector(self) -> bool:
@@ -59,14 +85,21 @@ class Target:
     def encode(self, y: Any) -> np.ndarray:
         """Other rows' targets, like ``values``. A class that was never seen is a row of zeros."""
         table = as_target_frame(y)
+        if self.parts:
+            return ((encode_parts(self.parts, table) - self.center) / self.scale).astype(np.float32)
         if self.classes is None:
             numbers = np.column_stack([cells.to_numbers(column) for _, column in table.items()])
             return ((numbers - self.center) / self.scale).astype(np.float32)
         labels = pd.Index(self.classes).get_indexer(_comparable(table.iloc[:, 0]))
         return (labels[:, None] == np.arange(len(self.classes))).astype(np.float32)
 
-    def decode(self, predictions: np.ndarray) -> np.ndarray:
-        """Labels, or values in the target's own units and with y's number of dimensions."""
+    def decode(self, predictions: np.ndarray) -> Any:
+        """Labels, or values in the target's own units and with y's number of dimensions. Parts
+        come as a data frame."""
+        if self.parts:
+            pairs = zip(self.parts, self.in_own_units(predictions), strict=True)
+            table = pd.DataFrame(dict(enumerate(part.decode(own) for part, own in pairs)))
+            return table.infer_objects().set_axis(pd.Index(self.names, tupleize_cols=False), axis=1)
         if self.classes is not None:
             return self.classes[predictions.argmax(axis=-1)]
         numbers = predictions * self.scale + self.center
@@ -78,10 +111,17 @@ class Target:
             return 1.0 - values[np.arange(len(values)), predictions.argmax(axis=-1)].astype(float)
         return np.square(predictions - values) @ np.square(self.scale)
 
+    def take(self, rows: np.ndarray) -> "Target":
+        def taken(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[rows]
+
+        return replace(
+            self, values=self.values[rows], labels=taken(self.labels), measured=taken(self.measured)
+        )
+
     def without_rows(self) -> "Target":
         """A copy that holds nothing about single rows."""
-        labels = None if self.labels is None else self.labels[:0].copy()
-        return replace(self, values=self.values[:0].copy(), labels=labels)
+        return self.take(np.empty(0, int))
 
 
 def as_target_frame(y: Any) -> pd.DataFrame:
@@ -101,13 +141,9 @@ def as_target_frame(y: Any) -> pd.DataFrame:
         if values.ndim not in (1, 2):
             raise InputError("y should be a 1d array of the target's values, or 2d for several.")
         table = pd.DataFrame(values)
-        if values.dtype.names and _is_survival(table):
-            raise InputError(
-                "y is a record array of events and times, and survival targets are not supported; "
-                "predict whether the event came by a time up to which every row was followed."
-            )
-        single = table.shape[1] == 1
-        table.columns = ["target"] if single else [f"y{k}" for k in range(table.shape[1])]
+        if not values.dtype.names:
+            single = table.shape[1] == 1
+            table.columns = ["target"] if single else [f"y{k}" for k in range(table.shape[1])]
     if table.shape[1] == 0:
         raise InputError("The target has no columns; choose at least one.")
     for k, dtype in enumerate(table.dtypes):
@@ -121,19 +157,30 @@ def as_target_frame(y: Any) -> pd.DataFrame:
     return table
 
 
-def _is_survival(fields: pd.DataFrame) -> bool:
-    """Whether the fields are an event, as a flag or as R's 1 and 2, and one or two times."""
-    flags = [field.isin((0, 1)).all() or field.isin((1, 2)).all() for _, field in fields.items()]
-    named = {"event", "status", "censored"} & {str(name).lower() for name in fields}
-    return len(flags) in (2, 3) and (any(flags) or bool(named))
+def is_survival_record(y: Any) -> bool:
+    """Whether y is a record array of an event, as a flag or as R's 1 and 2, and of times."""
+    if not isinstance(y, np.ndarray) or not y.dtype.names or y.ndim != 1:
+        return False
+    flags = [pd.Series(y[name]).dropna().isin((0, 1, 2)).all() for name in y.dtype.names]
+    named = any(survival.is_named(name, survival.EVENT) for name in y.dtype.names)
+    return len(flags) in (2, 3) and (any(flags) or named)
+
+
+def holds_classes(column: pd.Series, told: object = None) -> bool:
+    """Whether one of several targets is a class. A flag is a number unless ``told`` otherwise."""
+    if told in ("category", "number"):
+        return told == "category"
+    return not cells.holds_numbers(column.dtype) and cells.meaning(column) == "category"
 
 
 def has_target(table: pd.DataFrame, task: str) -> np.ndarray:
     """Which rows have a value for every target."""
     known = table.notna().to_numpy().all(axis=1)
-    if task == REGRESSION:
+    if task in (REGRESSION, MIXED):
         for _, column in table.items():
-            if not cells.holds_numbers(column.dtype):
+            if not cells.holds_numbers(column.dtype) and not (
+                task == MIXED and holds_classes(column)
+            ):
                 known = known & ~np.isnan(_regression_numbers(column))
     return known
 
@@ -198,6 +245,8 @@ def fit_target(table: pd.DataFrame, task: str, y: Any) -> Target:
     is_vector = np.ndim(y if hasattr(y, "ndim") else np.asarray(y)) == 1
     if task == REGRESSION:
         return _fit_numbers(table, is_vector)
+    if task == SURVIVAL:
+        return _fit_survival(table)
     if table.shape[1] > 1:
         raise InputError(
             f"Classification takes one target, not {table.shape[1]}; run them one at a time."
@@ -283,3 +332,43 @@ def _fit_numbers(table: pd.DataFrame, is_vector: bool) -> Target:
     scale[(np.ptp(numbers, axis=0) == 0) | (scale == 0)] = 1
     values = ((numbers - center) / scale).astype(np.float32)
     return Target(REGRESSION, None, names, values, None, scale, center, notes, is_vector)
+
+
+def _fit_survival(table: pd.DataFrame) -> Target:
+    event, time = table.to_numpy().T
+    if event.sum() < survival.FEWEST_EVENTS:
+        raise InputError(
+            f"Only {event.sum():.0f} rows have the event, too few to learn from; give at least "
+            f"{survival.FEWEST_EVENTS}, and check which value of {quoted(table.columns[0])} it is."
+        )
+    scores = pd.DataFrame({table.columns[1]: survival.rank_scores(event, time)})
+    return replace(_fit_numbers(scores, is_vector=True), task=SURVIVAL)
+
+
+def fit_mixed(table: pd.DataFrame, all_classes: bool) -> Target:
+    told, parts = table.attrs.get("types", {}), []
+    for name, column in table.items():
+        flag = pd.api.types.infer_dtype(column) == "boolean"
+        if all_classes or flag or holds_classes(column, told.get(name)):
+            _fit_classes(column)  # It refuses what has one class, or too many.
+            parts.append(fit_part(column, "category"))
+        else:
+            _require_finite(_regression_numbers(column), name)
+            parts.append(fit_part(column, "number"))
+    return fit_parts(MIXED, parts, table)
+
+
+def fit_parts(task: str, parts: list[Part], table: pd.DataFrame) -> Target:
+    encoded = [part.encode(table.iloc[:, k]).clip(-1e150, 1e150) for k, part in enumerate(parts)]
+    center = np.concatenate([np.nanmean(block, axis=0) for block in encoded])
+    spreads = [np.sqrt(np.nanvar(block, axis=0).sum()) or 1.0 for block in encoded]
+    scale = np.repeat(spreads, [part.width for part in parts])
+    values = np.empty((len(table), len(center)), np.float32)
+    for own, block, spread in zip(blocks(parts, values), encoded, spreads, strict=True):
+        own[:] = (block - np.nanmean(block, axis=0)) / spread
+    gaps = np.isnan(values)
+    values[gaps] = 0
+    names, measured = [part.name for part in parts], ~gaps if gaps.any() else None
+    return Target(
+        task, None, names, values, None, scale, center, [], False, (), (*parts,), measured
+    )

@@ -31,7 +31,8 @@ def associated_p_values(
     tasks = []
     for view in views:
         outcomes = view.of(unit(study.outcomes))
-        chance, basis = view.chance(outcomes, outcomes[:, :0], not study.classes, flips=False)
+        spread = not study.classes and not study.survival
+        chance, basis = view.chance(outcomes, outcomes[:, :0], spread, flips=study.survival)
         draws = draws_for(curves.n_columns * len(views), chance.targets.size)
         for start in range(0, curves.n_columns, COLUMNS_AT_ONCE):
             part = curves.part(start, start + COLUMNS_AT_ONCE)

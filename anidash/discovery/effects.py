@@ -44,6 +44,8 @@ class _Gauge:
     subjects: list[str]
     n_means: int
     classes: bool
+    follow_up: np.ndarray | None = None
+    """For survival, each row's (event, time)."""
 
     def tell(self, contrasts: list[Contrast]) -> tuple[float, str, str]:
         best, result = -np.inf, NONE
@@ -62,10 +64,24 @@ class _Gauge:
         return result
 
     def _words(self, contrast: Contrast, measure: int, gap: float) -> tuple[float, str, str]:
+        if self.follow_up is not None:
+            return self._rates(contrast, gap)
         size = f"{100 * abs(gap):.1f} points" if self.classes else _number(abs(gap))
         sentence = f"{self.subjects[measure]} is {size} {'lower' if gap < 0 else 'higher'}"
         direction = "spread" if measure >= self.n_means else contrast.directions[gap < 0]
         return gap, direction, f"{sentence} {contrast.words}."
+
+    def _rates(self, contrast: Contrast, gap: float) -> tuple[float, str, str]:
+        """The ratio of events for the time at risk. Half an event is added, to keep it finite."""
+        assert self.follow_up is not None
+        (events, time), (others, other_time) = (
+            self.follow_up[rows].sum(axis=0) for rows in (contrast.high, contrast.low)
+        )
+        ratio = float((events + 0.5) / (others + 0.5) * other_time / (time or np.inf))
+        adjusted = ", before adjustment" if self.basis.shape[1] > 1 else ""
+        words = contrast.words.replace(" than ", " as ")
+        sentence = f"The event rate is {_number(ratio)} times as high {words}{adjusted}."
+        return ratio, contrast.directions[gap < 0], sentence
 
 
 def effects(study: Study, report: Reporter) -> list[tuple[float, str, str]]:
@@ -95,6 +111,9 @@ def _gauge(study: Study) -> _Gauge:
         ]
     )
     basis = span(curves * root)
+    if study.survival:
+        scores, follow_up = without(study.outcomes * root, basis), study.problem.y.to_numpy()
+        return _Gauge(root[:, 0], basis, scores, unit(scores), [], 1, False, follow_up)
     if target.classes is not None:
         # Of two classes, the second is the one that is usually meant: 1, true or yes.
         first = int(len(target.classes) == 2)

@@ -272,7 +272,7 @@ def needed_p_values(
 
 def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:
     """A numeric target's normal scores or its own units, whichever is explained better."""
-    if study.classes:
+    if study.classes or study.survival:
         return study.outcomes
     values = study.problem.target.values.T.astype(float)
     forms = [study.outcomes, Scaler(profile(values, "robust")).apply(values).T]

@@ -15,6 +15,7 @@ from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
 from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
 from anidash.data.problem import Problem, prepare
+from anidash.data.target import SURVIVAL
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
 from anidash.errors import InputError
@@ -38,13 +39,18 @@ class Study:
     """Positions in X of the columns that are tested. A *column* elsewhere is an index into this."""
     covariates: list[Covariate]
     outcomes: np.ndarray
-    """(row, outcome): each target's normal scores, or a mark for each class."""
+    """(row, outcome): each target's normal scores or rank scores, or a mark for each class."""
     groups: np.ndarray | None
     notes: list[str]
 
     @property
     def classes(self) -> bool:
         return self.problem.target.classes is not None
+
+    @property
+    def survival(self) -> bool:
+        """The outcome is then a rank score, whose mean alone is free of the censoring."""
+        return self.problem.target.task == SURVIVAL
 
     @cached_property
     def names(self) -> list[Hashable]:
@@ -97,7 +103,7 @@ def make_study(
 ) -> Study:
     """Check the arguments of ``discover``, or raise InputError."""
     frame = as_frame(X)
-    problem = prepare(frame, y, task=task, groups=groups)
+    problem = prepare(frame, y, task=task, groups=groups, further=[SURVIVAL])
     named = _covariate_names(frame, adjust_for)
     problem, plan, findings = planned(problem, validation, False, literal, SILENT)
     if plan.time_ordered:
@@ -125,7 +131,8 @@ def make_study(
         codes = None if problem.groups is None else problem.groups[rows]
         table, kept = problem.frame.iloc[rows], targets.iloc[rows]
         task = problem.target.task
-        return prepare(table, kept, task=task, groups=codes, sample_weight=weights), kept
+        given: dict[str, Any] = {"groups": codes, "sample_weight": weights}
+        return prepare(table, kept, task=task, further=[SURVIVAL], **given), kept
 
     known = np.ones(len(targets), bool)
     for name in named:
@@ -211,6 +218,8 @@ def _checked_groups(groups: np.ndarray | None) -> np.ndarray | None:
 
 def _outcomes(problem: Problem, targets: pd.DataFrame, notes: list[str]) -> np.ndarray:
     labels = problem.target.labels
+    if problem.target.task == SURVIVAL:
+        return problem.target.values.astype(float)
     if labels is None:
         return np.column_stack([normal_scores(cells.to_numbers(own)) for _, own in targets.items()])
     place = np.argsort(-np.bincount(labels), kind="stable").argsort()

@@ -81,6 +81,8 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
         rows, units = f"{rows} in {counted(int(study.groups.max()) + 1, 'group')}", "groups"
     seeded = f"seed {seed}" if isinstance(seed, int | np.integer) else "no fixed seed"
     shapes = "classes" if study.classes else "ranks and their spread"
+    if study.survival:
+        shapes = "Peto-Peto rank scores, which allow for censoring"
     learners = "ridge regression and boosted trees" if trees.library() else "ridge regression"
     sentences = [
         f"We tested {counted(len(study.tested), 'column')} against {target} on {rows}, "

@@ -21,7 +21,8 @@ YES, NO = (*TRUE, "yes", "y", "t", "1", "1.0", "on"), (*FALSE, "no", "n", "f", "
 
 def chosen_types(names: list[str], options: Options) -> dict[str, str]:
     given = options.types or {}
-    return {named_in_option(names, name, "types"): kind for name, kind in given.items()}
+    found = {named_in_option(names, name, "types", not options.inherited): name for name in given}
+    return {own: given[name] for own, name in found.items() if own}
 
 
 def parse_chosen(cells: Cells, name: str, kind: str) -> Column:

@@ -38,6 +38,20 @@ class Conventions:
             return str(marks.pop())
         return self.options.decimal or ("," if self.separator == ";" else ".")
 
+    def settled(self) -> dict[str, object]:
+        """The options that would make another file of this kind be read as this one was."""
+        found = vars(self.options) | {"last_row": None, "types": None, "encoding": None}
+        found["missing"] = [{name: [code]} if name else code for name, code in self.options.codes]
+        evidence = self.seen | set(self.assumed)
+        if len(orders := evidence & {"day", "month"}) == 1:
+            found["day_first"] = "day" in orders
+        if self.decimal == "," and "," in evidence:
+            found["decimal"] = ","
+        given = {
+            name: own for name, own in found.items() if own or (name, own) == ("day_first", False)
+        }
+        return given and given | {"separator": self.separator}
+
     def likely(self, column: Ambiguous) -> str | None:
         """What the user chose, or else the only one that the other columns follow."""
         for evidence in (self.chosen, self.seen):

@@ -14,8 +14,10 @@ NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 CELL = re.compile(r'"[^"]*"|(-?\d+)\.(\d+(?:e[-+]?\d+)?)')
 
 
-def to_csv(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> bytes:
-    """UTF-8 with the mark that Excel needs, and no index.
+def to_csv(
+    frame: pd.DataFrame, separator: str = ",", decimal: str = ".", header: bool = True
+) -> bytes:
+    """UTF-8 with the mark that Excel needs, and no index. With no ``header``, it continues a file.
 
     Text that a spreadsheet would take for a formula gets an apostrophe in front. All text is
     quoted, so that no other choice of separator can start a new cell inside it.
@@ -40,6 +42,7 @@ def to_csv(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> byt
     table.columns = [_inert(str(name)) for name in frame.columns]
     text = table.to_csv(
         index=False,
+        header=header,
         sep=separator,
         quoting=csv.QUOTE_NONNUMERIC,
         lineterminator="\n",
@@ -48,7 +51,7 @@ def to_csv(frame: pd.DataFrame, separator: str = ",", decimal: str = ".") -> byt
         # pandas would quote such numbers, and a quoted number is text to some spreadsheets.
         written = f'"\\1{decimal}\\2"' if decimal == separator else f"\\1{decimal}\\2"
         text = CELL.sub(lambda cell: cell[0] if cell[1] is None else cell.expand(written), text)
-    return text.encode("utf-8-sig", errors="replace")
+    return text.encode("utf-8-sig" if header else "utf-8", errors="replace")
 
 
 def _inert(value: object) -> object:

@@ -32,17 +32,22 @@ def attempt_all(*steps: Callable[[], object]) -> None:
         raise failures[0]
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Afterwards ``path`` holds all of ``content``, or what it held before. Its mode stays."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:50]}.{os.getpid()}.part")
+
+    def write(to: Path) -> None:
+        with to.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
+
     try:
         if path.exists() and not path.is_file():
             # A pipe or a device, such as /dev/stdout, must not be replaced.
-            path.write_bytes(content)
+            write(path)
         else:
             draft.touch(0o600 if target.exists() else 0o666)
-            draft.write_bytes(content)
+            write(draft)
             if target.exists():
                 _inherit(draft, target.stat())
             draft.replace(target)

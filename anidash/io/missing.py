@@ -28,10 +28,14 @@ class Codes:
 
     def __init__(self, names: list[str], options: Options) -> None:
         self._codes = [
-            (name and named_in_option(names, name, "missing"), spell(code).strip())
+            (
+                name and named_in_option(names, name, "missing", not options.inherited),
+                spell(code).strip(),
+            )
             for name, code in options.codes
         ]
         self.emptied: Counter[str] = Counter()
+        self._inherited = options.inherited
 
     def of(self, name: str) -> list[str]:
         return [code for column, code in self._codes if column in (None, name) and code]
@@ -78,4 +82,6 @@ class Codes:
         if found:
             cells = counted(found.total(), "cell")
             return [f"{cells} of {codes} in {listing(found, most=3)} counted as missing."]
-        return [f"No cell holds {codes}, so the missing option changed nothing."] if codes else []
+        if not codes or self._inherited:
+            return []
+        return [f"No cell holds {codes}, so the missing option changed nothing."]

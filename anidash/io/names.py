@@ -36,7 +36,7 @@ def column_names(header: list[str]) -> tuple[list[str], list[str]]:
     return names, notes
 
 
-def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
+def find_column(frame: pd.DataFrame, name: Hashable, suggest: bool = True) -> Hashable:
     """The label that ``name`` means, whatever its letter case and spaces.
 
     >>> find_column(pd.DataFrame(columns=["Sale Price", "Area"]), "sale_price")
@@ -52,7 +52,7 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
             raise InputError(
                 f"{quoted(name)} could mean {listing(matches, 'or')}; type it exactly."
             )
-    known = {_plain(label): label for label in labels}
+    known = {_plain(label): label for label in labels if suggest}
     near = get_close_matches(_plain(name), known) or [key for key in known if _plain(name) in key]
     if near:
         meant = listing([known[key] for key in near[:3]], "or")
@@ -60,11 +60,13 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
     raise InputError(f"There is no column {quoted(name)}; choose from {listing(labels, 'or', 12)}.")
 
 
-def named_in_option(names: list[str], name: str, option: str) -> str:
-    """The table's own name for a column that an option names."""
+def named_in_option(names: list[str], name: str, option: str, required: bool = True) -> str:
+    """The table's own name for a column that an option names. If there is none, it may be ""."""
     try:
         return name if name in names else str(find_column(pd.DataFrame(columns=names), name))
     except InputError as error:
+        if not required:
+            return ""
         raise InputError(f"In the {option} option: {error}") from None
 
 

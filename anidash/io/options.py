@@ -32,6 +32,8 @@ class Options:
     types: Mapping[str, str] | None = None
     missing: Missing | None = None
     separator: str | None = None
+    inherited: bool = False
+    """Whether they were given for another file, so that a column that they name may be absent."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -39,10 +39,10 @@ class Reading:
     separator: str | None = None
     decimal: str = "."
 
-    def to_csv(self, frame: pd.DataFrame) -> bytes:
+    def to_csv(self, frame: pd.DataFrame, header: bool = True) -> bytes:
         """Any table as CSV, with this file's separator and decimal mark."""
         separator = self.separator or (";" if self.decimal == "," else ",")
-        return to_csv(frame, separator, self.decimal)
+        return to_csv(frame, separator, self.decimal, header)
 
 
 def read_table(

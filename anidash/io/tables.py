@@ -80,7 +80,7 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(values)
     notes += name_notes + first_few(remarked) + conventions.notes() + codes.notes()
-    frame.attrs = {"notes": grid.notes + notes} | ({"types": types} if types else {})
+    frame.attrs = _attributes(grid.notes + notes, types, conventions)
     return frame
 
 
@@ -101,8 +101,13 @@ def from_typed(frame: pd.DataFrame, notes: list[str], conventions: Conventions) 
             values, remarks = parsed.values, remarks + parsed.notes
         frame[name] = values
     notes = notes + first_few(remarks) + conventions.notes() + codes.notes()
-    frame.attrs = {"notes": notes} | ({"types": attrs} if attrs else {})
+    frame.attrs = _attributes(notes, attrs, conventions)
     return frame
+
+
+def _attributes(notes: list[str], types: dict[str, str], conventions: Conventions) -> dict:
+    more = {"types": types, "reading": conventions.settled()}
+    return {"notes": notes} | {name: own for name, own in more.items() if own}
 
 
 def _require_rows(n_rows: int) -> None:

@@ -53,7 +53,7 @@ class Dataset:
     frame: pd.DataFrame
     """These rows of X, as they were given."""
     truth: np.ndarray
-    """These rows of y, as they were given: labels, or numbers in their own units."""
+    """These rows of y, as they were given: labels, numbers in their own units, or (event, time)."""
     target: Target
     folds: Folds
     held: HeldOut
@@ -98,6 +98,11 @@ class Dataset:
     def positions(self, features: np.ndarray) -> np.ndarray:
         """Where the columns of a mask of features are in X, in the order of the inputs."""
         return pd.unique(self.column[features[self.source]])
+
+    def own_outputs(self, features: np.ndarray) -> np.ndarray:
+        """When the columns are the targets: a mask of the outputs that these features are."""
+        positions = np.array([part.position for part in self.target.parts])
+        return np.isin(positions, self.positions(features))[self.target.owner]
 
     def narrowed(self, features: np.ndarray) -> "Dataset":
         """Only the features in this mask."""
@@ -159,7 +164,7 @@ def make_dataset(
         units=units,
         frame=problem.frame if len(rows) == len(problem.frame) else problem.frame.iloc[rows],
         truth=_truth(problem, rows),
-        target=problem.target,
+        target=problem.target.take(rows),
         folds=folds,
         held=HeldOut.of(folds, sample.targets, sample.weights, units, time_ordered),
     )
@@ -169,8 +174,10 @@ def _truth(problem: Problem, rows: np.ndarray) -> np.ndarray:
     target = problem.target
     if target.classes is not None:
         return target.decode(target.values[rows])
+    if target.parts:
+        return problem.y.iloc[rows].to_numpy()
     numbers = np.column_stack([to_numbers(column) for _, column in problem.y.iloc[rows].items()])
-    return numbers[:, 0] if target.is_vector else numbers
+    return numbers[:, 0] if target.is_vector and numbers.shape[1] == 1 else numbers
 
 
 def _stratified_orders(

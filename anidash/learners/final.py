@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from anidash.learners import linear, networks, trees, user_model
+from anidash.learners import linear, networks, splines, trees, user_model
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import Learner, Model
 from anidash.learners.stacking import Blend, stack
@@ -63,7 +63,7 @@ def fit_final(
 def outputs(parts: Parts, inputs: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
     """Probabilities or scaled values, from rows both encoded and as they were given."""
     kinds = {"ani": networks.outputs, "trees": trees.outputs, "linear": linear.outputs}
-    kinds["own"] = partial(user_model.outputs, frame=frame)
+    kinds |= {"splines": splines.outputs, "own": partial(user_model.outputs, frame=frame)}
     return np.sum(
         [weight * kinds[model["learner"]](model, inputs) for weight, model in parts], axis=0
     )

@@ -64,7 +64,7 @@ def useful(data: Dataset, blend: Blend, least_gain: float) -> list[str]:
     """The learners that lower the blend's loss by ``least_gain`` of it for each unit of work."""
     n_outputs = data.targets.shape[1]
     # Boosting grows a tree for each class.
-    work = {"trees": n_outputs if n_outputs > 2 else 1, "linear": 0.1}
+    work = {"trees": n_outputs if n_outputs > 2 else 1, "linear": 0.1, "splines": 0.1}
     names, loss = list(blend.parts), data.held.loss(blend.prediction)
     for name in sorted(names, key=lambda name: blend.weight(name) / work.get(name, 1)):
         others = [blend.parts[other].prediction for other in names if other != name]

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from anidash.data.limits import MANY_LEVELS, MAX_LEVELS
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import CrossValidated, Fitted, Model
@@ -208,10 +209,16 @@ class _Binned:
         self.luck = np.where(widths > 1, widths / 2, cuts) + 1
         labels, count = data.targets.T, data.targets.shape[1]
         self.settings = COMMON | settings
+        if widths.max() > MAX_LEVELS + 1:
+            # Or a level that the sample misses would be lost, and a split would move too few.
+            many = {"bin_construct_sample_cnt": len(self.table), "max_cat_threshold": MANY_LEVELS}
+            self.settings |= many
         if data.classes:
             labels = data.targets.argmax(axis=1)[None]
-            many = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}
-            self.settings |= {"lambda_l2": 0.5} | (many if count > 2 else {"objective": "binary"})
+            several = {"objective": "multiclass", "num_class": count, "max_delta_step": 4}
+            self.settings |= {"lambda_l2": 0.5} | (
+                several if count > 2 else {"objective": "binary"}
+            )
         self.datasets = [
             _required()
             .Dataset(

@@ -3,6 +3,7 @@
 A figure's title is the question that it answers, and ``layout.meta["caption"]`` explains it.
 """
 
+from anidash.plots.checks import check
 from anidash.plots.curves import error_curves, noise_path, selection_curve
 from anidash.plots.dependence import effects
 from anidash.plots.findings import evidence
@@ -12,12 +13,14 @@ from anidash.plots.led import seven_segments
 from anidash.plots.robot import arm, arm_contour
 from anidash.plots.slices import boundary
 from anidash.plots.steps import gains
+from anidash.plots.survival import survival_curves
 
 __all__ = [
     "agreement",
     "arm",
     "arm_contour",
     "boundary",
+    "check",
     "class_scores",
     "effects",
     "error_curves",
@@ -29,4 +32,5 @@ __all__ = [
     "relevance",
     "selection_curve",
     "seven_segments",
+    "survival_curves",
 ]

@@ -12,6 +12,7 @@ from anidash.plots import theme
 from anidash.plots.partial import Effect, partial_dependence
 from anidash.plots.scales import Scale, number
 from anidash.plots.theme import Spec
+from anidash.results.selection import Selection
 
 if TYPE_CHECKING:
     from anidash.selection.selector import ANISelector
@@ -21,6 +22,11 @@ MOST_PANELS = 12
 LONGEST_LEVEL = 24
 # Pixels of a panel's heading, its plot, its ticks, and each letter of ticks that stand upright.
 HEADING, PLOT, TICKS, LETTER = 24, 96, 28, 6
+
+
+def has_effects(selection: Selection) -> bool:
+    """Whether there is a model, and one scale for its predictions."""
+    return bool(selection.learners) and selection.task not in ("mixed", "reconstruction")
 
 
 def effects(
@@ -40,6 +46,8 @@ def effects(
         return theme.figure(
             QUESTION, caption, [], xaxis=hidden, yaxis=hidden, height=130, annotations=[note]
         )
+    if selector.task_ in ("mixed", "reconstruction"):
+        raise InputError("This figure needs targets of one kind.")
     found = partial_dependence(selector, X, wanted[:MOST_PANELS])
     labels, colours, drawn, meaning = _outputs(selector, found)
     is_share = selector.task_ == "classification"
@@ -118,7 +126,7 @@ def _outputs(
         if count == 2:
             colours, meaning = {1: colours[1]}, f"{meaning} {theme.text(labels[1], 24)}"
     else:
-        labels = list(selector.target_.names)
+        labels = ["risk"] if selector.task_ == "survival" else list(selector.target_.names)
         if count == 1:
             colours, meaning = {0: theme.INK}, f"predicted {theme.text(labels[0], 32)}"
         else:

@@ -4,6 +4,7 @@ Every value tried is a cell of the table, so the model sees numbers, dates and l
 they were written when it was fitted.
 """
 
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -63,9 +64,11 @@ def partial_dependence(
         kind, picks, values, n_levels = _values_to_try(column)
         trial = sample.iloc[np.tile(np.arange(len(sample)), len(picks))].reset_index(drop=True)
         trial[name] = column.iloc[np.repeat(picks, len(sample))].reset_index(drop=True)
-        predictions = np.asarray(
-            predict(trial if isinstance(X, pd.DataFrame) else trial.to_numpy())
-        )
+        # The trial's rows are made up, so a warning about them would be false.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            predictions = np.asarray(
+                predict(trial if isinstance(X, pd.DataFrame) else trial.to_numpy())
+            )
         by_row = predictions.astype(float).reshape(len(picks), len(sample), -1).swapaxes(0, 1)
         examples = by_row[:MOST_EXAMPLES].copy()
         effects.append(Effect(name, kind, values, by_row.mean(axis=0), examples, n_levels))

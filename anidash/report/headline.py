@@ -2,9 +2,9 @@
 
 import math
 
-from anidash.phrases import amount, counted, listing, price
+from anidash.phrases import amount, counted, listing, price, quoted
 from anidash.results.measure import measure_of, qualified
-from anidash.results.selection import CurvePoint, Metrics, Selection
+from anidash.results.selection import CurvePoint, Metrics, Selection, TargetResult
 from anidash.validation.plan import describe_held_out
 
 NEARLY_ALL = 0.95
@@ -12,6 +12,8 @@ NEARLY_ALL = 0.95
 SLIGHTLY_MORE = 1.3
 """...and at most this multiple of their loss, which is 14% more RMSE."""
 MOST_TARGETS = 6
+EXACT, OFFERED_GOAL = 0.995, 0.9
+"""Above the first R², a goal of the second is offered."""
 
 
 def headline(selection: Selection, verb: str = "Keep") -> list[str]:
@@ -28,13 +30,17 @@ def headline(selection: Selection, verb: str = "Keep") -> list[str]:
         _each_target(selection),
         _held_out(selection),
         *(str(own["sentence"]) for own in selection.findings if own["kind"] == "target"),
-        _smaller_set(selection),
+        _shorter_form(selection) or _smaller_set(selection),
     ]
     return [line for line in lines if line]
 
 
 def target_name(selection: Selection) -> str:
     """What is predicted, as part of a sentence."""
+    if selection.task == "reconstruction":
+        return "the other columns"
+    if selection.task == "survival":
+        return "survival"
     if len(selection.targets) > 1:
         return "the targets"
     name = str(selection.targets[0].name) if selection.targets else "target"
@@ -51,6 +57,8 @@ def error_rate_leads(selection: Selection) -> bool:
 def smaller_set(selection: Selection) -> CurvePoint | None:
     """The smallest set on the curve that has half of the kept columns and is nearly as good."""
     n_kept, loss = len(selection.kept), selection.metrics.loss.value
+    if selection.task == "reconstruction":
+        return None
     if selection.revised or selection.min_score is not None or not selection.signal:
         return None
     given_up = (1 - NEARLY_ALL) * (selection.baseline.loss.value - loss)
@@ -85,8 +93,10 @@ def _performance(selection: Selection) -> str:
         return f"The {measure.name} of guessing is {measure.text(selection.baseline)}."
     if math.isnan(measure.of(selection.metrics).value):
         return "No model has been trained on this set yet."
+    if selection.task == "reconstruction":
+        return _rebuilt(selection)
     target = target_name(selection)
-    if target.startswith("the target"):
+    if target.startswith("the target") or selection.task == "survival":
         target = target.capitalize()
     subject = f"{target} {'are' if len(selection.targets) > 1 else 'is'} then predicted"
     figure, against = measure.text(selection.metrics), _against(selection)
@@ -99,6 +109,22 @@ def _performance(selection: Selection) -> str:
     if measure.source == "root":
         return f"{subject} with a typical error of {figure} ({measure.name}), {against}."
     return f"{subject} with {_a(measure.name)} of {figure} ({measure.direction}), {against}."
+
+
+def _rebuilt(selection: Selection) -> str:
+    others = [column for column in selection.columns if math.isfinite(column.rebuilt)]
+    if not others:
+        if len(selection.named("keep", "set aside")) == len(selection.columns):
+            return "No column can be rebuilt well enough from the others."
+        return f"The unexplained share is then {measure_of(selection).text(selection.metrics)}."
+    worst = min(others, key=lambda column: column.rebuilt)
+    if len(others) == 1:
+        return f"{quoted(worst.name)} is then rebuilt with an R² of {score_text(worst.rebuilt)}."
+    mean = sum(column.rebuilt for column in others) / len(others)
+    return (
+        f"The other {len(others):,} are then rebuilt with a mean R² of {score_text(mean)}; the "
+        f"lowest is {score_text(worst.rebuilt)}, for {quoted(worst.name)}."
+    )
 
 
 def _against(selection: Selection, rates: bool = False) -> str:
@@ -142,7 +168,7 @@ def _goal(selection: Selection) -> str:
     if goal is None or math.isnan(reached):
         return ""
     measure, met = measure_of(selection), reached >= goal
-    if selection.scoring is not None:
+    if selection.scoring is not None or selection.task == "survival":
         name = measure.name
     else:
         name = qualified("accuracy" if selection.task == "classification" else "R²", selection)
@@ -151,6 +177,9 @@ def _goal(selection: Selection) -> str:
     # Enough digits that a near miss does not read as the goal itself.
     digits = next((n for n in range(3, 7) if amount(goal, n) != amount(reached, n)), 3)
     wanted, got = f"{_a(name)} of {amount(goal, digits)}", amount(reached, digits)
+    if selection.task == "reconstruction":
+        wanted = f"{wanted} for every column"
+        return f"The goal, {wanted}, is {'reached' if met else 'not reached'}."
     if selection.scoring is None and len(selection.targets) > 1:
         wanted, got = f"{wanted} for every target", f"{got} for the worst"
     if met:
@@ -221,7 +250,7 @@ def other_figures(selection: Selection) -> list[tuple[str, str]]:
             figures.append(("AUC", f"{others['auc']:.3f}"))
         if "balanced_accuracy" in others and selection.scoring != "balanced_accuracy":
             figures.append(("balanced accuracy", f"{others['balanced_accuracy']:.1%}"))
-    elif len(selection.targets) == 1:
+    elif selection.task == "regression" and len(selection.targets) == 1:
         rmse = math.sqrt(metrics.error.value)
         if selection.scoring not in (None, "neg_root_mean_squared_error"):
             figures.append((qualified("RMSE", selection), amount(rmse)))
@@ -244,17 +273,38 @@ def _capital(text: str) -> str:
 
 def _each_target(selection: Selection) -> str:
     targets = selection.targets
-    if len(targets) < 2 or not selection.kept or math.isnan(targets[0].error):
+    if len(targets) < 2 or selection.task == "reconstruction":
+        return ""
+    if not selection.kept or math.isnan(targets[0].error):
         return ""
     lead, name = "For each target", qualified("RMSE", selection)
     if len(targets) > MOST_TARGETS:
         lead = f"For the worst {MOST_TARGETS} of {len(targets):,} targets"
         targets = tuple(sorted(targets, key=lambda target: target.score)[:MOST_TARGETS])
-    figures = "; ".join(
-        f"{target.name}, {name} {amount(math.sqrt(target.error))} and R² {score_text(target.score)}"
-        for target in targets
-    )
-    return f"{lead}: {figures}."
+
+    def figures(target: TargetResult) -> str:
+        if target.classes:
+            return f"error rate {target.error:.1%} and Brier skill {score_text(target.score)}"
+        return f"{name} {amount(math.sqrt(target.error))} and R² {score_text(target.score)}"
+
+    return f"{lead}: {'; '.join(f'{own.name}, {figures(own)}' for own in targets)}."
+
+
+def _shorter_form(selection: Selection) -> str:
+    """If the targets are made from the columns, as a scale's score is, every column counts."""
+    exact = selection.task == "regression" and selection.metrics.others.get("r2", 0) >= EXACT
+    if not exact or selection.min_score is not None or selection.revised:
+        return ""
+    for point in selection.curve:
+        worst = point.metrics.others.get("worst", point.metrics.others.get("r2", 0))
+        if worst >= OFFERED_GOAL and 0 < len(point.columns) <= 0.8 * len(selection.kept):
+            whom = "every target" if len(selection.targets) > 1 else "it"
+            return (
+                f"The kept columns give {target_name(selection)} almost exactly, so each of them "
+                f"counts. For fewer, set a goal: {counted(len(point.columns), 'column')} would "
+                f"give {whom} an R² of {OFFERED_GOAL} or more."
+            )
+    return ""
 
 
 def _held_out(selection: Selection) -> str:

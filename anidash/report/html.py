@@ -10,10 +10,14 @@ from anidash import plots
 from anidash.errors import InputError
 from anidash.phrases import amount, listing, price, spoken
 from anidash.plots import columns
+from anidash.plots.checks import has_check_figure
+from anidash.plots.dependence import has_effects
 from anidash.plots.scales import number
+from anidash.report import check
 from anidash.report.headline import headline
 from anidash.report.rows import Row, legend, lists_of, ranked_rows
 from anidash.report.wording import plain_notes
+from anidash.results.check import Checked
 from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
 from anidash.results.steps import gains_of, span
@@ -31,6 +35,7 @@ NAMES_IN_A_LIST = 150
 LEARNERS = {
     "trees": "boosted trees",
     "linear": "ridge regression",
+    "splines": "additive splines",
     "ani": "neural networks",
     "estimator": "your own model",
 }
@@ -54,7 +59,9 @@ def render(
     shown = max(ROWS_IN_REPORT, sum(selection.support))
     first = [plots.gains(selection)] if gains_of(selection) else []
     figures = [plots.selection_curve(selection)]
-    if X is not None and selection.learners:
+    if selection.survival_curves:
+        first.append(plots.survival_curves(selection))
+    if X is not None and has_effects(selection):
         figures.append(plots.effects(selector, X))
     return fill(
         "report.html",
@@ -63,7 +70,8 @@ def render(
         lists=lists_of(selection),
         most_names=NAMES_IN_A_LIST,
         n_rows=selection.n_rows,
-        targets=[target.name for target in selection.targets],
+        targets=[own.name for own in selection.targets if selection.task != "reconstruction"],
+        audit_rows=selection.audit_rows,
         facts=_selection_facts(selection),
         notes=plain_notes(selection),
         rows=rows[:shown],
@@ -112,6 +120,35 @@ def snippet(selector: "ANISelector") -> str:
         hidden=len(selection.columns) - len(rows),
         where="verdicts_",
     )
+
+
+def render_check(checked: Checked, title: str = "Does the decision still hold?") -> str:
+    return fill(
+        "check.html",
+        title=title,
+        summary=check.headline(checked),
+        rows=_check_rows(checked),
+        figures=[plots.check(checked)] if has_check_figure(checked) else [],
+    )
+
+
+def check_snippet(checked: Checked) -> str:
+    first, *rest = check.headline(checked)
+    rows = _check_rows(checked)
+    return fill(
+        "snippet.html",
+        heading=first,
+        facts=[],
+        notes=rest,
+        rows=rows[:ROWS_IN_NOTEBOOK],
+        hidden=max(len(rows) - ROWS_IN_NOTEBOOK, 0),
+        where="columns",
+    )
+
+
+def _check_rows(checked: Checked) -> list[dict[str, Any]]:
+    ordered = sorted(checked.columns, key=lambda own: not own.is_fault)
+    return [vars(own) | {"fault": own.is_fault, "why": f"It {check.note(own)}"} for own in ordered]
 
 
 def model_snippet(model: "_ANI") -> str:

@@ -2,8 +2,8 @@
 
 import math
 
-from anidash.phrases import counted, price, quoted
-from anidash.report.headline import target_name
+from anidash.phrases import counted, listing, price, quoted
+from anidash.report.headline import score_text, target_name
 from anidash.results.measure import measure_of
 from anidash.results.selection import Column, Difference, Estimate, Selection
 from anidash.results.steps import gains_by_column, span, step_of
@@ -76,6 +76,8 @@ class Reasons:
     def _worth(self, column: Column) -> str:
         """What the intervals show a kept column to be worth, if anything."""
         gain, change = self._rise(column.gain), self._rise(column.change)
+        if self.selection.task == "reconstruction":
+            return ""
         if change.low > 0:
             return "The other kept columns predict worse without it."
         if not gain.low > 0:
@@ -105,6 +107,8 @@ class Reasons:
 
     def _not_kept(self, column: Column) -> list[str]:
         reason, helps = column.reason, self._rise(column.change).high < 0
+        if math.isfinite(column.rebuilt):
+            return self._rebuilt(column)
         if reason == "swap_holds":
             return [f"It can take the place of {quoted(column.partner)}."]
         if reason == "duplicate":
@@ -127,6 +131,17 @@ class Reasons:
         else:
             lead = "The kept columns do about as well without it."
         return [lead, "Adding it would help." if helps else self._cover(column)]
+
+    def _rebuilt(self, column: Column) -> list[str]:
+        name = "an R²" if column.kind in ("number", "date") else "a Brier skill"
+        sources = f", mostly from {listing(column.rebuilt_from)}" if column.rebuilt > 0.05 else ""
+        return [
+            FIXED["left_out"] if column.reason == "left_out" else "",
+            f"It is rebuilt with {name} of {score_text(column.rebuilt)}{sources}.",
+            f"It can take the place of {quoted(column.partner)}."
+            if column.reason == "swap_holds"
+            else "",
+        ]
 
     def _could_add(self, column: Column, helps: bool) -> str:
         if helps:

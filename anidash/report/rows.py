@@ -25,7 +25,10 @@ OTHER_MEASURES = {
     "row that is not.",
     "regression": "MAE is the mean size of a miss. R² is the share of the target's variation that "
     "is predicted.",
+    "mixed": "R² is the share of a number's variation that is predicted. Brier skill is the same "
+    "for the probabilities of a class.",
 }
+OTHER_MEASURES["reconstruction"] = OTHER_MEASURES["mixed"]
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def legend(selection: Selection) -> dict[str, str]:
         verdict: meaning for verdict, meaning in VERDICTS.items() if verdict in present
     }
     terms[measure.name] = f"{measure.meaning} {measure.direction.capitalize()}."
-    terms["Other measures"] = OTHER_MEASURES[selection.task]
+    if selection.task in OTHER_MEASURES:
+        terms["Other measures"] = OTHER_MEASURES[selection.task]
     terms["Held out"] = (
         "Every figure is of rows that the model did not learn from, and allows for the columns "
         "having been chosen on the same table. Guessing ignores every column. In brackets are 95% "

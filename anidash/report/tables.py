@@ -11,6 +11,12 @@ from anidash.results.measure import measure_of
 from anidash.results.selection import Difference, Estimate, Selection
 from anidash.results.steps import gains_by_column, step_of
 
+METRICS = {
+    "classification": "error rate",
+    "regression": "mean squared error",
+    "survival": "discordance",
+}
+
 
 def _interval(estimate: Estimate) -> tuple[float, float]:
     return estimate.low, estimate.high
@@ -22,6 +28,7 @@ def verdicts_frame(selection: Selection) -> pd.DataFrame:
     index = _index(column.name for column in columns)
     substitutes = [own.partner if own.verdict == "replaceable" else None for own in columns]
     swaps = [_error(own.swap).value if own.verdict == "replaceable" else nan for own in columns]
+    rebuilt = [column.rebuilt for column in columns]
     return pd.DataFrame(
         {
             "verdict": [column.verdict for column in columns],
@@ -35,6 +42,7 @@ def verdicts_frame(selection: Selection) -> pd.DataFrame:
             **_with_interval("change", [_error(column.change) for column in columns]),
             "swap_change": swaps,
             "joint_tolerance": [column.joint_tolerance for column in columns],
+            **({"rebuilt": rebuilt} if selection.task == "reconstruction" else {}),
         },
         index,
     )
@@ -86,7 +94,7 @@ ATTRIBUTES: dict[str, Callable[[Selection], object]] = {
     "undecided_": lambda own: own.named("undecided"),
     "validation_": lambda own: own.validation,
     "task_": lambda own: own.task,
-    "metric_": lambda own: "error rate" if own.task == "classification" else "mean squared error",
+    "metric_": lambda own: METRICS.get(own.task, "unexplained share"),
     "learner_": lambda own: " + ".join(name for name, _ in own.learners) or "constant",
     "error_": lambda own: own.metrics.error.value,
     "full_error_": lambda own: own.full.error.value,

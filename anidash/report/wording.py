@@ -54,5 +54,7 @@ def provisional(n_kept: int, n_columns: int, error: float, task: str, log_target
         return f"{size}."
     if task == "classification":
         return f"{size}, error rate {error:.1%}."
+    if task == "survival":
+        return f"{size}, concordance {amount(1 - error)}."
     name = "RMSE of the logarithm" if log_target else "RMSE"
     return f"{size}, {name} {amount(math.sqrt(max(error, 0)))}."

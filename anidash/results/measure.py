@@ -105,6 +105,18 @@ def measure_of(selection: Selection) -> Measure:
     if selection.loss_name == "brier":
         meaning = "The mean squared error of the predicted probabilities, summed over classes."
         return Measure(qualified("Brier score", selection), "loss", meaning)
+    if selection.loss_name == "discordance":
+        meaning = (
+            "Of the pairs of rows in which it is known whose event came first, the share in which "
+            "that row was given the higher risk. Guessing gives 0.5."
+        )
+        return Measure(qualified("concordance", selection), "score", meaning)
+    if selection.task == "reconstruction":
+        meaning = (
+            "The share of a column's variation that is lost (1 − R²), averaged over all columns. A "
+            "kept column loses nothing."
+        )
+        return Measure(qualified("unexplained share", selection), "loss", meaning)
     if selection.loss_name == "unexplained":
         meaning = "The share of a target's variation that is not predicted (1 − R²), averaged."
         return Measure(qualified("unexplained share", selection), "loss", meaning)

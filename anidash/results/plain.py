@@ -5,6 +5,8 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+PLAIN = "anidash.results", "anidash.selection", "anidash.monitoring", "anidash.learners"
+
 
 def to_plain(value: Any) -> Any:
     """Only a result's own classes are taken apart. Labels, arrays and models stay as they are."""
@@ -28,7 +30,7 @@ def from_plain(kind: Any, value: Any) -> Any:
 
 
 def _is_result(kind: type) -> bool:
-    return kind.__module__.startswith(("anidash.results", "anidash.selection"))
+    return kind.__module__.startswith(PLAIN)
 
 
 _hints = cache(get_type_hints)

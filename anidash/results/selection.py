@@ -60,11 +60,13 @@ class Metrics:
     loss : Estimate
         What the decision was made on; lower is better. `Selection.loss_name` says what it is.
     error : Estimate
-        The error rate, or the mean squared error in the target's units, summed over targets.
+        The error rate, or the mean squared error in the target's units, summed over targets. For
+        any other task it equals the loss.
     score : Estimate
-        The scorer's value if there is one, and else the accuracy or R²; higher is better.
+        The scorer's value, or else the accuracy, R² or concordance; higher is better.
     others : dict
-        "brier", "auc" and "balanced_accuracy" for classes; "r2" and, for one target, "mae".
+        "brier", "auc" and "balanced_accuracy" for classes; "r2" for numbers, with "mae" for one
+        target and the "worst" score of several.
     """
 
     loss: Estimate = Estimate()
@@ -122,6 +124,9 @@ class Column:
         loss that a trend along it would still explain.
     tolerance, joint_tolerance : float
         Standard deviations of measuring error, in its own units, that raise the loss by 5%.
+    rebuilt, rebuilt_from : float, tuple of labels
+        With no target, for a column that is not kept: its held-out R² or Brier skill, and the
+        kept columns that are most related to it.
     """
 
     name: Hashable
@@ -145,6 +150,8 @@ class Column:
     could_add: float = nan
     tolerance: float = nan
     joint_tolerance: float = nan
+    rebuilt: float = nan
+    rebuilt_from: tuple[Hashable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -161,7 +168,10 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class TargetResult:
-    """One target's errors, in its own units, and its R² or accuracy with the kept columns."""
+    """One target's errors, in its own units, and its score with the kept columns.
+
+    Among several targets, one of ``classes`` has error rates, and its score is the Brier skill.
+    """
 
     name: Hashable
     error: float
@@ -169,6 +179,18 @@ class TargetResult:
     baseline_error: float
     score: float
     mae: float = nan
+    classes: bool = False
+
+
+@dataclass(frozen=True)
+class SurvivalCurve:
+    """The Kaplan-Meier estimate for a third of the rows, by their held-out risk."""
+
+    name: str
+    n_rows: int
+    n_events: int
+    times: tuple[float, ...]
+    survival: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -188,15 +210,16 @@ class Selection:
     ----------
     columns : tuple of Column
         In the table's order.
-    task : "classification" or "regression"
+    task : "classification", "regression", "survival", "mixed" or "reconstruction"
     loss_name : str
         "squared" for one target's mean squared error; "unexplained" for several targets' mean of
-        1 − R²; "brier" for the Brier score; "scorer" for ``scoring``'s shortfall from perfect.
+        1 − R²; "brier" for the Brier score; "discordance" for 1 − the concordance; "scorer" for
+        ``scoring``'s shortfall from perfect.
     metrics, full, baseline : Metrics
         Of the final model on the kept columns; of the same on all columns, those that the user
         left out included; and of the best constant.
     learners : tuple of (name, weight)
-        The final blend of "trees", "linear" and "ani", or "estimator"; heaviest first.
+        The final blend of "trees", "linear", "splines" and "ani", or "estimator"; heaviest first.
     signal : bool
         Whether the global null hypothesis, that no column predicts the target, was rejected.
     margin : float
@@ -234,6 +257,8 @@ class Selection:
         The fields of each `Finding` of the checks.
     table_notes : tuple of str
         What was assumed in reading and encoding the table.
+    audit_rows : int or None
+        About how many new rows, with every column and the target, a check needs.
     """
 
     columns: tuple[Column, ...]
@@ -271,6 +296,8 @@ class Selection:
     findings: tuple[dict[str, object], ...] = ()
     table_notes: tuple[str, ...] = ()
     recorded: Recorded | None = None
+    survival_curves: tuple[SurvivalCurve, ...] = ()
+    audit_rows: int | None = None
 
     @property
     def ranked(self) -> list[Column]:
@@ -289,6 +316,8 @@ class Selection:
     @property
     def worst_score(self) -> float:
         """What ``min_score`` is compared with: the score, or the lowest of several targets'."""
+        if self.task == "reconstruction":
+            return self.metrics.others.get("worst", nan)
         if self.scoring is None and len(self.targets) > 1:
             return min(target.score for target in self.targets)
         return self.metrics.score.value

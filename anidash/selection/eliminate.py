@@ -116,14 +116,17 @@ def eliminate(
 ) -> Path:
     """From all ``candidates`` to one, or to the forced ones. ``watch`` gets the best set so far."""
     data, forced = study.data, study.forced
-    links = np.array([study.bases.links(data.targets, rows, data.units) for rows in data.training])
+    links = np.zeros((len(data.training), len(data)))
+    for fit, rows in enumerate(() if study.rebuilds else data.training):
+        links[fit] = study.bases.links(data.targets, rows, data.units)
     fewest = max(int(forced.sum()), 1)
     sizes = sizes_from(min(int(candidates.sum()), max(WIDEST, fewest)), fewest)
     active = screened(study, links, candidates, sizes[0], report)
     if watch and "linear" in study.learners:
         watch(*_first_look(study, active, report.part(0, 0)))
     used = np.flatnonzero(active.any(axis=0))
-    overlap = study.bases.shares(used, used)
+    # With no target, the forward selection behind the importances has allowed for all overlap.
+    overlap = study.bases.shares(used, used) * (not study.rebuilds)
     steps: list[Step] = []
     warm_start: dict[str, CrossValidated] = {}
     rests_until: dict[str, float] = {}
@@ -171,8 +174,8 @@ def _first_look(
 
 def resting(data: Dataset, blend: Blend) -> set[str]:
     """The learners that add nothing to the blend, and sit out until a third of the size is left."""
-    # Networks need a rival at every size, and the linear model is the cheap one.
-    rival = {"linear"} if blend.weight("ani") > 0.5 else set()
+    # Networks need a rival at every size, and the linear model is the cheap one. Splines rank.
+    rival = {"splines", "linear"} if blend.weight("ani") > 0.5 else {"splines"}
     return set(blend.parts) - set(stacking.useful(data, blend, WORTH_KEEPING)) - rival
 
 

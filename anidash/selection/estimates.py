@@ -96,14 +96,21 @@ def metrics_of(card: Scorecard, evaluation: Evaluation, correction: Correction) 
         others["brier"] = evaluation.others["brier"] * factor
         error = _rate_interval(card, rate, evaluation)
         score = Estimate(1 - error.value, 1 - error.high, 1 - error.low)
+    elif card.loss_name == "discordance":
+        error = ratio_interval(card, evaluation.errors, card.unit_shares, factor)
+        score = Estimate(1 - error.value, 1 - error.high, 1 - error.low)
     else:
-        error = _ratio_interval(card, evaluation.errors, card.unit_shares, factor)
-        unexplained = _ratio_interval(card, evaluation.unit_losses, card.unit_shares, factor)
+        error = ratio_interval(card, evaluation.errors, card.unit_shares, factor)
+        unexplained = ratio_interval(card, evaluation.unit_losses, card.unit_shares, factor)
         ends = np.array([unexplained.value, unexplained.high, unexplained.low])
         score = Estimate(*(1 - ends / (baseline.squared or np.inf)).tolist())
         score = score if baseline.squared else Estimate(0.0, 0.0, 0.0)
-        others = {name: value * factor**0.5 for name, value in others.items()} | {"r2": score.value}
-    loss = _ratio_interval(card, evaluation.losses, card.shares, correction.loss)
+        others["r2"] = score.value
+        if "mae" in others:
+            others["mae"] *= factor**0.5
+        else:
+            others["worst"] = 1 - (1 - others["worst"]) * factor
+    loss = ratio_interval(card, evaluation.losses, card.shares, correction.loss)
     if card.scorer is not None:
         score = Estimate(*(card.perfect_score - end for end in (loss.value, loss.high, loss.low)))
     return Metrics(loss, error, score, others)
@@ -141,7 +148,7 @@ def _half_width(
     return float(quantile * standard_error(values, shares))
 
 
-def _ratio_interval(
+def ratio_interval(
     card: Scorecard, values: np.ndarray, shares: np.ndarray, factor: float
 ) -> Estimate:
     """A mean of squares errs upwards more than downwards, so its interval is even in ratio."""

@@ -1,18 +1,15 @@
-"""The final model on a chosen set, and what a selector stores to predict with it."""
+"""The final model on a chosen set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from anidash.data.encoding import Encoder, fit_encoder
 from anidash.learners.dataset import widened
-from anidash.learners.final import Final, Parts, fit_final, outputs
+from anidash.learners.final import Final, fit_final
 from anidash.learners.protocol import CrossValidated
 from anidash.parallel.progress import Reporter
-from anidash.parallel.workers import one_blas_thread
 from anidash.selection.evaluate import Evaluator, cross_validate
 from anidash.selection.metrics import Evaluation
 from anidash.selection.study import Study
@@ -60,30 +57,3 @@ def fit_features(
         card(blend.prediction),
         Evaluator.near(study, blend),
     )
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """It reads the columns at ``positions`` in X. With none, it predicts the ``constant``."""
-
-    parts: Parts
-    positions: np.ndarray
-    encoder: Encoder | None
-    constant: np.ndarray
-    floor: float
-
-    @classmethod
-    def of(cls, study: Study, fitted: Fitted) -> "Predictor":
-        problem, positions = study.problem, study.data.positions(fitted.features)
-        constant = np.average(problem.target.values, axis=0, weights=problem.weights)
-        if fitted.final is None:
-            return cls([], positions, None, constant, study.scorecard.floor)
-        encoder = fit_encoder(problem.frame.iloc[:, positions], sentinels=problem.encoder.sentinels)
-        return cls(fitted.final.blends[-1], positions, encoder, constant, study.scorecard.floor)
-
-    def outputs(self, frame: pd.DataFrame) -> np.ndarray:
-        """Probabilities or scaled values, from a frame of its columns."""
-        if self.encoder is None:
-            return np.tile(self.constant, (len(frame), 1))
-        with one_blas_thread():
-            return np.maximum(outputs(self.parts, self.encoder.transform(frame), frame), self.floor)

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from anidash.parallel.progress import Reporter
 from anidash.selection.study import Study
-from anidash.validation.association import Bases, ranked
+from anidash.validation.association import Bases
 
 CRITICAL_PRODUCT = 5e-5
 """Independent p-values would fall so low in one table of 300. These are correlated, and do so in
@@ -29,6 +29,8 @@ def has_signal(
 ) -> bool:
     """Whether the null is rejected. ``prediction`` is out of fold."""
     data, bases = study.data, study.bases
+    if study.rebuilds:
+        return True
     if study.examination.plan.kind != "rows":
         # Dependent rows cannot be permuted.
         return data.held.beats_guessing(prediction)
@@ -41,7 +43,7 @@ def has_signal(
 
 def permutation_p_values(bases: Bases, targets: np.ndarray, report: Reporter) -> np.ndarray:
     """Of the strongest marginal association, and of the sum of all the trends."""
-    curves, rng = ranked(targets), np.random.default_rng(0)
+    curves, rng = bases.of_targets(targets), np.random.default_rng(0)
     (n_rows, width), first = curves.shape, np.cumsum(bases.widths) - bases.widths
 
     def strengths(orders: np.ndarray) -> np.ndarray:

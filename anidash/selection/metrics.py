@@ -12,10 +12,11 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from anidash.data.target import Target
+from anidash.data.target import MIXED, REGRESSION, SURVIVAL, Target
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.phrases import quoted
+from anidash.validation.concordance import discordance
 from anidash.validation.scores import area_under_curve, balanced_accuracy
 
 Scorer = Callable[..., float]
@@ -32,9 +33,10 @@ class Evaluation:
     losses : (block,)
         What choices are made on; 0 is perfect. Without a scorer, they are the ``unit_losses``.
     unit_losses : (unit,)
-        The squared error, the Brier score, or for several targets the share left unexplained.
+        The squared error, the Brier score, the discordance of a survival target, or for several
+        targets the share left unexplained.
     errors : (unit,)
-        The error rate, or the squared error in the targets' own units.
+        The error rate, or the squared error in numeric targets' own units; else the same.
     loss, squared, error : float
         The means of those three.
     target_losses : (target, unit)
@@ -82,6 +84,8 @@ class Scorecard:
     data: Dataset
     scorer: Scorer | None
     sample_weights: np.ndarray
+    exempt: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """The targets that no goal applies to: columns that the user has left out."""
     _tables: dict[int, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -105,8 +109,18 @@ class Scorecard:
     def loss_name(self) -> str:
         if self.scorer is not None:
             return "scorer"
+        if self.data.target.task == SURVIVAL:
+            return "discordance"
         several = self.data.targets.shape[1] > 1
         return "brier" if self.data.classes else "unexplained" if several else "squared"
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """(target,): the baseline's squared error, in encoded units."""
+        held = self.data.held
+        squares = self.data.target.by_target(np.square(held.constant - held.targets))
+        variances = held.weights @ squares / held.weights.sum()
+        return np.where(variances > 0, variances, 1)
 
     @cached_property
     def perfect_score(self) -> float:
@@ -129,17 +143,14 @@ class Scorecard:
     def __call__(self, prediction: np.ndarray) -> Evaluation:
         held, target = self.data.held, self.data.target
         prediction = np.maximum(prediction, self.floor, dtype=float)
-        errors, squares = (
-            target.row_errors(prediction, held.targets),
-            np.square(prediction - held.targets),
-        )
+        errors = target.row_errors(prediction, held.targets)
+        squares = np.square(prediction - held.targets)
+        shortfalls: Any
         n_outputs, target_losses = squares.shape[1], np.empty((0, len(self.shares)))
         if self.data.classes:
             # For two classes, the usual Brier score counts one of them.
-            losses, shortfalls = (
-                squares.sum(axis=1) / (2 if n_outputs == 2 else 1),
-                [held.mean(errors)],
-            )
+            losses = squares.sum(axis=1) / (2 if n_outputs == 2 else 1)
+            shortfalls = [held.mean(errors)]
             labels = held.targets.argmax(axis=1)
             others = {
                 "brier": held.mean(losses),
@@ -148,15 +159,24 @@ class Scorecard:
                 ),
                 "balanced_accuracy": float(balanced_accuracy(errors, labels, held.weights)),
             }
+        elif target.task == SURVIVAL:
+            event, time = self.data.truth[held.rows].T
+            risk = (prediction - held.constant)[:, 0].astype(np.float32)
+            losses = errors = discordance(risk, event, time, held.weights)
+            shortfalls, others = [held.mean(losses)], {}
         else:
-            variances = held.weights @ np.square(held.constant - held.targets) / held.weights.sum()
-            relative = squares / np.where(variances > 0, variances, 1)
+            relative = target.by_target(squares) / self.variances
             losses = errors if n_outputs == 1 else relative.mean(axis=1)
-            shortfalls = [held.mean(column) for column in relative.T]
-            others = {"mae": held.mean(np.sqrt(errors))} if n_outputs == 1 else {}
-            if n_outputs > 1 and self.scorer is None:
-                target_losses = np.array([self._by_unit(column) for column in relative.T])
-        decisive = unit_losses = self._by_unit(losses)
+            errors = losses if target.parts else errors
+            shortfalls = held.weights @ relative / held.weights.sum()
+            shortfalls[self.exempt] = 0
+            if n_outputs == 1:
+                others = {"mae": held.mean(np.sqrt(errors))}
+            else:
+                others = {"worst": 1 - float(shortfalls.max())}
+            if n_outputs > 1 and self.scorer is None and target.task in (REGRESSION, MIXED):
+                target_losses = np.array([self.by_unit(column) for column in relative.T])
+        decisive = unit_losses = self.by_unit(losses)
         if self.scorer is not None:
             whole = self._score(prediction)
             parts = np.array([self._score(prediction, block) for block in range(len(self.shares))])
@@ -168,7 +188,7 @@ class Scorecard:
             prediction=prediction,
             losses=decisive,
             unit_losses=unit_losses,
-            errors=self._by_unit(errors),
+            errors=self.by_unit(errors),
             loss=float(self.shares @ decisive),
             squared=held.mean(losses),
             error=held.mean(errors),
@@ -196,7 +216,7 @@ class Scorecard:
             pass
         return weights
 
-    def _by_unit(self, values: np.ndarray) -> np.ndarray:
+    def by_unit(self, values: np.ndarray) -> np.ndarray:
         held = self.data.held
         return np.bincount(held.units, held.weights * values) / (
             self.unit_shares * held.weights.sum()

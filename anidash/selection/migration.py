@@ -25,7 +25,7 @@ from anidash.results.selection import (
 )
 from anidash.selection import verdicts
 from anidash.selection.estimates import Correction
-from anidash.selection.fitted import Predictor
+from anidash.selection.predictor import Predictor
 from anidash.selection.selecting import Outcome
 
 FORMAT = 3

@@ -7,6 +7,7 @@ import numpy as np
 
 from anidash.checks.examination import examine
 from anidash.data.problem import Problem
+from anidash.data.target import RECONSTRUCTION
 from anidash.errors import InputError
 from anidash.learners import trees
 from anidash.parallel.progress import Reporter
@@ -15,6 +16,8 @@ from anidash.selection.settings import Parameters, Settings, problem_for
 from anidash.selection.study import Source, Study, make_study
 
 LIMITS = "keep", "drop", "bundles", "costs", "max_features", "budget", "min_score"
+REBUILT = 0.9
+"""The goal with no target, unless there is another or a limit."""
 
 
 def study_for(
@@ -54,6 +57,7 @@ def study_for(
         header if hasattr(table[0], "columns") else header.to_numpy(),
         _fingerprint(problem),
         log_offset,
+        dict(problem.frame.attrs.get("reading", {})),
     )
     study = make_study(source, examination, limits, settings, report.part(0.5, 1), bundled)
     if not study.candidates.any():
@@ -65,7 +69,10 @@ def study_for(
 
 
 def constraints_for(given: Parameters, problem: Problem) -> Constraints:
-    return check_constraints(problem, **{name: given[name] for name in LIMITS})
+    limits = check_constraints(problem, **{name: given[name] for name in LIMITS})
+    if problem.target.task == RECONSTRUCTION and limits.min_score is None and not limits.limited:
+        return replace(limits, min_score=REBUILT)
+    return limits
 
 
 def check_same_rows(now: np.ndarray, before: np.ndarray) -> None:

@@ -151,7 +151,7 @@ def _best_within(path: Path, limits: Constraints, unlimited: Choice, report: Rep
     # Each fold's choice, and each learner's, with and without regard to prices.
     orders = [*-path.ranking[:-1][:5], wider.importance[-1] * study.costs]
     orders += [part.importance.mean(axis=0) / study.costs for part in wider.blend.parts.values()]
-    found = _searched(path, evaluate, loss, [start, *map(filled, orders)], report)
+    found = searched(path, evaluate, loss, [start, *map(filled, orders)], report)
     return _with_reasons(unlimited, found, "best_within_limits", "over_limit")
 
 
@@ -164,9 +164,9 @@ def _cheapest(path: Path, limits: Constraints, plain: Choice, report: Reporter) 
 
     def cost(features: np.ndarray, evaluation: Evaluation) -> float:
         excess = float(evaluate.rise(evaluation, first).bound(choose.PROOF)) - left
-        return _cost_if_good(path, limits, features, excess / path.margin)
+        return cost_if_good(path, limits, features, excess / path.margin)
 
-    found = _searched(path, evaluate, cost, [plain.features], report)
+    found = searched(path, evaluate, cost, [plain.features], report)
     return _with_reasons(plain, found, "cheapest", "too_dear")
 
 
@@ -187,17 +187,17 @@ def _fewest_for_goal(path: Path, limits: Constraints, plain: Choice, report: Rep
     def cost(features: np.ndarray, evaluation: Evaluation) -> float:
         excess = np.maximum(evaluation.shortfalls + bias - allowed, 0).sum()
         tie = 1e-6 * evaluation.shortfalls.max() / (allowed or 1)
-        return _cost_if_good(path, limits, features, excess / (allowed or 1)) + tie
+        return cost_if_good(path, limits, features, excess / (allowed or 1)) + tie
 
     below = max((size for size in path.sizes if size < enough[0]), default=study.forced.sum())
     sizes = np.unique(np.linspace(max(below, 1), enough[0], 6).round())[::-1]
-    found = _searched(path, evaluate, cost, [ranking < size for size in sizes], report)
+    found = searched(path, evaluate, cost, [ranking < size for size in sizes], report)
     if not limits.allow(study.columns(found.features)):
         return choose_features(path, replace(limits, min_score=None), report)
     return _with_reasons(plain, found, "reaches_goal", "beyond_goal")
 
 
-def _cost_if_good(path: Path, limits: Constraints, features: np.ndarray, excess: float) -> float:
+def cost_if_good(path: Path, limits: Constraints, features: np.ndarray, excess: float) -> float:
     """The price, or else the size. Sets with an ``excess`` of loss come last, the nearest first."""
     columns = path.study.columns(features)
     if not features.any() or not limits.allow(columns):
@@ -207,7 +207,7 @@ def _cost_if_good(path: Path, limits: Constraints, features: np.ndarray, excess:
     return limits.cost(columns) + 1e-4 * columns.sum() if limits.priced else columns.sum()
 
 
-def _searched(
+def searched(
     path: Path,
     evaluate: Evaluator,
     objective: Objective,

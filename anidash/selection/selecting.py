@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from anidash.monitoring.checking import Reference
 from anidash.parallel.progress import Reporter
 from anidash.results.selection import Estimate, Metrics, Reason, Selection
 from anidash.selection import explain, summarise, verdicts
@@ -12,8 +13,11 @@ from anidash.selection.eliminate import WIDEST, Path, eliminate
 from anidash.selection.estimates import Correction, metrics_of, selection_bias
 from anidash.selection.evaluate import cross_validate
 from anidash.selection.explain import Explanation
-from anidash.selection.fitted import Fitted, Predictor, fit_features
+from anidash.selection.fitted import Fitted, fit_features
 from anidash.selection.metrics import Evaluation
+from anidash.selection.predictor import Predictor
+from anidash.selection.promises import audit_size, reference_of
+from anidash.selection.rebuild import choose_to_rebuild
 from anidash.selection.refine import Choice, choose_features
 from anidash.selection.study import Study
 from anidash.selection.tolerances import tolerances
@@ -24,13 +28,20 @@ GOAL_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Outcome:
-    """All that a selector stores. A revision needs the last three, to be estimated alike."""
+    """All that a selector stores. A revision needs ``ranked``, ``bias`` and ``penalties``, to be
+    estimated alike. Earlier releases kept no ``reference``."""
 
     selection: Selection
     predictor: Predictor
     ranked: Ranked
     bias: Correction
     penalties: dict[str, float]
+    reference: Reference | None = None
+
+    def completed(self, study: Study, fitted: Fitted, bias: Correction) -> "Outcome":
+        reference = reference_of(study, fitted, bias)
+        selection = replace(self.selection, audit_rows=audit_size(self.selection, reference))
+        return replace(self, selection=selection, reference=reference)
 
 
 def select(path: Path, report: Reporter, decided: Callable[[Selection], None]) -> Outcome:
@@ -82,7 +93,8 @@ def select(path: Path, report: Reporter, decided: Callable[[Selection], None]) -
             study, fitted, ranked, chosen.metrics, path.margin, points, [], report.part(0.65, 1)
         )
         selection = result(curve, explanation, True)
-    return Outcome(selection, Predictor.of(study, fitted), ranked, bias, penalties)
+    predictor = Predictor.of(study, fitted, bias.squared)
+    return Outcome(selection, predictor, ranked, bias, penalties).completed(study, fitted, bias)
 
 
 def _choose_and_fit(
@@ -91,7 +103,8 @@ def _choose_and_fit(
     """If the final model misses a goal that the quick ones reached, the search aims higher."""
     study, limits, part = path.study, path.study.constraints, report
     for _ in range(GOAL_ATTEMPTS):
-        choice = choose_features(path, limits, part.part(0, 0.4))
+        chooser = choose_to_rebuild if study.rebuilds else choose_features
+        choice = chooser(path, limits, part.part(0, 0.4))
         size = int(choice.features.sum())
         bias, penalties = selection_bias(path, size, part.part(0.4, 0.5))
         bias, start = bias.times(choice.winners_curse), path.step_for(size).blend.parts
@@ -202,7 +215,10 @@ def revise(
     full_errors = [own.full_error for own in before.targets] + [np.nan] * len(targets)
     selection = replace(
         before,
-        columns=verdicts.columns_of(study, kept, reasons, bounds, ranked, explanation),
+        columns=summarise.with_rebuilt(
+            study, verdicts.columns_of(study, kept, reasons, bounds, ranked, explanation), targets
+        ),
+        survival_curves=summarise.survival_curves(study, fitted.careful),
         targets=tuple(
             replace(own, full_error=full) for own, full in zip(targets, full_errors, strict=False)
         ),
@@ -215,4 +231,7 @@ def revise(
         revised=True,
         recorded=None,
     )
-    return replace(proposal, selection=selection, predictor=Predictor.of(study, fitted))
+    predictor = Predictor.of(study, fitted, bias.squared)
+    return replace(proposal, selection=selection, predictor=predictor).completed(
+        study, fitted, bias
+    )

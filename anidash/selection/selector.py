@@ -17,24 +17,27 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anidash.data.columns import as_frame
 from anidash.data.frames import take_columns
+from anidash.data.target import CLASSIFICATION, MIXED, REGRESSION, SURVIVAL
 from anidash.errors import InputError
 from anidash.fitting import in_fitted_order, record_columns, table_tags
 from anidash.io import files
+from anidash.monitoring.result import Check
 from anidash.parallel.progress import Callback, Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.report import tables
 from anidash.results.plain import from_plain, to_plain
 from anidash.results.selection import Selection
-from anidash.selection import selecting
+from anidash.selection import saving, selecting
 from anidash.selection.constraints import mask_of
+from anidash.selection.decision import Decision
 from anidash.selection.eliminate import Path, eliminate
 from anidash.selection.migration import FORMAT, migrate
 from anidash.selection.preparing import check_same_rows, constraints_for, study_for
 from anidash.selection.provisional import Offers
 from anidash.selection.selecting import Outcome
 from anidash.selection.settings import LEARNERS, check_settings, implied_task
+from anidash.storage import archive
 
 ELIMINATION = 0.4
 """Its share of a fit's time."""
@@ -69,7 +72,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         It then ranks, evaluates and predicts in place of ``learners``. It is cloned, never changed.
     log_target : bool
         Fit and evaluate on the logarithm of the target; of the target plus 1 if it holds zeros.
-    task : "auto", "classification" or "regression"
+    task : "auto", "classification", "regression" or "survival"
     keep, drop : sequence of column names
         Columns to force in or out. The columns of an array are "x0", "x1", ..., or their positions.
     time_ordered : bool
@@ -184,13 +187,15 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
         progress: Callback | None = None,
     ) -> Self:
         """Select columns of X, (row, column), and refit on them.
 
+        y is one target or several, or a record array of (event, time). With none, the columns are
+        kept from which the others can be rebuilt.
         Rows with the same value in ``groups`` are held out together. If ``progress`` returns True,
         `Cancelled` is raised and the selector stays as it was.
         """
@@ -203,7 +208,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def eliminate(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
         progress: Callback | None = None,
@@ -241,12 +246,15 @@ class ANISelector(SelectorMixin, BaseEstimator):
         report(1, "Done")
         problem, source = study.problem, study.source
         record_columns(self, source.header)
-        self.encoder_, self.target_ = problem.encoder, problem.target.without_rows()
+        # The levels of a column that is not kept may be people's names.
+        self.encoder_ = replace(problem.encoder, _levels={})
+        self.target_ = problem.target.without_rows()
         self._state = {
             "format": FORMAT,
             "seed": study.settings.seed,
             "fingerprint": source.fingerprint,
             "log_offset": source.log_offset,
+            "reading": source.reading,
         }
         self.__dict__.pop("_proposal", None)
         return self._adopt(outcome)
@@ -297,24 +305,68 @@ class ANISelector(SelectorMixin, BaseEstimator):
             X, self.get_support(indices=True), wanted or get_config()["transform_output"]
         )
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Predictions of the refitted model, from any frame that holds the kept columns."""
-        outputs = self._outputs(X)
-        values = self.target_.decode(outputs)
-        if not self.selection_.log_target:
-            return values
-        return np.maximum(np.exp(values) - self._state.get("log_offset", 0), 0)
+    def predict(self, X: Any) -> Any:
+        """Predictions of the refitted model, from any frame that holds the kept columns.
 
-    @available_if(lambda self: getattr(self, "task_", self.task) != "regression")
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities, (row, class), in the order of ``classes_``."""
-        return self._outputs(X)
+        A survival target gives a risk, and higher means sooner. Mixed targets give a data frame.
+        With no target, the table comes back with the other columns filled in. It warns of a kept
+        column that is empty, or plainly in other units.
+        """
+        decision = self.decision_
+        frame = decision.frame(X)
+        found = decision.decode(decision.outputs(frame), frame)
+        return found.to_numpy() if self.target_.parts and not hasattr(X, "columns") else found
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy for classes, R² for values."""
-        predictions = self.predict(X)
-        measure = r2_score if self.task_ == "regression" else accuracy_score
-        return float(measure(y, predictions, sample_weight=sample_weight))
+    @available_if(lambda self: getattr(self, "task_", self.task) in ("auto", CLASSIFICATION, MIXED))
+    def predict_proba(self, X: Any) -> Any:
+        """Probabilities, (row, class), in the order of ``classes_``. For mixed targets, a list with
+        such an array for each that has classes."""
+        decision = self.decision_
+        found = decision.probabilities(decision.outputs(decision.frame(X)))
+        chances = [own for _, own in found.values()]
+        return chances if self.task_ == MIXED else chances[0]
+
+    def predict_interval(self, X: Any) -> tuple[Any, Any]:
+        """The lower and upper ends of 90% prediction intervals, each shaped as `predict` is."""
+        decision = self.decision_
+        frame = decision.frame(X)
+        return decision.interval(decision.outputs(frame), frame)
+
+    @available_if(lambda self: getattr(self, "task_", self.task) in ("auto", SURVIVAL))
+    def predict_survival(self, X: Any, times: Any) -> np.ndarray:
+        """The probability that the event has not come by each time, (row, time)."""
+        decision = self.decision_
+        return decision.survival(decision.outputs(decision.frame(X)), times)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy for classes, R² for numbers, and the concordance for survival. For mixed
+        targets, or with none, the mean of each one's R² or Brier skill."""
+        decision = self.decision_
+        if self.task_ in (CLASSIFICATION, REGRESSION):
+            measure = r2_score if self.task_ == REGRESSION else accuracy_score
+            return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        return decision.score(decision.frame(X), y, sample_weight)
+
+    def check(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Check:
+        """Whether the decision still holds on new rows.
+
+        X needs the kept columns. With y, the error is checked too; and with any dropped columns,
+        even on only some rows, whether they would now help.
+        """
+        return self.decision_.check(X, y, groups, sample_weight)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the decision to one file, which `load` opens. It holds no pickle and no row."""
+        files.write_whole(FilePath(path), self.to_bytes())
+        if self.estimator is not None:
+            warnings.warn(saving.WITHOUT_MODEL, stacklevel=2)
+
+    def to_bytes(self, **reading: Any) -> bytes:
+        """What `save` writes. ``reading`` adds to what is known of how the file was read."""
+        check_is_fitted(self)
+        state = self.__getstate__()
+        state["_state"]["reading"] = self.decision_.reading | reading
+        return archive.pack(saving.to_save(state, self.get_params(deep=False)))
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
@@ -324,20 +376,20 @@ class ANISelector(SelectorMixin, BaseEstimator):
         files.write_whole(FilePath(path), render(self, X).encode(errors="replace"))
 
     @property
-    def classes_(self) -> np.ndarray:
+    def classes_(self) -> Any:
+        if self.task_ == MIXED:
+            return [part.classes for part in self.target_.parts if part.classes is not None]
         if self.target_.classes is None:
-            raise AttributeError("A regression has no classes_.")
+            raise AttributeError("This target has no classes_.")
         return self.target_.classes
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    @property
+    def decision_(self) -> Decision:
+        """What the command line and the dashboard predict with."""
         check_is_fitted(self)
-        predictor = self._outcome.predictor
-        names = [self.encoder_.names[j] for j in predictor.positions]
-        if hasattr(X, "columns") and set(X.columns) >= set(names):
-            frame = as_frame(X)[names] if names else pd.DataFrame(index=range(len(X)))
-        else:
-            frame = as_frame(in_fitted_order(self, X)).iloc[:, predictor.positions]
-        return predictor.outputs(frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1))
+        state = self._state
+        offset, reading = state.get("log_offset", 0), state.get("reading", {})
+        return Decision(self._outcome, self.target_, offset, reading)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -370,6 +422,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())
+        tags.target_tags.required = self.task != "auto"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         task = getattr(self, "task_", None) or implied_task(vars(self))
         if task == "classification":

@@ -13,7 +13,8 @@ from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame
 from anidash.data.encoding import fit_encoder
 from anidash.data.problem import Problem, prepare
-from anidash.data.target import as_target_frame
+from anidash.data.target import as_target_frame, is_survival_record
+from anidash.data.tasks import FURTHER_TASKS
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
 from anidash.learners import trees
@@ -93,6 +94,9 @@ def problem_for(
 ) -> tuple[Problem, float]:
     """The checked table, and what was added to the target before taking its logarithm."""
     task, offset = implied_task(given), 0.0
+    plain = [name for name in ("estimator", "scoring", "log_target") if _is_set(given[name])]
+    if plain and (y is None or is_survival_record(y)):
+        raise _not_for_this_target(plain[0])
     if given["log_target"]:
         y, offset = _logarithm(y, task)
     if given["estimator"] is not None and isinstance(X, pd.DataFrame):
@@ -104,7 +108,10 @@ def problem_for(
         sample_weight=sample_weight,
         groups=groups,
         class_weight=given["class_weight"],
+        further=FURTHER_TASKS,
     )
+    if plain and problem.target.task in FURTHER_TASKS:
+        raise _not_for_this_target(plain[0])
     if offset:
         problem.notes.append("The target holds zeros, so the logarithm is of the target plus 1.")
     if len(problem.inputs) < FEWEST_ROWS:
@@ -113,6 +120,17 @@ def problem_for(
             f"columns; give at least {FEWEST_ROWS}, and better a hundred."
         )
     return problem, offset
+
+
+def _is_set(argument: object) -> bool:
+    return argument is not None and not (isinstance(argument, bool | np.bool_) and not argument)
+
+
+def _not_for_this_target(argument: str) -> InputError:
+    return InputError(
+        f"{argument} needs a target of numbers, or one of classes; leave it out for a survival "
+        "time, for mixed targets, or with no target."
+    )
 
 
 def _with_text_on_offer(estimator: Any, X: pd.DataFrame, y: Any) -> pd.DataFrame:

@@ -5,7 +5,7 @@ is a boolean mask.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,13 @@ import numpy as np
 
 from anidash.checks.examination import Examination
 from anidash.data.problem import Problem
+from anidash.data.target import RECONSTRUCTION, SURVIVAL
 from anidash.learners.dataset import Dataset, make_dataset, order_by_content
 from anidash.learners.linear import Linear
 from anidash.learners.networks import NoisyNetworks
 from anidash.learners.protocol import Learner
+from anidash.learners.rebuilding import Rebuilding
+from anidash.learners.splines import Splines
 from anidash.learners.trees import Trees
 from anidash.learners.user_model import UserModel
 from anidash.parallel.progress import Reporter
@@ -25,15 +28,19 @@ from anidash.selection.metrics import Scorecard
 from anidash.selection.settings import Settings
 from anidash.validation.association import Bases, bases
 
+MOST_BOOSTED = 8
+"""Outputs. With no target, a wider table is rebuilt without trees, which need a model for each."""
+
 
 @dataclass(frozen=True)
 class Source:
     """Of the table as it was given: its first row, which has its names; sums by which to know it
-    again; and what was added to the target before taking a logarithm."""
+    again; what was added to the target before taking a logarithm; and how its file was read."""
 
     header: Any
     fingerprint: np.ndarray
     log_offset: float
+    reading: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,11 @@ class Study:
     @property
     def problem(self) -> Problem:
         return self.examination.problem
+
+    @property
+    def rebuilds(self) -> bool:
+        """Whether there is no target, so that the columns are predicted from each other."""
+        return self.problem.target.task == RECONSTRUCTION
 
     @cached_property
     def feature_of(self) -> np.ndarray:
@@ -111,7 +123,13 @@ def make_study(
     features = constraints.bundle(order) if bundled else order[:, None].tolist()
     rng = np.random.default_rng(settings.seed)
     data = make_dataset(problem, features, plan.units, plan.time_ordered, rng)
-    scorecard = Scorecard(data, settings.scorer, problem.sample_weights[data.rows])
+    left_out = [
+        part.position >= 0 and constraints.forced_out[part.position]
+        for part in problem.target.parts
+    ]
+    scorecard = Scorecard(
+        data, settings.scorer, problem.sample_weights[data.rows], np.flatnonzero(left_out)
+    )
     # A scorer that does not suit the target is refused here, before any training.
     scorecard(data.held.constant)
     seed = int(rng.integers(2**30))
@@ -119,6 +137,7 @@ def make_study(
     gaps = {i: masks[own[0]][data.rows] for i, own in enumerate(features) if own[0] in masks}
     gaps = {i: mask for i, mask in gaps.items() if len(features[i]) == 1}
     curves = bases(data.inputs, data.source, report, gaps)
+    curves = replace(curves, ranks_targets=problem.target.task != SURVIVAL)
     learners = _learners(settings, data, seed)
     return Study(
         source, examination, constraints, settings, data, scorecard, learners, curves, seed
@@ -134,4 +153,9 @@ def _learners(settings: Settings, data: Dataset, seed: int) -> Mapping[str, Lear
         "ani": NoisyNetworks(settings.hidden, settings.n_networks),
         "linear": Linear(),
     }
-    return {name: learner for name, learner in known.items() if name in settings.learners}
+    chosen = {name: learner for name, learner in known.items() if name in settings.learners}
+    if data.target.task != RECONSTRUCTION:
+        return chosen
+    unused = {"linear", "trees"} if data.targets.shape[1] > MOST_BOOSTED else {"linear"}
+    others = {name: Rebuilding(own, False) for name, own in chosen.items() if name not in unused}
+    return others | {"splines": Rebuilding(Splines(), ranks=True)}

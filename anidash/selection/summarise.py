@@ -5,9 +5,18 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from anidash.learners import networks
+from anidash.data.survival import kaplan_meier
+from anidash.data.target import SURVIVAL
+from anidash.learners import networks, splines
 from anidash.learners.final import weights_by_learner
-from anidash.results.selection import Column, CurvePoint, Metrics, Selection, TargetResult
+from anidash.results.selection import (
+    Column,
+    CurvePoint,
+    Metrics,
+    Selection,
+    SurvivalCurve,
+    TargetResult,
+)
 from anidash.selection.choose import standard_error
 from anidash.selection.eliminate import Path
 from anidash.selection.estimates import Correction, metrics_of, toward
@@ -18,6 +27,7 @@ from anidash.selection.verdicts import Ranked
 
 RARE_CLASS = 0.2
 """A class is rare if it has less than this share of an even part."""
+CURVE_POINTS = 80
 
 
 def ranked_by(path: Path, size: int) -> Ranked:
@@ -100,17 +110,76 @@ def target_results(
         score = own.others.get("r2", 1 - own.error.value)
         three = own.error.value, whole.error.value, card.baseline.error
         return (TargetResult(target.names[0], *three, score, own.others.get("mae", np.nan)),)
+    measured = np.ones(held.targets.shape, bool)
+    if study.data.target.measured is not None:
+        measured = study.data.target.measured[held.rows]
+    weights = held.weights[:, None] * measured[:, np.unique(target.owner, return_index=True)[1]]
+    classes = [part.classes is not None for part in target.parts] or [False] * len(target.names)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
 
     def mean_miss(evaluation: Evaluation, correction: Correction, power: int) -> np.ndarray:
         misses = np.abs(evaluation.prediction - held.targets) * target.scale
-        return np.average(misses**power, 0, held.weights) * correction.squared ** (power / 2)
+        return mean(target.by_target(misses**power)) * correction.squared ** (power / 2)
 
-    errors, baseline = mean_miss(*kept, 2), mean_miss(card.baseline, Correction(), 2)
-    scores = 1 - np.divide(errors, baseline, out=np.ones(len(errors)), where=baseline > 0)
-    figures = np.column_stack([errors, mean_miss(*full, 2), baseline, scores, mean_miss(*kept, 1)])
+    def errors(evaluation: Evaluation, correction: Correction) -> np.ndarray:
+        squared = mean_miss(evaluation, correction, 2)
+        if not any(classes):
+            return squared
+        wrong = target.decode(evaluation.prediction) != target.decode(held.targets)
+        return np.where(classes, mean(wrong.to_numpy()), squared)
+
+    guessing = card.baseline, Correction()
+    left, baseline = mean_miss(*kept, 2), mean_miss(*guessing, 2)
+    scores = 1 - np.divide(left, baseline, out=np.ones(len(left)), where=baseline > 0)
+    maes = np.where(classes, np.nan, mean_miss(*kept, 1))
+    figures = np.column_stack([errors(*kept), errors(*full), errors(*guessing), scores, maes])
     return tuple(
-        TargetResult(name, *row) for name, row in zip(target.names, figures.tolist(), strict=True)
+        replace(TargetResult(name, *row), classes=is_class)
+        for name, row, is_class in zip(target.names, figures.tolist(), classes, strict=True)
     )
+
+
+def with_rebuilt(
+    study: Study, columns: tuple[Column, ...], targets: tuple[TargetResult, ...]
+) -> tuple[Column, ...]:
+    """With no target: how well each other column is rebuilt, and mostly from which."""
+    kept = np.array([column.verdict == "keep" for column in columns])
+    if not study.rebuilds:
+        return columns
+    features, first = study.by_feature(kept), study.by_feature(np.arange(len(kept)))
+    sources = splines.sweep(study.data, -1, features).sources() if features.any() else None
+    result = list(columns)
+    for k, (part, own) in enumerate(zip(study.problem.target.parts, targets, strict=True)):
+        if not kept[part.position]:
+            names = tuple(columns[first[j]].name for j in (sources[k] if sources else ()))
+            result[part.position] = replace(
+                columns[part.position], rebuilt=own.score, rebuilt_from=names
+            )
+    return tuple(result)
+
+
+def survival_curves(study: Study, evaluation: Evaluation) -> tuple[SurvivalCurve, ...]:
+    data, held = study.data, study.data.held
+    if data.target.task != SURVIVAL:
+        return ()
+    rows, first = np.unique(held.rows, return_index=True)
+    risk = (evaluation.prediction - held.constant)[first, 0]
+    thirds = np.searchsorted(np.quantile(risk, [1 / 3, 2 / 3]), risk)
+    curves = []
+    for third in np.unique(thirds).tolist():
+        own = rows[thirds == third]
+        event, time = data.truth[own].T
+        times, survival = kaplan_meier(event, time, data.weights[own])
+        # The estimate's tail rests on a handful of rows, and an even grid names no row's time.
+        grid = np.linspace(0, np.quantile(time, 0.97), CURVE_POINTS)
+        heights = np.append(1, survival)[np.searchsorted(times, grid, "right")]
+        name = ("lowest", "middle", "highest")[third] if np.ptp(thirds) else "all"
+        curves.append(
+            SurvivalCurve(name, len(own), int(event.sum()), (*grid.tolist(),), (*heights.tolist(),))
+        )
+    return tuple(curves)
 
 
 def learners_of(fitted: Fitted) -> tuple[tuple[str, float], ...]:
@@ -139,7 +208,7 @@ def selection_of(
     if class_weight is not None:
         class_weight = "balanced" if isinstance(class_weight, str) else "custom"
     return Selection(
-        columns=columns,
+        columns=with_rebuilt(study, columns, targets),
         targets=targets,
         curve=curve,
         task=problem.target.task,
@@ -171,4 +240,5 @@ def selection_of(
         screened_to=int(path.sizes[-1]) if path.sizes[-1] < study.candidates.sum() else None,
         findings=tuple(map(asdict, study.examination.findings)),
         table_notes=tuple(problem.notes),
+        survival_curves=survival_curves(study, fitted.careful),
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from anidash.data import cells
 from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.problem import Problem
+from anidash.data.target import RECONSTRUCTION, SURVIVAL
 from anidash.learners.dataset import Dataset
 from anidash.learners.final import Final, outputs
 from anidash.parallel.progress import Reporter
@@ -45,7 +46,8 @@ def tolerances(
     in proportion to the single ones. One that cannot be estimated is NaN.
     """
     positions = [j for j in positions if np.isfinite(problem.encoder.scale[j])]
-    if not positions:
+    # A rise of 5% in the squared error says nothing of a concordance, or of a column's own value.
+    if not positions or problem.target.task in (SURVIVAL, RECONSTRUCTION):
         return {}, {}
     encoders = {j: fit_encoder(problem.frame.iloc[:, [j]]) for j in positions}
     scales = problem.encoder.scale[positions]

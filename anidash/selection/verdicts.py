@@ -40,6 +40,8 @@ def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndar
     This is a score test with a cluster-robust variance, turned into an interval.
     """
     data, bases = study.data, study.bases
+    if study.rebuilds:
+        return np.zeros(len(data)), np.zeros(len(data))
     residuals, held_out = residuals_of(data, evaluation)
     weights = data.weights * held_out
     residuals = (residuals - np.average(residuals, 0, weights)) * weights[:, None]

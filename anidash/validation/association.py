@@ -40,6 +40,13 @@ class Bases:
     """(curve,): whether it tells the column's gaps from its values. Such a curve is straight."""
     gaps: Mapping[int, np.ndarray]
     """A mask of the rows for each column that has gaps."""
+    ranks_targets: bool = True
+    """Not so for the rank scores of censored times, whose own ranks depend on the censoring."""
+
+    def of_targets(self, targets: np.ndarray) -> np.ndarray:
+        """Orthonormal (row, curve) curves that span the targets' ranks."""
+        ranks = stats.rankdata(targets, axis=0) if self.ranks_targets else targets.astype(float)
+        return _orthonormal(ranks).astype(np.float32)
 
     @cached_property
     def widths(self) -> np.ndarray:
@@ -102,7 +109,7 @@ class Bases:
         be correlated, and the score's variance is then the cluster-robust one. ``of`` tests the
         measured values alone, or only where the gaps are.
         """
-        own = ranked(targets[rows])
+        own = self.of_targets(targets[rows])
         padded = np.zeros((len(rows), own.shape[1]), np.float32)
         padded[rows] = own
         if units is None or len(np.unique(units)) == len(units):
@@ -126,11 +133,6 @@ class Bases:
             variances = np.square(by_unit).sum(axis=0)
             squares += np.square(by_unit.sum(axis=0)) / np.maximum(variances, 1e-30)
         return squares
-
-
-def ranked(targets: np.ndarray) -> np.ndarray:
-    """Orthonormal (row, curve) curves that span the targets' ranks."""
-    return _orthonormal(stats.rankdata(targets, axis=0)).astype(np.float32)
 
 
 def discoveries(links: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""After the decision: what the columns and the error were like, and whether they still are."""

@@ -1,0 +1,156 @@
+"""Whether the error is still what was promised, and whether a dropped column would now lower it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from scipy import sparse, special, stats
+
+from anidash.core.resampling import standard_error
+from anidash.results.check import ErrorCheck, Status
+from anidash.results.selection import Estimate
+from anidash.validation.association import Bases
+
+FALSE_ALARMS = 0.02
+"""For all the targets together. The dropped columns get half as much again."""
+NOTICEABLE, MUCH_WORSE = 1.15, 1.75
+"""Multiples of the promised loss. Broken needs the first to be passed, and a test of no rise to
+fail. Holds needs the second to be ruled out with 95% confidence."""
+FEWEST_ROWS = 50
+"""A smaller sample can miss the rare large errors, and so overstate its own precision."""
+WORTH_FINDING = 0.1
+"""An audit is sized to find a dropped column that explains this share of the variation."""
+
+
+@dataclass(frozen=True)
+class Promise:
+    """One target's cross-validated loss, in encoded units.
+
+    Attributes
+    ----------
+    noise : float
+        The loss's standard error, over the loss.
+    spread : float
+        The same for a single row, with the design effect.
+    floor : float
+        A loss so small that any under it is as good.
+    unit : float
+        Turns the loss into the target's own squared units.
+    """
+
+    name: Hashable
+    measure: str
+    loss: float
+    baseline: float
+    noise: float
+    spread: float
+    floor: float
+    unit: float = 1.0
+
+    @property
+    def rows_needed(self) -> int:
+        """For "holds" 4 times in 5, if nothing has changed."""
+        spread = self.spread * self.loss / max(self.loss, self.floor)
+        return max(ceil((2.5 * spread / np.log(MUCH_WORSE)) ** 2), FEWEST_ROWS)
+
+    def shown(self, loss: float, low: float, high: float) -> Estimate:
+        if self.measure == "concordance":
+            return Estimate(1 - loss, max(1 - high, 0), 1 - low)
+        power = 0.5 if self.measure.startswith("RMSE") else 1
+        return Estimate(*((self.unit * own) ** power for own in (loss, low, high)))
+
+
+def check_error(
+    promise: Promise,
+    losses: np.ndarray,
+    guessing: np.ndarray,
+    weights: np.ndarray,
+    units: np.ndarray,
+    n_targets: int,
+) -> ErrorCheck:
+    """From each new row's loss, and that of the baseline."""
+    units = np.unique(units, return_inverse=True)[1]
+    freedom, n_rows = max(int(units.max()), 1), len(losses)
+    loss, baseline = (float(np.average(own, weights=weights)) for own in (losses, guessing))
+    level, promised = max(loss, promise.floor), max(promise.loss, promise.floor)
+    noise = standard_error(losses, weights, units) / level if units.max() else np.inf
+    usual = promise.spread * promise.loss / promised / np.sqrt(n_rows)
+    critical = stats.t.isf(FALSE_ALARMS / n_targets, freedom)
+    rise = np.log(level / promised)
+    worse = rise > max(np.log(NOTICEABLE), critical * np.hypot(noise, promise.noise))
+    # A weak model cannot double its error, but it can lose all of its advantage.
+    advantage = (promise.baseline - promise.loss) / promise.baseline * baseline
+    unsure = standard_error(losses - guessing, weights, units) if units.max() else np.inf
+    useless = loss >= baseline and loss - baseline + advantage / 2 > critical * unsure > 0
+    useless &= advantage > 0
+    highest = rise + stats.t.isf(0.05, freedom) * max(noise, usual)
+    status: Status = "unclear"
+    if worse or useless:
+        status = "broken"
+    elif highest < np.log(MUCH_WORSE) and n_rows >= FEWEST_ROWS:
+        status = "holds"
+
+    def interval(value: float, relative: float, quantile: float) -> Estimate:
+        ratio = float(np.exp(min(quantile * relative, 50)))
+        return promise.shown(value, value / ratio, value * ratio)
+
+    return ErrorCheck(
+        name=promise.name,
+        measure=promise.measure,
+        promised=interval(promise.loss, promise.noise, 1.96),
+        now=interval(max(loss, 0), noise, stats.t.isf(0.025, freedom)),
+        guessing=promise.shown(baseline, baseline, baseline).value,
+        status=status,
+        n_rows=n_rows,
+        rows_needed=max(promise.rows_needed, 2 * n_rows),
+        useless=bool(useless and not worse),
+    )
+
+
+def explained_errors(
+    bases: Bases, residuals: np.ndarray, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each column, where it was measured: the mean square of the (row, output) ``residuals``
+    that it explains beyond chance; the standard error of the root of that; and a p-value.
+
+    This is a score test, with the larger of the plain and the cluster-robust variance.
+    """
+    squares, variances = np.zeros((2, len(bases.owner)))
+    statistics = np.zeros(len(bases.owner))
+    for own in (residuals - residuals.mean(axis=0)).T.astype(np.float32):
+        by_unit = sparse.csr_array((own, (units, np.arange(len(own))))) @ bases.curves
+        variance = np.maximum(np.square(by_unit).sum(axis=0), own.var() + 1e-30)
+        squares += np.square(by_unit.sum(axis=0))
+        statistics += np.square(by_unit.sum(axis=0)) / variance
+        variances += variance
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(bases.owner, values, bases.n_columns)
+
+    values = ~bases.marks_gaps
+    # Two classes' residuals are one and the same, but for their sign.
+    copies = 2 if residuals.shape[1] == 2 and np.abs(residuals.sum(axis=1)).max() < 1e-4 else 1
+    p_values = [
+        special.chdtrc(
+            np.maximum(total(used) * residuals.shape[1] / copies, 1),
+            total(statistics * used) / copies,
+        )
+        for used in (values & bases.straight, values)
+    ]
+    counts = np.full(bases.n_columns, len(residuals))
+    for j, gaps in bases.gaps.items():
+        counts[j] -= gaps.sum()
+    explained = np.maximum(total((squares - variances) * values), 0) / counts
+    noise = np.sqrt(total(variances * values) / np.maximum(total(values), 1) / counts)
+    return explained, noise, np.minimum(2 * np.minimum(*p_values), 1)
+
+
+def audit_rows(promises: tuple[Promise, ...], n_dropped: int) -> int:
+    """Enough to check the error, and to find 9 times in 10 a dropped column that is worth it."""
+    rows = float(np.median([promise.rows_needed for promise in promises]))
+    if n_dropped:
+        left = np.mean([min(promise.loss / promise.baseline, 1) for promise in promises])
+        deviates = stats.norm.isf(FALSE_ALARMS / 8 / n_dropped) + 1.28
+        rows = max(rows, deviates**2 * (left + 3 * WORTH_FINDING) / WORTH_FINDING)
+    return 50 * ceil(rows / 50)

@@ -1,0 +1,62 @@
+"""A check of a decision: the error and each kept column, then and now."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from anidash.errors import InputError
+from anidash.phrases import amount
+from anidash.plots import columns, theme
+from anidash.results.check import Checked, Range
+
+MOST_ERRORS, MOST_COLUMNS = 5, 15
+
+
+def has_check_figure(checked: Checked) -> bool:
+    return bool(checked.errors) or any(own.ranges for own in checked.columns)
+
+
+def check(result: Any) -> go.Figure:
+    """From `ANISelector.check`: two intervals a row, on that row's own scale. Faults come first."""
+    checked = getattr(result, "result", result)
+    if not isinstance(checked, Checked) or not has_check_figure(checked):
+        raise InputError("This figure needs a check that has a target or a numeric column.")
+    rows: list[tuple[Any, Range, Range, bool]] = []
+    for error in sorted(checked.errors, key=lambda own: own.status != "broken")[:MOST_ERRORS]:
+        then, now = ((own.low, own.value, own.high) for own in (error.promised, error.now))
+        now = now if now[2] < 1e3 * now[1] else (now[1], now[1], now[1])
+        name = error.measure if len(checked.errors) == 1 else f"{error.measure}: {error.name}"
+        rows.append((name, then, now, error.status == "broken"))
+    numeric = sorted(checked.columns, key=lambda own: not own.is_fault)
+    rows += [(own.name, *own.ranges, own.is_fault) for own in numeric if own.ranges][:MOST_COLUMNS]
+    traces, words = [], []
+    for row, (name, then, now, fault) in enumerate(rows):
+        low, high = min(then[0], now[0]), max(then[2], now[2])
+        sides = ("then", then, theme.CONTEXT, -0.17), ("now", now, theme.RELEVANCE, 0.17)
+        for when, own, colour, offset in sides:
+            colour = theme.WARNING if fault and when == "now" else colour
+            x = [(value - low) / (high - low) if high > low else 0.5 for value in own]
+            hover = theme.text(
+                f"{name}, {when}: {amount(own[1])} ({amount(own[0])} to {amount(own[2])})"
+            )
+            traces.append(theme.line(x[::2], [row + offset] * 2, colour, 3))
+            marker = {"size": 8, "color": colour}
+            traces.append(theme.dots(x[1:2], [row + offset], marker, hovertext=[hover]))
+        figures = f"{amount(then[1])} → {amount(now[1])}"
+        colour = theme.WARNING if fault else theme.CAPTION
+        words.append(theme.label(figures, 1, row, colour, xref="paper", xanchor="left", xshift=4))
+    down, margin = columns.names_down([name for name, *_ in rows])
+    key = theme.key(
+        [("━", theme.CONTEXT, "then"), ("━", theme.RELEVANCE, "now"), ("━", theme.WARNING, "fault")]
+    )
+    return theme.figure(
+        "What has changed since the decision?",
+        "An error with its 95% interval; a column's median with the middle 90% of its values. Each "
+        "row has a scale of its own.",
+        traces,
+        xaxis={"visible": False, "range": [-0.03, 1.03], "fixedrange": True},
+        yaxis=down,
+        margin={"l": margin, "r": 112, "t": 24, "b": 8},
+        annotations=[*words, key],
+        height=70 + 28 * len(rows),
+    )

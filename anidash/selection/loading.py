@@ -1,0 +1,52 @@
+"""Opening a saved decision, which may come from a stranger."""
+
+import warnings
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from anidash.errors import InputError
+from anidash.learners.trees import UNAVAILABLE
+from anidash.report.rows import legend, rows_of
+from anidash.selection import saving
+from anidash.selection.migration import FORMAT
+from anidash.selection.selector import ANISelector
+from anidash.storage import archive
+
+DAMAGED = "This saved decision is damaged; copy it again, or save it again."
+
+
+def load(source: str | PathLike[str] | BinaryIO) -> ANISelector:
+    """The selector that `ANISelector.save` wrote, from a path or a file opened in binary mode.
+
+    Nothing in the file is run. One that is damaged, too large or from a later format raises
+    InputError.
+    """
+    try:
+        file = (
+            Path(source).open("rb") if isinstance(source, str | PathLike) else nullcontext(source)
+        )
+    except OSError as error:
+        raise InputError(f"Cannot open {str(source)!r}: {error.strerror}.") from None
+    selector = ANISelector()
+    with file as stream, warnings.catch_warnings(action="ignore"):
+        try:
+            saved = archive.unpack(stream)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(DAMAGED) from error
+        # Whatever goes wrong with a stranger's values, the answer is the same.
+        try:
+            state = saving.from_saved(saved, selector.get_params(deep=False))
+            if state["_state"]["format"] != FORMAT:
+                raise ValueError("format")
+            selector.__setstate__(state)
+            saving.try_out(selector.decision_)
+            rows_of(selector.selection_), legend(selector.selection_)
+        except Exception as error:
+            if str(error) == UNAVAILABLE:
+                raise
+            raise InputError(DAMAGED) from error
+    return selector

@@ -1,0 +1,92 @@
+"""What of a fitted selector is saved, and what must be true of it when it is opened."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.network import Architecture
+from anidash.selection.decision import Decision
+from anidash.selection.predictions import with_predictions
+from anidash.storage.boosters import checked_booster
+
+State = dict[str, Any]
+ATTRIBUTES = "encoder_", "target_", "n_features_in_", "feature_names_in_", "_state"
+WITHOUT_MODEL = (
+    "The decision was saved without its predictor, which is your own model; it can check the kept "
+    "columns, but cannot predict."
+)
+
+
+def to_save(state: State, parameters: State) -> State:
+    """From the state that pickle would get. What could run code, or is not data, is left out."""
+    given = {name: _as_data(value) for name, value in parameters.items()}
+    given["estimator"] = None
+    if not isinstance(given["scoring"], str):
+        given["scoring"] = None
+    if not isinstance(given["random_state"], Integral):
+        given["random_state"] = None
+    outcome = state["_state"]["outcome"]
+    if parameters["estimator"] is not None:
+        outcome = outcome | {"predictor": outcome["predictor"] | {"parts": [], "encoder": None}}
+    saved = {name: state[name] for name in ATTRIBUTES if name in state}
+    saved["_state"] = state["_state"] | {"outcome": outcome}
+    saved["encoder_"] = replace(state["encoder_"], _levels={})
+    return {"parameters": given, "attributes": saved}
+
+
+def from_saved(saved: State, defaults: State) -> State:
+    """The state for ``__setstate__``, with every model checked before anything runs it."""
+    given, state = saved["parameters"], saved["attributes"]
+    if given.keys() - defaults.keys() or state.keys() - set(ATTRIBUTES):
+        raise ValueError("unknown attributes")
+    predictor = state["_state"]["outcome"]["predictor"]
+    n_inputs = len(predictor["encoder"].source) if predictor["parts"] else 0
+    for _, model in predictor["parts"]:
+        if model["learner"] == "trees":
+            starts = model["starts"]
+            if starts[0] != 0 or starts[-1] != n_inputs or (np.diff(starts) < 1).any():
+                raise ValueError("trees")
+            model["boosters"] = [checked_booster(own, len(starts) - 1) for own in model["boosters"]]
+        elif model["learner"] == "ani":
+            if model["parameters"].shape[1] != Architecture(*model["shape"]).n_parameters:
+                raise ValueError("networks")
+        elif model["learner"] not in ("linear", "splines"):
+            raise ValueError(model["learner"])
+    return given | state
+
+
+def try_out(decision: Decision) -> None:
+    """Use every part on a made-up row, so that a damaged one fails now and not later."""
+    reference = decision.outcome.reference
+    row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False), object)
+    if reference is not None:
+        for own in reference.profiles:
+            values = own.levels[:1] or [np.nan] if own.kind == "category" else own.quantiles[20:21]
+            if own.kind == "date":
+                values = [pd.Timestamp(values[0], unit="D")]
+            row[own.name] = [*values, *values] if len(values) else np.nan
+        decision.check(row, None, None, None).summary  # noqa: B018
+        if len(reference.promises) != len(decision.target.names):
+            raise ValueError("promises")
+        if reference.explained.shape != (len(decision.names),):
+            raise ValueError("explained")
+        for promise in reference.promises:
+            promise.shown(promise.rows_needed, promise.noise + 1, promise.baseline + 1)
+    if not decision.outcome.predictor.lacks_model:
+        decision.decode(decision.outputs(row, warn=False), row)
+        if not decision.faults(row):
+            list(with_predictions(decision, row))
+
+
+def _as_data(value: Any) -> Any:
+    """Arguments may come as any kind of collection."""
+    if isinstance(value, pd.Series):
+        value = value.to_dict()
+    if hasattr(value, "items"):
+        return {key: _as_data(own) for key, own in value.items()}
+    if pd.api.types.is_list_like(value) and not isinstance(value, list | tuple):
+        return list(value) if not hasattr(value, "fit") else None
+    return value

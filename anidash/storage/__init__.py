@@ -1,0 +1,1 @@
+"""Saved decisions: a zip of JSON, arrays and model text, in which nothing can run."""

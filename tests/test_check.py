@@ -1,0 +1,136 @@
+"""Predicting for new rows, and checking that a decision still holds on them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import anidash as ad
+from anidash import plots
+
+
+def plant(n=300, seed=1):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n, 4)), columns=["tilt", "heat", "hum", "<b>dust"])
+    X = X.assign(heat=20 + 5 * X.heat, line=rng.choice(["A", "B", "C"], n))
+    noise = 0.7 * rng.normal(size=n)
+    return X, (X.tilt + X.heat / 5 + (X.line == "B") + noise).rename("wear"), noise
+
+
+def linear(**settings):
+    return ad.ANISelector(learners="linear", random_state=0, **settings)
+
+
+@pytest.fixture(scope="module")
+def decision():
+    selector = linear().fit(*plant(1000, 0)[:2])
+    assert sorted(selector.kept_) == ["heat", "line", "tilt"]
+    return selector
+
+
+def test_like_rows_hold_and_few_are_unclear(decision):
+    found = [decision.check(*plant(seed=seed)[:2]) for seed in range(1, 21)]
+    assert sum(own.status == "holds" for own in found) >= 19
+    X, y, _ = plant()
+    rmse = np.sqrt(np.mean((y - decision.predict(X)) ** 2))
+    assert found[0].errors.loc["wear", ["promised", "now"]].tolist() == pytest.approx(
+        [decision.error_**0.5, rmse]
+    )
+    assert set(found[0].columns.index) == set(X)
+    few = decision.check(X[:12], y[:12])
+    assert few.status == "unclear" and f"About {few.rows_needed} would tell" in few.summary
+    blind = decision.check(X[decision.kept_[::-1]])
+    assert blind.status == "holds" and "error was not checked" in blind.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "state"),
+    [
+        ("heat", lambda x: x * np.nan, "empty"),
+        ("heat", lambda x: "n/c", "empty"),
+        ("heat", lambda x: x.mask(x.index > 150), "gaps"),
+        ("heat", lambda x: 20.0, "stuck"),
+        ("tilt", lambda x: x.mask(x.index > 180, 0), "stuck"),
+        ("line", lambda x: "A", "stuck"),
+        ("heat", lambda x: 1.8 * x + 32, "other units"),
+        ("heat", lambda x: x + 273.15, "other units"),
+        ("tilt", lambda x: 2.54 * x, "other units"),
+        ("tilt", lambda x: x / 1000, "other units"),
+        ("line", lambda x: x.replace("C", "D"), "new levels"),
+    ],
+)
+def test_a_fault_in_a_kept_column_is_named(decision, name, change, state):
+    X = plant()[0]
+    found = decision.check(X.assign(**{name: change(X[name])}))
+    assert found.status == "broken" and repr(name) in found.summary
+    assert found.columns.query("state not in ['fine', 'not given']").state.to_dict() == {
+        name: state
+    }
+
+
+def test_other_rows_of_the_same_process_are_no_fault(decision):
+    X, y, _ = plant(2000)
+    shifted = X.assign(tilt=X.tilt + 1, heat=X.heat + 4)
+    assert decision.check(shifted, y + 1.8).status == "holds"
+    X.loc[:2, "line"] = "Z"
+    assert decision.check(X, y).status == "holds"
+
+
+def test_a_doubled_error_and_a_column_that_now_helps_are_found(decision, tmp_path):
+    X, y, noise = plant()
+    worse = decision.check(X, y + 0.42 * noise)
+    assert worse.status == "broken" and "worse than chance explains" in worse.summary
+    audited = X.assign(hum=X.hum.mask(X.index >= 200))
+    helps = decision.check(audited, y + 0.55 * X.hum)
+    assert helps.columns.state["hum"] == "would help" and helps.columns.rows["hum"] == 200
+    assert helps.columns.explains["hum"] == pytest.approx(0.1, abs=0.04)
+    helps.report(tmp_path / "check.html")
+    for page in (tmp_path / "check.html").read_text(encoding="utf-8"), helps._repr_html_():
+        assert "would now help" in page and "<b>dust" not in page
+    assert plots.check(helps).to_dict()["layout"]["meta"]["question"]
+
+
+def test_a_column_that_a_limit_cost_is_no_news():
+    selector = linear(max_features=2).fit(*plant(1000, 0)[:2])
+    assert selector.check(*plant(1000)[:2]).status == "holds"
+
+
+def test_a_weak_model_that_loses_its_advantage_is_broken():
+    X, y, noise = plant(3000, 0)
+    selector = linear().fit(X, y + 6 * noise)
+    X, y, noise = plant(3000)
+    assert selector.check(X, (y + 6 * noise).to_numpy()[::-1]).status == "broken"
+
+
+def test_a_date_that_moves_on_is_no_fault():
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=1200)
+    X = pd.DataFrame({"day": days, "warmth": 15 + 10 * np.sin(np.arange(1200) / 58.1)})
+    X["warmth"] += rng.normal(size=1200)
+    y = X.warmth / 3 + 3 * (days.dayofweek > 4) + rng.normal(size=1200)
+    selector = ad.ANISelector(learners=("trees", "linear"), random_state=0).fit(X[:1000], y[:1000])
+    assert selector.validation_ == "time" and "day" in selector.kept_
+    found = selector.check(X[1000:1090], y[1000:1090])
+    assert found.status != "broken" and "stretches" in found.summary
+
+
+def test_groups_carry_over():
+    def visits(n, seed):
+        rng, who = np.random.default_rng(seed), np.arange(8 * n) // 8
+        X = pd.DataFrame(rng.normal(size=(n, 2))[who] + 0.2 * rng.normal(size=(8 * n, 2)))
+        return X.assign(patient_id=who + 1000 * seed), X[0] + rng.normal(size=n)[who]
+
+    selector = linear().fit(*visits(100, 0))
+    found = selector.check(*visits(8, 1))
+    assert found.status == "unclear" and "8 groups" in found.summary
+
+
+def test_predict_takes_the_kept_columns_names_what_is_wrong_and_gives_intervals(decision):
+    X, y, _ = plant(3000)
+    assert np.array_equal(decision.predict(X[["line", "tilt", "heat"]]), decision.predict(X))
+    low, high = decision.predict_interval(X)
+    assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.9, abs=0.025)
+    with pytest.raises(ad.InputError, match="lacks 'heat'"):
+        decision.predict(X.drop(columns="heat"))
+    for heat in np.nan, X.heat + 273:
+        with pytest.warns(UserWarning, match="'heat'"):
+            decision.predict(X.assign(heat=heat))
+    decision.predict(X.nlargest(30, "heat"))
