@@ -154,7 +154,7 @@ def test_with_no_target_the_others_are_rebuilt(sensors):
 
 
 def test_with_no_target_limits_and_prices_apply():
-    X, rng = normal()
+    X, _ = normal()
     X = X[["a", "b", "f"]].assign(a2=X.a + 0.1 * X.c, a3=X.a + 0.1 * X.d, b2=X.b + 0.1 * X.e)
     assert {name[0] for name in linear(max_features=2).fit(X).kept_} == {"a", "b"}
     costs = dict.fromkeys(X, 5) | {"a3": 1, "b2": 1}

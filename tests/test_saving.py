@@ -117,8 +117,7 @@ def places(value):
 
 
 def test_a_damaged_file_gives_an_input_error_or_a_selector_that_works(saved):
-    X, _, content = saved
-    rng, parts, refused = np.random.default_rng(0), members(content), 0
+    rng, parts, refused = np.random.default_rng(0), members(saved[2]), 0
     wrong = [None, -1, 10**12, "x", [], {}, {"float": "nan"}, {"record": ["system", {}]}, 1.5, True]
     for turn in range(240):
         broken = dict(parts)

@@ -16,8 +16,10 @@ from math import isqrt
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.stats import chi2
 
 from anidash.data.scaling import Scaler, profile
+from anidash.data.survival import rank_scores
 from anidash.discovery.clusters import Likeness
 from anidash.discovery.curves import (
     NEGLIGIBLE,
@@ -106,6 +108,8 @@ class _Tester:
     classes: bool
     draws: int
     seed: int
+    censors: np.ndarray
+    """(column,): whether it goes with the censoring of a survival time."""
 
     def __call__(self, items: Sequence[list[int]], report: Reporter) -> list[tuple[float, int]]:
         count = len(items)
@@ -134,6 +138,9 @@ class _Tester:
         if not chance.n_means or not own.widths.any():
             return 1.0, -1
         by_curves = chance.p_values(own, self.draws, self.seed, report.part(0, 0))[0]
+        if self.censors[item].any():
+            # Early censoring shrinks every other column's effect, which looks like an interaction.
+            return min(float(by_curves / SHARES[0]), 1.0), -1
         by_product, partner = self._by_product(
             item, np.hstack([own.values[:, own.straight], in_turn(step)[0]]), chance, basis
         )
@@ -246,13 +253,22 @@ def needed_p_values(
     numbers = {
         j: study.inputs(j)[:, 0] for j in order.tolist() if study.kind(j) in ("number", "date")
     }
-    tasks = []
+    tasks, censors = [], _censoring_columns(study, curves)
     for model in models:
         report(0.3, MESSAGE)
         ridge = Ridge.of(model.curves.values, model.view.freedom)
         draws = draws_for(curves.n_columns * len(views), model.outcomes.size)
         tester = _Tester(
-            model, ridge, learnt, curves, numbers, likeness.neighbours, study.classes, draws, seed
+            model,
+            ridge,
+            learnt,
+            curves,
+            numbers,
+            likeness.neighbours,
+            study.classes,
+            draws,
+            seed,
+            censors,
         )
         tasks += [
             partial(tester, items[start : start + TESTS_AT_ONCE])
@@ -268,6 +284,16 @@ def needed_p_values(
     p_clusters = np.ones(len(likeness.clusters))
     p_clusters[promising] = p_values[len(tested) :]
     return Needed(p_columns, p_clusters, partners, len(tested))
+
+
+def _censoring_columns(study: Study, curves: Curves) -> np.ndarray:
+    """By a rank test at 1%, with events and censorings exchanged."""
+    if not study.survival:
+        return np.zeros(curves.n_columns, bool)
+    event, time = study.problem.y.to_numpy().T
+    squares = np.square(unit(rank_scores(1 - event, time)[:, None])[:, 0] @ curves.values)
+    statistics = np.bincount(curves.owner, squares * len(time), curves.n_columns)
+    return statistics > chi2.isf(0.01, np.maximum(curves.widths, 1))
 
 
 def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:

@@ -96,6 +96,8 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
         f"cross-fitted {learners}; main effects, pairwise products and held-out conditional "
         "permutation were combined by a weighted Bonferroni rule.",
     ]
+    if study.survival:
+        sentences.append("Columns related to the censoring were tested for main effects only.")
     if study.covariates:
         sentences.append(
             f"Both tests adjusted for {_covariates(study, 50)} by regression on levels and linear "

@@ -17,7 +17,7 @@ FALSE_ALARMS = 0.02
 NOTICEABLE, MUCH_WORSE = 1.15, 1.75
 """Multiples of the promised loss. Broken needs the first to be passed, and a test of no rise to
 fail. Holds needs the second to be ruled out with 95% confidence."""
-FEWEST_ROWS = 50
+FEWEST_ROWS, FEWEST_UNITS = 50, 10
 """A smaller sample can miss the rare large errors, and so overstate its own precision."""
 WORTH_FINDING = 0.1
 """An audit is sized to find a dropped column that explains this share of the variation."""
@@ -88,7 +88,7 @@ def check_error(
     status: Status = "unclear"
     if worse or useless:
         status = "broken"
-    elif highest < np.log(MUCH_WORSE) and n_rows >= FEWEST_ROWS:
+    elif highest < np.log(MUCH_WORSE) and n_rows >= FEWEST_ROWS and freedom + 1 >= FEWEST_UNITS:
         status = "holds"
 
     def interval(value: float, relative: float, quantile: float) -> Estimate:

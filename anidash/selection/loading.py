@@ -1,7 +1,6 @@
 """Opening a saved decision, which may come from a stranger."""
 
 import warnings
-from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -23,16 +22,16 @@ def load(source: str | PathLike[str] | BinaryIO) -> ANISelector:
     Nothing in the file is run. One that is damaged, too large or from a later format raises
     InputError.
     """
-    try:
-        file = (
-            Path(source).open("rb") if isinstance(source, str | PathLike) else nullcontext(source)
-        )
-    except OSError as error:
-        raise InputError(f"Cannot open {str(source)!r}: {error.strerror}.") from None
-    selector = ANISelector()
-    with file as stream, warnings.catch_warnings(action="ignore"):
+    if isinstance(source, str | PathLike):
         try:
-            saved = archive.unpack(stream)
+            with Path(source).open("rb") as file:
+                return load(file)
+        except OSError as error:
+            raise InputError(f"Cannot open {str(source)!r}: {error.strerror}.") from None
+    selector = ANISelector()
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            saved = archive.unpack(source)
         except InputError:
             raise
         except Exception as error:
