@@ -76,6 +76,26 @@ def cheap_fits(monkeypatch):
     )
 
 
+class Jobs(list):
+    """Work that waits until the test lets it go on, as it would on another thread."""
+
+    def finish(self):
+        while self:
+            self.pop(0)()
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    from anidash.app.worker import Worker
+
+    def begin():
+        jobs, run = Jobs(), Worker._run
+        monkeypatch.setattr(Worker, "_run", lambda *given: jobs.append(lambda: run(*given)))
+        return jobs
+
+    return begin
+
+
 @pytest.fixture(scope="session")
 def start_server(tmp_path_factory):
     """``with start_server("anidash", "serve", ...) as server`` runs a module on a free port."""

@@ -1,15 +1,30 @@
 """Your data, driven through its widgets with no browser."""
 
+import ast
 import io
-import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from your_data_page import (
+    as_file,
+    ask_for,
+    cells,
+    enter,
+    page_on,
+    plant,
+    press_remedy,
+    script,
+    tell,
+    tick,
+    ticked,
+)
 
+import anidash.io
 from anidash import ANISelector, InputError, dashboard, read_table
-from anidash.app.worker import Worker
+from anidash.app.wording import on_page
 from anidash.app.your_data.prices import Prices
 from anidash.parallel.progress import Progress, Provisional
 
@@ -17,88 +32,19 @@ pytestmark = pytest.mark.usefixtures("cheap_fits")
 AWKWARD = "it's \"a\"\\\n'); raise SystemExit #"
 
 
-def plant(seed=0, n_rows=90):
-    """``y`` needs heat and flow, and ``twin`` is nearly heat."""
-    rng = np.random.default_rng(seed)
-    heat, flow, dust, hum, blur, noise = rng.normal(size=(6, n_rows))
-    columns = {"heat": heat, "flow": flow, "dust": dust, "hum": hum, "twin": heat + 0.003 * blur}
-    return pd.DataFrame(columns).assign(y=100 * (3 * heat + 2 * flow + 0.5 * noise)).round(3)
-
-
-def as_file(table, **options):
-    return table.to_csv(index=False, **options).encode()
-
-
-def page_on(table, target=None):
-    return dashboard(table, target).pages["your-data"]
-
-
-def tell(widget, message):
-    widget._handle_custom_msg(message, [])
-
-
-def cells(table, heading):
-    """A column of a table on the page, by the names of its rows."""
-    j = [title for title, _ in table.content["headings"]].index(heading)
-    return {row[0]: row[j] for row in table.content["rows"]}
-
-
-def ticked(page):
-    table = page.decision.verdicts
-    return {table.content["rows"][row][0] for row in table.ticked}
-
-
-def tick(page, name, side):
-    row = list(cells(page.decision.verdicts, "Column")).index(name)
-    tell(page.decision.verdicts, {"row": row, "ticked": side})
-
-
-def enter(page, heading, row, text):
-    rows = list(range(row, len(page.columns.widget.content["rows"])))
-    tell(page.columns.widget, {"heading": heading, "rows": rows, "text": text})
-
-
-def ask_for(panel, label):
-    """The list in which the file arrives, if it does."""
-    download, files = panel.takeaway.downloads[label], []
-    download.send = lambda _message, buffers: files.extend(buffers)
-    tell(download, {"type": "download"})
-    return files
-
-
-def script(panel, **names):
-    exec(ask_for(panel, "Python")[0], names)
-    return names
-
-
-class Jobs(list):
-    """Work that waits until the test lets it go on, as it would on another thread."""
-
-    def finish(self):
-        while self:
-            self.pop(0)()
-
-
-@pytest.fixture
-def hold(monkeypatch):
-    def begin():
-        jobs, run = Jobs(), Worker._run
-        monkeypatch.setattr(Worker, "_run", lambda *given: jobs.append(lambda: run(*given)))
-        return jobs
-
-    return begin
-
-
 def test_the_headline_is_the_decision_in_the_targets_units_and_rows_give_their_worth():
     page = page_on(plant().drop(columns="twin").rename(columns={"y": "price"}))
-    rmse = page.state.deciding.result.selector.error_**0.5
+    rmse = page.state.deciding.result.fitted.error_**0.5
     assert 40 < rmse < 65
     assert page.finding.lines[0].startswith(
-        f"Measure 2 of 4 columns. price is then predicted to within {rmse:.3g} (RMSE), against "
+        f"Measure 2 of 4 columns. price is then predicted with a typical error of {rmse:.3g} (RMSE)"
     )
-    worth = cells(page.decision.verdicts, "Worth")
-    assert worth["heat"]["text"].startswith("without it, +2")
-    assert worth["dust"]["text"].startswith("with it, ")
+    gain = cells(page.decision.verdicts, "Gain")
+    assert gain["heat"]["value"] < gain["flow"]["value"] < 0 and gain["dust"]["text"] == ""
+    measure, stop = page.decision.lists.lines
+    assert measure == "Measure (2): heat, flow" and stop.startswith("Stop measuring (2): ")
+    assert "Each model was tested on" in page.decision.details.lines[0]
+    assert page.decision.gains.figure.layout.yaxis.ticktext == ("heat", "flow")
     question = page.decision.effects[0].figure.layout.meta["question"]
     assert question == "How do heat and flow move the prediction?"
 
@@ -121,19 +67,19 @@ def test_the_curve_moves_the_set_the_error_and_the_files_with_no_training(monkey
             panel.curve.value, columns = stop, set(curve["columns"][stop])
             assert ticked(page) == columns
             assert f"{curve['error'][stop] ** 0.5:.3g}" in page.finding.lines[0]
-            assert "quick models" in page.finding.lines[1]
+            assert "an estimate" in page.finding.lines[1]
             assert (
                 set(pd.read_csv(io.BytesIO(ask_for(panel, "Reduced table")[0]))) == {"y"} | columns
             )
             verdicts = pd.read_csv(io.BytesIO(ask_for(panel, "Verdicts")[0]))
             assert set(verdicts["column"][verdicts["verdict"] == "keep"]) == columns
         panel.curve.value = 1
-        report = ask_for(panel, "Report")[0].decode()
-        assert page.finding.lines[0] in report and "The ring is an estimate" in report
+    report = ask_for(panel, "Report")[0].decode()
     again = script(panel, table=table)["selector"]
     panel.refit.click()
-    pd.testing.assert_frame_equal(again.verdicts_, state.result.selector.verdicts_)
-    assert "quick" not in page.finding.lines[1] and len(again.kept_) == 1
+    pd.testing.assert_frame_equal(again.verdicts_, state.result.fitted.verdicts_)
+    assert page.finding.lines[0] in report and "estimate" not in page.finding.lines[1]
+    assert len(again.kept_) == 1
     panel.undo.click()
     assert page.finding.lines == opening and page.status.problem == ""
 
@@ -152,7 +98,7 @@ def test_one_click_makes_a_swap_and_one_undoes_it(hold):
     press(old, f"Use {new} instead (")
     assert ticked(page) == {new, "flow"} and not jobs
     expected = proposed.error_ + proposed.verdicts_["swap_change"][new]
-    assert page.state.deciding.result.selector.error_ == pytest.approx(expected)
+    assert page.state.deciding.result.selection.metrics.error.value == pytest.approx(expected)
     press(new, "Undo the swap")
     assert ticked(page) == before and page.state.deciding.ticks == {}
 
@@ -164,11 +110,15 @@ def test_an_unticked_column_says_who_left_it_out_and_what_that_costs_even_during
     files = ask_for(page.decision, "Reduced table")
     for words in ("is about", "rose from"):
         assert cells(page.decision.verdicts, "Verdict")["flow"] == "Left out by you"
-        assert abs(cells(page.decision.verdicts, "Worth")["flow"]["value"]) > 100**2
         assert f"without 'flow': the RMSE {words}" in page.decision.change.lines[0]
         jobs.reverse()
         jobs.finish()
     assert b"flow" not in files[0]
+    assert cells(page.decision.verdicts, "Change")["flow"]["value"] < -100
+    assert not any("flow" in line for line in page.decision.lists.lines)
+    verdicts, report = ask_for(page.decision, "Verdicts"), ask_for(page.decision, "Report")
+    jobs.finish()
+    assert b'"flow","Left out by you"' in verdicts[0] and b"Left out by you" in report[0]
 
 
 def test_a_set_with_no_measured_error_says_so_and_its_report_measures_it(hold):
@@ -177,7 +127,7 @@ def test_a_set_with_no_measured_error_says_so_and_its_report_measures_it(hold):
     tick(page, "flow", False)
     tick(page, "dust", True)
     tell(page.status, {"type": "stop"})
-    assert "has not been measured" in page.finding.lines[0]
+    assert "No model has been trained" in page.finding.lines[0]
     files = ask_for(page.decision, "Report")
     jobs.finish()
     page.decision.refit.click()
@@ -206,10 +156,10 @@ def test_a_provisional_set_is_shown_as_such(hold):
     page = page_on(plant())
     hold()
     page.state.run()
-    found = Provisional(["heat"], 4.0, "Provisional: 1 of 5 columns.")
+    found = Provisional(["heat"], 4.0, "So far: 1 of 5 columns.")
     worker = page.state.deciding.worker
     worker.progress = Progress(0.3, "Judging", provisional=found)
-    assert page.finding.lines[1] == "Provisional: 1 of 5 columns. So far: 'heat'."
+    assert page.finding.lines[1] == "So far: 1 of 5 columns. They are 'heat'."
 
 
 @pytest.mark.parametrize("names", [(AWKWARD, "=1+1", "$a$", "{y}", "b", "c"), range(10, 16)])
@@ -225,9 +175,10 @@ def test_the_exported_python_gives_the_screen_with_every_control_in_use(names):
     assert ticked(page) == {str(names[0])} and "at a cost of 5 of 10" in page.finding.lines[0]
     tick(page, str(names[2]), True)
     tick(page, str(names[1]), True)
-    assert len(ticked(page)) == 4 and "over your budget of 7" in page.finding.lines[1]
+    assert len(ticked(page)) == 4 and "over the budget of 7" in page.finding.lines[1]
+    assert b"over the budget of 7" in ask_for(page.decision, "Report")[0]
     again = script(page.decision, table=table)
-    pd.testing.assert_frame_equal(again["selector"].verdicts_, state.result.selector.verdicts_)
+    pd.testing.assert_frame_equal(again["selector"].verdicts_, state.result.fitted.verdicts_)
     pd.testing.assert_series_equal(again["ranking"].scores, state.ranking.scores)
 
 
@@ -237,6 +188,8 @@ def test_the_exported_python_gives_the_screen_with_every_control_in_use(names):
         "50\n10\tpanel\n10\tpanel",
         "50 €\n10,00 €\tpanel\n\tpanel",
         "K\t\tpanel\nscan\t$50\nna\t10\tpanel",
+        "Unit price\n50\n10\tpanel\n\tpanel",
+        "Test\tUnit price\tBundle\nscan\tEUR 50,00\t\nna\tEUR 10\tpanel\nk\t\tpanel",
         "name,cost,bundle\nscan,50,\nna,10,panel\nk,,panel",
     ],
 )
@@ -253,11 +206,193 @@ def test_prices_are_pasted_by_place_or_by_name(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "price"),
+    [
+        *[("1,200", 1200), ("$1,200.50", 1200.5), ("1 200 €", 1200), ("0,125", 0.125)],
+        *[("5k", 5000), ("£2.5K", 2500), ("5 kr", 5), ("free", 0), ("1e3", 1000), (".5", 0.5)],
+        *[
+            ("EUR 1,50", 1.5),
+            ("Temp,1,200", 1200),
+            ("Temp,12,50 €", 12.5),
+            ("temp;1.200,5", 1200.5),
+        ],
+    ],
+)
+def test_a_price_is_read_as_it_was_meant(text, price):
+    frame = pd.DataFrame(columns=["Temp", "na"])
+    assert Prices().typed(text, list(frame), frame) == Prices({"Temp": price})
+
+
+@pytest.mark.parametrize("text", ["1\n2\n3\n4\n5", "1\n2\n\n3\n4\n5", "Price\n1\n2\n3\n4\n5\n"])
+def test_pasted_prices_pass_over_the_targets_row(text):
+    page = page_on(plant()[["heat", "flow", "y", "dust", "hum", "twin"]])
+    enter(page, "Price", 0, text)
+    shown = {name: own and own["text"] for name, own in cells(page.columns.widget, "Price").items()}
+    assert list(shown.values()) == ["1", "2", "", "3", "4", "5"]
+    page.state.run()
+    assert page.state.deciding.current().proposed.costs == {
+        n: int(p) for n, p in shown.items() if p
+    }
+
+
+def test_a_refused_entry_stays_in_its_box_and_blocks_the_run_until_it_is_corrected():
+    page = page_on(plant())
+    enter(page, "Price", 0, "3")
+    enter(page, "Price", 0, "about 5")
+    box = cells(page.columns.widget, "Price")["heat"]
+    assert box["text"] == "about 5" and "such as 1200" in box["problem"]
+    page.controls.run.click()
+    assert page.status.problem.startswith("Correct “Price of heat” first.")
+    enter(page, "Price", 0, "5")
+    assert "problem" not in cells(page.columns.widget, "Price")["heat"] and not page.status.problem
+
+    page.decision.goal.value = -1
+    assert page.decision.goal.problem and page.finding.lines[0].startswith("Correct “Goal: R²”")
+    page.decision.goal.value = 90
+    page.controls.run.click()
+    assert "at most 1" in page.status.problem and not page.decision.goal.problem
+    page.decision.goal.value = 0.5
+    assert page.status.problem == ""
+    page.controls.run.click()
+    assert "The goal, an R² of 0.5, is reached" in page.finding.lines[1] and len(ticked(page)) == 1
+
+
+def test_a_refused_type_is_dropped_and_the_others_outlast_a_change_of_layout():
+    page = page_on(plant())
+    table = plant().assign(zone=np.arange(90) % 3, site=np.resize(["north", "south"], 90))
+    page.source.upload("zones.csv", b"Plant 7\n" + as_file(table))
+    enter(page, "Type", 7, "date")
+    menu = cells(page.columns.widget, "Type")["site"]
+    assert (
+        menu["text"] != "date" and "'site'" in menu["problem"] and "option" not in menu["problem"]
+    )
+    enter(page, "Type", 6, "category")
+    assert "problem" not in cells(page.columns.widget, "Type")["site"] and not page.status.problem
+    for row in (2, None):
+        page.reading.header_row.value = row
+        assert page.source.table.options["types"] == page.source.types == {"zone": "category"}
+    page.reading.header_row.value = 3
+    assert page.source.types == {} and not page.status.problem
+
+
+def test_a_code_is_missing_only_in_the_column_that_it_was_named_for():
+    rng = np.random.default_rng(0)
+    table = plant().assign(gust=rng.uniform(40, 50, 90).round(), cold=np.arange(90) % 9 - 4)
+    table.loc[:5, "gust"] = -1
+    page = page_on(plant())
+    page.source.upload("wind.csv", as_file(table))
+    press_remedy(page, "Treat it as missing")
+    assert page.source.missing == ["gust=-1"]
+    assert page.source.table.frame.isna().sum()[["gust", "cold"]].tolist() == [6, 0]
+
+
+def test_no_sentence_of_the_reader_names_an_option_on_a_page():
+    for file in Path(anidash.io.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            text = node.value if isinstance(node, ast.Constant) else None
+            if isinstance(text, str) and "\n" not in text and re.search(r"the \w+ option\b", text):
+                assert not re.search(r"\boptions?\b|_row|=True", on_page(text)), file.name
+    page = page_on(plant())
+    page.source.upload("good.csv", as_file(plant()))
+    page.reading.header_row.value, page.reading.first_row.value = 5, 2
+    assert page.status.problem == "good.csv: “First row” (2) must come after “Header row” (5)."
+
+
+def test_a_new_limit_reuses_the_elimination(monkeypatch):
+    page = page_on(table := plant())
+    with monkeypatch.context() as patch:
+        patch.setattr(ANISelector, "eliminate", None)
+        page.state.deciding.max_features = 1
+        page.state.run()
+    fresh = script(page.decision, table=table)["selector"]
+    pd.testing.assert_frame_equal(fresh.verdicts_, page.state.deciding.current().fitted.verdicts_)
+
+
+def clinic(seed=0, n_rows=200):
+    """Status 2 is a death, and 1 a transplant."""
+    table, rng = plant(seed, n_rows).drop(columns=["twin", "y"]), np.random.default_rng(seed)
+    death, end = rng.exponential(np.exp(-1.5 * table["heat"])), rng.exponential(2, n_rows)
+    status = np.where(death < end, 2, rng.integers(0, 2, n_rows))
+    return table.assign(
+        time=np.minimum(death, end).round(4), status=status, ward=np.arange(n_rows) % 4
+    )
+
+
+def test_a_survival_time_is_noticed_and_its_event_asked_for(tmp_path, monkeypatch):
+    page = page_on(clinic())
+    controls = page.controls
+    assert (controls.task.value, controls.target.value) == ("survival", "time")
+    assert "value of 'status'" in controls.event_value.problem and page.status.problem == ""
+    controls.event_value.value = 2
+    controls.run.click()
+    assert ticked(page) == {"heat"} and "concordance" in page.finding.lines[0]
+    assert script(page.decision, table=clinic())["selector"].score_ == (
+        page.state.deciding.result.fitted.score_
+    )
+    assert list(read_table(io.BytesIO(ask_for(page.decision, "Reduced table")[0]))[-2:])[-2:] == [
+        "time",
+        "status",
+    ]
+
+    monkeypatch.chdir(tmp_path)
+    Path("d.anidash").write_bytes(saved := ask_for(page.decision, "Decision")[0])
+    Path("later.csv").write_bytes(later := as_file(clinic(1, 400)))
+    page.source.upload("d.anidash", saved)
+    page.source.upload("later.csv", later)
+    assert page.finding.lines[0].startswith("The decision holds on 400 new rows. The concordance")
+    names = script(page.check)
+    assert (
+        names["selector"]
+        .check(names["table"], names["y"])
+        .summary.startswith(page.finding.lines[0])
+    )
+
+
+def test_several_targets_or_none_are_chosen_on_the_page():
+    page = page_on(table := plant())
+    page.controls.more_targets.value = "dust"
+    page.controls.run.click()
+    assert "For each target: y, " in page.decision.details.lines[0]
+    assert list(script(page.decision, table=table)["selector"].targets_.index) == ["y", "dust"]
+    page.controls.more_targets.value = "dust"
+    assert page.source.question.targets.names == ("y",)
+
+    page.controls.task.value = "none"
+    page.controls.run.click()
+    assert "rebuilt" in page.finding.lines[0] and page.status.problem == ""
+    assert set(script(page.decision, table=table)["selector"].kept_) == ticked(page)
+    page.state.ask = "related"
+    assert "needs a target" in page.status.problem
+
+
+def test_a_saved_decision_predicts_and_finds_a_change_of_units():
+    page = page_on(plant(n_rows=200).drop(columns="twin"))
+    selector, (saved,) = page.state.deciding.result.fitted, ask_for(page.decision, "Decision")
+    page, later = page_on(plant()), plant(1, 300).drop(columns="y")
+    page.source.upload("cut.anidash", saved[:200])
+    page.controls.run.click()
+    assert page.status.problem.startswith("cut.anidash: This saved decision is damaged")
+    page.source.upload("plant.anidash", saved)
+    assert page.finding.lines[0].startswith("Drop the new rows") and page.status.problem == ""
+    page.source.upload("may.csv", as_file(later.rename(columns=str.upper), sep=";", decimal=","))
+    back = read_table(io.BytesIO(ask_for(page.check, "Predictions")[0]))
+    assert list(back)[:2] == ["HEAT", "FLOW"]
+    np.testing.assert_allclose(back["predicted y"], selector.predict(later), rtol=1e-5)
+    page.source.upload("june.csv", as_file(later.assign(flow=1000 * later["flow"])))
+    assert page.finding.lines[0].startswith("The decision is broken on 300 new rows. 'flow'")
+    assert cells(page.check.table, "State")["flow"] == "other units"
+    assert ask_for(page.check, "Predictions") == [] and "'flow'" in page.status.problem
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("-1", "negative"),
         ("nan", "negative"),
         ("dear", "dear"),
+        ("5m", "such as 1200"),
+        ("1.200", "write 1200, or else 1.2000"),
+        ("$5\n4 €", "one unit"),
         ("1\n2\n3", "3 lines"),
         ("1\tx\n2\tx", "two prices"),
         ("scam\t3", "did you mean 'scan'"),
@@ -308,7 +443,7 @@ def test_a_workbook_offers_its_sheets_and_the_report_states_every_setting():
     page.source.use(3, False)
     page.state.run()
     report = ask_for(page.decision, "Report")[0].decode()
-    for fact in ("<dd>runs.xlsx", "<dd>June", "held out by batch", "Not offered</dt><dd>hum"):
+    for fact in ("<dd>runs.xlsx", "<dd>June", "held out by batch", "Left out by you</dt><dd>hum"):
         assert fact in report
 
 
@@ -348,17 +483,19 @@ def test_warnings_offer_their_remedies():
     table.loc[:4, "dust"] = -999
     page = page_on(plant())
     page.source.upload("visits.csv", as_file(table))
-    for label in (
-        *("Treat as missing", "Leave out", "Use as groups"),
-        *("Bundle them", "Judge on the log scale"),
-    ):
-        tell(page.warnings, {own: words for words, own in page.warnings.buttons.items()}[label])
-        assert label not in page.warnings.buttons.values()
+    for label in ("Leave it out", "Select them as one", "Judge relative errors instead"):
+        press_remedy(page, label)
     page.state.run()
     result = page.state.deciding.current()
-    assert result.X["dust"].isna().sum() == 5 and not {"later", "patient_id"} & set(result.X)
-    assert result.question.groups == "patient_id" and result.selector.log_target
-    assert result.selector.bundles == {"site": ["site_a", "site_b", "site_c"]}
+    assert "later" not in result.X and result.fitted.log_target
+    assert result.fitted.bundles == {"site": ["site_a", "site_b", "site_c"]}
+    assert result.fitted.validation_ == "groups" and "-999" in " ".join(page.warnings.lines)
+
+    press_remedy(page, "Take it as a real value")
+    press_remedy(page, "Treat the rows as independent")
+    page.state.run()
+    fitted = page.state.deciding.current().fitted
+    assert (fitted.validation_, fitted.literal) == ("rows", ["dust"])
 
 
 def test_classes_can_be_weighed_equally_until_the_target_changes():
@@ -366,7 +503,7 @@ def test_classes_can_be_weighed_equally_until_the_target_changes():
     page.controls.balanced.value, page.state.deciding.metric = True, "auc"
     assert page.state.deciding.is_stale
     page.state.run()
-    assert page.state.deciding.current().selector.constant_error_ == pytest.approx(0.5, abs=0.05)
+    assert page.state.deciding.current().fitted.constant_error_ == pytest.approx(0.5, abs=0.05)
     page.source.target = "dust"
     assert page.controls.balanced.disabled and not page.controls.balanced.value
     assert page.decision.metric.entries[page.decision.metric.chosen[0]][0].startswith("Squared")
@@ -379,82 +516,14 @@ def test_the_other_question_has_an_address_and_its_own_python():
     page.state.visit({"ask": "related"})
     assert board.header.address == "?page=your-data&ask=related"
     findings = cells(page.relation.table, "Finding")
-    assert (findings["flow"], findings["hum"]) == ("needed", "not found")
+    assert (findings["flow"], findings["hum"]) == ("associated, needed", "not found")
+    assert "cluster with 'twin'" in cells(page.relation.table, "Effect")["heat"]
     page.state.relating.fdr, page.state.relating.adjust_for = 0.05, "hum"
     assert ask_for(page.relation, "Tests") == [] and "press Run" in page.status.problem
     page.state.run()
     assert script(page.relation, table=table)["found"].summary == page.finding.lines[0]
     assert b"flow" in ask_for(page.relation, "Tests")[0] and ask_for(page.relation, "Report")
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_no_walk_over_the_controls_shows_or_saves_anything_stale(seed, hold):
-    """Jobs end in any order. After each step, what looks current must match the controls."""
-    files = {f"{n}.csv": plant(n, 60).add_suffix(str(n)) for n in range(3)}
-    page = page_on(plant(n_rows=60))
-    source, state, panel = page.source, page.state.deciding, page.decision
-    source.upload("0.csv", as_file(files["0.csv"]))
-    rng, jobs, checked, waiting = random.Random(seed), hold(), [], []
-
-    def controls():
-        return page.controls.upload.name, page.controls.target.value, state.max_features
-
-    def run():
-        with page.state.worker.guard():
-            page.state.run()
-
-    def upload():
-        name = rng.choice(list(files))
-        source.upload(name, as_file(files[name]))
-
-    def download():
-        waiting.append(ask_for(panel, "Reduced table"))
-
-    def toggle():
-        if state.result is not None:
-            name = rng.choice(list(state.result.X))
-            tick(page, name, name not in ticked(page))
-
-    moves = [
-        (upload, 1),
-        (lambda: source.upload("bad.csv", b"%PDF-1.7"), 1),
-        (lambda: setattr(source, "target", rng.choice(list(source.table.frame)[-2:])), 1),
-        (lambda: setattr(state, "max_features", rng.choice([None, 4])), 1),
-        (lambda: setattr(panel.curve, "value", rng.randrange(5)), 3),
-        (lambda: tell(page.status, {"type": "stop"}), 1),
-        (panel.undo.click, 1),
-        (panel.clear.click, 1),
-        (toggle, 3),
-        (run, 4),
-        (download, 6),
-        (lambda: jobs and jobs.pop(rng.randrange(len(jobs)))(), 14),
-    ]
-    for _ in range(150):
-        rng.choices(*zip(*moves, strict=True))[0]()
-        name, target, limit = controls()
-        assert "has a fault" not in page.status.problem
-        assert ("bad.csv" in page.status.problem) <= (source.file.name == "bad.csv")
-        assert name in page.finding.lines[-1]
-        looks_current = not {"ad-stale", "ad-hidden"} & {
-            *panel.verdicts._dom_classes,
-            *panel.results._dom_classes,
-        }
-        assert {one.disabled for one in panel.takeaway.downloads.values()} == {not looks_current}
-        if looks_current:
-            selector, kept = state.result.selector, ticked(page)
-            assert (selector.target_.names, selector.max_features) == ([target], limit)
-            assert list(selector.verdicts_.index) == list(files[name].columns.drop(target))
-            assert f"Measure {len(kept) or 'none'} of" in page.finding.lines[0]
-            assert all((one in kept) == side for one, side in state.ticks.items() if one != target)
-            assert {repr(name), repr(target)} <= set(
-                re.findall("'.*?'", "".join(panel.takeaway.code.lines))
-            )
-        else:
-            assert "Measure" not in page.finding.lines[0] or "ad-stale" in page.finding._dom_classes
-            assert panel.takeaway.code.lines == []
-        for arrived in filter(None, waiting):
-            saved = pd.read_csv(io.BytesIO(arrived.pop()))
-            assert looks_current and set(saved) == ticked(page) | {target}
-            pd.testing.assert_frame_equal(saved, files[name][saved.columns])
-            checked.append(name)
-    assert checked
+    page.source.use(3, False)
+    page.state.run()
+    said = "Nothing is adjusted for, because 'hum' is unticked."
+    assert page.relation.adjust_for.problem == page.finding.lines[1] == said

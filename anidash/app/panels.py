@@ -8,6 +8,7 @@ import ipywidgets
 import traitlets
 
 from anidash.app.assets import asset
+from anidash.app.wording import on_page
 from anidash.app.worker import Worker
 
 
@@ -42,7 +43,7 @@ def redraw(
 
 
 class Text(anywidget.AnyWidget):
-    """Plain text: a "finding", "notes", "cautions", "terms", a "caption" or "code".
+    """Plain text: a "finding", "notes", "cautions", "terms", "lists", a "caption" or "code".
 
     It is hidden while empty. Long lists of notes fold away, and cautions never do.
     """
@@ -56,7 +57,7 @@ class Text(anywidget.AnyWidget):
         super().__init__(kind=kind)
 
     def show(self, lines: Iterable[str]) -> None:
-        self.lines = [line for line in lines if line]
+        self.lines = [on_page(line) for line in lines if line]
 
 
 class Notes(Text):
@@ -89,9 +90,15 @@ class Status(anywidget.AnyWidget):
     def __init__(self, *workers: Worker, lasting: Worker | None = None) -> None:
         super().__init__()
         self._workers, self._lasting = (lasting, *workers) if lasting else workers, lasting
+        self._ignored: Sequence[Worker] = ()
         for worker in self._workers:
             worker.observe(self._follow, ["progress", "problem", "stopped"])
         self.on_msg(self._stop)
+        self._follow()
+
+    def ignore(self, *workers: Worker) -> None:
+        """The failures of these workers are not about what is in view."""
+        self._ignored = workers
         self._follow()
 
     def _follow(self, change: Any = None) -> None:
@@ -106,7 +113,8 @@ class Status(anywidget.AnyWidget):
         with self.hold_sync():
             self.fraction = None if running is None else float(running.fraction)
             self.message = stopped if running is None else running.message
-            self.problem = " ".join(dict.fromkeys(filter(None, (w.problem for w in self._workers))))
+            problems = [one.problem for one in self._workers if one not in self._ignored]
+            self.problem = on_page(" ".join(dict.fromkeys(filter(None, problems))))
 
     def _stop(self, *_message: object) -> None:
         for worker in self._workers:

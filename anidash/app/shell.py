@@ -124,10 +124,11 @@ class Dashboard(ipywidgets.Box):
         self.header.address = f"?{urlencode({'page': self.page, **settings})}"
 
     def _build(self, name: str) -> Any:
-        if name in ("explore", "papers"):
+        if name == "papers":
             return _page_class(name)()
         # A file that could not be read keeps its place, with its sentence and its options.
-        if self.source.table is None and not (self.source.file or self.source.reader.progress):
+        source = self.source
+        if name != "explore" and not (source.table or source.file or source.reader.progress):
             self.source.open_example(FIRST_TABLE)
         return _page_class(name)(self.source)
 

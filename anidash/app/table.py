@@ -19,7 +19,7 @@ class Cell:
     """More than a value. It sorts by ``value``, if it has one.
 
     Each of ``buttons`` is a label and the key that ``on_press`` gets. The text can be typed over if
-    it is ``editable``, or chosen among ``options``.
+    it is ``editable``, or chosen among ``options``; ``problem`` says why an entry was refused.
     """
 
     text: str
@@ -27,6 +27,7 @@ class Cell:
     buttons: Sequence[tuple[str, str]] = ()
     options: Sequence[str] = ()
     editable: bool = False
+    problem: str = ""
 
 
 class Table(anywidget.AnyWidget):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from anidash.errors import InputError
-from anidash.io.options import TYPES
+from anidash.io.options import TYPES, missing_codes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +42,7 @@ def _types(
 def _missing(
     _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
 ) -> list[str | dict[str, list[str]]] | None:
-    pairs = [(text, re.fullmatch(r"(.*[^<>=\s])\s*=(.+)", text)) for text in given]
-    return [{pair[1]: [pair[2]]} if pair else text for text, pair in pairs] or None
+    return missing_codes(given) or None
 
 
 READING = (

@@ -110,12 +110,27 @@ def is_survival_pair(table: pd.DataFrame) -> bool:
     return True
 
 
+def event_of_time(frame: pd.DataFrame, time: pd.Series) -> Hashable | None:
+    """The column of its events, if by their names and values ``time`` is a censored time."""
+    if not (is_named(time.name, FOLLOW_UP) and is_duration(time)):
+        return None
+    return next((n for n in frame.columns if is_named(n, EVENT) and is_flag(frame[n])), None)
+
+
+def event_code(column: pd.Series) -> object:
+    """The value that marks the event, if the column's name and codes leave no doubt."""
+    values = column.dropna().drop_duplicates()
+    codes = _codes(values)
+    if "cens" in str(column.name).lower() or not set(codes) <= HAPPENED | NOT_YET:
+        return None
+    happened = values[codes.isin(HAPPENED).to_numpy()].tolist()
+    return happened[0] if len(happened) == 1 else None
+
+
 def refuse_a_lone_time(frame: pd.DataFrame, time: pd.Series) -> None:
     """As a plain number, a censored time would give a wrong answer."""
-    if is_named(time.name, FOLLOW_UP) and is_duration(time):
-        for name in frame.columns:
-            if is_named(name, EVENT) and is_flag(frame[name]):
-                raise censoring_question(time.name, name)
+    if (event := event_of_time(frame, time)) is not None:
+        raise censoring_question(time.name, event)
 
 
 def censoring_question(time: Hashable, event: Hashable) -> InputError:

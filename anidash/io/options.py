@@ -93,3 +93,22 @@ def _listed(given: object) -> tuple[object, ...]:
     if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
         return tuple(given)
     return () if given is None else (given,)
+
+
+def missing_codes(texts: Iterable[str]) -> list[str | dict[str, list[str]]]:
+    """The ``missing`` option as it is typed: a value, or a column and its value.
+
+    >>> missing_codes(["-999", "gust=-1", "<=5"])
+    ['-999', {'gust': ['-1']}, '<=5']
+    """
+    pairs = [(text, re.fullmatch(r"(.*[^<>=\s])\s*=(.+)", text)) for text in texts]
+    return [{pair[1]: [pair[2].strip()]} if pair else text for text, pair in pairs]
+
+
+def typed_codes(missing: Missing | None) -> list[str]:
+    """The inverse of `missing_codes`."""
+    codes = [
+        (name, f"{code:.15g}" if isinstance(code, float) else str(code))
+        for name, code in Options(missing=missing).codes
+    ]
+    return [code if name is None else f"{name}={code}" for name, code in codes]

@@ -1,13 +1,15 @@
 """A small table of prices: a name, its cost, and perhaps the bundle that it is measured in."""
 
-from io import BytesIO
+import math
+import re
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from anidash.errors import InputError
 from anidash.io.formats import Source
-from anidash.io.reading import read_cells, read_table
+from anidash.io.reading import read_cells
+from anidash.io.written_numbers import SPELLINGS
 from anidash.phrases import listing, quoted
 
 HEADINGS = {
@@ -15,9 +17,17 @@ HEADINGS = {
     "cost": ("cost", "price"),
     "bundle": ("bundle",),
 }
+PRICE = re.compile(
+    r"(?P<currency>[A-Z]{0,3}[$€£¥₹₩]|[A-Z]{3}|Rs\.?|kr\.?)? ?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?"
+    r"(?P<thousands> ?[kK](?![^\W\d]))? ?(?P<unit>[$€£¥₹₩]|[^\W\d]+\.?)?"
+)
+MULTIPLIER = re.compile(r"(?i)(m|mn|mio|mill\w*|b|bn|bill\w*|thousand|tsd|lakh|crore)\.?")
+
+Costs = tuple[dict[str, float], dict[str, list[str]]]
 
 
-def read_prices(source: Source) -> tuple[dict[str, float], dict[str, list[str]]]:
+def read_prices(source: Source) -> Costs:
     """The selector's ``costs`` and ``bundles``.
 
     A bundle's price stands on a row with its name, or on its columns' rows: once, or repeated.
@@ -26,25 +36,44 @@ def read_prices(source: Source) -> tuple[dict[str, float], dict[str, list[str]]]
     >>> read_prices(BytesIO(b"name,cost,bundle\\nscan,$50,\\nna,$10,panel\\nk,,panel"))
     ({'scan': 50.0, 'panel': 10.0}, {'panel': ['na', 'k']})
     """
-    lines = [line for line in read_cells(source) if any(line)]
-    found: dict[str, int] = {}
-    while lines and not {"name", "cost"} <= found.keys():
-        line = lines.pop(0)
-        found = {
-            key: j
-            for key, words in HEADINGS.items()
-            for j in reversed(range(len(line)))
-            if line[j].casefold().startswith(words)
-        }
+    return prices_of(read_cells(source))
+
+
+def headings_of(line: Sequence[str]) -> dict[str, int]:
+    """Where each heading is. With no heading for the names, they are in the first column."""
+    found = {
+        key: j
+        for key, words in HEADINGS.items()
+        for j in reversed(range(len(line)))
+        if any(word.startswith(words) for word in re.findall(r"\w+", line[j].casefold()))
+    }
+    return {"name": 0} | found if found.get("cost") else found
+
+
+def prices_of(lines: Sequence[Sequence[str]]) -> Costs:
+    """`read_prices` from rows of cells."""
+    lines, found = [line for line in lines if any(line)], dict[str, int]()
+    while lines and len({found.get(key) for key in ("name", "cost")} - {None}) < 2:
+        headings = lines.pop(0)
+        found = headings_of(headings)
     if not lines:
         raise InputError(
             "The table of costs needs rows under the headings 'name', 'cost' and, if you like, "
             "'bundle'; add them."
         )
+    width = max(j for j, cell in enumerate(headings) if cell) + 1
+    if longer := [line for line in lines if any(line[width:])]:
+        raise InputError(
+            f"The row of {quoted(longer[0][found['name']])} has more cells than the headings; "
+            "write its price with no comma, or in double quotes."
+        )
     rows = pd.DataFrame(
-        {key: [line[found[key]] if key in found else "" for line in lines] for key in HEADINGS}
+        {
+            key: [dict(enumerate(own)).get(found.get(key, -1), "") for own in lines]
+            for key in HEADINGS
+        }
     )
-    rows["cost"] = _amounts(rows["cost"])
+    rows["cost"] = pd.Series(amounts(list(rows["cost"])), dtype=float)
     if (twice := rows["name"].duplicated() & (rows["name"] != "")).any():
         raise InputError(
             f"The table of costs names {listing(rows['name'][twice])} twice; give each once."
@@ -69,16 +98,52 @@ def read_prices(source: Source) -> tuple[dict[str, float], dict[str, list[str]]]
     return costs, bundles
 
 
-def _amounts(typed: pd.Series) -> np.ndarray:
-    """Prices in any spelling that a table's numbers may have, such as $1,200 or 12,50 €."""
-    amounts, filled = np.full(len(typed), np.nan), (typed != "").to_numpy()
-    if filled.any():
-        table = pd.DataFrame({"cost": typed[filled], "filler": "x"})
-        file = BytesIO(table.to_csv(sep="\t", index=False).encode())
-        read = read_table(
-            file, header_row=1, first_row=2, last_row=len(table) + 1, types={"cost": "number"}
+def amounts(texts: Sequence[str]) -> list[float | None]:
+    """Prices as people write them, all in one unit. An empty text is None.
+
+    >>> amounts(["$1,200", "5k", "free", ""]), amounts(["EUR 1,50", "1.200"])
+    ([1200.0, 5000.0, 0.0, None], [1.5, 1200.0])
+    """
+    parts = {text: _taken_apart(text) for text in texts if text}
+    units = {(own["currency"] or own["unit"] or "").casefold() for own in parts.values()} - {""}
+    if len(units) > 1:
+        raise InputError(f"The prices are in {listing(sorted(units))}; give them all in one unit.")
+    readings = {text: _readings(own) for text, own in parts.items()}
+    certain = {mark for own in readings.values() if len(own) == 1 for mark in own}
+    found = {}
+    for text, own in readings.items():
+        if len(set(own.values())) == 1:
+            found[text] = max(own.values())
+        elif len(certain) == 1:
+            found[text] = own[max(certain)]
+        elif "," in parts[text]["digits"]:
+            found[text] = own["."]
+        else:
+            raise InputError(
+                f"The price {quoted(text)} could be in thousands; write {own[',']:g}, or else "
+                f"{own['.']:.4f}."
+            )
+    return [found.get(text) for text in texts]
+
+
+def _taken_apart(text: str) -> re.Match[str]:
+    plain = " ".join(text.replace("’", "'").split())
+    found = PRICE.fullmatch("0" if plain.casefold() == "free" else plain)
+    if not found or MULTIPLIER.fullmatch(found["unit"] or "") or not _readings(found):
+        raise InputError(
+            f"The cost {quoted(text)} cannot be read; write a number that is not negative, such as "
+            "1200 or 12.50, or 0 if it is free."
         )
-        amounts[filled] = read["cost"].to_numpy(float, na_value=np.nan)
-    if len(unread := typed[filled & np.isnan(amounts)]):
-        raise InputError(f"The cost {quoted(unread.iloc[0])} is no number; correct it.")
-    return amounts
+    return found
+
+
+def _readings(price: re.Match[str]) -> dict[str, float]:
+    """Its value under each decimal mark that its digits allow."""
+    found = {}
+    for mark, spelling in SPELLINGS.items():
+        if re.fullmatch(spelling, price["digits"]):
+            digits = re.sub(rf"[^\d{mark}]", "", price["digits"]).replace(",", ".")
+            found[mark] = float(digits + (price["power"] or "")) * (
+                1000 if price["thousands"] else 1
+            )
+    return {mark: value for mark, value in found.items() if math.isfinite(value)}

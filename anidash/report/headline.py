@@ -20,12 +20,21 @@ def headline(selection: Selection, verb: str = "Keep") -> list[str]:
     """The decision with its error first, and then a line for each other thing to know."""
     if selection.recorded:
         return [selection.recorded.summary]
+    return [decision_line(selection, verb), *alerts(selection), *details(selection)]
+
+
+def decision_line(selection: Selection, verb: str) -> str:
+    return f"{_decision(selection, verb)} {_performance(selection)}"
+
+
+def alerts(selection: Selection) -> list[str]:
+    """What must be known before acting on the decision."""
+    lines = (say(selection) for say in (_over_limits, _goal, _suspects, _undecided))
+    return [line for line in lines if line]
+
+
+def details(selection: Selection) -> list[str]:
     lines = [
-        f"{_decision(selection, verb)} {_performance(selection)}",
-        _over_limits(selection),
-        _goal(selection),
-        _suspects(selection),
-        _undecided(selection),
         _other_figures(selection),
         _each_target(selection),
         _held_out(selection),

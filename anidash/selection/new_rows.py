@@ -44,7 +44,7 @@ def read_new_rows(
                     options, decimal=given.get("decimal"), day_first=given.get("day_first")
                 )
                 reading = read(own)
-            return reading, _renamed(decision, reading.frame)
+            return reading, renamed(decision, reading.frame)
         except InputError as error:
             failures.append(error)
     raise failures[0]
@@ -76,7 +76,7 @@ def _types(decision: Decision) -> dict[str, str]:
     return {str(name): kind for name, kind in kinds.items() if kind in ("category", "date")}
 
 
-def _renamed(decision: Decision, table: pd.DataFrame) -> pd.DataFrame:
+def renamed(decision: Decision, table: pd.DataFrame) -> pd.DataFrame:
     """A name is known in any letter case, and a number as its text."""
     reference, column = decision.outcome.reference, decision.outcome.selection.validation_column
     wanted = [*decision.names, *(reference.target_columns if reference else ()), column]

@@ -50,6 +50,11 @@ def pack(value: object) -> bytes:
     return file.getvalue()
 
 
+def is_saved_decision(content: bytes) -> bool:
+    """By the name of the zip's first member, which even a file that was cut short has."""
+    return content.startswith(b"PK") and content.startswith(INDEX.encode(), 30)
+
+
 def unpack(file: BinaryIO) -> Any:
     """Any exception but InputError means that the file is damaged."""
     if file.read(2) != b"PK":

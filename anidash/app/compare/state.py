@@ -15,10 +15,11 @@ from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job
 from anidash.comparison.comparing import combine, compare
+from anidash.data.target import MIXED
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Reporter
-from anidash.phrases import amount, counted, listing, quoted
+from anidash.phrases import amount, counted, listing
 from anidash.plots.theme import told_apart
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
@@ -104,6 +105,14 @@ class Comparison:
             )
         return [headline, detail]
 
+    def cautions(self) -> list[str]:
+        """What must be known before the figures are believed."""
+        question = self.request.question
+        unticked = [name for name in question.not_inputs if name not in question.roles]
+        them = "them" if unticked[1:] else "it"
+        left_out = [f"You unticked {listing(unticked)}, so no method saw {them}."]
+        return [*(left_out if unticked else []), *self.refusals.values()]
+
     def errors_csv(self) -> bytes:
         return self.request.question.table.to_csv(self.frame)
 
@@ -121,8 +130,8 @@ class Comparison:
 class Comparing(Answering[Comparison]):
     """``result`` is the ticked part of ``done``, so a method is not run twice for one question."""
 
-    methods = traitlets.Tuple(FIRST_METHODS)
-    retrain = traitlets.Enum(["scratch", "pruned"], "scratch")
+    methods = traitlets.Tuple(FIRST_METHODS).tag(setting=True)
+    retrain = traitlets.Enum(["scratch", "pruned"], "scratch").tag(setting=True)
     highlight = traitlets.Any()
     done = traitlets.Instance(Comparison, allow_none=True)
 
@@ -138,7 +147,12 @@ class Comparing(Answering[Comparison]):
         return None if checkup is None else METHODS[method].unfit(checkup.task)
 
     def run(self) -> None:
-        request, wanted, done = self.request(self.source.asked()), self._wanted(), self.done
+        request, wanted, done = self.request(self.asked()), self._wanted(), self.done
+        checkup = self.source.checkup
+        if not request.question.targets.are_plain or (checkup and checkup.task == MIXED):
+            raise InputError(
+                "These methods rank columns for classes or for quantities; choose such a target."
+            )
         known = done.parts if done is not None and done.request == request else {}
         if waiting := [method for method in wanted if method not in known]:
             start = Comparison(request, known, {})
@@ -168,7 +182,7 @@ class Comparing(Answering[Comparison]):
 
     def _doing(self, question: Question) -> list[str]:
         return [
-            f"Comparing the methods at predicting {quoted(question.target)}…",
+            f"Comparing the methods at predicting {question.targets.spoken}…",
             "Each ranks on training rows, and is judged on the others.",
         ]
 

@@ -28,6 +28,7 @@ class ComparePage:
         state, worker = self.state, self.state.worker
 
         self.finding, self.notes, self.terms = Text("finding"), Text("notes"), Text("terms")
+        self.cautions = Text("cautions")
         self.grid, self.curves, self.agreement = (
             mark(FigureView(), name) for name in ("ranks", "curves", "agreement")
         )
@@ -35,6 +36,7 @@ class ComparePage:
         self.takeaway = Takeaway(state, EXPORTS, "compare_methods.py", Comparison.code)
         self.results = box(
             "stack",
+            self.cautions,
             box("grid", self.curves, self.grid, self.agreement),
             self.notes,
             self.takeaway.actions,
@@ -57,13 +59,17 @@ class ComparePage:
         redraw(source, ["checkup"], self._offer_methods, worker)
         redraw(state, ["result", "highlight"], self._draw, worker)
         for holder, names in (
-            (source, ["question", "checkup"]),
+            (source, ["question", "checkup", "refused"]),
             (state, ["retrain", "methods", "result"]),
             (source.reader, ["progress"]),
             (worker, ["progress"]),
         ):
             redraw(holder, names, self._draw_words, worker)
-        source.when_ready(state.run)
+        source.when_ready(self._run)
+
+    def _run(self) -> None:
+        with self.state.worker.guard():
+            self.state.run()
 
     def _offer_methods(self) -> None:
         self.methods.offer(
@@ -82,7 +88,10 @@ class ComparePage:
         grid.update_yaxes(ticktext=list(map(theme.text, theme.told_apart(names, NAME_LENGTH))))
         self.grid.show(grid.update_layout(height=min(grid.layout.height, TALLEST)))
         self.agreement.show(plots.agreement(frame) if len(result.parts) > 1 else None)
-        self.notes.show([*result.refusals.values(), *frame.attrs["notes"]])
+        checkup, notes = self.source.checkup, frame.attrs["notes"]
+        of_reading = [note for note in notes if checkup and note in checkup.notes]
+        self.cautions.show([*(n for n in notes if n not in of_reading), *result.cautions()])
+        self.notes.show(of_reading)
         self.terms.show(TERMS[: 2 if frame.attrs["metric"] == "error rate" else None])
 
     def _draw_words(self) -> None:

@@ -1,22 +1,27 @@
 """One run of the Explore page: a method on a built-in problem, and the words for what it found."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from anidash.app.source.question import Question
 from anidash.core.path import Path
 from anidash.data.examples import Dataset, load_example
+from anidash.errors import InputError
 from anidash.methods.ranking import Ranking
+from anidash.methods.running import UNTRUSTED
 from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
 from anidash.parallel.progress import Callback, Reporter
 from anidash.phrases import counted, spoken
 
+YOUR_TABLE = "table"
 WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
 """Values of σ² from far below the inputs' own variance to far above it."""
 
@@ -30,14 +35,17 @@ class Settings:
     n_rows: int | None = None
     n_noise: int | None = None
     seed: int = 0
+    question: Question | None = None
+    """With the dataset `YOUR_TABLE`, the table and its target."""
 
 
 @dataclass(frozen=True, eq=False)
 class Exploration:
     """A finished run. ``views`` holds the model at each σ², or just the ranking if it has no path.
 
-    ``test_errors`` has an error for each view, and is empty for a method with no model.
-    ``widened`` says that the path is `WIDE_PATH`, and not the automatic one.
+    ``test_errors`` has an error for each view, and is empty with no model or no test rows.
+    ``widened`` says that the path is `WIDE_PATH`, and not the automatic one. ``rivals`` holds plain
+    noise injection at each σ², where it is shown beside ANI.
     """
 
     settings: Settings
@@ -45,8 +53,9 @@ class Exploration:
     ranking: Ranking
     views: list[Any]
     test_errors: list[float]
-    guessing_error: float
+    guessing_error: float | None
     widened: bool
+    rivals: Sequence[Any] = ()
 
     @property
     def has_path(self) -> bool:
@@ -61,6 +70,10 @@ class Exploration:
         return [view.noise_variance_ for view in self.views] if self.has_path else []
 
     @property
+    def doubted(self) -> bool:
+        return UNTRUSTED in self.ranking.notes
+
+    @property
     def notes(self) -> list[str]:
         """The ranking's notes without their remedies, which are arguments that the page lacks."""
         return [without_remedy(note) for note in self.ranking.notes]
@@ -70,26 +83,33 @@ class Exploration:
         return [self._ranking_words(step), self._error_words(step)]
 
     def code(self, step: int) -> str:
-        settings = self.settings
-        given = {"n_rows": settings.n_rows, "n_noise": settings.n_noise}
-        sizes = "".join(f", {name}={size}" for name, size in given.items() if size is not None)
-        seed = f"random_state={settings.seed}"
-        options = seed + f", noise_variance={WIDE_PATH}" * self.widened
-        lines = [
-            "import anidash as ad",
-            "",
-            f"data = ad.load_example({settings.dataset!r}{sizes}, {seed})",
-            f"ranking = ad.rank(data.X, data.y, {settings.method!r}, task=data.task, {options})",
-        ]
+        settings, question = self.settings, self.settings.question
+        method, seed = repr(settings.method), f"random_state={settings.seed}"
+        options = f"{seed}, noise_variance={WIDE_PATH}" if self.widened else seed
+        if question is None:
+            given = {"n_rows": settings.n_rows, "n_noise": settings.n_noise}
+            sizes = "".join(f", {name}={n}" for name, n in given.items() if n is not None)
+            lines = [
+                "import anidash as ad",
+                "",
+                f"data = ad.load_example({settings.dataset!r}{sizes}, {seed})",
+                f"ranking = ad.rank(data.X, data.y, {method}, task=data.task, {options})",
+            ]
+        else:
+            given_text = ", ".join(["groups=groups", *question.spell(_shared(question)), options])
+            lines = [*question.code(), f"ranking = ad.rank(X, y, {method}, {given_text})"]
         if self.has_path:
             lines.append(f"model = ranking.model.at({self.views[step].noise_variance_:.4g})")
         shown = "model" if self.has_path else "ranking"
-        lines.append(f"figure = ad.plots.relevance({shown}, relevant=data.relevant)")
+        truth = ", relevant=data.relevant" if question is None else ""
+        lines.append(f"figure = ad.plots.relevance({shown}{truth})")
         return "\n".join(lines) + "\n"
 
     def _ranking_words(self, step: int) -> str:
         names, truth = list(self.data.X.columns), self.data.relevant
         order: list[Hashable] = self.ranking.order
+        if self.doubted:
+            return "This model does no better than guessing, so do not trust its ranking."
         if len(names) == 1:
             return "With one input there is nothing to rank, so watch the fit."
         if self.has_path:
@@ -109,13 +129,24 @@ class Exploration:
 
     def _error_words(self, step: int) -> str:
         rows = counted(len(self.data.X), "training row")
-        if not self.test_errors:
+        if self.settings.question is not None:
+            return self._held_out_words(step)
+        if not self.test_errors or self.guessing_error is None:
             return f"This method ranks without a model, so it has no test error. {rows}."
         metric, floor = self.ranking.metric, self.data.floor
         words = f"Test error {spoken(self.test_errors[step], metric)} from {rows}"
         if floor is not None:
             words += f"; the best possible is {spoken(floor, metric)}"
         return f"{words}; guessing gives {spoken(self.guessing_error, metric)}."
+
+    def _held_out_words(self, step: int) -> str:
+        """The user's table has no test rows."""
+        ranking, rows = self.ranking, counted(len(self.data.X), "row")
+        if ranking.error is None or ranking.constant_error is None:
+            return f"This method ranks without a model, so it has no error. {rows}."
+        at = "" if step == self.best else " at the best σ²"
+        error, guess = (spoken(e, ranking.metric) for e in (ranking.error, ranking.constant_error))
+        return f"The held-out {ranking.metric}{at} is {error}, from {rows}; guessing gives {guess}."
 
 
 def explore(
@@ -124,6 +155,8 @@ def explore(
     drawn: Callable[[Dataset], object] = lambda _data: None,
 ) -> Exploration:
     """Draw the problem, hand it to ``drawn``, rank its inputs, and test every model."""
+    if settings.question is not None:
+        return _explore_table(settings, settings.question, progress)
     name, seed = settings.dataset, settings.seed
     data = load_example(name, n_rows=settings.n_rows, n_noise=settings.n_noise, random_state=seed)
     drawn(data)
@@ -143,7 +176,35 @@ def explore(
     errors = [error_on_test(one, data, report) for one in models]
     guess = DummyClassifier() if data.task == "classification" else DummyRegressor()
     guessing = error_on_test(guess.fit(data.X, data.y), data)
-    return Exploration(settings, data, ranking, views, errors, guessing, widened)
+    rivals = []
+    if (name, settings.method) == ("led", "ani"):
+        # The paper's figure 5. Only the weights are shown, so it needs no resampling.
+        variances = [float(value) for value in model.path_.noise_variances]
+        plain = clone(model).set_params(anisotropic=False, noise_variance=variances, n_bootstrap=0)
+        plain.fit(data.X, data.y, progress=report.relay)
+        rivals = [plain.at(value) for value in variances]
+    return Exploration(settings, data, ranking, views, errors, guessing, widened, rivals)
+
+
+def _explore_table(
+    settings: Settings, question: Question, progress: Callback | None
+) -> Exploration:
+    if not question.targets.are_plain:
+        raise InputError("Explore needs classes or a quantity as the target; choose on Your data.")
+    X, y, groups = question.split()
+    assert y is not None
+    given = _shared(question) | {"groups": groups, "random_state": settings.seed}
+    ranking = rank(X, y, settings.method, progress=progress, **given)
+    model, views = ranking.model, [ranking]
+    if hasattr(model, "path_"):
+        views = [model.at(value) for value in model.path_.noise_variances]
+    data = Dataset(YOUR_TABLE, ranking.task, X, y, X.iloc[:0], y.iloc[:0], None, None)
+    return Exploration(settings, data, ranking, views, [], None, widened=False)
+
+
+def _shared(question: Question) -> dict[str, Any]:
+    """Explore has a seed of its own."""
+    return {key: value for key, value in question.arguments.items() if key != "random_state"}
 
 
 def without_remedy(sentence: str) -> str:

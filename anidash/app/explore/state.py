@@ -1,9 +1,8 @@
-"""The Explore page: one method on one built-in problem, at one amount of noise."""
+"""The Explore page: one method on one problem, at one amount of noise."""
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -11,14 +10,22 @@ import numpy as np
 import traitlets
 
 from anidash.app.address import Addressed, Query, ignored
-from anidash.app.explore.exploration import Exploration, Settings, explore, opening, without_remedy
+from anidash.app.explore.exploration import (
+    YOUR_TABLE,
+    Exploration,
+    Settings,
+    explore,
+    opening,
+    without_remedy,
+)
 from anidash.app.settings import Whole, seed_trait, toggled
+from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
 from anidash.data.examples import EXAMPLES, Dataset
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 
-SETTINGS = tuple(asdict(Settings()))
+SETTINGS = ("dataset", "method", "n_rows", "n_noise", "seed")
 
 
 class Explore(Addressed):
@@ -27,7 +34,7 @@ class Explore(Addressed):
     ``notice`` says what the page changed of its own accord.
     """
 
-    dataset = traitlets.Enum(list(EXAMPLES), Settings.dataset)
+    dataset = traitlets.Enum([*EXAMPLES, YOUR_TABLE], Settings.dataset)
     method = traitlets.Enum(list(METHODS), Settings.method)
     n_rows = Whole("The sample size", 10, 20_000)
     n_noise = Whole("The number of noise inputs", 0, 200)
@@ -40,9 +47,11 @@ class Explore(Addressed):
     training = traitlets.Instance(Dataset, allow_none=True)
     result = traitlets.Instance(Exploration, allow_none=True)
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source | None = None) -> None:
         super().__init__()
-        self.worker = Worker()
+        self.source, self.worker = source or Source(), Worker()
+        # The user's choice, while a dataset that it cannot take is on show.
+        self._displaced: str | None = None
         # The σ² and the highlight of an address, until there is a result to show them on.
         self._awaited: dict[str, str] = {}
         self._holding = False
@@ -51,6 +60,8 @@ class Explore(Addressed):
 
     @property
     def settings(self) -> Settings:
+        if self.dataset == YOUR_TABLE:
+            return Settings(YOUR_TABLE, self.method, seed=self.seed, question=self.source.question)
         return Settings(*(getattr(self, name) for name in SETTINGS))
 
     @property
@@ -59,16 +70,22 @@ class Explore(Addressed):
 
     def unfit(self, method: str) -> str | None:
         """Why a method does not apply to the chosen dataset, if it does not."""
-        return METHODS[method].unfit(EXAMPLES[self.dataset].task)
+        if self.dataset != YOUR_TABLE:
+            return METHODS[method].unfit(EXAMPLES[self.dataset].task)
+        return self.source.checkup and METHODS[method].unfit(self.source.checkup.task)
 
     def run(self) -> None:
-        if reason := self.unfit(self.method):
-            with self._without_running():
-                self.method = Settings.method
-            title = METHODS[self.method].title
-            self.notice = f"{without_remedy(reason)} The method is now {title}."
-        else:
-            self.notice = ""
+        wanted, self.notice = self._displaced or self.method, ""
+        reason = self.unfit(wanted)
+        with self._without_running():
+            self.method, self._displaced = (Settings.method, wanted) if reason else (wanted, None)
+            if self.dataset == YOUR_TABLE and self.source.question is None:
+                self.dataset = Settings.dataset
+                self.notice = "No table is open; drop one on Your data."
+        if reason:
+            self.notice = (
+                f"{without_remedy(reason)} The method is now {METHODS[self.method].title}."
+            )
         settings, self.training = self.settings, None
 
         def work(job: Job) -> Exploration:
@@ -85,7 +102,7 @@ class Explore(Addressed):
         with self._without_running():
             problems = self.read(query, SETTINGS)
         self._awaited = {name: query[name] for name in ("noise", "highlight") if name in query}
-        self.highlight = None
+        self.highlight = self._displaced = None
         if self.result is None or self.is_stale:
             self.run()
         else:
@@ -113,8 +130,10 @@ class Explore(Addressed):
         finally:
             self._holding = False
 
-    def _follow_settings(self, _change: object) -> None:
+    def _follow_settings(self, change: traitlets.Bunch) -> None:
         if not self._holding:
+            if change.name == "method":
+                self._displaced = None
             self._awaited = {}
             self.run()
 
@@ -127,6 +146,7 @@ class Explore(Addressed):
                 step = _nearest(result.noise_variances, awaited["noise"])
             except InputError as error:
                 problems.append(ignored("noise", awaited["noise"], str(error)))
+        highlight = {str(name): name for name in result.data.X}.get(highlight, highlight)
         if highlight not in list(result.data.X.columns):
             if "highlight" in awaited:
                 problems.append(ignored("highlight", highlight, "There is no such column."))

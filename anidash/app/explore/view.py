@@ -2,20 +2,23 @@
 
 import time
 from collections.abc import Container, Hashable
+from contextlib import suppress
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from anidash import plots
 from anidash.app.controls import Choice, Fold, Number, Option, Steps, bound, button
-from anidash.app.explore.exploration import Exploration
+from anidash.app.explore.exploration import YOUR_TABLE, Exploration
 from anidash.app.explore.lessons import lesson
 from anidash.app.explore.state import SETTINGS, Explore
 from anidash.app.figure import FigureView, encode
 from anidash.app.panels import Status, Text, box, mark, redraw
+from anidash.app.source.state import Source
 from anidash.app.transfer import Download
 from anidash.app.worker import Job, Worker
 from anidash.data.examples import EXAMPLES, Dataset
+from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.plots.scales import number
 from anidash.plots.slices import noise_in_training
@@ -25,8 +28,8 @@ LIVE_SECONDS = 0.3
 
 
 class ExplorePage:
-    def __init__(self) -> None:
-        self.state = state = Explore()
+    def __init__(self, source: Source) -> None:
+        self.state = state = Explore(source)
         worker = state.worker
 
         self.views = {name: mark(FigureView(), name) for name in PANELS}
@@ -35,7 +38,12 @@ class ExplorePage:
         for view in self.views.values():
             view.observe(lambda change: state.click(change.new), "clicked")
 
-        datasets = [Option(name, example.title) for name, example in EXAMPLES.items()]
+        self.dataset = mark(bound(Choice("Dataset"), state, "dataset", worker), "wide")
+        self.sizes = box(
+            "inline",
+            bound(Number("Sample size", "default"), state, "n_rows", worker),
+            bound(Number("Noise inputs", "default"), state, "n_noise", worker),
+        )
         self.method = bound(Choice("Method"), state, "method", worker)
         self.noise = bound(Steps("Noise σ²"), state, "step", worker)
         self.highlight = bound(Choice("Highlight a column"), state, "highlight", worker)
@@ -44,8 +52,7 @@ class ExplorePage:
         script = Download("Python", "explore.py", lambda: "\n".join(self.code.lines).encode())
         more = box(
             "toolbar more",
-            bound(Number("Sample size", "default"), state, "n_rows", worker),
-            bound(Number("Noise inputs", "default"), state, "n_noise", worker),
+            self.sizes,
             self.highlight,
             box("actions", button("Reset", state.reset, worker)),
         )
@@ -54,7 +61,7 @@ class ExplorePage:
             "page",
             box(
                 "toolbar",
-                mark(bound(Choice("Dataset", datasets), state, "dataset", worker), "wide"),
+                self.dataset,
                 self.method,
                 self.noise,
                 bound(Number("Seed"), state, "seed", worker),
@@ -70,13 +77,25 @@ class ExplorePage:
             self.code,
         )
         redraw(state, ["dataset"], self._offer_methods, worker)
+        redraw(source, ["checkup"], self._offer_methods, worker)
+        redraw(source, ["question"], self._offer_datasets, worker)
         redraw(state, ["notice"], lambda: self.notice.show([state.notice]), worker)
         redraw(state, ["result"], self._take_result, worker)
         redraw(state, ["step", "highlight"], self._draw, worker)
         redraw(state, SETTINGS, self._dim, worker)
         redraw(worker, ["progress"], self._follow_training, worker)
 
+    def _offer_datasets(self) -> None:
+        question, own = self.state.source.question, []
+        if question is not None:
+            own = [Option(YOUR_TABLE, f"{question.table.name} (the open table)")]
+        self.dataset.offer([*own, *(Option(name, one.title) for name, one in EXAMPLES.items())])
+        if self.state.dataset == YOUR_TABLE and self.state.is_stale:
+            self.state.notice = "The table or its target has changed; press Run."
+            self._dim()
+
     def _offer_methods(self) -> None:
+        mark(self.sizes, "hidden", self.state.dataset == YOUR_TABLE)
         self.method.offer(
             Option(name, method.title, self.state.unfit(name)) for name, method in METHODS.items()
         )
@@ -91,7 +110,7 @@ class ExplorePage:
             self.noise.stops = [number(value) for value in result.noise_variances] or ["not used"]
             self.noise.best, self.noise.value = result.best, self.state.step
         names = [None, *result.data.X.columns]
-        self.highlight.offer(Option(name, name or "None") for name in names)
+        self.highlight.offer(Option(name, "None" if name is None else str(name)) for name in names)
         self.notes.show(result.notes)
         method = METHODS[result.ranking.method]
         self.about.show([lesson(result.data.name), f"{method.title}: {method.summary}"])
@@ -178,15 +197,20 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
         name: None for name in PANELS if name not in ("arm", "valley")
     }
     figures["relevance"] = plots.relevance(view, data.relevant, highlight)
-    if ranking.boundary is not None or not _is_binary(data):
+    if data.name == YOUR_TABLE:
+        # A slice needs numeric columns, which the table may lack.
+        with suppress(InputError):
+            figures["mechanism"] = plots.boundary(view, data.X, data.y)
+    elif ranking.boundary is not None or not _is_binary(data):
         plane = _plane(data, ranking.order, highlight)
         figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
     if result.has_path:
         figures["path"] = plots.noise_path(
-            view, result.test_errors, data.floor, result.guessing_error
+            view, result.test_errors or None, data.floor, result.guessing_error
         )
     if result.has_path and data.X.shape[1] > 2:
-        figures["fan-out"] = plots.fan_out({ranking.method.upper(): view}, highlight)
+        rival = {"NI": result.rivals[step]} if result.rivals else {}
+        figures["fan-out"] = plots.fan_out({ranking.method.upper(): view, **rival}, highlight)
     if data.name == "led":
         figures["segments"] = plots.seven_segments(view, highlight)
     if ranking.class_scores is not None and len(ranking.class_scores) > 2:

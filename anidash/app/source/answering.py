@@ -10,7 +10,6 @@ from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
 from anidash.errors import InputError
-from anidash.phrases import quoted
 
 
 class Asked(Protocol):
@@ -80,20 +79,22 @@ class Answering(Form, Generic[A]):
         if source.question is None:
             return []
         if running is not None and self.worker.progress:
-            late = "This run began before the settings changed. " * self._differs(running)
+            late = "This run began before the settings changed. " if self._differs(running) else ""
             return [*self._doing(running.question), late + source.facts(running.question)]
         if result is not None and not self.is_stale:
             return [*result.headline(), source.facts(result.request.question)]
-        checkup, facts = source.checkup, source.facts(source.question)
-        if checkup is not None:
-            classes = f" into {checkup.n_classes} classes" * bool(checkup.n_classes)
-            facts += f" The task is {checkup.task}{classes}."
+        facts = source.facts(source.question)
         if problem := to_correct(source, self):
             return [problem, facts]
         if result is not None:
             return ["The settings have changed; press Run to bring the result up to date.", facts]
-        target = quoted(source.question.target)
-        return [f"Check the columns and the target, {target}, then press Run.", facts]
+        return [self._invitation(source.question), facts]
+
+    def _invitation(self, question: Question) -> str:
+        targets = question.targets
+        if targets.missing_choice or not targets.names:
+            return targets.missing_choice or "Check the columns, then press Run."
+        return f"Check the columns and the target, {targets.spoken}, then press Run."
 
     def _doing(self, question: Question) -> list[str]:
         raise NotImplementedError

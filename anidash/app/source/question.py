@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from anidash.app.source.file import File
-from anidash.checks.examination import examine
+from anidash.app.source.target import Targets
+from anidash.checks.examination import examine, planned
 from anidash.checks.findings import Finding, subject
-from anidash.checks.subjects import find_subject
 from anidash.data.problem import prepare
+from anidash.data.tasks import FURTHER_TASKS
 from anidash.errors import InputError
 from anidash.io.export import to_csv
 from anidash.io.reading import Reading
@@ -42,8 +43,7 @@ class Question:
     """Everything that every kind of run depends on."""
 
     table: Loaded
-    target: Hashable
-    task: str
+    targets: Targets
     groups: Hashable | None
     left_out: frozenset[Hashable]
     time_ordered: bool
@@ -58,7 +58,7 @@ class Question:
     @cached_property
     def grouped_by(self) -> Hashable | None:
         """The groups, or else an unticked column that names subjects: no run would see that."""
-        frame, unticked = self.table.frame, self.left_out - {self.target}
+        frame, unticked = self.table.frame, self.left_out - self.targets.roles.keys()
         if (
             self.groups is not None
             or not unticked
@@ -66,14 +66,27 @@ class Question:
             or self.validation == "rows"
         ):
             return self.groups
-        problem = prepare(frame.drop(columns=[self.target]), frame[self.target], task=self.task)
-        found = find_subject(problem, SILENT)
-        name = found and problem.names[found.column]
-        return name if found and name in unticked else None
+        X, y = frame.drop(columns=list(self.targets.roles)), self.targets.take(frame)
+        problem = prepare(X, y, task=self.task, further=FURTHER_TASKS)
+        plan = planned(problem, "auto", False, self.literal_columns, SILENT)[1]
+        return plan.column if plan.kind == "groups" and plan.column in unticked else None
+
+    @property
+    def task(self) -> str:
+        """The argument."""
+        return "auto" if self.targets.task == "none" else self.targets.task
+
+    @property
+    def roles(self) -> dict[Hashable, str]:
+        return ({} if self.groups is None else {self.groups: "the groups"}) | self.targets.roles
+
+    @property
+    def literal_columns(self) -> list[Hashable]:
+        return [name for name in (*self.inputs, *self.targets.roles) if name in self.literal_in]
 
     @cached_property
     def not_inputs(self) -> list[Hashable]:
-        unused = {self.target, self.groups, *self.left_out}
+        unused = {*self.roles, *self.left_out}
         return [name for name in self.table.frame.columns if name in unused]
 
     @cached_property
@@ -94,28 +107,28 @@ class Question:
     @property
     def checks(self) -> dict[str, object]:
         """The arguments that override what the checks decide, where they are not the default."""
-        literal = [name for name in (*self.inputs, self.target) if name in self.literal_in]
+        literal = self.literal_columns
         given = {"validation": self.validation != "auto" and self.validation, "literal": literal}
         return {key: value for key, value in given.items() if value}
 
-    def split(self) -> tuple[pd.DataFrame, pd.Series, pd.Series | None]:
+    def split(self) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame | None, pd.Series | None]:
         """X, y and groups."""
-        if self.groups == self.target:
+        if self.groups in self.targets.roles:
             raise InputError("The target cannot also be the groups; choose another for either.")
         frame = self.table.frame
         groups = None if self.grouped_by is None else frame[self.grouped_by]
-        return frame.drop(columns=self.not_inputs), frame[self.target], groups
+        return frame.drop(columns=self.not_inputs), self.targets.take(frame), groups
 
     def facts(self) -> str:
         n_rows, n_columns = self.table.frame.shape
         size = f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
-        order = " Rows are in time order." * self.time_ordered
-        weights = " Classes weigh equally." * self.balanced
+        order = " Rows are in time order." if self.time_ordered else ""
+        weights = " Classes weigh equally." if self.balanced else ""
         return f"{self.table.name}: {size}.{order}{weights} Seed {self.seed}."
 
     def about(self) -> dict[str, object]:
         """For a report: what shaped the result and is no argument of the call."""
-        table, roles = self.table, (self.target, self.groups)
+        table, roles, targets = self.table, self.roles, self.targets
         found = {
             "Table": table.name,
             "Sheet": table.reading and table.reading.sheet,
@@ -123,7 +136,10 @@ class Question:
                 f"{key.replace('_', ' ')}: {one}" for key, one in table.options.items()
             ),
             "Groups": self.groups is not None and f"Rows were held out by {self.groups}",
-            "Not offered": ", ".join(str(name) for name in self.not_inputs if name not in roles),
+            "Event": targets.event is not None and f"{targets.event} = {targets.event_value}",
+            "Left out by you": ", ".join(
+                str(name) for name in self.not_inputs if name not in roles
+            ),
         }
         return {name: value for name, value in found.items() if value}
 
@@ -153,7 +169,7 @@ class Question:
             "import anidash as ad",
             *self.table.code,
             f"X = table.drop(columns=[{', '.join(map(self.literal, self.not_inputs))}])",
-            f"y = table[{self.literal(self.target)}]",
+            *self.targets.code(self.literal),
             f"groups = {groups}",
         ]
 
@@ -171,9 +187,11 @@ class Checkup:
     @classmethod
     def of(cls, question: Question) -> "Checkup":
         X, y, groups = question.split()
-        problem = prepare(X, y, task=question.task, groups=groups)
+        problem = prepare(X, y, task=question.task, groups=groups, further=FURTHER_TASKS)
         given: dict[str, Any] = {"time_ordered": question.time_ordered, **question.checks}
-        found = examine(problem, keep=question.vouched, offer_log=True, **given)
+        found = examine(
+            problem, keep=question.vouched, offer_log=question.targets.are_plain, **given
+        )
         problem, findings = found.problem, list(found.findings)
         if question.grouped_by != question.groups:
             findings.insert(0, subject(found.plan))

@@ -1,6 +1,7 @@
 """The table that the "Your data" and "Compare" pages share, and the controls that question it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,21 +12,22 @@ import traitlets
 from anidash.app.settings import Form, Whole, seed_trait
 from anidash.app.source.file import File, Glimpse
 from anidash.app.source.question import Checkup, Loaded, Question
+from anidash.app.source.target import TASKS, Targets, event_codes, likely_target
 from anidash.app.worker import Job, Worker
 from anidash.data.columns import as_frame
 from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, RealTable, load_example
+from anidash.data.survival import event_code, event_of_time
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
 from anidash.io.names import find_column
-from anidash.io.options import ROWS, Options
+from anidash.io.options import ROWS, Options, missing_codes, typed_codes
 from anidash.io.reading import read_file
+from anidash.storage.archive import is_saved_decision
 
-READING = [option.name for option in fields(Options)]
-ASKED = [setting.name for setting in fields(Question)]
-# What an option makes meaningless, since the rows or the names are then others.
-OUTDATES = {"sheet": (*ROWS, "types"), "transpose": ("types",), "header_row": ("types",)}
-TARGET_NAMES = ("target", "label", "class", "outcome", "y")
+READING = [option.name for option in fields(Options) if option.name != "inherited"]
+TARGET = ["target", "task", "more_targets", "event", "event_value"]
+ASKED = [setting.name for setting in fields(Question) if setting.name != "targets"]
 # The arm has two targets and the step has one input; neither suits a page that picks one column.
 BUNDLED = sorted(
     (name for name in EXAMPLES if name not in ("arm", "step")),
@@ -42,7 +44,10 @@ class Source(Form):
     opened = traitlets.Int()
     table = traitlets.Instance(Loaded, allow_none=True)
     target = traitlets.Any()
-    task = traitlets.Enum(["auto", "classification", "regression"], "auto")
+    task = traitlets.Enum(list(TASKS), "auto")
+    more_targets = traitlets.Tuple()
+    event = traitlets.Any()
+    event_value = traitlets.Any()
     groups = traitlets.Any()
     left_out = traitlets.Instance(frozenset, ())
     time_ordered = traitlets.Bool()
@@ -65,7 +70,11 @@ class Source(Form):
     last_row = Whole("The last row", 1, MAX_ROWS)
     transpose = traitlets.Bool()
     types: "traitlets.Dict[str, str]" = traitlets.Dict()
-    missing: "traitlets.List[Any]" = traitlets.List()
+    missing: "traitlets.List[str]" = traitlets.List()
+    # Why a column could not be given the type that was last asked for.
+    type_refused: "traitlets.Dict[str, str]" = traitlets.Dict()
+    # A file that `ANISelector.save` wrote, which comes by the same door as the tables.
+    saved = traitlets.Instance(File, allow_none=True)
 
     question = traitlets.Instance(Question, allow_none=True)
     checkup = traitlets.Instance(Checkup, allow_none=True)
@@ -73,8 +82,8 @@ class Source(Form):
     def __init__(self) -> None:
         super().__init__()
         self.reader, self.checker = Worker(), Worker()
-        # Another target may have no classes to weigh.
-        self.observe(lambda _change: setattr(self, "balanced", False), ["target", "task"])
+        self._holding = False
+        self.observe(self._follow_target, TARGET)
         self.observe(self._ask, ASKED)
         self.observe(self._follow_option, READING)
         self._named_target: Hashable | None = None
@@ -84,7 +93,15 @@ class Source(Form):
     def options(self) -> dict[str, Any]:
         """The arguments of `read_table` that are not at their defaults."""
         values = {name: getattr(self, name) for name in READING}
+        values["missing"] = missing_codes(map(str, self.missing))
         return {name: one for name, one in values.items() if one != self.trait_defaults(name)}
+
+    @property
+    def targets(self) -> Targets:
+        if self.task == "survival":
+            return Targets(self.task, (self.target,), self.event, self.event_value)
+        names = () if self.task == "none" else dict.fromkeys([self.target, *self.more_targets])
+        return Targets(self.task, tuple(names))
 
     @property
     def is_unread(self) -> bool:
@@ -106,8 +123,11 @@ class Source(Form):
             self._take(Loaded("Your table", frame, describe(frame), code), target)
 
     def upload(self, name: str, content: bytes) -> None:
-        self._offer(File(name, content), {})
-        self._read()
+        if is_saved_decision(content):
+            self.saved = File(name, content)
+        else:
+            self._offer(File(name, content), {})
+            self._read()
 
     def open_example(self, name: str, then: Callable[[], object] = lambda: None) -> None:
         def take(table: Loaded) -> None:
@@ -120,14 +140,23 @@ class Source(Form):
     def reread(self, **changes: Any) -> None:
         """Read the file again, with these options changed."""
         self._set_options(self.options | changes)
-        self._read()
+        self._read(relaid=not {"sheet", "transpose", "header_row"}.isdisjoint(changes))
 
-    def retype(self, name: Hashable, kind: str) -> None:
-        """Give a column of the table in use a type. A file that was refused since is let go."""
-        if (table := self.table) is not None and table.file is not None:
-            if table.file is not self.file:
-                self._offer(table.file, table.options)
-            self.reread(types={**self.types, str(name): kind})
+    def retype(self, types: Mapping[Hashable, str]) -> None:
+        """Give columns of the table in use their types. A file or an option that was refused since
+        is let go, and so are these types if they are refused."""
+        if (table := self.table) is None or table.file is None:
+            return
+        if table.file is not self.file or (self.is_unread and not self.reader.progress):
+            self._offer(table.file, table.options)
+        named = {str(name): kind for name, kind in types.items()}
+
+        def drop(reason: str) -> None:
+            self._set_options(table.options)
+            self.type_refused = {next(iter(named)): reason}
+
+        self._set_options(self.options | {"types": self.types | named})
+        self._read(refused=drop)
 
     def asked(self) -> Question:
         if self.reader.progress is not None and self.is_unread:
@@ -167,7 +196,7 @@ class Source(Form):
             return
         was_unread = self.is_unread
         self.reader.clear()
-        self.seed = 0
+        self.seed, self.refused = 0, {}
         self._choose(table, self.target)
         if was_unread:
             self._offer(table.file, table.options)
@@ -177,6 +206,7 @@ class Source(Form):
         self, file: File | None, reading: Mapping[str, Any], target: Hashable | None = None
     ) -> None:
         self._set_options(reading)
+        self.withdraw(*READING)
         self._named_target, self.glimpse, self.file = target, None, file
 
     def _set_options(self, reading: Mapping[str, Any]) -> None:
@@ -185,35 +215,51 @@ class Source(Form):
             for name in READING:
                 given = reading.get(name)
                 if name == "missing" and given is not None:
-                    given = [{c: [v]} if c else v for c, v in Options(missing=given).codes]
+                    given = typed_codes(given)
                 setattr(self, name, self.trait_defaults(name) if given is None else given)
         finally:
             self._setting_options = False
 
     def _follow_option(self, change: traitlets.Bunch) -> None:
         if not self._setting_options:
-            self.reread(**dict.fromkeys(OUTDATES.get(change.name, ())))
+            rows = dict.fromkeys(ROWS if change.name == "sheet" else ())
+            self.reread(**rows, **{change.name: self.options.get(change.name)})
 
-    def _read(self) -> None:
-        file, given = self.file, self.options
+    def _read(self, relaid: bool = False, refused: Callable[[str], None] | None = None) -> None:
+        """If the names may have changed, it is ``relaid``: a type then stays only with its name."""
+        file, self.type_refused = self.file, {}
         if file is None:
             return
+        given = self.options
 
-        def load(job: Job) -> Loaded:
+        def load(job: Job) -> Loaded | str:
             options, reading = Options(given.get("sheet"), encoding=given.get("encoding")), None
             try:
+                if relaid and (types := given.pop("types", None)):
+                    names = read_file(file.source(), Options(**given)).frame.columns
+                    if kept := {name: kind for name, kind in types.items() if name in names}:
+                        given["types"] = kept
                 options = Options(**given)
                 reading = read_file(file.source(), options)
             except InputError as error:
+                if refused:
+                    return str(error)
+                job.post(setattr, self, "glimpse", Glimpse.of(file, options, None))
                 # The page goes on showing the last table, so say which file this is about.
                 raise InputError(f"{file.name}: {error}") from None
-            finally:
-                job.post(setattr, self, "glimpse", Glimpse.of(file, options, reading))
+            job.post(setattr, self, "glimpse", Glimpse.of(file, options, reading))
             arguments = ", ".join([repr(file.name), *(f"{k}={v!r}" for k, v in given.items())])
             frame, code = reading.frame, ["", f"table = ad.read_table({arguments})"]
             return Loaded(file.name, frame, describe(frame), code, None, file, given, reading)
 
-        self.reader.submit("Reading the file", load, self._take_file)
+        def take(found: Loaded | str) -> None:
+            if isinstance(found, Loaded):
+                self._set_options(found.options)
+                self._take_file(found)
+            elif refused:
+                refused(found)
+
+        self.reader.submit("Reading the file", load, take)
 
     def _take_file(self, table: Loaded) -> None:
         last = self.table if self.table is not None and self.table.file is table.file else None
@@ -224,21 +270,55 @@ class Source(Form):
             self._take(table, None if last else self._named_target)
 
     def _take(self, table: Loaded, target: Hashable | None = None) -> None:
-        target = _likely_target(table) if target is None else find_column(table.frame, target)
-        self._choose(table, target)
+        frame = table.frame
+        self._choose(table, likely_target(frame) if target is None else find_column(frame, target))
         self.opened += 1
 
     def _choose(self, table: Loaded, target: Hashable) -> None:
-        with self.hold_trait_notifications():
-            self.table, self.target = table, target
+        with self._together(), self.hold_trait_notifications():
+            self.table, self.target, self.more_targets = table, target, ()
             self.task, self.groups, self.left_out = "auto", None, frozenset()
             self.time_ordered = self.balanced = False
             self.validation, self.literal_in, self.vouched = "auto", frozenset(), frozenset()
+            self._look_for_event(table.frame)
 
-    def _ask(self, _change: object) -> None:
-        if self.table is None:
+    @contextmanager
+    def _together(self) -> Iterator[None]:
+        """Several settings change, and only their outcome is a question."""
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+        self._ask()
+
+    def _follow_target(self, change: traitlets.Bunch) -> None:
+        if self._holding or self.table is None:
             return
-        question = Question(*(getattr(self, name) for name in ASKED))
+        with self._together():
+            # Another target may have no classes to weigh.
+            self.balanced = False
+            if change.name == "target":
+                self.more_targets = tuple(n for n in self.more_targets if n != self.target)
+                if self.task != "survival" or self.event == self.target:
+                    self._look_for_event(self.table.frame)
+            elif change.name == "event":
+                self._choose_event(self.table.frame, self.event)
+
+    def _look_for_event(self, frame: pd.DataFrame) -> None:
+        """A censored time would give a wrong answer as a plain number."""
+        self._choose_event(frame, event_of_time(frame, frame[self.target]))
+        if self.event is not None and self.task == "auto":
+            self.task = "survival"
+
+    def _choose_event(self, frame: pd.DataFrame, event: Hashable | None) -> None:
+        known = event is not None and event_codes(frame[event])
+        self.event, self.event_value = event, event_code(frame[event]) if known else None
+
+    def _ask(self, _change: object = None) -> None:
+        if self._holding or self.table is None:
+            return
+        question = Question(targets=self.targets, **{name: getattr(self, name) for name in ASKED})
         if question != self.question:
             self.checkup, self.question = None, question
             self.checker.submit(
@@ -259,9 +339,3 @@ def _example(name: str) -> Loaded:
     else:
         code.append("table = data.X.join(data.y)")
     return Loaded(EXAMPLES[name].title, frame, describe(frame), code, name)
-
-
-def _likely_target(table: Loaded) -> Hashable:
-    """A column with a telling name, or else the last. The page shows it, and it can be changed."""
-    by_name = {str(name).strip().casefold(): name for name in table.frame.columns}
-    return next((by_name[n] for n in TARGET_NAMES if n in by_name), table.frame.columns[-1])

@@ -3,10 +3,13 @@
 from typing import Protocol
 
 import ipywidgets
+import traitlets
 
 from anidash.app.controls import Choice, Fold, Number, Option, Switch, bound, button
-from anidash.app.panels import box, redraw
+from anidash.app.panels import box, mark, redraw
+from anidash.app.source.question import Loaded
 from anidash.app.source.state import BUNDLED, Source
+from anidash.app.source.target import MOST_EVENT_CODES, TASKS, Targets, event_codes
 from anidash.app.transfer import Upload
 from anidash.app.worker import Worker
 from anidash.data.examples import EXAMPLES
@@ -26,23 +29,30 @@ class SourceControls:
     def __init__(self, state: Runnable, *extra: ipywidgets.DOMWidget) -> None:
         source, worker = state.source, state.worker
         self._source, self._run = source, state.run
-        run = button("Run", state.run, worker, filled=True)
+        self.run = button("Run", state.run, worker, filled=True)
         reset = button("Reset", state.reset, worker)
         self.upload = Upload(source.upload, source.reader)
         self.bundled = Choice("Or a bundled table")
         self.target = bound(Choice("Target"), source, "target", worker)
-        self.task = bound(Choice("Task"), source, "task", worker)
+        self.task = bound(Choice("Kind of target"), source, "task", worker)
+        self.more_targets = Choice("More targets")
+        self.event = bound(Choice("Event"), source, "event", worker)
+        self.event_value = bound(Choice("It happened if"), source, "event_value", worker)
         self.groups = bound(Choice("Groups"), source, "groups", worker)
         self.balanced = bound(Switch("Weigh classes equally"), source, "balanced", worker)
         in_order = bound(Switch("Rows are in time order"), source, "time_ordered", worker)
         seed = bound(Number("Seed"), source, "seed", worker)
-        folded = (self.task, seed, in_order, self.balanced, *extra)
+        folded = (seed, in_order, self.balanced, *extra)
         self.more = box("toolbar more", *folded, box("actions", reset))
-        choices = (self.upload, self.bundled, self.target, self.groups)
-        self.toolbar = box("toolbar", *choices, box("actions", Fold("More", self.more), run))
+        about_target = self.target, self.task, self.more_targets, self.event, self.event_value
+        self.targets = box("inline", *about_target)
+        choices = (self.upload, self.bundled, self.targets, self.groups)
+        self.toolbar = box("toolbar", *choices, box("actions", Fold("More", self.more), self.run))
 
         redraw(source, ["table"], self._offer_columns, worker)
         redraw(source, ["checkup"], self._offer_tasks, worker)
+        redraw(source, ["question"], self._offer_targets, worker)
+        self.more_targets.observe(self._toggle_target, "value")
         source.reader.observe(lambda change: None if change.new else self._name_table(), "progress")
         self.bundled.observe(self._open_example, "value")
 
@@ -70,9 +80,47 @@ class SourceControls:
         self.bundled.offer(examples if example else [Option(None, "Choose one"), *examples])
 
     def _offer_tasks(self) -> None:
-        checkup = self._source.checkup
-        inferred = f": {checkup.task}" if checkup and checkup.question.task == "auto" else ""
-        tasks = [Option(task, task.capitalize()) for task in ("classification", "regression")]
-        self.task.offer([Option("auto", f"Auto{inferred}"), *tasks])
+        checkup, labels = self._source.checkup, dict(TASKS)
         if checkup is not None:
             self.balanced.disabled = not checkup.n_classes
+            if checkup.question.targets.task == "auto":
+                labels["auto"] = f"Auto: {TASKS.get(checkup.task, checkup.task).lower()}"
+        self.task.offer(Option(*entry) for entry in labels.items())
+
+    def _offer_targets(self) -> None:
+        """Each kind of target has its own controls."""
+        if (question := self._source.question) is None:
+            return
+        table, targets = question.table, question.targets
+        mark(self.target, "hidden", not targets.names)
+        mark(self.more_targets, "hidden", not targets.are_plain)
+        for control in (self.event, self.event_value):
+            mark(control, "hidden", targets.task != "survival")
+        others = [name for name in table.frame.columns if name not in targets.names]
+        more = targets.names[1:]
+        self.more_targets.offer(
+            [
+                Option(None, ", ".join(map(str, more)) or "None"),
+                *(Option(name, f"Remove {name}") for name in more),
+                *(Option(name, f"Add {name}") for name in others),
+            ]
+        )
+        if targets.task == "survival":
+            self._offer_events(table, targets)
+
+    def _offer_events(self, table: Loaded, targets: Targets) -> None:
+        few = table.frame.columns[table.columns.iloc[:, -1].to_numpy() <= MOST_EVENT_CODES]
+        events = [Option(name, str(name)) for name in few if name not in targets.names]
+        self.event.offer([Option(None, "Choose one"), *events])
+        codes = [] if targets.event is None else event_codes(table.frame[targets.event])
+        values = [Option(code, f"{code:g}" if type(code) is float else str(code)) for code in codes]
+        self.event_value.offer([Option(None, "Choose one"), *values])
+        unset = self.event_value if codes else self.event
+        for control in (self.event, self.event_value):
+            control.problem = targets.missing_choice if control is unset else ""
+
+    def _toggle_target(self, change: traitlets.Bunch) -> None:
+        if (name := change.new) is not None:
+            self.more_targets.value, more = None, self._source.more_targets
+            rest = tuple(other for other in more if other != name)
+            self._source.more_targets = rest if name in more else (*rest, name)

@@ -2,7 +2,8 @@ const NO_NUMBER = "?";
 
 function field(model, ...inputs) {
   const id = `ad-${Math.random().toString(36).slice(2)}`;
-  const label = make("label", { for: id }, model.get("label"));
+  const label = make("label", { for: id });
+  watch(model, ["label"], () => (label.textContent = model.get("label")));
   inputs[0].id = id;
   watch(model, ["disabled"], () => (inputs[0].disabled = model.get("disabled")));
   const refusal = make("small", { class: "ad-refusal", role: "alert", id: `${id}-refusal` });
@@ -64,7 +65,7 @@ function typed(model, input, read) {
 }
 
 function number(model) {
-  const input = make("input", { type: "number", step: 1, min: 0 });
+  const input = make("input", { type: "number", step: "any", min: 0 });
   // Python checks the range. Text that is no number is sent on, so that it is refused in words.
   return typed(model, input, () => (input.validity.badInput ? NO_NUMBER : input.value ? input.valueAsNumber : null));
 }

@@ -23,6 +23,12 @@ function compare(a, b, direction) {
   return direction * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
 }
 
+function showProblem(entry, { problem = "", editable }) {
+  entry.lastChild.textContent = problem;
+  // A menu has gone back to the value in use, which is valid.
+  entry.firstChild.setAttribute("aria-invalid", !!(problem && editable));
+}
+
 function render({ model, el }) {
   const question = make("h2");
   const search = make("input", { type: "search", placeholder: "Search" });
@@ -78,7 +84,10 @@ function render({ model, el }) {
     const text = format(textOf(value), style);
     if (style === "badge" && text) return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
     if (value?.editable || value?.options?.length) {
-      return make("td", { class: "ad-entry", "data-heading": title }, editor(value, title, row, name));
+      const refusal = make("small", { class: "ad-refusal", role: "alert" });
+      const entry = make("td", { class: "ad-entry", "data-heading": title }, editor(value, title, row, name), refusal);
+      showProblem(entry, value);
+      return entry;
     }
     const buttons = (value?.buttons ?? []).flatMap(([label, key]) => {
       const press = { class: "ad-chip", "data-key": `press ${row}`, onclick: () => model.send({ row, key }) };
@@ -123,8 +132,10 @@ function render({ model, el }) {
       if (content === drawn[i]) return;
       drawn[i] = content;
       const typed = old.querySelector("input");
-      if (typed && values[j]?.editable) typed.value = typed.dataset.text = values[j].text;
-      else old.replaceWith((cells[i] = cell(values[j], headings[j], numeric[j], longest[j], row, name)));
+      if (typed && values[j]?.editable) {
+        typed.value = typed.dataset.text = values[j].text;
+        showProblem(old, values[j]);
+      } else old.replaceWith((cells[i] = cell(values[j], headings[j], numeric[j], longest[j], row, name)));
     });
     return node;
   }
@@ -194,7 +205,7 @@ function render({ model, el }) {
   watch(model, ["ticked", "locked", "picked"], drawMarks);
   model.on("msg:custom", ({ type }) => {
     if (type === "forget") forget();
-    // What Python refused goes back, unless the reader is typing there.
+    // Each box shows what Python holds, unless the reader is typing there.
     for (const entry of body.querySelectorAll("[data-text]")) {
       if (entry !== document.activeElement || entry.options) entry.value = entry.dataset.text;
     }

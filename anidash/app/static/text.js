@@ -39,6 +39,6 @@ function render({ model, el }) {
   watch(model, ["lines", "buttons"], () => {
     const lines = model.get("lines");
     el.classList.toggle("ad-empty", !lines.length);
-    el.replaceChildren(...({ notes, cautions, code, terms }[kind] ?? paragraphs)(lines, model));
+    el.replaceChildren(...({ notes, cautions, code, terms, lists: terms }[kind] ?? paragraphs)(lines, model));
   });
 }

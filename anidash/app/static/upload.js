@@ -1,14 +1,15 @@
 const CHUNK_BYTES = 2 * 1024 * 1024;
 
 function render({ model, el }) {
-  const input = make("input", { type: "file", "aria-label": "Upload a table" });
+  const input = make("input", { type: "file", multiple: true, "aria-label": "Upload a table" });
   const words = make("span");
   const zone = make("label", { class: "ad-drop" }, input, words);
   el.classList.add("ad-control", "ad-upload");
   followClasses(model, el);
-  el.append(make("span", { class: "ad-label" }, "Your file: CSV, Excel or Parquet"), zone);
+  el.append(make("span", { class: "ad-label" }, "Your table, or a saved decision"), zone);
 
   let current = null;
+  let waiting = [];
   const rest = () => (words.textContent = model.get("name") || "Drop a file here, or browse");
 
   async function sendChunk() {
@@ -28,6 +29,13 @@ function render({ model, el }) {
     }
   }
 
+  // A saved decision may come together with its new rows, and goes first.
+  function take(files) {
+    const isSaved = (file) => file.name.endsWith(".anidash");
+    waiting = [[...files].find(isSaved), [...files].find((file) => !isSaved(file))].filter(Boolean);
+    start(waiting.shift());
+  }
+
   function start(file) {
     if (!file) return;
     current = { id: Math.random(), file, offset: 0 };
@@ -39,11 +47,12 @@ function render({ model, el }) {
     if (more) return sendChunk();
     current = null;
     rest();
+    start(waiting.shift());
   });
   watch(model, ["name"], rest);
 
   input.addEventListener("change", () => {
-    start(input.files[0]);
+    take(input.files);
     // Otherwise the same file, once mended, could not be chosen again.
     input.value = "";
   });
@@ -58,7 +67,7 @@ function render({ model, el }) {
       event.preventDefault();
       event.stopPropagation();
       zone.classList.toggle("ad-over", type === "dragover");
-      if (type === "drop") start(event.dataTransfer.files[0]);
+      if (type === "drop") take(event.dataTransfer.files);
     };
     document.addEventListener(type, listener, { capture: true, signal: listening.signal });
   }

@@ -1,11 +1,13 @@
 """The table's columns: which are used, and each one's type, price and bundle."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 import pandas as pd
 
 from anidash.app.panels import mark, redraw
 from anidash.app.table import Cell, Table, frame_of
+from anidash.app.wording import on_page
 from anidash.app.your_data.state import Workbench
 from anidash.io.options import TYPES
 
@@ -33,8 +35,8 @@ class ColumnsPanel:
         )
         mark(mark(self.widget, "columns"), "long")
         source.observe(lambda _change: self.widget.forget(), "opened")
-        redraw(source, ["question", "checkup"], self._draw, state.worker)
-        redraw(state.deciding, ["prices"], self._draw, state.worker)
+        redraw(source, ["question", "checkup", "type_refused"], self._draw, state.worker)
+        redraw(state.deciding, ["prices", "refused"], self._draw, state.worker)
 
     def _edit(self, heading: str, rows: list[int], text: str) -> None:
         state, table = self.state, self.state.source.table
@@ -43,14 +45,14 @@ class ColumnsPanel:
             if heading != "Type":
                 state.deciding.type_prices(rows, text, heading == "Bundle")
             elif table is not None:
-                state.source.retype(table.frame.columns[rows[0]], text)
+                state.source.retype({table.frame.columns[rows[0]]: text})
 
     def _draw(self) -> None:
         question, checkup = self.state.source.question, self.state.source.checkup
         if question is None:
             return
         table, prices = question.table, self.state.deciding.prices
-        roles = {question.groups: "the groups", question.target: "the target"}
+        roles, type_refused = question.roles, self.state.source.type_refused
         warnings = defaultdict(list)
         for finding in checkup.findings if checkup else ():
             for name in finding.columns:
@@ -59,9 +61,15 @@ class ColumnsPanel:
         rows = [
             {
                 "Column": str(name),
-                "Type": Cell(kind, options=[*dict.fromkeys([*TYPES, kind])] if table.file else ()),
-                "Price": "" if name in roles else _price(prices.cost.get(name)),
-                "Bundle": "" if name in roles else Cell(prices.bundle.get(name, ""), editable=True),
+                "Type": Cell(
+                    kind,
+                    options=[*dict.fromkeys([*TYPES, kind])] if table.file else (),
+                    problem=on_page(type_refused.get(str(name), "")),
+                ),
+                "Price": "" if name in roles else self._box("Price", name, prices.cost.get(name)),
+                "Bundle": ""
+                if name in roles
+                else self._box("Bundle", name, prices.bundle.get(name)),
                 "Missing": missing,
                 "Distinct": distinct,
                 "Note": roles.get(name) or ", ".join(warnings[name]),
@@ -77,9 +85,12 @@ class ColumnsPanel:
             self.widget.ticked = [j for j, name in enumerate(names) if name not in unused]
             self.widget.locked = [j for j, name in enumerate(names) if name in roles]
 
-
-def _price(cost: float | None) -> Cell:
-    return Cell("" if cost is None else f"{cost:.12g}", cost, editable=True)
+    def _box(self, heading: str, name: Hashable, value: float | str | None) -> Cell:
+        if refusal := self.state.deciding.refused.get((heading, name)):
+            return Cell(str(refusal.typed), editable=True, problem=refusal.reason)
+        if isinstance(value, float):
+            return Cell(f"{value:.12g}", value, editable=True)
+        return Cell(str(value or ""), editable=True)
 
 
 def _glimpse(value: object) -> str:

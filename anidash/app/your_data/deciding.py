@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import pandas as pd
 import traitlets
 
-from anidash.app.settings import Amount, Whole, toggled
+from anidash.app.settings import Amount, Refusal, Whole, toggled
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
@@ -20,9 +21,10 @@ from anidash.errors import InputError
 from anidash.io.limits import MAX_COLUMNS
 from anidash.methods.ranking import Ranking
 from anidash.methods.table import rank
-from anidash.phrases import listing, quoted
+from anidash.phrases import listing
 
 UNDO_STEPS = 20
+LONGEST_ENTRY = 40
 # Each metric's label, and the selector's arguments for it.
 FOR_VALUES: dict[str, tuple[str, dict[str, object]]] = {
     "auto": ("Squared error (RMSE)", {}),
@@ -37,6 +39,9 @@ FOR_CLASSES: dict[str, tuple[str, dict[str, object]]] = {
     "aucs": ("AUC, each class against the rest", {"scoring": "roc_auc_ovr"}),
 }
 METRICS = FOR_VALUES | FOR_CLASSES
+# The tasks that have one metric.
+ONLY_METRIC = {"survival": "Concordance", "mixed": "R² or skill", "reconstruction": "R² or skill"}
+GOALS = {"mae": "MAE", "balanced": "balanced accuracy", "auc": "AUC", "aucs": "AUC"}
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,11 @@ class Step:
 class Deciding(Answering[Decision]):
     """The set in view always agrees with ``ticks``, and Run chooses the rest around them."""
 
-    max_features = Whole("The number of columns", 1, MAX_COLUMNS)
-    budget = Amount("The budget")
-    metric = traitlets.Enum(list(METRICS), "auto")
-    prices = traitlets.Instance(Prices, ())
+    max_features = Whole("The number of columns", 1, MAX_COLUMNS).tag(setting=True)
+    budget = Amount("The budget").tag(setting=True)
+    goal = Amount("The goal").tag(setting=True)
+    metric = traitlets.Enum(list(METRICS), "auto").tag(setting=True)
+    prices = traitlets.Instance(Prices, ()).tag(setting=True)
     ticks: "traitlets.Dict[Hashable, bool]" = traitlets.Dict()
     highlight = traitlets.Any()
 
@@ -68,7 +74,8 @@ class Deciding(Answering[Decision]):
         super().__init__(source)
         self.refitter, self.ranker = Worker(), Worker()
         self.steps: deque[Step] = deque(maxlen=UNDO_STEPS)
-        source.observe(lambda _change: setattr(self, "metric", "auto"), ["target", "task"])
+        source.observe(self._follow_question, "question")
+        self.observe(lambda _change: self._clear_goal(), "metric")
         self.worker.observe(self._follow_progress, "progress")
         self.observe(self._rank, "ranked")
 
@@ -79,6 +86,8 @@ class Deciding(Answering[Decision]):
 
     def request(self, question: Question) -> Request:
         limits = {"max_features": self.max_features, "budget": self.budget}
+        if self.goal is not None:
+            limits["min_score"] = -self.goal if self.metric == "mae" else self.goal
         given = {key: value for key, value in limits.items() if value is not None}
         prices = self.prices.arguments(question.inputs)
         return Request(question, given | prices | METRICS[self.metric][1])
@@ -86,14 +95,24 @@ class Deciding(Answering[Decision]):
     def metrics(self) -> dict[str, str]:
         """The labels of those that suit the target."""
         checkup = self.source.checkup
+        if checkup and checkup.task in ONLY_METRIC:
+            return {"auto": ONLY_METRIC[checkup.task]}
         n_classes = checkup.n_classes if checkup else 0
         unfit = "auc" if n_classes > 2 else "aucs"
         offered = FOR_CLASSES if n_classes else FOR_VALUES
         keys = dict.fromkeys([*(key for key in offered if key != unfit), self.metric])
         return {key: (METRICS | offered)[key][0] for key in keys}
 
+    def goal_name(self) -> str:
+        """The score that the goal is a value of."""
+        checkup = self.source.checkup
+        by_task = {"survival": "concordance", "classification": "accuracy"}
+        return GOALS.get(self.metric) or by_task.get(checkup.task if checkup else "", "R²")
+
     def run(self) -> None:
-        request, ticks = self.request(self.source.asked()), self.ticks
+        request, ticks = self.request(self.asked()), self.ticks
+        if self.goal is not None and self.metric != "mae" and self.goal > 1:
+            raise InputError(f"The {self.goal_name()} is at most 1; type a goal such as 0.9.")
         if "budget" in request.limits and "costs" not in request.limits:
             raise InputError("A budget needs prices; type or paste them under Table and prices.")
         self.refitter.clear()
@@ -101,14 +120,25 @@ class Deciding(Answering[Decision]):
         self._start(request, lambda job: request.decide(ticks, job.progress, last), self._arrive)
 
     def reset(self) -> None:
-        self.max_features = self.budget = self.highlight = None
-        self.metric = "auto"
+        self.max_features = self.budget = self.goal = self.highlight = None
+        self.metric, self.refused = "auto", {}
         self.clear_ticks()
 
     def type_prices(self, positions: list[int], text: str, is_bundle: bool = False) -> None:
         """Take what was entered beside the first of the table's columns at these positions."""
-        frame = self.source.asked().table.frame
-        self.prices = self.prices.typed(text, list(frame.columns[positions]), frame, is_bundle)
+        question = self.source.asked()
+        frame, heading = question.table.frame, "Bundle" if is_bundle else "Price"
+        names, before = list(frame.columns[positions]), self.prices
+        try:
+            self.prices = before.typed(text, names, frame, is_bundle, question.roles)
+        except InputError as error:
+            label, typed = f"{heading} of {names[0]}", " ".join(text.split())[:LONGEST_ENTRY]
+            self.refuse((heading, names[0]), Refusal(label, typed, str(error)))
+        else:
+            repriced = [
+                name for name, cost in self.prices.cost.items() if before.cost.get(name) != cost
+            ]
+            self.withdraw((heading, names[0]), *(("Price", name) for name in repriced))
 
     def move(self, stop: int) -> None:
         """Go to a row of the curve. Ticks made since the run give way; Undo brings them back."""
@@ -180,7 +210,18 @@ class Deciding(Answering[Decision]):
         if found and found.final:
             return [found.summary, f"Kept: {listing(found.columns, most=20)}. Now finding out why…"]
         words = f"{found.summary} They are {listing(found.columns, most=5)}." if found else ""
-        return [f"Finding the columns that predict {quoted(question.target)}…", words]
+        return [f"Finding the columns that predict {question.targets.spoken}…", words]
+
+    def _follow_question(self, change: traitlets.Bunch) -> None:
+        """A metric and a goal are those of their target, and a column with a role has no boxes."""
+        if change.old is not None and change.old.targets != change.new.targets:
+            self.metric = "auto"
+            self._clear_goal()
+        self.withdraw(*product(("Price", "Bundle"), change.new.roles))
+
+    def _clear_goal(self) -> None:
+        self.goal = None
+        self.withdraw("goal")
 
     def _change(self, result: Decision, sides: dict[int, bool]) -> None:
         ticks, kept = dict(self.ticks), set(result.kept)
@@ -213,7 +254,7 @@ class Deciding(Answering[Decision]):
 
     def _rank(self, _change: object = None) -> None:
         result = self.result
-        if result is None or not self.ranked or self.ranking is not None:
+        if result is None or not (self.ranked and result.can_be_ranked) or self.ranking is not None:
             return
 
         def work(job: Job) -> Ranking:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from anidash.app.source.question import Question
 from anidash.app.your_data.preview import preview, stop_of
+from anidash.data.target import CLASSIFICATION, REGRESSION
 from anidash.parallel.progress import Callback, Progress
 from anidash.phrases import amount, listing
 from anidash.report import html
-from anidash.report.headline import headline
+from anidash.report.headline import alerts, decision_line, target_name
 from anidash.report.tables import download_frame
 from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
@@ -99,6 +100,10 @@ class Decision:
         return self.selection is self.fitted.selection_
 
     @property
+    def can_be_ranked(self) -> bool:
+        return self.selection.task in (CLASSIFICATION, REGRESSION)
+
+    @property
     def stop(self) -> int | None:
         """The row of the curve that has the set in view."""
         return stop_of(self.proposed.selection_, self.kept)
@@ -119,11 +124,9 @@ class Decision:
         return replace(self, fitted=revised, selection=revised.selection_)
 
     def headline(self) -> list[str]:
-        first, *rest = headline(self.selection, "Measure")
-        estimated = (
-            "" if self.is_fitted else "This is an estimate; no model was trained on this set. "
-        )
-        return [first, estimated + " ".join(rest)]
+        estimated = [] if self.is_fitted else ["This is an estimate; no model was trained on it."]
+        warnings = " ".join([*estimated, *alerts(self.selection)])
+        return [decision_line(self.selection, "Measure"), warnings]
 
     def change(self) -> str:
         """How the set in view differs from the proposal, and what that does to the error."""
@@ -160,7 +163,7 @@ class Decision:
                 "selector = selector.revise(X, y, ticked, groups=groups)",
             ]
         lines += ["print(selector.summary_)", "print(selector.verdicts_)"]
-        if ranked:
+        if ranked and self.can_be_ranked:
             shared = ", ".join(question.spell(question.arguments))
             lines += ["", f"ranking = ad.rank(X, y, groups=groups, {shared})"]
         return "\n".join([*lines, ""])
@@ -171,19 +174,21 @@ class Decision:
     def reduced_csv(self) -> bytes:
         """The kept and undecided columns, with the target and the groups, in the table's order."""
         table = self.question.table
-        wanted = {
-            *self.selection.named("keep", "undecided"),
-            self.question.target,
-            self.question.groups,
-        }
+        wanted = {*self.selection.named("keep", "undecided"), *self.question.roles}
         return table.to_csv(table.frame[[name for name in table.frame.columns if name in wanted]])
 
     def report_html(self) -> bytes:
-        """A report states what was measured, so a previewed set is fitted first."""
-        selector = self.fitted if self.is_fitted else self.refitted().fitted
-        title = f"What should be measured to predict {self.question.target}?"
-        page = html.render(selector, self.X, title, about=self.question.about())
+        title = f"What should be measured to predict {target_name(self.selection)}?"
+        page = html.render(self._trained(), self.X, title, about=self.question.about())
         return page.encode(errors="replace")
+
+    def saved(self) -> bytes:
+        value = self.question.targets.event_value
+        return self._trained().to_bytes(event=None if value is None else str(value))
+
+    def _trained(self) -> ANISelector:
+        """A report or a saved file states what was measured, so a previewed set is fitted first."""
+        return self.fitted if self.is_fitted else self.refitted().fitted
 
     def _columns(self) -> list[Hashable]:
         return [name for name in self.X.columns if name in self.kept]

@@ -1,6 +1,7 @@
 """The decision to work with: the curve as a control, the verdicts, and the files to take away."""
 
 import time
+from collections.abc import Hashable
 from itertools import zip_longest
 
 import traitlets
@@ -15,15 +16,23 @@ from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.decision import Decision
 from anidash.app.your_data.effects_view import CARDS, effect_cards
 from anidash.app.your_data.verdicts_view import UNDO, row_order, terms, verdict_rows
+from anidash.data.target import RECONSTRUCTION
 from anidash.plots.curves import curve_with_stops
 from anidash.report.cautions import cautions
+from anidash.report.headline import details
+from anidash.report.rows import lists_of
 from anidash.results.measure import measure_of
+from anidash.results.steps import gains_of
+from anidash.selection.preparing import REBUILT
 
 LIVE_SECONDS = 0.5
+GAINS_HEIGHT = 260
+NAMES_IN_A_LIST = 45
 EXPORTS = {
     "Report": ("report.html", Decision.report_html),
     "Verdicts": ("verdicts.csv", Decision.verdicts_csv),
     "Reduced table": ("reduced.csv", Decision.reduced_csv),
+    "Decision": ("decision.anidash", Decision.saved),
 }
 ALONG = [Option(True, "By cost"), Option(False, "By number of columns")]
 
@@ -36,13 +45,16 @@ class DecisionPanel:
         self._live_at = 0.0
         self._drawn: dict[str, tuple[object, ...]] = {}
         self.metric = bound(Choice("Judge by"), state, "metric", worker)
+        self.goal = bound(Number("Goal", "none"), state, "goal", worker)
         self.controls = box(
             "inline",
             bound(Number("Most columns", "no limit"), state, "max_features", worker),
             bound(Number("Budget", "no limit"), state, "budget", worker),
+            self.goal,
             self.metric,
         )
 
+        self.lists, self.details, self.gains = Text("lists"), Text("caption"), FigureView()
         self.curve = mark(CurveView(), "curve")
         self.along = Choice("Move along the curve", ALONG, "radios")
         self.along.value = True
@@ -66,17 +78,21 @@ class DecisionPanel:
         self.ranking = mark(FigureView(), "ranking")
         self.effects = [FigureView() for _ in range(CARDS)]
         self.effects_row = box("grid effects", *self.effects)
-        ranked = Fold("How does ANI alone rank them?", self.ranking)
-        traitlets.link((state, "ranked"), (ranked, "value"))
-        takeaway = self.takeaway.actions, self.takeaway.code
-        side = box("stack side", self.curve, self.along, self.by_hand, *takeaway)
+        self.ranked = Fold("How does ANI alone rank them?", self.ranking)
+        traitlets.link((state, "ranked"), (self.ranked, "value"))
+        self.answer = box("stack answer-text", self.lists, self.details)
+        side = box("stack side", self.curve, self.along, self.by_hand)
         self.results = box(
             "stack",
+            box(
+                "first", mark(self.gains, "gains"), box("card", self.answer, self.takeaway.actions)
+            ),
+            self.takeaway.code,
             box("bench", side, mark(mark(self.verdicts, "verdicts"), "long")),
             self.notes,
             self.terms,
             self.effects_row,
-            box("actions", ranked),
+            box("actions", self.ranked),
             self.ranking,
         )
         self.widget = box("stack", self.first_ranking, self.results)
@@ -87,6 +103,7 @@ class DecisionPanel:
         self.curve.observe(self._move, "value")
         redraw(self.along, ["value"], self.draw, worker)
         redraw(state.source, ["checkup"], self._offer_metrics, worker)
+        redraw(state, ["metric"], self._offer_metrics, worker)
         redraw(state, ["first_ranking"], self._draw_first_ranking, worker)
 
     def draw(self) -> None:
@@ -100,11 +117,20 @@ class DecisionPanel:
             self.verdicts.show(None)
             return
         idle = state.refitter.progress is None
-        for part in (self.curve, self.verdicts, self.notes, self.effects_row, self.ranking):
+        for part in (
+            self.answer,
+            self.curve,
+            self.verdicts,
+            self.notes,
+            self.effects_row,
+            self.ranking,
+        ):
             mark(part, "stale", not state.is_current)
+        mark(self.ranked, "hidden", not result.can_be_ranked)
+        self._draw_answer(result)
         self._draw_curve(result)
         self._draw_verdicts(result)
-        self.change.show([result.change() * state.is_current, state.promise()])
+        self.change.show([result.change() if state.is_current else "", state.promise()])
         mark(self.refit, "hidden", result.is_fitted or not state.is_current or not idle)
         mark(self.undo, "hidden", not state.steps or state.worker.progress is not None)
         mark(self.by_hand, "hidden", not self.change.lines)
@@ -120,6 +146,19 @@ class DecisionPanel:
     def _is_new(self, part: str, *inputs: object) -> bool:
         old, self._drawn[part] = self._drawn.get(part), inputs
         return old is None or any(a is not b for a, b in zip(old, inputs, strict=True))
+
+    def _draw_answer(self, result: Decision) -> None:
+        selection, fitted = result.selection, result.fitted.selection_
+        self.lists.show(
+            f"{action} ({len(names):,}): {_some(names)}"
+            for action, names in lists_of(selection).items()
+        )
+        self.details.show([" ".join(details(selection))])
+        # A previewed set has no gains of its own until it is refitted.
+        mark(self.gains, "stale", not (self.state.is_current and result.is_fitted))
+        if self._is_new("gains", fitted):
+            figure = plots.gains(fitted) if gains_of(fitted) else None
+            self.gains.show(figure and figure.update_layout(height=GAINS_HEIGHT))
 
     def _draw_curve(self, result: Decision) -> None:
         priced = result.proposed.cost_ is not None
@@ -177,6 +216,9 @@ class DecisionPanel:
     def _offer_metrics(self) -> None:
         if self.state.source.checkup is not None:
             self.metric.offer(Option(*entry) for entry in self.state.metrics().items())
+            self.goal.label = f"Goal: {self.state.goal_name()}"
+            rebuilds = self.state.source.checkup.task == RECONSTRUCTION
+            self.goal.blank = f"{REBUILT} or a limit" if rebuilds else "none"
 
     def _script(self, result: Decision) -> str:
         return result.code(self.state.ranked)
@@ -198,3 +240,10 @@ class DecisionPanel:
                 self.state.undo()
             elif key.isdecimal():
                 self.state.swap(int(key))
+
+
+def _some(names: list[Hashable]) -> str:
+    rest = len(names) - NAMES_IN_A_LIST
+    return ", ".join(map(str, names[:NAMES_IN_A_LIST])) + (
+        f" and {rest:,} more" if rest > 0 else ""
+    )

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from anidash import plots
 from anidash.plots import theme
+from anidash.plots.dependence import has_effects
 from anidash.selection.selector import ANISelector
 
 CARDS, COLUMNS_A_CARD = 3, 4
@@ -16,7 +17,7 @@ def effect_cards(selector: ANISelector, X: pd.DataFrame, highlight: Hashable) ->
     """The cards can sit side by side or stack, and share a scale."""
     kept, most = selector.kept_, CARDS * COLUMNS_A_CARD
     shown = [*kept[: most - 1], highlight] if highlight in kept[most:] else kept[:most]
-    if not shown or not selector.selection_.learners:
+    if not shown or not has_effects(selector.selection_):
         return []
     size = COLUMNS_A_CARD if len(shown) > most // 2 else COLUMNS_A_CARD // 2
     cards = [shown[start : start + size] for start in range(0, len(shown), size)]
@@ -29,7 +30,9 @@ def effect_cards(selector: ANISelector, X: pd.DataFrame, highlight: Hashable) ->
             title.bgcolor = theme.tint(theme.HIGHLIGHT, 0.3)
         *others, last = theme.told_apart(card, 24)
         who = f"do {', '.join(others)} and {last}" if others else f"does {last}"
-        rest = " Click a kept column's name in the table to bring it here." * (len(kept) > most)
-        caption = figure.layout.meta["caption"] + (rest if card is cards[-1] else "")
+        rest = " Click a kept column's name in the table to bring it here."
+        caption = figure.layout.meta["caption"] + (
+            rest if card is cards[-1] and kept[most:] else ""
+        )
         figure.layout.meta = {"question": f"How {who} move the prediction?", "caption": caption}
     return figures

@@ -1,17 +1,18 @@
 """Prices and bundles, as they are typed or pasted beside the columns."""
 
-import math
+import csv
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from io import BytesIO
 
 import pandas as pd
 
 from anidash.errors import InputError
 from anidash.io.names import find_column
-from anidash.io.prices import HEADINGS, read_prices
+from anidash.io.prices import HEADINGS, PRICE, amounts, headings_of, prices_of
 from anidash.phrases import counted, quoted
+
+SPLIT_PRICE = r".*\d,\d\d[\d.]*( ?[^\w\s]| [A-Z]{3})?"
 
 
 @dataclass(frozen=True)
@@ -53,41 +54,50 @@ class Prices:
         return Prices({name: one for name, one in found.items() if one is not None}, self.bundle)
 
     def typed(
-        self, text: str, names: Sequence[Hashable], frame: pd.DataFrame, is_bundle: bool = False
+        self,
+        text: str,
+        names: Sequence[Hashable],
+        frame: pd.DataFrame,
+        is_bundle: bool = False,
+        boxless: Collection[Hashable] = (),
     ) -> "Prices":
-        """After ``text`` was entered beside the first of ``names``. Further lines fill downwards.
+        """After ``text`` was entered beside the first of ``names``. Further lines fill the boxes
+        below it, and the rows of ``boxless`` have none.
 
         In place of prices, the lines may hold a price and a bundle, or begin with a column's name.
         """
         lines = text.rstrip("\r\n").splitlines() or [""]
         if not is_bundle and (separator := _named_by(lines[0], frame)):
-            return self._named(lines, separator, frame)
-        if len(lines) > len(names):
-            raise InputError(
-                f"{len(lines):,} lines were pasted beside {counted(len(names), 'column')}; paste "
-                "them at the top, or begin each with its column's name."
-            )
-        rows = {
-            name: [cell.strip() for cell in line.split("\t")]
-            for name, line in zip(names, lines, strict=False)
-        }
+            return self._named([_cells(line, separator) for line in lines], frame)
+        rows = [[cell.strip() for cell in line.split("\t")] for line in lines]
+        if rows[1:] and ("bundle" if is_bundle else "cost") in headings_of(rows[0][:1]):
+            del rows[0]
+        boxes = [name for name in names if name not in boxless]
+        placed = dict(zip(names, rows, strict=False))
+        # A line for every row of the table leaves those with no box blank.
+        if len(rows) != len(names) or any(any(placed.get(name, ())) for name in boxless):
+            if len(rows) > len(boxes):
+                raise InputError(
+                    f"{len(rows):,} lines were pasted beside {counted(len(boxes), 'column')}; "
+                    "paste them at the top, or begin each with its column's name."
+                )
+            placed = dict(zip(boxes, rows, strict=False))
+        placed = {name: cells for name, cells in placed.items() if name not in boxless}
         if is_bundle:
-            return self.bundled({name: cells[0] for name, cells in rows.items()})
-        bundled = self.bundled({name: cells[1] for name, cells in rows.items() if cells[1:]})
-        amounts = _amounts([cells[0] for cells in rows.values()])
-        return bundled.priced(dict(zip(rows, amounts, strict=True)))
+            return self.bundled({name: cells[0] for name, cells in placed.items()})
+        bundled = self.bundled({name: cells[1] for name, cells in placed.items() if cells[1:]})
+        prices = amounts([cells[0] for cells in placed.values()])
+        return bundled.priced(dict(zip(placed, prices, strict=True)))
 
-    def _named(self, lines: list[str], separator: str, frame: pd.DataFrame) -> "Prices":
-        first = lines[0].casefold().split(separator)
-        if not any(cell.strip(' "').startswith(HEADINGS["cost"]) for cell in first[1:]):
-            lines = [separator.join(HEADINGS), *lines]
-            lines = [line + separator * (2 - line.count(separator)) for line in lines]
-        costs, bundles = read_prices(BytesIO("\n".join(lines).encode()))
+    def _named(self, rows: list[list[str]], frame: pd.DataFrame) -> "Prices":
+        costs, bundles = prices_of(
+            rows if headings_of(rows[0]).get("cost") else [[*HEADINGS], *rows]
+        )
         members = {
             unit: [find_column(frame, name) for name in bundles.get(unit, [unit])] for unit in costs
         }
         pairs = [(name, unit) for unit, own in members.items() for name in own]
-        bundled = self.bundled({name: unit * (unit in bundles) for name, unit in pairs})
+        bundled = self.bundled({name: unit if unit in bundles else "" for name, unit in pairs})
         return bundled.priced({name: costs[unit] for name, unit in pairs})
 
     def _unit(self, name: Hashable) -> Hashable:
@@ -98,17 +108,16 @@ def _named_by(line: str, frame: pd.DataFrame) -> str | None:
     """The separator of a line that begins with a name, and not with a price."""
     separator = next((mark for mark in "\t;," if mark in line), None)
     first = line.split(separator)[0].strip(' "') if separator else ""
-    is_column = separator != "," and first in map(str, frame.columns)
-    return separator if is_column or re.match(r"[^\W\d]", first) else None
+    if separator != "," and first in map(str, frame.columns):
+        return separator
+    is_price = PRICE.fullmatch(line.split("\t")[0].strip()) and first not in frame.columns
+    is_price = is_price or first.casefold() == "free" or headings_of([first]).keys() == {"cost"}
+    return separator if re.match(r"[^\W\d]", first) and not is_price else None
 
 
-def _amounts(texts: list[str]) -> list[float | None]:
-    """In any spelling that a table of prices may have. An empty text is None."""
-    lines = ["name\tcost", *(f"row {i}\t{text}" for i, text in enumerate(texts) if text)]
-    try:
-        costs = {f"row {i}": float(text) for i, text in enumerate(texts) if text}
-    except ValueError:
-        costs, _ = read_prices(BytesIO("\n".join(lines).encode()))
-    if wrong := [cost for cost in costs.values() if not 0 <= cost < math.inf]:
-        raise InputError(f"A price cannot be {wrong[0]:g}; give a number that is not negative.")
-    return [costs.get(f"row {i}") for i in range(len(texts))]
+def _cells(line: str, separator: str) -> list[str]:
+    """A comma between two digits, after the name, is part of the price."""
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+    while separator == "," and cells[2:] and re.fullmatch(SPLIT_PRICE, ",".join(cells[1:3])):
+        cells[1:3] = [",".join(cells[1:3])]
+    return cells

@@ -23,9 +23,10 @@ class ReadingPanel:
             self.header_row,
             self.first_row,
             bound(Number("Last row", "auto"), source, "last_row", worker),
-            bound(Phrases("Missing codes", "such as -999"), source, "missing", worker),
+            bound(Phrases("Missing codes", "-999, gust=-1"), source, "missing", worker),
             bound(Choice("Decimal", DECIMALS), source, "decimal", worker),
             bound(Choice("Day first", DATES), source, "day_first", worker),
+            bound(Words("Separator", "auto"), source, "separator", worker),
             bound(Words("Encoding", "auto"), source, "encoding", worker),
             bound(Switch("Transpose: names run down"), source, "transpose", worker),
         )
@@ -51,7 +52,7 @@ class ReadingPanel:
                 )
             else:
                 first = first if (first or 0) > number else None
-                source.reread(header_row=number, first_row=first, types=None)
+                source.reread(header_row=number, first_row=first)
 
     def _draw(self) -> None:
         source, glimpse = self.source, self.source.glimpse

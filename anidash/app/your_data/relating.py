@@ -12,6 +12,7 @@ from anidash.app.worker import Job
 from anidash.discovery import report
 from anidash.discovery.discovering import discover
 from anidash.discovery.result import Discovery
+from anidash.errors import InputError
 from anidash.phrases import quoted
 from anidash.results.evidence import by_evidence
 
@@ -23,6 +24,15 @@ class Inquiry:
     question: Question
     fdr: float
     adjust_for: Hashable | None
+    unusable: Hashable | None = None
+    """A column that was chosen to adjust for, and is no longer an input."""
+
+    @property
+    def unadjusted(self) -> str:
+        if self.unusable is None:
+            return ""
+        cause = self.question.roles.get(self.unusable, "unticked")
+        return f"Nothing is adjusted for, because {quoted(self.unusable)} is {cause}."
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -37,8 +47,8 @@ class Relation:
     found: Discovery
 
     def headline(self) -> list[str]:
-        unused = "The tests do not use class weights." * self.request.question.balanced
-        return [self.found.summary, unused]
+        unused = "The tests do not use class weights." if self.request.question.balanced else ""
+        return [self.found.summary, f"{self.request.unadjusted} {unused}".strip()]
 
     def code(self) -> str:
         question = self.request.question
@@ -52,20 +62,23 @@ class Relation:
 
     def report_html(self) -> bytes:
         question = self.request.question
-        title = f"Which columns of {question.table.name} are related to {question.target}?"
+        title = f"Which columns of {question.table.name} are related to {question.targets.spoken}?"
         return report.render(self.found, title).encode(errors="replace")
 
 
 class Relating(Answering[Relation]):
-    fdr = traitlets.Enum(RATES, 0.1)
-    adjust_for = traitlets.Any()
+    fdr = traitlets.Enum(RATES, 0.1).tag(setting=True)
+    adjust_for = traitlets.Any().tag(setting=True)
 
     def request(self, question: Question) -> Inquiry:
-        usable = self.adjust_for in question.inputs
-        return Inquiry(question, self.fdr, self.adjust_for if usable else None)
+        if self.adjust_for in question.inputs:
+            return Inquiry(question, self.fdr, self.adjust_for)
+        return Inquiry(question, self.fdr, None, self.adjust_for)
 
     def run(self) -> None:
-        request = self.request(self.source.asked())
+        request = self.request(self.asked())
+        if not request.question.targets.names:
+            raise InputError("This question needs a target; choose one under “Kind of target”.")
 
         def work(job: Job) -> Relation:
             X, y, groups = request.question.split()
@@ -78,7 +91,7 @@ class Relating(Answering[Relation]):
         self.fdr, self.adjust_for = 0.1, None
 
     def _doing(self, question: Question) -> list[str]:
-        return [f"Testing each column against {quoted(question.target)}…"]
+        return [f"Testing each column against {question.targets.spoken}…"]
 
     def _forget(self, _change: object) -> None:
         super()._forget(_change)

@@ -7,6 +7,8 @@ from anidash.app.panels import Text, box, mark, redraw
 from anidash.app.source.takeaway import Takeaway
 from anidash.app.table import Cell, Table, frame_of
 from anidash.app.your_data.relating import RATES, Relating, Relation
+from anidash.discovery.result import Discovery
+from anidash.phrases import listing
 from anidash.results.evidence import by_evidence, chance
 
 EXPORTS = {
@@ -41,6 +43,7 @@ class RelationPanel:
         self.widget = box("stack", box("bench", side, table), self.notes, self.terms)
         self.workers = [worker, *self.takeaway.workers]
         redraw(state.source, ["question"], self._offer_columns, worker)
+        redraw(state, ["adjust_for"], self._offer_columns, worker)
 
     def draw(self) -> None:
         result = self.state.result
@@ -57,19 +60,34 @@ class RelationPanel:
         self.figure.show(plots.evidence(found))
         self.notes.show(found.notes)
         self.terms.show([*TERMS, f"Methods: {found.methods}"])
-        rows = [
-            {
-                "Column": str(row.Index),
-                "Finding": row.finding or ("not found" if row.q_associated >= 0 else "not tested"),
-                "q on its own": Cell(chance(row.q_associated), row.q_associated),
-                "q beside the others": Cell(chance(row.q_needed), row.q_needed),
-                "Effect": row.description,
-            }
-            for row in by_evidence(found).itertuples()
-        ]
-        self.table.show(frame_of(rows))
+        self.table.show(frame_of(_rows(found)))
 
     def _offer_columns(self) -> None:
-        question = self.state.source.question
-        columns = [Option(name, str(name)) for name in (question.inputs if question else ())]
-        self.adjust_for.offer([Option(None, "Nothing"), *columns])
+        if (question := self.state.source.question) is None:
+            return
+        inquiry = self.state.request(question)
+        names = [*question.inputs, *([] if inquiry.unusable is None else [inquiry.unusable])]
+        self.adjust_for.offer([Option(None, "Nothing"), *(Option(n, str(n)) for n in names)])
+        self.adjust_for.problem = inquiry.unadjusted
+
+
+def _rows(found: Discovery) -> list[dict[str, object]]:
+    table, rows = by_evidence(found), []
+    members = table.index.groupby(table["cluster"])
+    for row in table.itertuples():
+        # The column is searched by these words, so each list that it is on must be named.
+        finding = row.finding or ("not found" if row.q_associated >= 0 else "not tested")
+        if "needed" in finding and row.q_associated <= found.fdr:
+            finding = f"associated, {finding}"
+        others = [name for name in members.get(row.cluster, ()) if name != row.Index]
+        cluster = f" In a cluster with {listing(others, most=4)}." if others else ""
+        rows.append(
+            {
+                "Column": str(row.Index),
+                "Finding": finding,
+                "q on its own": Cell(chance(row.q_associated), row.q_associated),
+                "q beside the others": Cell(chance(row.q_needed), row.q_needed),
+                "Effect": f"{row.description}{cluster}".strip(),
+            }
+        )
+    return rows

@@ -1,4 +1,4 @@
-"""The "Your data" page: which of its two questions is asked, and the remedies for its warnings."""
+"""The "Your data" page: which of its questions is asked, and the remedies for its warnings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import traitlets
 from anidash.app.address import Addressed, Query
 from anidash.app.source.state import Source
 from anidash.app.worker import Worker
+from anidash.app.your_data.checking import Checking
 from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
 from anidash.checks.findings import Finding
@@ -22,17 +23,28 @@ class Remedy:
 
 
 class Workbench(Addressed):
-    ask = traitlets.Enum(["measure", "related"], "measure")
+    ask = traitlets.Enum(["measure", "related", "check"], "measure")
 
     def __init__(self, source: Source) -> None:
         super().__init__()
         self.source, self.worker = source, Worker()
         self.deciding, self.relating = Deciding(source), Relating(source)
+        self.checking = Checking(source)
         self.observe(self._turn, "ask")
+        source.observe(lambda _change: setattr(self, "ask", "check"), "saved")
+        source.observe(self._check_new_rows, "opened")
+        # A refusal to run was that of the settings as they stood.
+        source.observe(self._retract, ["question", "refused", "saved"])
+        for part in self.parts.values():
+            part.observe(self._retract, [*part.trait_names(setting=True), "refused"])
 
     @property
-    def active(self) -> Deciding | Relating:
-        return self.deciding if self.ask == "measure" else self.relating
+    def parts(self) -> dict[str, Deciding | Relating | Checking]:
+        return {"measure": self.deciding, "related": self.relating, "check": self.checking}
+
+    @property
+    def active(self) -> Deciding | Relating | Checking:
+        return self.parts[str(self.ask)]
 
     def visit(self, query: Query) -> None:
         before = self.ask
@@ -47,12 +59,15 @@ class Workbench(Addressed):
 
     def reset(self) -> None:
         self.worker.clear()
-        for part in (self.source, self.deciding, self.relating):
+        self.source.reset()
+        for part in self.parts.values():
             part.reset()
 
     def warnings(self) -> dict[str, Remedy | None]:
         """What the checks decided or warn of, and what the user overrode; each with its undoing."""
         source, deciding = self.source, self.deciding
+        if self.active is self.checking:
+            return {}
         findings = [
             finding
             for finding in (source.checkup.findings if source.checkup else ())
@@ -91,9 +106,9 @@ class Workbench(Addressed):
             case {"keep": _} if measuring:
                 apply = partial(setattr, source, "vouched", source.vouched | {*columns})
             case {"missing": codes} if from_file:
-                apply = partial(source.reread, missing=[*source.missing, codes])
+                apply = partial(source.reread, missing=[*source.options.get("missing", ()), codes])
             case {"types": dict(types)} if from_file:
-                apply = partial(source.reread, types=source.types | types)
+                apply = partial(source.retype, types)
             case {"bundles": dict(bundles)} if measuring:
                 bundled = deciding.prices.bundled(dict.fromkeys(columns, str(next(iter(bundles)))))
                 apply = partial(setattr, deciding, "prices", bundled)
@@ -105,6 +120,20 @@ class Workbench(Addressed):
 
     def _turn(self, _change: object = None) -> None:
         self.query = self.written(["ask"])
-        if self.active.result is None and self.active.worker.progress is None:
+        self._retract()
+        active = self.active
+        if active is not self.checking and not active.result and not active.worker.progress:
+            self.source.when_ready(self._run_if_complete)
+
+    def _run_if_complete(self) -> None:
+        if not self.source.targets.missing_choice:
             with self.worker.guard():
-                self.source.when_ready(self.run)
+                self.run()
+
+    def _check_new_rows(self, _change: object) -> None:
+        if self.active is self.checking and self.source.saved:
+            with self.worker.guard():
+                self.run()
+
+    def _retract(self, _change: object = None) -> None:
+        self.worker.problem = ""

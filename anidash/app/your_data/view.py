@@ -6,6 +6,7 @@ from anidash.app.controls import Choice, Fold, Option, bound
 from anidash.app.panels import Notes, Status, Text, box, mark, redraw, show_only
 from anidash.app.source.state import Source
 from anidash.app.source.view import SourceControls
+from anidash.app.your_data.check_view import CheckPanel
 from anidash.app.your_data.columns_view import ColumnsPanel
 from anidash.app.your_data.decision_view import DecisionPanel
 from anidash.app.your_data.reading_view import ReadingPanel
@@ -13,8 +14,9 @@ from anidash.app.your_data.relation_view import RelationPanel
 from anidash.app.your_data.state import Workbench
 
 QUESTIONS = [
-    Option("measure", "Which columns should I measure?"),
-    Option("related", "Which columns are related to the target?"),
+    Option("measure", "What should I measure?"),
+    Option("related", "What is related?"),
+    Option("check", "Does it still hold?"),
 ]
 
 
@@ -25,16 +27,18 @@ class YourDataPage:
         self.finding, self.warnings = Text("finding"), Notes(self._remedy)
         self.reading, self.columns = ReadingPanel(source), ColumnsPanel(state)
         self.decision, self.relation = DecisionPanel(state.deciding), RelationPanel(state.relating)
+        self.check = CheckPanel(state.checking)
         self.answers = {
             "measure": box("stack", self.decision.widget),
             "related": box("stack", self.relation.widget),
+            "check": box("stack", self.check.widget),
         }
 
         preview = box("stack", self.reading.widget, self.columns.widget)
         self.preview = Fold("Table and prices", preview)
         self.controls = SourceControls(state)
-        workers = [worker, *self.decision.workers, *self.relation.workers, source.checker]
-        self.status = Status(*workers, lasting=source.reader)
+        workers = [worker, *self.decision.workers, *self.relation.workers, *self.check.workers]
+        self.status = Status(*workers, source.checker, lasting=source.reader)
         self.widget = box(
             "page workbench",
             self.controls.toolbar,
@@ -54,19 +58,20 @@ class YourDataPage:
 
         # A file is there to be checked until a run starts.
         redraw(source, ["file"], self._unfold_for_file, worker)
-        for part in (state.deciding, state.relating):
+        for part in state.parts.values():
             part.worker.observe(self._fold_for_run, "progress")
-        limits = ["max_features", "budget", "metric", "prices"]
         for holder, names in (
-            (source, ["question", "checkup"]),
+            (source, ["question", "checkup", "refused", "saved"]),
             (source.reader, ["progress"]),
             (source.checker, ["problem"]),
             (state, ["ask"]),
-            (state.deciding, ["result", "ticks", "highlight", "ranked", "ranking", *limits]),
-            (state.deciding.worker, ["progress"]),
+            (state.deciding, ["ticks", "highlight", "ranked", "ranking"]),
             (state.deciding.refitter, ["progress"]),
-            (state.relating, ["result", "fdr", "adjust_for"]),
-            (state.relating.worker, ["progress"]),
+            *(
+                (p, ["result", "refused", *p.trait_names(setting=True)])
+                for p in state.parts.values()
+            ),
+            *((part.worker, ["progress"]) for part in state.parts.values()),
         ):
             redraw(holder, names, self._draw, worker)
 
@@ -90,6 +95,12 @@ class YourDataPage:
         show_only(self.answers, state.ask)
         self.decision.draw()
         self.relation.draw()
+        self.check.draw()
+        mark(self.controls.targets, "hidden", state.active is state.checking)
+        unrelated = [part.worker for part in state.parts.values() if part is not state.active]
+        if state.active is state.checking or self.source.targets.missing_choice:
+            unrelated.append(self.source.checker)
+        self.status.ignore(*unrelated)
         # While the table is checked again its warnings stay, dimmed, or all below would jump.
         checking = self.source.checkup is None and not self.source.checker.problem
         mark(self.warnings, "stale", checking)

@@ -1,0 +1,65 @@
+"""Working the Your data page through its widgets, as the browser would."""
+
+import numpy as np
+import pandas as pd
+
+from anidash import dashboard
+
+
+def plant(seed=0, n_rows=90):
+    """``y`` needs heat and flow, and ``twin`` is nearly heat."""
+    rng = np.random.default_rng(seed)
+    heat, flow, dust, hum, blur, noise = rng.normal(size=(6, n_rows))
+    columns = {"heat": heat, "flow": flow, "dust": dust, "hum": hum, "twin": heat + 0.003 * blur}
+    return pd.DataFrame(columns).assign(y=100 * (3 * heat + 2 * flow + 0.5 * noise)).round(3)
+
+
+def as_file(table, **options):
+    return table.to_csv(index=False, **options).encode()
+
+
+def page_on(table, target=None):
+    return dashboard(table, target).pages["your-data"]
+
+
+def tell(widget, message):
+    widget._handle_custom_msg(message, [])
+
+
+def cells(table, heading):
+    """A column of a table on the page, by the names of its rows."""
+    j = [title for title, _ in table.content["headings"]].index(heading)
+    return {row[0]: row[j] for row in table.content["rows"]}
+
+
+def ticked(page):
+    table = page.decision.verdicts
+    return {table.content["rows"][row][0] for row in table.ticked}
+
+
+def tick(page, name, side):
+    row = list(cells(page.decision.verdicts, "Column")).index(name)
+    tell(page.decision.verdicts, {"row": row, "ticked": side})
+
+
+def enter(page, heading, row, text):
+    rows = list(range(row, len(page.columns.widget.content["rows"])))
+    tell(page.columns.widget, {"heading": heading, "rows": rows, "text": text})
+
+
+def press_remedy(page, label):
+    tell(page.warnings, {own: words for words, own in page.warnings.buttons.items()}[label])
+    assert label not in page.warnings.buttons.values()
+
+
+def ask_for(panel, label):
+    """The list in which the file arrives, if it does."""
+    download, files = panel.takeaway.downloads[label], []
+    download.send = lambda _message, buffers: files.extend(buffers)
+    tell(download, {"type": "download"})
+    return files
+
+
+def script(panel, **names):
+    exec(ask_for(panel, "Python")[0], names)
+    return names
