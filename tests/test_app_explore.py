@@ -1,7 +1,9 @@
 """Explore, Papers and their addresses, with no browser. A job ends before its call returns."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 from anidash import dashboard
 from anidash.app.explore.exploration import Settings, explore
@@ -73,14 +75,41 @@ def test_a_bad_setting_leaves_the_last_result_and_an_unfit_method_gives_way():
     assert (state.result.ranking.method, state.worker.problem) == ("ani", "")
 
 
-def test_a_method_that_gives_way_says_so_until_the_next_change():
+def test_a_method_that_gives_way_says_so_and_returns():
     page = at("dataset=toy&method=gvs").pages["explore"]
     assert page.notice.lines == []
     page.state.dataset = "step"
     assert page.method.value == page.state.result.ranking.method == "ani"
     assert "regression has none. The method is now ANI." in page.notice.lines[0]
-    page.state.seed = 1
-    assert page.notice.lines == []
+    page.state.dataset = "toy"
+    assert page.notice.lines == [] and page.state.result.ranking.method == "gvs"
+
+
+def test_the_open_table_is_in_the_menu_with_its_own_columns_and_python():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(120, 3)), columns=["heat", 7, "dust"])
+    table = table.assign(ward=rng.choice(["a", "b"], 120), y=3 * table["heat"] + rng.random(120))
+    table.loc[:5, "dust"] = np.nan
+    page = dashboard(table, page="explore").pages["explore"]
+    page.dataset.chosen = [0]
+    assert "puts heat and" in page.finding.lines[0] and "held-out" in page.finding.lines[1]
+    page.state.step, page.state.highlight = 0, 7
+    assert page.state.worker.problem == "" and page.views["mechanism"].spec
+    exec("\n".join(page.code.lines), names := {"table": table})
+    assert_allclose(names["model"].relevance_, page.state.result.views[0].relevance_)
+
+    page.state.source.target = "ward"
+    assert "press Run" in page.notice.lines[0]
+    page.state.run()
+    assert "do not trust its ranking" in page.finding.lines[0]
+    assert "No table is open" in at("dataset=table").pages["explore"].notice.lines[0]
+
+
+def test_the_leds_fan_out_shows_plain_noise_beside_ani():
+    page = at("").pages["explore"]
+    lines = {line.name: np.array(line.y) for line in page.views["fan-out"].figure.data}
+    contrast = {name: y[:7].mean() / y[7:].mean() for name, y in lines.items()}
+    assert contrast["ANI"] > 2 * contrast["NI"] > 2
 
 
 @pytest.mark.parametrize("has_result", [False, True])

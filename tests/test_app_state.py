@@ -151,7 +151,7 @@ def test_a_reading_option_keeps_the_target_that_was_named_and_the_choices_made_s
     source.day_first = False
     question = source.question
     assert set(question.table.frame["day"].dt.day) == {2}
-    assert (question.target, question.groups, question.inputs) == ("b", "a", ["day"])
+    assert (question.targets.names, question.groups, question.inputs) == (("b",), "a", ["day"])
     source.upload("days.csv", file.read_bytes())
     source.day_first = True
     assert (source.target, source.groups) == ("y", None)

@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-import traitlets
 
 from anidash.app import transfer
 from anidash.app.controls import Choice, Number, Option, bound
 from anidash.app.figure import FigureView
-from anidash.app.settings import Whole
+from anidash.app.settings import Form, Whole
 from anidash.app.table import Table
 from anidash.app.transfer import Upload
 from anidash.app.worker import Worker
 
 
-class Settings(traitlets.HasTraits):
+class Settings(Form):
     size = Whole("The size", 1, 9, default=5)
 
 
@@ -26,13 +25,15 @@ def tell(widget, message, *buffers):
 
 
 @pytest.mark.parametrize("typed", [0, 10, 2.5, "?", None, True, [3]])
-def test_a_refused_number_is_undone_and_explained(typed):
+def test_a_refused_number_stays_in_its_box_with_the_reason(typed):
     settings, worker = Settings(), Worker()
     control = bound(Number("Size"), settings, "size", worker)
     control.value = 7
     control.value = typed
-    assert (settings.size, control.value) == (7, 7)
-    assert worker.problem == "The size must be a whole number from 1 to 9."
+    assert (settings.size, control.value) == (7, typed)
+    assert control.problem == "The size must be a whole number from 1 to 9."
+    control.value = 7
+    assert (control.problem, settings.refused, worker.problem) == ("", {}, "")
 
 
 def test_a_menu_takes_only_what_it_offers():

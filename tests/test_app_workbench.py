@@ -12,6 +12,7 @@ from your_data_page import (
     as_file,
     ask_for,
     cells,
+    clinic,
     enter,
     page_on,
     plant,
@@ -109,7 +110,7 @@ def test_an_unticked_column_says_who_left_it_out_and_what_that_costs_even_during
     tick(page, "flow", False)
     files = ask_for(page.decision, "Reduced table")
     for words in ("is about", "rose from"):
-        assert cells(page.decision.verdicts, "Verdict")["flow"] == "Left out by you"
+        assert cells(page.decision.verdicts, "Verdict")["flow"] == "left out by you"
         assert f"without 'flow': the RMSE {words}" in page.decision.change.lines[0]
         jobs.reverse()
         jobs.finish()
@@ -118,7 +119,7 @@ def test_an_unticked_column_says_who_left_it_out_and_what_that_costs_even_during
     assert not any("flow" in line for line in page.decision.lists.lines)
     verdicts, report = ask_for(page.decision, "Verdicts"), ask_for(page.decision, "Report")
     jobs.finish()
-    assert b'"flow","Left out by you"' in verdicts[0] and b"Left out by you" in report[0]
+    assert b'"flow","left out by you"' in verdicts[0] and b"left out by you" in report[0]
 
 
 def test_a_set_with_no_measured_error_says_so_and_its_report_measures_it(hold):
@@ -277,12 +278,12 @@ def test_a_refused_type_is_dropped_and_the_others_outlast_a_change_of_layout():
 
 def test_a_code_is_missing_only_in_the_column_that_it_was_named_for():
     rng = np.random.default_rng(0)
-    table = plant().assign(gust=rng.uniform(40, 50, 90).round(), cold=np.arange(90) % 9 - 4)
-    table.loc[:5, "gust"] = -1
+    table = plant().assign(gust=rng.uniform(40, 50, 90).round(), cold=np.arange(90) % 9 + 551)
+    table.loc[:5, "gust"] = 555
     page = page_on(plant())
     page.source.upload("wind.csv", as_file(table))
     press_remedy(page, "Treat it as missing")
-    assert page.source.missing == ["gust=-1"]
+    assert page.source.missing == ["gust=555"]
     assert page.source.table.frame.isna().sum()[["gust", "cold"]].tolist() == [6, 0]
 
 
@@ -306,16 +307,6 @@ def test_a_new_limit_reuses_the_elimination(monkeypatch):
         page.state.run()
     fresh = script(page.decision, table=table)["selector"]
     pd.testing.assert_frame_equal(fresh.verdicts_, page.state.deciding.current().fitted.verdicts_)
-
-
-def clinic(seed=0, n_rows=200):
-    """Status 2 is a death, and 1 a transplant."""
-    table, rng = plant(seed, n_rows).drop(columns=["twin", "y"]), np.random.default_rng(seed)
-    death, end = rng.exponential(np.exp(-1.5 * table["heat"])), rng.exponential(2, n_rows)
-    status = np.where(death < end, 2, rng.integers(0, 2, n_rows))
-    return table.assign(
-        time=np.minimum(death, end).round(4), status=status, ward=np.arange(n_rows) % 4
-    )
 
 
 def test_a_survival_time_is_noticed_and_its_event_asked_for(tmp_path, monkeypatch):
@@ -477,6 +468,8 @@ def test_a_turned_table_and_a_type_are_corrected_in_the_preview_and_in_the_pytho
 def test_warnings_offer_their_remedies():
     rng = np.random.default_rng(0)
     table = plant(n_rows=120).drop(columns="twin").assign(y=lambda rows: np.exp(rows["y"] / 250))
+    table["y"] *= np.exp(rng.normal(size=20).repeat(6))
+    table.loc[7, "y"] = 3 * table["y"].max()
     table[[f"gene {j}" for j in range(10)]] = rng.normal(size=(20, 10)).repeat(6, axis=0)
     table = table.assign(patient_id=np.arange(120) // 6, later=2 * table["y"])
     table = table.join(pd.get_dummies(rng.choice([*"abc"], 120), prefix="site", dtype=int))

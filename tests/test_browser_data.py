@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from your_data_page import clinic
 
 MARKUP = "<img src=x onerror=window.injected=1>"
 FINDING = ".ad-finding:visible"
@@ -15,8 +16,9 @@ NAMES = [MARKUP, "$a$", "=1+1"]
 
 def write_table(path, names, n_rows=120):
     inputs = np.random.default_rng(0).normal(size=(n_rows, len(names))).round(3)
-    label = np.where(inputs[:, 0] + inputs[:, 1] > 0, "yes", "no")
-    pd.DataFrame(inputs, columns=names).assign(label=label).to_csv(path, index=False)
+    table = pd.DataFrame(inputs, columns=names)
+    table.insert(2, "label", np.where(inputs[:, 0] + inputs[:, 1] > 0, "yes", "no"))
+    table.to_csv(path, index=False)
     return path
 
 
@@ -77,21 +79,27 @@ def test_a_budget_changes_the_set_and_the_python_reproduces_it(
         clipboardData.setData('text/plain', text);
         box.dispatchEvent(new ClipboardEvent('paste', {clipboardData, cancelable: true}));
     }"""
-    page.get_by_label("Price of flow").evaluate(paste, "$40\n" + "$1\n" * 6)
-    expect(page.get_by_label("Price of f", exact=True)).to_have_value("1")
+    page.get_by_label("Price of flow").evaluate(paste, "$40\n" + "$1\n" * 5 + "$1,200\n")
+    expect(page.get_by_label("Price of f", exact=True)).to_have_value("1200")
+    page.get_by_label("Price of heat").fill("five")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ad-columns tr", has_text="heat")).to_contain_text("cannot be read")
+    expect(page.locator(FINDING)).to_contain_text("Correct “Price of heat” first")
     page.get_by_label("Price of heat").fill("5")
     page.get_by_label("Budget").fill("5")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Reduced table")).to_be_disabled()
     check_layout(page)
     run(page)
-    expect(page.locator(FINDING)).to_contain_text("1 of 8 columns, at a cost of 5 of 51")
+    expect(page.locator(FINDING)).to_contain_text("1 of 8 columns, at a cost of 5 of 1,250")
     expect(page.get_by_label("Keep flow")).not_to_be_checked()
     shown = verdicts(page)
     monkeypatch.chdir(tmp_path)
     selector = runpy.run_path(str(download(page, "Python", tmp_path)))["selector"]
     assert selector.verdicts_["verdict"].to_dict() == shown and selector.kept_ == ["heat"]
-    assert selector._summary("Measure").startswith(page.locator(f"{FINDING} p").first.inner_text())
+    assert selector.summary_.replace("Keep", "Measure").startswith(
+        page.locator(f"{FINDING} p").first.inner_text()
+    )
 
     curve = page.get_by_role("slider", name="Place on the curve")
     place = curve.bounding_box()
@@ -131,17 +139,52 @@ def test_a_loggers_file_is_corrected_in_the_preview(page, tmp_path, monkeypatch)
     line.nth(5).get_by_role("button", name="Values start here").click()
     expect(page.locator(FINDING)).to_contain_text("logger.csv: 80 rows")
     expect(line.nth(4)).to_contain_text("skipped")
-    page.get_by_role("button", name="Treat as missing").click()
-    expect(page.get_by_label("Missing codes")).to_have_value("-999")
+    expect(page.get_by_role("button", name="Take it as a real value")).to_be_visible()
+    page.get_by_label("Missing codes").fill("heat=-999")
+    page.keyboard.press("Enter")
     expect(page.locator(".ad-columns [data-heading=Missing]").first).to_have_text("5")
     page.get_by_label("Type of zone").select_option("category")
     expect(page.locator(".ad-columns [data-text=category]")).to_be_attached()
-    page.get_by_role("radio", name="related to the target").check()
+    page.get_by_role("radio", name="What is related").check()
     expect(page.locator(".ad-evidence .cartesianlayer")).to_be_attached()
     monkeypatch.chdir(tmp_path)
     table = runpy.run_path(str(download(page, "Python", tmp_path)))["table"]
     assert table.shape == (80, 3) and table["heat"].isna().sum() == 5
     assert table["zone"].dtype == "category"
+    page.get_by_role("radio", name="should I measure").check()
+
+
+def test_repeated_patients_are_held_out_whole_with_no_setting_touched(page, tmp_path):
+    rng, patient = np.random.default_rng(0), np.arange(240) // 8
+    values = rng.normal(size=(30, 5))[patient] + 0.05 * rng.normal(size=(240, 5))
+    table = pd.DataFrame(values.round(3), columns=[*"abcde"]).assign(patient=patient)
+    table.assign(ill=rng.choice(["yes", "no"], 30)[patient]).to_csv(tmp_path / "p.csv", index=False)
+    upload(page, tmp_path / "p.csv")
+    expect(page.locator(FINDING)).to_contain_text("p.csv: ")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator(FINDING)).to_contain_text("Nothing was found to predict ill")
+    expect(page.locator(".ad-answer-text")).to_contain_text("'patient'")
+    expect(page.get_by_role("button", name="Treat the rows as independent")).to_be_in_viewport()
+
+
+def test_a_survival_decision_is_saved_reloaded_and_checked(page, check_layout, tmp_path):
+    for name, seed, n_rows in ("trial.csv", 0, 200), ("later.csv", 1, 400):
+        clinic(seed, n_rows).to_csv(tmp_path / name, index=False)
+    upload(page, tmp_path / "trial.csv")
+    expect(page.locator(".ad-refusal", has_text="value of 'status'").first).to_be_visible()
+    page.get_by_role("combobox", name="It happened if").select_option("2")
+    run(page)
+    expect(page.locator(".ad-lists")).to_contain_text("Measure (1): heat")
+    expect(page.locator(".ad-gains .cartesianlayer")).to_be_in_viewport(ratio=0.9)
+    saved = download(page, "Decision", tmp_path)
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(page.locator(FINDING)).to_contain_text("178 rows")
+    upload(page, [tmp_path / "later.csv", saved])
+    expect(page.locator(FINDING)).to_contain_text("The decision holds on 400 new rows")
+    predictions = rows(download(page, "Predictions", tmp_path))
+    assert len(predictions) == 401 and "predicted risk" in predictions[0]
+    check_layout(page)
     page.get_by_role("radio", name="should I measure").check()
 
 

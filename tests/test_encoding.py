@@ -8,7 +8,6 @@ from sklearn.preprocessing import RobustScaler, StandardScaler
 
 from anidash.data import encoding
 from anidash.data.encoding import fit_encoder
-from anidash.data.limits import MAX_LEVELS
 from anidash.errors import InputError
 from anidash.io.names import find_column
 
@@ -122,10 +121,11 @@ def test_unseen_levels_join_the_rare_ones_or_take_the_mean():
     np.testing.assert_array_equal(encoder.transform([["z"]])[0], inputs[-1])
 
 
-def test_many_levels_are_pooled():
+def test_levels_are_pooled_only_past_the_limit():
     encoder, inputs = encode([f"shop {i % 200}" for i in range(1000)])
-    assert inputs.shape[1] == MAX_LEVELS + 1
-    assert "200 levels" in encoder.notes[0]
+    assert inputs.shape[1] == 200 and not encoder.notes
+    encoder, inputs = encode([f"shop {i % 1100}" for i in range(5500)])
+    assert inputs.shape[1] == 1001 and "1,100 levels" in encoder.notes[0]
 
 
 def test_levels_match_across_dtypes():

@@ -265,9 +265,9 @@ def test_an_unrelated_index_is_paired_by_position(rng):
         assert any("by position" in note for note in problem.notes) == doubtful
 
 
-def test_a_survival_target_is_refused_and_two_measurements_are_not(rng):
+def test_rankings_refuse_a_survival_target_and_two_measurements_are_not(rng):
     X, time = noise(rng, 40), rng.random(40)
     for event in time > 0.5, 1 + (time > 0.5):
-        with pytest.raises(InputError, match="survival targets are not supported"):
+        with pytest.raises(InputError, match="only ANISelector and discover"):
             prepare(X, np.rec.fromarrays([event, time], names="died,days"))
     assert prepare(X, np.rec.fromarrays([time, X.n0], names="u,v")).target.values.shape == (40, 2)

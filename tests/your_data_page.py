@@ -14,6 +14,16 @@ def plant(seed=0, n_rows=90):
     return pd.DataFrame(columns).assign(y=100 * (3 * heat + 2 * flow + 0.5 * noise)).round(3)
 
 
+def clinic(seed=0, n_rows=200):
+    """Status 2 is a death, and 1 a transplant."""
+    table, rng = plant(seed, n_rows).drop(columns=["twin", "y"]), np.random.default_rng(seed)
+    death, end = rng.exponential(np.exp(-1.5 * table["heat"])), rng.exponential(2, n_rows)
+    status = np.where(death < end, 2, rng.integers(0, 2, n_rows))
+    return table.assign(
+        time=np.minimum(death, end).round(4), status=status, ward=np.arange(n_rows) % 4
+    )
+
+
 def as_file(table, **options):
     return table.to_csv(index=False, **options).encode()
 

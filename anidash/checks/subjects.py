@@ -28,7 +28,9 @@ CHANCE, SOME = 0.01, 0.05
 variance. If not, holding subjects out would hardly change an error."""
 MANY, FEW_ROWS = 20, 30
 """So many values, with so few rows each, are likelier to be subjects than districts."""
-PLACES = re.compile(r"(?i)shop|store|site|branch|product|item|zip|post|region|city|area|type|categ")
+PLACES = re.compile(
+    r"(?i)shop|store|site|branch|product|item|zip|post|region|district|city|area|type|categ"
+)
 """Things that later rows will share, even if their column is named as a key."""
 MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 50, 20
 """Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
@@ -109,13 +111,13 @@ def _measure(
         return None
     n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
     small = n_values >= MANY and (~blank).sum() <= FEW_ROWS * n_values
+    small = small and not PLACES.search(str(column.name))
     # One steady column is only this one under other labels.
     alike = steady >= 2 and (4 if small else 2) * steady >= len(shares)
     # A target that is fixed for each value, and is not a smooth function of it, belongs to it.
     fixed = (
         small
         and target_share > 0.9999
-        and not PLACES.search(str(column.name))
         and target[1].sum() > values[:, len(places) :].var(axis=0).sum() / 4
     )
     if not (named or alike or fixed):

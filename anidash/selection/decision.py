@@ -44,8 +44,9 @@ class Decision:
 
     def frame(self, X: Any) -> pd.DataFrame:
         """X under the fitted names. It needs the kept columns by name, or all by position."""
-        frame, names, inputs = as_frame(X), self.names, self.inputs
-        named = hasattr(X, "columns")
+        names, inputs, named = self.names, self.inputs, hasattr(X, "columns")
+        # If no column was kept, a frame of the kept ones is only its rows.
+        frame = X if not inputs and isinstance(X, pd.DataFrame) else as_frame(X)
         if named and set(frame.columns) >= set(inputs):
             return frame
         if named and names != [f"x{j}" for j in range(len(names))]:

@@ -178,9 +178,9 @@ def explore(
     guessing = error_on_test(guess.fit(data.X, data.y), data)
     rivals = []
     if (name, settings.method) == ("led", "ani"):
-        # The paper's figure 5. Only the weights are shown, so it needs no resampling.
+        # The paper's figure 5. Only the weights are shown, so little resampling is needed.
         variances = [float(value) for value in model.path_.noise_variances]
-        plain = clone(model).set_params(anisotropic=False, noise_variance=variances, n_bootstrap=0)
+        plain = clone(model).set_params(anisotropic=False, noise_variance=variances, n_bootstrap=2)
         plain.fit(data.X, data.y, progress=report.relay)
         rivals = [plain.at(value) for value in variances]
     return Exploration(settings, data, ranking, views, errors, guessing, widened, rivals)
@@ -193,7 +193,7 @@ def _explore_table(
         raise InputError("Explore needs classes or a quantity as the target; choose on Your data.")
     X, y, groups = question.split()
     assert y is not None
-    given = _shared(question) | {"groups": groups, "random_state": settings.seed}
+    given: dict[str, Any] = _shared(question) | {"groups": groups, "random_state": settings.seed}
     ranking = rank(X, y, settings.method, progress=progress, **given)
     model, views = ranking.model, [ranking]
     if hasattr(model, "path_"):

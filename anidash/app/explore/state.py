@@ -72,7 +72,8 @@ class Explore(Addressed):
         """Why a method does not apply to the chosen dataset, if it does not."""
         if self.dataset != YOUR_TABLE:
             return METHODS[method].unfit(EXAMPLES[self.dataset].task)
-        return self.source.checkup and METHODS[method].unfit(self.source.checkup.task)
+        checkup = self.source.checkup
+        return None if checkup is None else METHODS[method].unfit(checkup.task)
 
     def run(self) -> None:
         wanted, self.notice = self._displaced or self.method, ""
