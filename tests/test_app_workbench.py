@@ -484,8 +484,8 @@ def test_warnings_offer_their_remedies():
     assert result.fitted.bundles == {"site": ["site_a", "site_b", "site_c"]}
     assert result.fitted.validation_ == "groups" and "-999" in " ".join(page.warnings.lines)
 
-    press_remedy(page, "Take it as a real value")
     press_remedy(page, "Treat the rows as independent")
+    press_remedy(page, "Take it as a real value")
     page.state.run()
     fitted = page.state.deciding.current().fitted
     assert (fitted.validation_, fitted.literal) == ("rows", ["dust"])

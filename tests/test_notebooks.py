@@ -9,7 +9,7 @@ import pytest
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 LESSONS = sorted(FOLDER.glob("0*.ipynb"))
-FIGURES = {"01": 4, "02": 3, "03": 4, "04": 4, "05": 7, "06": 2, "07": 1}
+FIGURES = {"01": 4, "02": 3, "03": 4, "04": 4, "05": 7, "06": 2, "07": 1, "08": 1, "09": 1}
 DRAWN = "[...document.querySelectorAll('.ad-plot > :first-child')].filter(plot => plot.data)"
 DATA = f"JSON.stringify({DRAWN}.map(plot => plot.data))"
 

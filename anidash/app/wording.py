@@ -23,11 +23,15 @@ BARE = re.compile(rf"\b({ANY})(?= cannot be | \([\d,]+\)(?: must|\.$))|\b(types)
 ARGUMENT = re.compile(r" To [a-z ]+, use (read_table's )?\w+=.* \(--[a-z -]+\)\.$")
 PHRASES = {
     " (with the event option, or a record array of event and time)": (
-        " (under “Kind of target”, choose a survival time)"
+        " (under “Kind of target”, choose survival)"
     ),
     "choose the task regression": "choose a quantity",
     "or name them in keep": "or press “Use it” beside one",
-    "min_score": "The goal",
+    "min_score must": "The goal must",
+    "use select, or set validation to 'rows' if the rows are independent": (
+        "ask what to measure instead, or press “Treat the rows as independent” if they are"
+    ),
+    ", or name the column in adjust_for if": ", or choose the column under “Adjust for” if",
 }
 
 

@@ -94,6 +94,7 @@ def check(selection: Selection, target: Target, reference: Reference, new: NewRo
         found, audited = _check_targets(selection, target, reference, new, table, units)
         others |= {own.name: own for own in audited if own.name in others}
     columns = (*kept, *others.values())
+    ranges = [own.ranges for own in kept if own.ranges]
     status: Status = "holds"
     unclear = [own.rows_needed for own in found if own.status == "unclear"]
     if any(own.is_fault for own in columns) or any(own.status == "broken" for own in found):
@@ -110,6 +111,7 @@ def check(selection: Selection, target: Target, reference: Reference, new: NewRo
         audit_rows=selection.audit_rows or 0,
         units=kind,
         n_units=len(np.unique(units)),
+        same_rows=n_rows == selection.n_rows and 0 < len(ranges) == sum(a == b for a, b in ranges),
     )
 
 

@@ -45,6 +45,7 @@ def gains(selector: Any) -> go.Figure:
         theme.label(
             signed(step.step.value), max(step.before, step.after), row, xanchor="left", xshift=3
         )
+        | {"bgcolor": theme.PAPER}
         for row, step in enumerate(steps)
     ]
     edges = []

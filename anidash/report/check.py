@@ -57,6 +57,8 @@ def _scope(checked: Checked) -> list[str]:
     others = [own for own in checked.columns if not own.kept]
     tested = [own for own in others if math.isfinite(own.explains)]
     lines = []
+    if checked.same_rows:
+        lines.append("These seem to be the rows that it was made on, which cannot test it.")
     if kept and not any(own.is_fault for own in kept):
         lines.append("No kept column was found to be dead, in other units or full of new levels.")
     if checked.unasked == "no model":

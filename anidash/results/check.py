@@ -90,3 +90,5 @@ class Checked:
     audit_rows: int
     units: Literal["rows", "groups", "stretches"]
     n_units: int
+    same_rows: bool = False
+    """Whether their number and their kept columns' quantiles are those of the decision's rows."""

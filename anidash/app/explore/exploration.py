@@ -19,7 +19,7 @@ from anidash.methods.running import UNTRUSTED
 from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
 from anidash.parallel.progress import Callback, Reporter
-from anidash.phrases import counted, spoken
+from anidash.phrases import amount, counted, spoken
 
 YOUR_TABLE = "table"
 WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
@@ -145,8 +145,11 @@ class Exploration:
         if ranking.error is None or ranking.constant_error is None:
             return f"This method ranks without a model, so it has no error. {rows}."
         at = "" if step == self.best else " at the best σ²"
-        error, guess = (spoken(e, ranking.metric) for e in (ranking.error, ranking.constant_error))
-        return f"The held-out {ranking.metric}{at} is {error}, from {rows}; guessing gives {guess}."
+        name, errors = ranking.metric, [ranking.error, ranking.constant_error]
+        error, guess = (spoken(own, name) for own in errors)
+        if ranking.task == "regression":
+            name, (error, guess) = "RMSE", (amount(own**0.5) for own in errors)
+        return f"The held-out {name}{at} is {error}, from {rows}; guessing gives {guess}."
 
 
 def explore(

@@ -183,6 +183,8 @@ class Checkup:
     n_classes: int
     notes: list[str]
     findings: list[Finding]
+    unticked_subject: list[Finding]
+    """A run is given such a column as its groups, and so does not report it."""
 
     @classmethod
     def of(cls, question: Question) -> "Checkup":
@@ -193,7 +195,6 @@ class Checkup:
             problem, keep=question.vouched, offer_log=question.targets.are_plain, **given
         )
         problem, findings = found.problem, list(found.findings)
-        if question.grouped_by != question.groups:
-            findings.insert(0, subject(found.plan))
+        unticked = [subject(found.plan)] if question.grouped_by != question.groups else []
         n_classes = 0 if problem.target.classes is None else len(problem.target.classes)
-        return cls(question, problem.target.task, n_classes, problem.notes, findings)
+        return cls(question, problem.target.task, n_classes, problem.notes, findings, unticked)

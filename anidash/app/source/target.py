@@ -13,7 +13,7 @@ TASKS = {
     "auto": "Auto",
     "classification": "Classes",
     "regression": "A quantity",
-    "survival": "A survival time",
+    "survival": "Survival",
     "none": "No target",
 }
 TARGET_NAMES = ("target", "label", "class", "outcome", "y")

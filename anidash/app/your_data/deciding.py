@@ -41,7 +41,7 @@ FOR_CLASSES: dict[str, tuple[str, dict[str, object]]] = {
 METRICS = FOR_VALUES | FOR_CLASSES
 # The tasks that have one metric.
 ONLY_METRIC = {"survival": "Concordance", "mixed": "R² or skill", "reconstruction": "R² or skill"}
-GOALS = {"mae": "MAE", "balanced": "balanced accuracy", "auc": "AUC", "aucs": "AUC"}
+GOALS = {"mae": "MAE", "balanced": "accuracy", "auc": "AUC", "aucs": "AUC"}
 
 
 @dataclass(frozen=True)

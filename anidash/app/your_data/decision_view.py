@@ -27,7 +27,7 @@ from anidash.selection.preparing import REBUILT
 
 LIVE_SECONDS = 0.5
 GAINS_HEIGHT = 260
-NAMES_IN_A_LIST = 45
+NAMES_IN_A_LIST = 50
 EXPORTS = {
     "Report": ("report.html", Decision.report_html),
     "Verdicts": ("verdicts.csv", Decision.verdicts_csv),
@@ -76,8 +76,9 @@ class DecisionPanel:
         )
         self.first_ranking = mark(FigureView(), "first-ranking")
         self.ranking = mark(FigureView(), "ranking")
+        self.survival = FigureView()
         self.effects = [FigureView() for _ in range(CARDS)]
-        self.effects_row = box("grid effects", *self.effects)
+        self.effects_row = box("grid effects", self.survival, *self.effects)
         self.ranked = Fold("How does ANI alone rank them?", self.ranking)
         traitlets.link((state, "ranked"), (self.ranked, "value"))
         self.answer = box("stack answer-text", self.lists, self.details)
@@ -103,7 +104,7 @@ class DecisionPanel:
         self.curve.observe(self._move, "value")
         redraw(self.along, ["value"], self.draw, worker)
         redraw(state.source, ["checkup"], self._offer_metrics, worker)
-        redraw(state, ["metric"], self._offer_metrics, worker)
+        redraw(state, ["metric", "max_features", "budget"], self._offer_metrics, worker)
         redraw(state, ["first_ranking"], self._draw_first_ranking, worker)
 
     def draw(self) -> None:
@@ -137,6 +138,8 @@ class DecisionPanel:
         self.notes.show([*result.selection.table_notes, *cautions(result.selection)])
         mark(self.effects_row, "hidden", not result.is_fitted)
         if result.is_fitted and self._is_new("effects", result.fitted, state.highlight):
+            curves = result.selection.survival_curves
+            self.survival.show(plots.survival_curves(result.selection) if curves else None)
             cards = effect_cards(result.fitted, result.X, state.highlight)
             for view, figure in zip_longest(self.effects, cards):
                 view.show(figure)
@@ -218,7 +221,8 @@ class DecisionPanel:
             self.metric.offer(Option(*entry) for entry in self.state.metrics().items())
             self.goal.label = f"Goal: {self.state.goal_name()}"
             rebuilds = self.state.source.checkup.task == RECONSTRUCTION
-            self.goal.blank = f"{REBUILT} or a limit" if rebuilds else "none"
+            limited = self.state.max_features is not None or self.state.budget is not None
+            self.goal.blank = str(REBUILT) if rebuilds and not limited else "none"
 
     def _script(self, result: Decision) -> str:
         return result.code(self.state.ranked)

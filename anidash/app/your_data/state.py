@@ -14,6 +14,7 @@ from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
 from anidash.checks.findings import Finding
 from anidash.phrases import listing
+from anidash.report.cautions import findings
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Workbench(Addressed):
         source, deciding = self.source, self.deciding
         if self.active is self.checking:
             return {}
-        findings = [
+        open_findings = [
             finding
-            for finding in (source.checkup.findings if source.checkup else ())
+            for finding in self._findings()
             if not (
                 "log_target" in finding.option
                 and deciding.metric == "log"
@@ -78,7 +79,7 @@ class Workbench(Addressed):
             )
             and not (finding.kind == "dummies" and set(finding.columns) & {*deciding.prices.bundle})
         ]
-        lines = {finding.sentence: self._remedy(finding) for finding in findings}
+        lines = {finding.sentence: self._remedy(finding) for finding in open_findings}
         for name, words in (
             ("validation", "The rows are treated as independent"),
             ("literal_in", f"Every value of {listing(source.literal_in)} is taken as real"),
@@ -89,6 +90,14 @@ class Workbench(Addressed):
                     "Undo", partial(setattr, source, name, usual)
                 )
         return lines
+
+    def _findings(self) -> list[Finding]:
+        """The run's own, once there is one: on a log scale the checks may decide otherwise."""
+        checkup, result = self.source.checkup, self.deciding.result
+        if self.active is self.deciding and result and not self.deciding.is_stale:
+            given = checkup.unticked_subject if checkup else []
+            return [*given, *findings(result.proposed.selection_)]
+        return [*checkup.unticked_subject, *checkup.findings] if checkup else []
 
     def _remedy(self, finding: Finding) -> Remedy | None:
         source, deciding, columns = self.source, self.deciding, finding.columns
