@@ -107,11 +107,11 @@ def test_a_budget_changes_the_set_and_the_python_reproduces_it(
     page.mouse.down()
     expect(page.locator(FINDING)).to_contain_text("Measure none")
     page.mouse.move(place["x"] + place["width"] + 30, place["y"] + 50, steps=8)
-    expect(page.locator(FINDING)).to_contain_text("Measure 8 of 8")
+    expect(page.locator(FINDING)).to_contain_text("This is over the budget of 5")
     assert curve.bounding_box() == place
     page.mouse.up()
     curve.press("ArrowLeft")
-    expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).not_to_have_count(8)
+    expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).to_have_count(1)
     assert set(rows(download(page, "Reduced table", tmp_path))[0]) == kept(page) | {"label"}
     check_layout(page)
 
@@ -133,7 +133,7 @@ def test_a_loggers_file_is_corrected_in_the_preview(page, tmp_path, monkeypatch)
     expect(line.first).to_contain_text("Logger 7")
     page.get_by_label("Header row").fill("2")
     page.keyboard.press("Enter")
-    expect(page.locator(".ad-columns tbody th")).to_have_text(["CH1", "CH2", "CH3"])
+    expect(page.locator(".ad-problem:visible")).to_contain_text("set “First row” to 3 or 4")
     line.nth(2).get_by_role("button", name="Names are here").click()
     expect(page.locator(".ad-columns tbody th")).to_have_text(["heat", "zone", "power"])
     line.nth(5).get_by_role("button", name="Values start here").click()

@@ -106,8 +106,10 @@ def test_ellipses_move_in_training_and_stop_keeps_the_last_result(page):
 def test_a_bad_number_gets_a_sentence_and_an_unfit_method_says_why(page):
     page.get_by_label("Seed").fill("-4")
     page.keyboard.press("Enter")
-    expect(page.locator(".ad-status [role=alert]")).to_contain_text("The seed must be")
-    expect(page.get_by_label("Seed")).to_have_value("0")
+    expect(page.locator(".ad-refusal:visible")).to_contain_text("The seed must be")
+    page.get_by_label("Seed").fill("0")
+    page.keyboard.press("Enter")
+    expect(page.locator(".ad-refusal:visible")).to_have_count(0)
     page.get_by_label("Dataset").select_option(label="Robot arm")
     option = page.get_by_label("Method").locator("option", has_text="GVS")
     expect(option).to_be_disabled()

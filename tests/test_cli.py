@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from your_data_page import clinic
 
 import anidash as ad
 from anidash import cli, terminal
@@ -55,6 +56,48 @@ def test_rank_prints_scores_spread_and_a_held_out_error(run, table):
     assert "held-out error rate" in out
     assert out.count("±") == 4
     assert "=1+1 [red]<img src=x>\\x1b[2J" in out.splitlines()[4]
+
+
+def test_a_decision_is_saved_and_then_predicts_and_is_checked(run, tmp_path, cheap_fits):
+    rng, saved = np.random.default_rng(0), tmp_path / "d.anidash"
+    frame = pd.DataFrame(rng.normal(20, 3, (700, 3)).round(2), columns=["Heat", "flow", "luck"])
+    frame["y"] = (frame["Heat"] + frame["flow"] + rng.normal(size=700)).round(2)
+    first, later, kept, out = (tmp_path / f"{name}.csv" for name in ("a", "b", "kept", "out"))
+    frame[:300].to_csv(first, index=False, sep=";", decimal=",")
+    assert run("select", first, "--target", "y", "--save", saved, "--output", kept)[0] == 0
+    assert run("predict", saved, kept, "--output", out)[0] == 0
+    back = pd.read_csv(out)
+    np.testing.assert_allclose(back["predicted y"], ad.load(saved).predict(frame[:300]), rtol=1e-6)
+    assert back["y"].between(back["y low (5%)"], back["y high (95%)"]).mean() > 0.85
+
+    frame[300:].rename(columns=str.upper).iloc[:, ::-1].to_csv(later, index=False)
+    code, printed, _ = run("check", saved, later, "--json", "--report", tmp_path / "r.html")
+    assert (code, json.loads(printed)["status"]) == (0, "holds")
+    assert "The decision holds on 400 new rows" in (tmp_path / "r.html").read_text()
+    frame[300:].assign(flow=frame["flow"] / 1000).to_csv(later, index=False)
+    code, printed, _ = run("check", saved, later)
+    assert code == 1 and "'flow' seems to be in other units" in printed
+    code, _, error = run("predict", saved, later, "--output", out)
+    assert code == 2 and "'flow'" in error and len(pd.read_csv(out)) == 300
+    frame.drop(columns="Heat").to_csv(later, index=False)
+    assert "lacks 'Heat'" in run("check", saved, later)[2]
+    assert "rows that it was made on" in run("check", saved, first)[1]
+
+
+def test_a_survival_time_takes_its_event_and_a_table_needs_no_target(run, tmp_path, cheap_fits):
+    path, saved = tmp_path / "trial.csv", tmp_path / "d.anidash"
+    clinic().assign(twice=lambda rows: 2 * rows["flow"]).to_csv(path, index=False)
+    for unclear in [], ["--event", "status"]:
+        code, _, error = run("select", path, "--target", "time", *unclear)
+        assert code == 2 and "'status'" in error
+    given = "--target", "time", "--event", "status=2", "--json"
+    record = json.loads(run("select", path, *given, "--save", saved)[1])
+    assert (record["task"], record["keep"]) == ("survival", ["heat"])
+    assert json.loads(run("discover", path, *given)[1])["associated"][0] == "heat"
+    clinic(1, 400).to_csv(later := tmp_path / "later.csv", index=False)
+    assert json.loads(run("check", saved, later, "--json")[1])["errors"][0]["now"] > 0.75
+    record = json.loads(run("select", path, "--no-target", "--json")[1])
+    assert len({"flow", "twice"} & set(record["keep"])) == 1 and "heat" in record["keep"]
 
 
 def test_json_is_the_librarys_answer(run, table):

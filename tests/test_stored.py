@@ -28,7 +28,7 @@ def table():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 def test_stored_estimators_open_and_answer_as_they_did(release):
     X, y = table()
     stored = pickle.loads((STORED / f"{release}.pickle").read_bytes())
@@ -59,9 +59,10 @@ def test_the_first_releases_selectors_open_whole(tmp_path):
     assert clone(unfitted).get_params() == ad.ANISelector(keep=["dose"]).get_params()
 
 
-def test_a_stored_selector_of_each_learner_and_a_discovery_open_whole(tmp_path):
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_stored_selector_of_each_learner_and_a_discovery_open_whole(release, tmp_path):
     X, y = table()
-    selectors, found = pickle.loads((STORED / "0.2.0-selectors.pickle").read_bytes())
+    selectors, found = pickle.loads((STORED / f"{release}-selectors.pickle").read_bytes())
     for selector, chances, *findings in selectors:
         assert selector.predict_proba(X) == pytest.approx(np.array(chances), abs=1e-5)
         assert [selector.kept_, selector.learner_, selector.cost_] == findings
@@ -73,6 +74,34 @@ def test_a_stored_selector_of_each_learner_and_a_discovery_open_whole(tmp_path):
         "luck": False,
     }
     assert "3 of 3 columns are associated" in found._repr_html_()
+
+
+def targets():
+    X, y = table()
+    return {
+        "numbers": y,
+        "classes": y > 0.3,
+        "survival": np.rec.fromarrays([X.index % 4 > 0, np.exp(-y)], names="event,time"),
+        "mixed": pd.DataFrame({"y": y, "side": np.where(y > 0.3, "up", "down")}),
+        "none": None,
+    }
+
+
+def answers(selector, y):
+    X = table()[0]
+    return [selector.kept_, selector.error_, selector.score(X, y)]
+
+
+@pytest.mark.parametrize("kind", targets())
+@pytest.mark.parametrize("release", ["0.3.0"])
+def test_a_saved_decision_opens_whole(release, kind, tmp_path):
+    with ZipFile(STORED / f"{release}-decisions.zip") as archive:
+        selector = ad.load(archive.extract(f"{kind}.anidash", tmp_path))
+        kept, *figures = json.loads(archive.read(f"{kind}.json"))
+    y = targets()[kind]
+    assert answers(selector, y) == [kept, *(pytest.approx(own, abs=1e-4) for own in figures)]
+    assert selector.check(table()[0], y).status != "broken"
+    selector.report(tmp_path / "why.html")
 
 
 def test_a_selector_from_a_later_release_is_refused_by_name():
@@ -88,7 +117,7 @@ def call(identity):
     return str(json.loads(text, parse_float=lambda number: f"{float(number):.9g}"))
 
 
-@pytest.mark.parametrize(("release", "corrected"), [("0.1.0", 3), ("0.2.0", 0)])
+@pytest.mark.parametrize(("release", "corrected"), [("0.1.0", 3), ("0.2.0", 0), ("0.3.0", 0)])
 def test_saved_fits_are_reused_unless_corrected(release, corrected, tmp_path, monkeypatch):
     with ZipFile(STORED / f"{release}-fits.zip") as archive:
         archive.extractall(tmp_path)
@@ -118,7 +147,18 @@ def store_fits():
                 archive.write(file, file.name)
 
 
+def store_decisions():
+    with ZipFile(STORED / f"{ad.__version__}-decisions.zip", "x") as archive:
+        for kind, y in targets().items():
+            learners = ["trees"] if kind == "classes" else ["ani", "trees", "linear"]
+            limit = 2 if kind == "none" else None
+            selector = ad.ANISelector(3, learners=learners, max_features=limit, random_state=0)
+            archive.writestr(f"{kind}.anidash", selector.fit(table()[0], y).to_bytes())
+            archive.writestr(f"{kind}.json", json.dumps(answers(selector, y)))
+
+
 if __name__ == "__main__":
+    store_decisions()
     store_fits()
     X, y = table()
     small = {"hidden": 3, "n_bootstrap": 3, "random_state": 0}
