@@ -9,6 +9,7 @@ On generated tables, gains, changes and swaps are compared with revisions' error
 
 import argparse
 import warnings
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,7 @@ def loss_of(selector, X, y, weights):
 
 def audit(name, seed, folder):
     warnings.simplefilter("ignore")
-    rng, task, claims = np.random.default_rng(seed), "auto", []
+    rng, task, claims = np.random.default_rng([seed, *name.encode()]), "auto", []
     if name in KINDS:
         (X, y, weights), new = generated(name, rng, KINDS[name]), generated(name, rng, FRESH)
     else:
@@ -88,7 +89,7 @@ def audit(name, seed, folder):
         claims.append({"what": what, "stated": stated, "low": low, "high": high, "fresh": fresh})
 
     def on(columns):
-        quick = selector._copy().set_params(explain=False)
+        quick = copy(selector).set_params(explain=False)
         return error_of(quick.revise(X, y, columns, None, weights), *new)
 
     error = error_of(selector, *new)
@@ -102,9 +103,8 @@ def audit(name, seed, folder):
     if np.ndim(y) == 1:
         score = selector.score(*new)
         claim("score_", selector.score_, *ends(selector.score_, selector.score_interval_), score)
-    if name != "wide":
-        interval = ends(selector.full_error_, selector.full_error_interval_)
-        claim("full_error_", selector.full_error_, *interval, on(list(X.columns)))
+    interval = ends(selector.full_error_, selector.full_error_interval_)
+    claim("full_error_", selector.full_error_, *interval, on(list(X.columns)))
     repeated = [
         pd.concat([own] * max(5000 // len(own), 1)) if own is not None else None for own in new
     ]
@@ -153,6 +153,7 @@ def main():
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--each", action="store_true", help="print each claim that misses")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="write every claim as CSV")
     given = parser.parse_args()
     for work in given.works or ("generated", "real"):
         names = KINDS if work == "generated" else tables.available(given.data)
@@ -171,6 +172,8 @@ def main():
             off_by_twice=("wild", "sum"),
         )
         print(f"\n{work}\n{summary.round(3).to_string()}", flush=True)
+        if given.save:
+            claims.to_csv(given.save / f"{work}.csv", index=False)
         if given.each:
             print(claims[~claims.covered].round(4).to_string(index=False))
 

@@ -17,8 +17,9 @@ ROUNDING = 1e-6
 """Of the baseline's loss. Smaller differences come from float32 arithmetic."""
 PROOF = 0.8
 """Standard errors that count against a smaller set, where the burden of proof is on it."""
-SOFTNESS = 1.5
-"""How far, in standard errors, a set's test would move on another sample of rows."""
+SIZE_PROOF, SOFTNESS = 0.5, 1.5
+"""The same for the size rule, which must pass against every larger set; and how far, in standard
+errors, a set's test would move on another sample of rows."""
 NEIGHBOURS = 1.5
 """A set's losses are averaged with those of sets up to this many times its size."""
 
@@ -82,7 +83,7 @@ def choose_size(sizes: np.ndarray, losses: np.ndarray, shares: np.ndarray, margi
         averaged = Rise.of(smooth[index], smooth[index:], shares)
         noise = averaged.standard_error + 1e-3 * margin + 1e-300
         room = (margin - np.maximum(own.mean, averaged.mean)) / noise
-        passes[index] = ndtr((room.min() - PROOF) / SOFTNESS)
+        passes[index] = ndtr((room.min() - SIZE_PROOF) / SOFTNESS)
     is_first = np.diff(np.maximum.accumulate(passes), prepend=0)
     return round(float(np.exp(is_first @ np.log(sizes))))
 

@@ -157,10 +157,10 @@ def crossing(rise: Callable[[float], tuple[float, bool]], size: float, most: flo
         size = min(guess, most)
     if above == np.inf:
         return np.nan
-    # Smooth models lose as the square of the error, and trees about in proportion to it.
+    # The rise starts as the square of the error, and flattens at the sizes that were measured.
     others = [own for own, (_, clear) in tried.items() if clear and own != above]
     other = min(others, key=lambda own: abs(np.log(own / above)), default=None)
     power = (
         1.5 if other is None else np.log(tried[other][0] / tried[above][0]) / np.log(other / above)
     )
-    return float(above / tried[above][0] ** (1 / np.clip(power, 1, 4)))
+    return float(above / tried[above][0] ** (1 / np.clip(power, 1.5, 4)))
