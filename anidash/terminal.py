@@ -144,9 +144,9 @@ def print_selection(selector: "ANISelector") -> None:
         more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
         click.echo(f"\n{action}: {printable(', '.join(map(str, names[:MOST_NAMED])))}{more}")
     own = measure.of(selection.metrics)
-    rest.append(
-        f"The {measure.name} is {amount(own.low)} to {amount(own.high)}, with 95% confidence."
-    )
+    if own.low < own.high:
+        ends = f"{amount(own.low)} to {amount(own.high)}"
+        rest.append(f"The {measure.name} is {ends}, with 95% confidence.")
     click.echo("\n" + "\n".join(map(printable, rest)))
     rows = ranked_rows(selection)
     shown = rows[: sum(selection.support) + MOST_DROPPED]

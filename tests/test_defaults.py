@@ -98,3 +98,13 @@ def test_distinct_days_are_a_measurement_and_ages_a_quantity(rng):
     assert "gestation" in fit(X, X.gestation / 30 + rng.normal(size=120)).kept_
     age = rng.integers(18, 38, 600)
     assert fit(noise(rng, 600).assign(grey=age + rng.normal(size=600)), age).task_ == "regression"
+
+
+def test_a_date_that_matters_by_its_weekday_says_so_and_bears_under_a_day(rng):
+    X = noise(rng, 500).assign(day=pd.date_range("2023-01-01", periods=500)[rng.permutation(500)])
+    y = 3 * (X.day.dt.dayofweek > 4) + rng.normal(size=500)
+    day = fit(X, y).verdicts_.loc["day"]
+    share = 100 * y.groupby(X.day.dt.dayofweek).transform("mean").var() / y.var()
+    assert (
+        f"day of the week alone accounts for {share - 0.4:.0f}%" in day.note and day.tolerance < 1
+    )

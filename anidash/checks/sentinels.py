@@ -132,9 +132,8 @@ def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
         far, apart = many and gap / FAR > width, gap > max(APART * step, width / FAR)
         if usual[:size].all():
             # Among amounts, −1 needs no wide gap: it is enough that it does not continue them.
-            lone_negative = values[size - 1] < 0 <= rest[0] and (
-                gap > step or (many and counts[size - 1] > counts[size])
-            )
+            heaped = counts[:size].max() > 2 * counts[size : size + MOST_CODES].mean()
+            lone_negative = values[size - 1] < 0 <= rest[0] and (gap > step or (many and heaped))
             if far or (repeated and (apart or lone_negative)):
                 return size
         elif size == 1 and far and repeated and values[0] != 0:

@@ -110,6 +110,8 @@ def _measure(
     if target_share < SOME or not _beyond_chance(target_share, levels):
         return None
     n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
+    if ordered and _is_measured(column, codes, problem, places):
+        return None
     small = n_values >= MANY and (~blank).sum() <= FEW_ROWS * n_values
     small = small and not PLACES.search(str(column.name))
     # One steady column is only this one under other labels.
@@ -125,6 +127,22 @@ def _measure(
     units = pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0]
     fit = named, round(float(shares.mean()), 2) if len(shares) else 0.0, not numeric
     return fit, Subject(j, units)
+
+
+def _is_measured(
+    column: pd.Series, codes: np.ndarray, problem: Problem, places: np.ndarray
+) -> bool:
+    """Whether whole numbers are spread out, repeat seldom and rise with another column, as a car's
+    horsepower does. Rows that share such a value are alike, but are no one subject."""
+    n_values, rows = codes.max() + 1, np.flatnonzero(codes >= 0)
+    spread_out = 2 * n_values < float(column.max()) - float(column.min())
+    if not spread_out or 4 * n_values <= len(rows):
+        return False
+    rows = rows[sample_rows(len(rows), MOST_ROWS)]
+    others = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
+    ranks = stats.rankdata(others[:, np.ptp(others, axis=0) > 0], axis=0)
+    correlations = stats.zscore(codes[rows]) @ stats.zscore(ranks) / len(rows)
+    return bool(np.square(correlations).max(initial=0) > max(0.4, 8 / n_values))
 
 
 def _whole_subjects(codes: np.ndarray) -> np.ndarray:

@@ -25,6 +25,7 @@ FIXED = {
     "too_dear": "A cheaper set without it does about as well.",
     "recorded": "",
 }
+PHASES = {"day": "time of day", "week": "day of the week", "year": "time of year"}
 
 
 def shown_verdict(column: Column) -> str:
@@ -51,6 +52,11 @@ class Reasons:
             sentences.append(f"It gives {self.target} away almost alone: check that it is no leak.")
         if column.verdict == "keep":
             sentences += self._kept(column)
+            if column.cycle and self.selection.task != "survival":
+                sentences.append(
+                    f"The {PHASES[column.cycle]} alone accounts for {column.cycle_share:.0%} of "
+                    f"the variation of {self.target}."
+                )
         else:
             sentences += self._not_kept(column)
         if column.bundle is not None and column.verdict != "set aside":

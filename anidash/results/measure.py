@@ -103,7 +103,10 @@ def measure_of(selection: Selection) -> Measure:
     if selection.scoring is not None:
         return _scorer(selection, selection.scoring)
     if selection.loss_name == "brier":
-        meaning = "The mean squared error of the predicted probabilities, summed over classes."
+        meaning = (
+            "The mean squared error of the predicted probability; with three classes or more, "
+            "summed over them."
+        )
         return Measure(qualified("Brier score", selection), "loss", meaning)
     if selection.loss_name == "discordance":
         meaning = (

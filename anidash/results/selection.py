@@ -127,6 +127,8 @@ class Column:
     rebuilt, rebuilt_from : float, tuple of labels
         With no target, for a column that is not kept: its held-out R² or Brier skill, and the
         kept columns that are most related to it.
+    cycle, cycle_share : str, float
+        For a kept date: the cycle whose phase accounts for most of the target, and its adjusted R².
     """
 
     name: Hashable
@@ -152,6 +154,8 @@ class Column:
     joint_tolerance: float = nan
     rebuilt: float = nan
     rebuilt_from: tuple[Hashable, ...] = ()
+    cycle: Literal["", "day", "week", "year"] = ""
+    cycle_share: float = nan
 
 
 @dataclass(frozen=True)

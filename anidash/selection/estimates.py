@@ -116,7 +116,8 @@ def metrics_of(card: Scorecard, evaluation: Evaluation, correction: Correction) 
             others["worst"] = 1 - (1 - others["worst"]) * factor
     loss = ratio_interval(card, evaluation.losses, card.shares, correction.loss)
     if card.scorer is not None:
-        score = Estimate(*(card.perfect_score - end for end in (loss.value, loss.high, loss.low)))
+        scores = card.perfect_score - np.array([loss.value, loss.high, loss.low])
+        score = Estimate(*np.where(abs(scores) < 1e-12 * loss.value, 0, scores).tolist())
     return Metrics(loss, error, score, others)
 
 

@@ -112,12 +112,11 @@ def without_stand_ins(path: Path, choice: Choice, report: Reporter) -> Choice:
     """The best single feature, such as a total, can be needless once its parts are in."""
     study, features = path.study, choice.features
     evaluate = path.evaluator(features.sum())
-    # The last one has just passed the size rule.
-    order = [j for j in np.argsort(path.ranking[-1]).tolist() if features[j]][:-1]
-    for j in order[::-1] if len(order) < FEW else ():
+    order = [j for j in np.argsort(path.ranking[-1]).tolist() if features[j]]
+    for j in order[::-1] if len(order) <= FEW else ():
         fewer = changed(features, out=[j])
         rise = evaluate.rise(*evaluate([fewer, features], report))
-        if not study.forced[j] and rise.non_inferior(NEGLIGIBLE * path.margin):
+        if fewer.any() and not study.forced[j] and rise.non_inferior(NEGLIGIBLE * path.margin):
             features = fewer
     return Choice(features, np.where(choice.features & ~features, "non_inferior", choice.reasons))
 

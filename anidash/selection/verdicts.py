@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from anidash.data.cells import to_days
 from anidash.data.encoding import SET_ASIDE
 from anidash.results.selection import VERDICTS, Column, Reason, Verdict
 from anidash.selection.evaluate import residuals_of
 from anidash.selection.explain import Explanation
 from anidash.selection.metrics import Evaluation
 from anidash.selection.study import Study
+from anidash.validation.cycles import strongest_cycle
 
 CONFIDENCE = 1.28
 """Standard errors in a one-sided 90% bound."""
@@ -136,6 +138,9 @@ def columns_of(
         )
 
     columns = [column(j) for j in range(len(names))]
+    for j in np.flatnonzero(kept & np.equal(problem.encoder.kinds, "date") & (not study.rebuilds)):
+        cycle, share = strongest_cycle(to_days(problem.frame.iloc[:, j]), problem.target.values)
+        columns[j] = replace(columns[j], cycle=cycle, cycle_share=share)
     order = np.lexsort((ranked.place, np.array([VERDICTS.index(own.verdict) for own in columns])))
     return tuple(
         replace(own, rank=rank + 1)
