@@ -1,8 +1,8 @@
-"""A default selection's time beside the first release's, in turns. Run it on an idle machine.
+"""A default selection's time beside the last release's, in turns. Run it on an idle machine.
 
-    python benchmarks/release.py [arena] [largest] [growth] [--data FOLDER]
+    python benchmarks/release.py [arena] [slow] [largest] [growth] [limits] [--data FOLDER]
 
-The release's source comes from this repository's history, and needs chardet.
+The release's source comes from this repository's history.
 """
 
 import argparse
@@ -18,51 +18,105 @@ import numpy as np
 import pandas as pd
 import tables
 from peers import elimination, lasso
+from sklearn.datasets import make_classification
 from speed import smooth, watched
 
 import anidash as ad
 
-RELEASE = "c6f514a"
+RELEASE = "5f812f7"
 ROOT = Path(__file__).parents[1]
+
+
+SLOW = "5,000 × 30", "eight classes", "130 × 500"
+
+
+def table(name, folder):
+    """X, y and the task."""
+    if name not in SLOW:
+        case = tables.split(name, 0, folder and Path(folder))
+        return case.X, case.y, case.task
+    if name == "eight classes":
+        settings = {"n_informative": 10, "n_classes": 8, "random_state": 0}
+        return *make_classification(2000, 40, **settings), "classification"
+    return *smooth(*((5000, 30) if name == SLOW[0] else (130, 500))), "classification"
 
 
 def serve():
     """Fit each table that is named on standard input, with whichever anidash was imported."""
     for line in sys.stdin:
-        name, folder = json.loads(line)
-        case, offered = tables.split(name, 0, folder and Path(folder)), []
+        name, folder, settings = json.loads(line)
+        (X, y, task), offered = table(name, folder), []
         start, busy = time.perf_counter(), time.process_time()
 
         def watch(update, offered=offered, start=start):
             if getattr(update, "provisional", None):
                 offered.append(time.perf_counter() - start)
 
-        ad.ANISelector(task=case.task, random_state=0).fit(case.X, case.y, progress=watch)
+        ad.ANISelector(task=task, random_state=0, **settings).fit(X, y, progress=watch)
         first = min(offered, default=np.inf)
         times = time.perf_counter() - start, time.process_time() - busy, first
         print(json.dumps(times), flush=True)
 
 
-def arena(sources, folder):
+def in_turns(sources, folder, names):
+    """(table, run, time) for the release, the present source, and that with no explanation."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     command = [sys.executable, __file__, "--serve"]
-    workers = [
+    old, new = (
         subprocess.Popen(command, env=os.environ | {"PYTHONPATH": own}, **pipes) for own in sources
-    ]
+    )
     times = []
-    for name in tables.available(folder):
-        for worker in workers:
-            print(json.dumps([name, folder and str(folder)]), file=worker.stdin, flush=True)
-            times.append(json.loads(worker.stdout.readline()))
-        print(f"{name:18} release {times[-2][0]:.1f} s, now {times[-1][0]:.1f} s", flush=True)
-    for worker in workers:
+    for name in names:
+        times.append([])
+        for worker, settings in (old, {}), (new, {}), (new, {"explain": False}):
+            print(
+                json.dumps([name, folder and str(folder), settings]), file=worker.stdin, flush=True
+            )
+            times[-1].append(json.loads(worker.stdout.readline()))
+        words = "release {:.1f} s, now {:.1f} s, unexplained {:.1f} s"
+        print(f"{name:20}", words.format(*np.array(times[-1])[:, 0]), flush=True)
+    for worker in old, new:
         worker.communicate()
-    old, new = np.array(times[::2]), np.array(times[1::2])
+    return np.array(times)
+
+
+def arena(sources, folder):
+    times = in_turns(sources, folder, tables.available(folder))
     for index, kind in enumerate(["wall", "processor"]):
-        before, now = (np.exp(np.log(own[:, index]).mean()) for own in (old, new))
-        print(f"{kind} seconds, geometric mean: {before:.1f} and {now:.1f}, {before / now:.2f}×")
-    in_time = (new[:, 2] <= np.maximum(3, new[:, 0] / 5)).sum()
-    print(f"Provisional answer in time on {in_time} tables; at the latest {new[:, 2].max():.1f} s")
+        before, now, bare = np.exp(np.log(times[:, :, index]).mean(axis=0))
+        print(
+            f"{kind} seconds, geometric mean: {before:.1f}; {now:.1f}, {before / now:.2f}× as fast; "
+            f"unexplained {bare:.1f}, {before / bare:.2f}×"
+        )
+    first = times[:, 1, 2]
+    print(
+        f"A provisional answer within 1 s on {(first <= 1).sum()}; the latest {first.max():.1f} s"
+    )
+
+
+def slow(sources, folder):
+    in_turns(sources, folder, SLOW)
+
+
+def limits(_, folder):
+    """The shares of a selection's time that its checks take, and a new limit on its path."""
+    from anidash.checks.examination import examine
+    from anidash.data.problem import prepare
+
+    shares = []
+    for name in tables.available(folder)[::3]:
+        X, y, task = table(name, folder)
+        selector = ad.ANISelector(task=task, max_features=5, random_state=0)
+        problem, times = prepare(X, y, task=task), [time.perf_counter()]
+        examine(problem)
+        times.append(time.perf_counter())
+        path = selector.eliminate(X, y)
+        times.append(time.perf_counter())
+        selector.fit_path(path)
+        checks, eliminating, rest = np.diff([*times, time.perf_counter()])
+        shares.append([checks / (eliminating + rest), rest / (eliminating + rest)])
+    for what, own in zip(("The checks", "A new limit"), np.transpose(shares), strict=True):
+        print(f"{what}: {np.median(own):.0%} of a run at the median, and at most {own.max():.0%}")
 
 
 def selected(source, X, y):
@@ -102,7 +156,7 @@ def growth(sources, _):
 
 
 def main():
-    works = {work.__name__: work for work in (arena, largest, growth)}
+    works = {work.__name__: work for work in (arena, slow, largest, growth, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(works)}")
     parser.add_argument("--data", type=Path)
