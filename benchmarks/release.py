@@ -85,7 +85,7 @@ def arena(sources, folder):
     for index, kind in enumerate(["wall", "processor"]):
         before, now, bare = np.exp(np.log(times[:, :, index]).mean(axis=0))
         print(
-            f"{kind} seconds, geometric mean: {before:.1f}; {now:.1f}, {before / now:.2f}× as fast; "
+            f"{kind} seconds, geometric mean: {before:.1f}; {now:.1f}, {before / now:.2f}×; "
             f"unexplained {bare:.1f}, {before / bare:.2f}×"
         )
     first = times[:, 1, 2]
@@ -106,15 +106,17 @@ def limits(_, folder):
     shares = []
     for name in tables.available(folder)[::3]:
         X, y, task = table(name, folder)
-        selector = ad.ANISelector(task=task, max_features=5, random_state=0)
+        selector = ad.ANISelector(task=task, random_state=0)
         problem, times = prepare(X, y, task=task), [time.perf_counter()]
         examine(problem)
         times.append(time.perf_counter())
-        path = selector.eliminate(X, y)
-        times.append(time.perf_counter())
+        selector.set_params(max_features=5).fit(X, y)
+        checks, fresh = np.diff([*times, time.perf_counter()])
+        path = selector.set_params(max_features=None).eliminate(X, y)
         selector.fit_path(path)
-        checks, eliminating, rest = np.diff([*times, time.perf_counter()])
-        shares.append([checks / (eliminating + rest), rest / (eliminating + rest)])
+        start = time.perf_counter()
+        selector.set_params(max_features=5).fit_path(path)
+        shares.append([checks / fresh, (time.perf_counter() - start) / fresh])
     for what, own in zip(("The checks", "A new limit"), np.transpose(shares), strict=True):
         print(f"{what}: {np.median(own):.0%} of a run at the median, and at most {own.max():.0%}")
 

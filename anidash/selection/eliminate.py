@@ -58,6 +58,8 @@ class Path:
     associated: np.ndarray
     """(feature,): whether it is associated with the target on its own."""
     signal: bool
+    between: dict[int, Evaluation] = field(default_factory=dict, repr=False)
+    """By size: the sets between the steps, once an explanation has asked for them."""
     _evaluators: dict[int, Evaluator] = field(default_factory=dict, repr=False)
 
     @cached_property

@@ -48,7 +48,9 @@ def nested_curve(path: Path, every_size: bool, report: Reporter) -> dict[int, Ev
     """By number of features: the result of each fold's own best ones."""
     curve = {step.size: step.evaluation for step in path.steps}
     gaps = [range(low + 1, min(high, EVERY_SIZE + 1)) for low, high in pairwise(path.sizes)]
-    for index, sizes in enumerate(filter(None, gaps) if every_size else ()):
+    if not every_size:
+        return curve
+    for index, sizes in enumerate(own for own in gaps if own and own[-1] not in path.between):
         report(index / 5, MESSAGE)
         step = path.step_for(sizes[0])
         sets = [path.ranking[:-1] < size for size in (*sizes, step.size)]
@@ -59,10 +61,10 @@ def nested_curve(path: Path, every_size: bool, report: Reporter) -> dict[int, Ev
         # Only the leading learner is trained, and the blend's advantage over it is passed on.
         offset = step.evaluation.prediction - whole.prediction
         for size, own in zip(sizes, found, strict=True):
-            curve[size] = path.study.scorecard(
+            path.between[size] = path.study.scorecard(
                 _valid(own.prediction + offset, path.study.data.classes)
             )
-    return dict(sorted(curve.items()))
+    return dict(sorted((curve | path.between).items()))
 
 
 def _valid(prediction: np.ndarray, classes: bool) -> np.ndarray:
