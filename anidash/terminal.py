@@ -215,7 +215,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 def print_notes(notes: Iterable[str], err: bool = False) -> None:
     for index, note in enumerate(notes):
-        click.echo("\n" * (index == 0) + f"Note: {printable(note)}", err=err)
+        click.echo(("" if index else "\n") + f"Note: {printable(note)}", err=err)
 
 
 def printable(text: str) -> str:

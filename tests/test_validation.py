@@ -36,10 +36,10 @@ def held_out(targets, weights=None, units=None, time_ordered=False):
 def test_each_deal_holds_every_row_out_once_and_parts_no_unit(seed):
     rng = np.random.default_rng(seed)
     units, count = 7 * rng.integers(rng.integers(3, 40), size=100), rng.integers(2, 9)
-    folds = make_folds(units, units % 3, count, rng, deals=2)
+    folds = make_folds(units, units % 3, count, rng, repeats=2)
     assert len(folds) == 2 * min(count, len(set(units)))
-    for deal in 0, 1:
-        assert (folds.held_out[folds.deal == deal].sum(axis=0) == 1).all()
+    for repeat in 0, 1:
+        assert (folds.held_out[folds.repeat == repeat].sum(axis=0) == 1).all()
     for training, held in folds:
         assert (training != held).all() and set(units[training]).isdisjoint(units[held])
 
@@ -53,7 +53,9 @@ def test_classes_are_shared_out_to_within_a_row(seed):
 
 
 def test_folds_in_time_exactly():
-    folds = make_folds(np.arange(8), None, 2, np.random.default_rng(0), time_ordered=True, deals=3)
+    folds = make_folds(
+        np.arange(8), None, 2, np.random.default_rng(0), time_ordered=True, repeats=3
+    )
     assert_array_equal(folds.training, [[1, 1, 1, 1, 0, 0, 0, 0], [1, 1, 1, 1, 1, 1, 0, 0]])
     assert_array_equal(folds.held_out, [[0, 0, 0, 0, 1, 1, 0, 0], [0, 0, 0, 0, 0, 0, 1, 1]])
 

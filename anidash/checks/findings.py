@@ -291,7 +291,11 @@ def _spectrum(problem: Problem, runs: list[tuple[list[int], float]]) -> list[Fin
         return []
     longest, correlation = max(runs, key=lambda pair: (pair[1] >= NEAR, len(pair[0])))
     first, last = (quoted(problem.names[longest[end]]) for end in (0, -1))
-    more = f" The same goes for {counted(len(runs) - 1, 'more run')} of columns." * (len(runs) > 1)
+    more = (
+        f" The same goes for {counted(len(runs) - 1, 'more run')} of columns."
+        if len(runs) > 1
+        else ""
+    )
     sentence = (
         f"The {len(longest):,} columns from {first} to {last} vary smoothly, like a spectrum: "
         f"neighbours typically correlate at {np.floor(1e4 * correlation) / 1e4:g}. Read a chosen "

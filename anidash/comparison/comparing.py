@@ -93,7 +93,7 @@ def compare(
     check_count("n_splits", n_splits, 2, 100)
     report, rng = Reporter(progress), generator(random_state)
     report(0, "Reading the table")
-    # This sees every row, but only to check the table, settle the task and deal the folds.
+    # This sees every row, but only to check the table, settle the task and make the folds.
     table = {"X": X, "y": y, "task": task, "groups": groups, "sample_weight": sample_weight}
     checks = {"time_ordered": time_ordered, "validation": validation, "literal": literal}
     problem, _, time_ordered, notes = examined(

@@ -37,7 +37,7 @@ class Learnt:
         return bool(np.isin(self.column, columns).any())
 
     def predict(self, columns: Sequence[int], donors: np.ndarray) -> np.ndarray:
-        """(deal, row, output), had each row the ``columns`` of its (deal, row) donor."""
+        """(repeat, row, output), had each row the ``columns`` of its (repeat, row) donor."""
         own = np.isin(self.column, columns)
         inputs = np.tile(self.inputs, (len(donors), 1, 1))
         inputs[..., own] = self.inputs[:, own][donors]

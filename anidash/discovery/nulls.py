@@ -69,12 +69,12 @@ class Shuffle:
         mean and its variance.
         """
         side = isqrt(count - 1) + 1
-        dealt = [
+        permuted = [
             rng.permuted(np.tile(deck, (2 * side, 1, 1)), axis=2).reshape(2 * side, -1)
             for deck in self._decks
         ]
         places = np.concatenate([deck.ravel() for deck in self._decks]).argsort()
-        first, second = np.split(np.hstack(dealt).take(places, axis=1), 2)
+        first, second = np.split(np.hstack(permuted).take(places, axis=1), 2)
         once = self.targets.T.astype(np.float32)[:, first].swapaxes(0, 1).copy()
         twice = np.empty((side, *once.shape), np.float32)
         for rows, place in zip(second, twice, strict=True):

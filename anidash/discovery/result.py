@@ -53,7 +53,11 @@ class Discovery:
         with pd.option_context("display.max_colwidth", None):
             table = rows.to_html(index=False, border=0, escape=True)
         hidden = len(self.table) - len(rows)
-        more = f"<p><small>And {hidden:,} more, in <code>.table</code></small></p>" * (hidden > 0)
+        more = (
+            f"<p><small>And {hidden:,} more, in <code>.table</code></small></p>"
+            if hidden > 0
+            else ""
+        )
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
         # The last two classes keep MathJax 2 and 3 from reading a column named $a$ as mathematics.
         return (

@@ -110,7 +110,7 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
             WITHIN: "departures from group means were permuted within "
             "groups and sign-flipped by group",
         }
-        joined = ", with a Bonferroni correction for the two" * (len(kinds) > 1)
+        joined = ", with a Bonferroni correction for the two" if len(kinds) > 1 else ""
         sentences.append(
             f"The group was the unit: {', and '.join(map(parts.__getitem__, kinds))}{joined}."
         )
@@ -119,7 +119,7 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
             f"Near-copies (complete linkage, at least 80% shared rank variance) formed "
             f"{counted(n_clusters, 'cluster')}, each also tested given the columns outside it."
         )
-    adjusted = ", that the regression captures the covariates' effects" * bool(study.covariates)
+    adjusted = ", that the regression captures the covariates' effects" if study.covariates else ""
     sentences += [
         "p values are sequential Monte Carlo estimates or, beyond the reach of the draws and for "
         "products and held-out tests, Chernoff bounds.",
@@ -161,7 +161,7 @@ def _dependence(study: Study, curves: Curves) -> list[str]:
 
 
 def _log_arrangements(study: Study, kinds: list[str]) -> float:
-    """The log of the number of ways in which chance can deal the groups: 1 over the least p."""
+    """The log of the number of ways to permute the groups: 1 over the least p."""
     assert study.groups is not None
     first = np.unique(study.groups, return_index=True)[1]
     ties = np.unique(study.outcomes[first], axis=0, return_counts=True)[1] * (WITHIN not in kinds)

@@ -173,7 +173,7 @@ def _lowest_tier(sample: Sample, at: int, options: Options) -> int:
 def _unnamed(sample: Sample, at: int, notes: list[str]) -> Header:
     used = set(sample.used)
     width = max(sample.lengths[at], sample.used[-1] + 1)
-    names = [f"x{j + 1}" * (j in used) for j in range(width)]
+    names = [f"x{j + 1}" if j in used else "" for j in range(width)]
     return Header(names, None, sample.places[at], [], notes)
 
 

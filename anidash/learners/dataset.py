@@ -81,7 +81,7 @@ class Dataset:
 
         They are the other folds of its repeat, or in time order the earlier ones.
         """
-        repeat = self.folds.deal
+        repeat = self.folds.repeat
         others = (repeat[:, None] == repeat) & ~np.eye(len(repeat), dtype=bool)
         if self.held.time_ordered:
             others = np.tril(others)
@@ -145,7 +145,7 @@ def make_dataset(
     repeats = 2 if n_units < SHORT_TABLE and len(rows) < 5 * SHORT_TABLE else 1
     n_folds = FOLDS if len(rows) <= LONG_TABLE else 3
     strata = _stratified_orders(problem, sample.inputs, sample.targets, n_folds, repeats)
-    folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, deals=repeats)
+    folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, repeats=repeats)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
     own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in one]) for one in features]

@@ -60,7 +60,7 @@ def _forecasts(
     job: Job, model: ANIClassifier | ANIRegressor
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each fold's predictions by a fit to its past. Out of bag, a row's future would be seen."""
-    folds, held_out = job.deal(), []
+    folds, held_out = job.make_folds(), []
     for i, (training, later) in enumerate(folds):
         report = job.report.part(0.3, 1).part(i / len(folds), (i + 1) / len(folds))
         past = clone(model)

@@ -46,7 +46,7 @@ def score(
         n_updates = int(np.clip(WORK / cost, 300, 2000))
     check_count("n_updates", n_updates, 8)
 
-    folds = list(job.deal(max(n_folds, 2))) if n_folds else []
+    folds = list(job.make_folds(max(n_folds, 2))) if n_folds else []
     weights = np.array([rows.weights] * n_chains + [rows.weights * seen for seen, _ in folds])
     posterior = sample(
         shape,

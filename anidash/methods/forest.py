@@ -50,7 +50,7 @@ def score(job: Job, *, n_trees: int = 60) -> Evidence:
 def grow_forests(job: Job, n_trees: int, report: Reporter) -> tuple[list[np.ndarray], list[Forest]]:
     """Masks of held-out rows, and for each a forest grown on its training rows."""
     check_count("n_trees", n_trees, 1, 10_000)
-    folds = job.deal()
+    folds = job.make_folds()
     tasks = [
         partial(_grow, job.rows, training, job.labels is not None, n_trees, seed)
         for training, seed in zip(folds.training, job.seeds(len(folds)), strict=True)

@@ -43,14 +43,14 @@ class Job:
         labels = self.problem.target.labels
         return None if labels is None else labels[self.kept]
 
-    def deal(self, count: int = 5) -> Folds:
+    def make_folds(self, count: int = 5) -> Folds:
         """Folds of ``rows``. In time order, each trains on less than all that it leaves."""
         units = self.rows.groups
         return make_folds(units, self.labels, count, self.rng, time_ordered=self.time_ordered)
 
     def folds(self) -> list[np.ndarray]:
         """Masks of rows to leave out in turn, for a spread of scores where no error is measured."""
-        return list(self.deal().held_out)
+        return list(self.make_folds().held_out)
 
     def stopping_split(self, training: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return stopping_split(

@@ -19,7 +19,7 @@ PATIENCE = 3
 
 def score(job: Job, *, noise_variance: float | str = "auto", anisotropic: bool = True) -> Evidence:
     check_choice("anisotropic", anisotropic, (True, False))
-    columns, rows, folds = np.unique(job.source), job.rows, list(job.deal())
+    columns, rows, folds = np.unique(job.source), job.rows, list(job.make_folds())
     # No fold comes before the first, to choose its σ², so the end of its own past does.
     extra = [job.stopping_split(folds[0][0])] if job.time_ordered else []
     folds = extra + folds

@@ -92,8 +92,8 @@ def train_restarts(job: Job, training: Training, kind: str = "mlp") -> list[Rest
     folds = [] if job.validation is None else [(~job.validation, job.validation)]
     while job.validation is None and len(folds) < training.n_restarts:
         # With fewer restarts than folds in time, the latest have the most to learn from.
-        dealt = list(job.deal())[:: -1 if job.time_ordered else 1]
-        folds += dealt[: training.n_restarts - len(folds)]
+        held_back = list(job.make_folds())[:: -1 if job.time_ordered else 1]
+        folds += held_back[: training.n_restarts - len(folds)]
     # Stopping on any of the rows that follow would be a look at the future.
     apart = job.time_ordered and training.early_stopping and job.validation is None
     tasks = []

@@ -205,11 +205,11 @@ def _check_targets(
     values, weights = _encoded(target, table), checked_weights(new.sample_weight, len(table))
     if reference.class_weights is not None:
         weights = weights * np.maximum(np.nan_to_num(values) @ reference.class_weights, 1e-12)
-    losses, guessing = (
+    losses, constant_losses = (
         target.by_target(np.square(values - own)) for own in (new.outputs, new.constant)
     )
     if target.classes is not None and len(target.classes) == 2:
-        losses, guessing = losses / 2, guessing / 2
+        losses, constant_losses = losses / 2, constant_losses / 2
     kept, found, rows = set(selection.kept), [], np.empty(0, int)
     asked = [
         k
@@ -221,7 +221,7 @@ def _check_targets(
         rows = rows[:: len(rows) // MOST_ROWS + 1]
         if not len(rows):
             continue
-        own, baseline = losses[rows, k], guessing[rows, k]
+        own, baseline = losses[rows, k], constant_losses[rows, k]
         if target.task == SURVIVAL:
             event, time = table.to_numpy()[rows].T
             own = discordance(new.outputs[rows, 0], event, time, weights[rows])

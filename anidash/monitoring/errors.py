@@ -64,7 +64,7 @@ class Promise:
 def check_error(
     promise: Promise,
     losses: np.ndarray,
-    guessing: np.ndarray,
+    constant_losses: np.ndarray,
     weights: np.ndarray,
     units: np.ndarray,
     n_targets: int,
@@ -72,7 +72,7 @@ def check_error(
     """From each new row's loss, and that of the baseline."""
     units = np.unique(units, return_inverse=True)[1]
     freedom, n_rows = max(int(units.max()), 1), len(losses)
-    loss, baseline = (float(np.average(own, weights=weights)) for own in (losses, guessing))
+    loss, baseline = (float(np.average(own, weights=weights)) for own in (losses, constant_losses))
     level, promised = max(loss, promise.floor), max(promise.loss, promise.floor)
     noise = standard_error(losses, weights, units) / level if units.max() else np.inf
     usual = promise.spread * promise.loss / promised / np.sqrt(n_rows)
@@ -81,7 +81,7 @@ def check_error(
     worse = rise > max(np.log(NOTICEABLE), critical * np.hypot(noise, promise.noise))
     # A weak model cannot double its error, but it can lose all of its advantage.
     advantage = (promise.baseline - promise.loss) / promise.baseline * baseline
-    unsure = standard_error(losses - guessing, weights, units) if units.max() else np.inf
+    unsure = standard_error(losses - constant_losses, weights, units) if units.max() else np.inf
     useless = loss >= baseline and loss - baseline + advantage / 2 > critical * unsure > 0
     useless &= advantage > 0
     highest = rise + stats.t.isf(0.05, freedom) * max(noise, usual)
@@ -100,7 +100,7 @@ def check_error(
         measure=promise.measure,
         promised=interval(promise.loss, promise.noise, 1.96),
         now=interval(max(loss, 0), noise, stats.t.isf(0.025, freedom)),
-        guessing=promise.shown(baseline, baseline, baseline).value,
+        baseline=promise.shown(baseline, baseline, baseline).value,
         status=status,
         n_rows=n_rows,
         rows_needed=max(promise.rows_needed, 2 * n_rows),

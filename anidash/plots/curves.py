@@ -230,6 +230,6 @@ def error_curves(comparison: pd.DataFrame) -> go.Figure:
     return panel.figure(
         "Whose top inputs predict best?",
         "Held-out error after retraining on each method's top inputs: lower is better."
-        + " Bands are the spread over folds." * banded,
+        + (" Bands are the spread over folds." if banded else ""),
         "inputs kept",
     )

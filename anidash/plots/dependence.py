@@ -91,8 +91,10 @@ def effects(
 
     entries = theme.class_key(labels, "━") if len(colours) > 1 else []
     key = theme.key([("", theme.CAPTION, meaning), *entries])
-    more = f" The first {MOST_PANELS} of {len(wanted):,} columns are shown." * (
-        len(wanted) > MOST_PANELS
+    more = (
+        f" The first {MOST_PANELS} of {len(wanted):,} columns are shown."
+        if len(wanted) > MOST_PANELS
+        else ""
     )
     for effect in found:
         if effect.n_levels > len(effect.values):

@@ -82,8 +82,10 @@ def class_scores(ranking: "Ranking", highlight: Hashable | None = None) -> go.Fi
     scores = columns.read_scores(ranking)
     shown = scores.top(MOST_ROWS)
     values = table.to_numpy(float)[:MOST_CLASSES, shown].T
-    classes = f" The first {MOST_CLASSES} of {len(table)} classes are shown." * (
-        len(table) > MOST_CLASSES
+    classes = (
+        f" The first {MOST_CLASSES} of {len(table)} classes are shown."
+        if len(table) > MOST_CLASSES
+        else ""
     )
     return _grid(
         "Which inputs matter to each class?",

@@ -138,8 +138,10 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
     lane = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     lane |= {"fillcolor": theme.tint(theme.HIGHLIGHT, 0.3), "line": {"width": 0}}
     x_axis, bottom = columns.names_across(names)
-    lines = " Thin lines are single fits; the thick one is their median." * (
-        len(fits) > len(groups)
+    lines = (
+        " Thin lines are single fits; the thick one is their median."
+        if len(fits) > len(groups)
+        else ""
     )
     return theme.figure(
         "Which inputs does the network listen to?",

@@ -87,7 +87,7 @@ def _magnification(plane: Plane, noise_variance: float, learnt: bool) -> tuple[i
     needed = SMALLEST_RING * np.ptp(plane.ranges[0]) / plane.units[0]
     factors = (step * 10**power for power in range(6) for step in (1, 2, 5))
     factor = next((each for each in factors if each * np.sqrt(noise_variance) >= needed), 1)
-    size = "one standard deviation" + f", drawn ×{factor:,}" * (factor > 1)
+    size = "one standard deviation" + (f", drawn ×{factor:,}" if factor > 1 else "")
     if len(plane.positions) == 1:
         return factor, f"The bar is the noise ({size}) each way."
     shape = "longer along an input that matters less" if learnt else "the same along every input"

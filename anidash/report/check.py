@@ -46,7 +46,7 @@ def _error(error: ErrorCheck, named: bool) -> str:
     interval = f" ({amount(now.low)} to {amount(now.high)})" if now.high < 1e3 * now.value else ""
     against = f"against {amount(error.promised.value)} promised"
     if error.useless:
-        against += f", and is no better than guessing ({amount(error.guessing)})"
+        against += f", and is no better than guessing ({amount(error.baseline)})"
     elif error.status == "broken":
         against += ", which is worse than chance explains"
     return f"{whose} {error.measure} is {amount(now.value)}{interval}, {against}."

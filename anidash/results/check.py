@@ -69,7 +69,7 @@ class ErrorCheck:
     measure: str
     promised: Estimate
     now: Estimate
-    guessing: float
+    baseline: float
     status: Status
     n_rows: int
     rows_needed: int

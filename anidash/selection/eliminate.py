@@ -88,6 +88,13 @@ class Path:
         """The first step with at least so many features."""
         return self.steps[min(int(np.searchsorted(self.sizes, size)), len(self.steps) - 1)]
 
+    def learners_for(self, size: int) -> list[str]:
+        """All, but not trees that sat out at this size and would need a model for each class."""
+        idle = (
+            self.study.data.targets.shape[1] > 2 and "trees" not in self.step_for(size).blend.parts
+        )
+        return [name for name in self.study.learners if name != "trees" or not idle]
+
     def evaluator(self, size: int) -> Evaluator:
         """For sets of about this size."""
         step = self.step_for(size)

@@ -50,7 +50,7 @@ def selection_bias(path: Path, size: int, report: Reporter) -> tuple[Correction,
     if (own == own[0]).all():
         return Correction(), {}
     # A warm start would favour a fold's own set.
-    names = [name for name in study.learners if name != "ani"] or ["ani"]
+    names = [name for name in path.learners_for(size) if name != "ani"] or ["ani"]
     start = {name: part for name, part in step.blend.parts.items() if name != "ani"}
     honest, biased = (
         cross_validate(study, active, names, start, report.part(i / 2, (i + 1) / 2), rank=False)

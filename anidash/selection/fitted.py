@@ -1,6 +1,6 @@
 """The final model on a chosen set."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,7 @@ class Fitted:
 def fit_features(
     study: Study,
     features: np.ndarray,
+    learners: Iterable[str],
     warm_start: Mapping[str, CrossValidated],
     penalties: Mapping[str, float],
     report: Reporter,
@@ -39,7 +40,7 @@ def fit_features(
         return Fitted(features, None, card.baseline, card.baseline, None)
     report(0, "Fitting the final model")
     blend = cross_validate(
-        study, data.everywhere(features), study.learners, warm_start, report.part(0, 0.2)
+        study, data.everywhere(features), learners, warm_start, report.part(0, 0.2)
     )
     final = fit_final(
         data.narrowed(features),

@@ -16,7 +16,7 @@ from anidash.selection.constraints import Constraints
 from anidash.selection.eliminate import Path
 from anidash.selection.evaluate import Evaluator, changed
 from anidash.selection.metrics import Evaluation
-from anidash.selection.refine import LUCK, Choice, cost_if_good, searched
+from anidash.selection.refine import TRADE_PROOF, Choice, cost_if_good, searched
 
 MOST_EXCHANGES = 12
 MESSAGE = "Trying sets of columns"
@@ -103,7 +103,7 @@ def _best_within(path: Path, limits: Constraints, sweeps: list[Sweep], report: R
 
     def loss(features: np.ndarray, evaluation: Evaluation) -> float:
         fits = features.any() and allows(features)
-        return float(evaluate.rise(evaluation, first).bound(LUCK)) if fits else np.inf
+        return float(evaluate.rise(evaluation, first).bound(TRADE_PROOF)) if fits else np.inf
 
     found = searched(path, evaluate, loss, starts, report)
     return replace(found, reasons=np.where(found.features, "best_within_limits", "over_limit"))

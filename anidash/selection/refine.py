@@ -27,7 +27,7 @@ good on these rows, and the luckiest of a few dozen useless ones reaches about 1
 FEW = 6
 """In a set this small, each feature is also tested alone. In a larger one they cover for each
 other, and that test removes next to nothing for its time."""
-LUCK = 0.3
+TRADE_PROOF = 0.3
 """Standard errors by which a trade within limits must beat the set that the search started from."""
 
 
@@ -145,7 +145,7 @@ def _best_within(path: Path, limits: Constraints, unlimited: Choice, report: Rep
     def loss(features: np.ndarray, evaluation: Evaluation) -> float:
         if not features.any() or not limits.allow(study.columns(features)):
             return np.inf
-        return float(evaluate.rise(evaluation, first).bound(LUCK) + burden @ features)
+        return float(evaluate.rise(evaluation, first).bound(TRADE_PROOF) + burden @ features)
 
     # Each fold's choice, and each learner's, with and without regard to prices.
     orders = [*-path.ranking[:-1][:5], wider.importance[-1] * study.costs]

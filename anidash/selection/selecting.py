@@ -108,7 +108,9 @@ def _choose_and_fit(
         size = int(choice.features.sum())
         bias, penalties = selection_bias(path, size, part.part(0.4, 0.5))
         bias, start = bias.times(choice.winners_curse), path.step_for(size).blend.parts
-        fitted = fit_features(study, choice.features, start, penalties, part.part(0.5, 1))
+        fitted = fit_features(
+            study, choice.features, path.learners_for(size), start, penalties, part.part(0.5, 1)
+        )
         if limits.min_score is None or "reaches_goal" not in choice.reasons:
             break
         reached = study.scorecard.perfect_score - fitted.careful.shortfalls.max() * bias.loss
@@ -186,7 +188,7 @@ def revise(
     before, ranked = proposal.selection, proposal.ranked
     proposed = np.array([column.verdict == "keep" for column in before.columns])
     fitted = fit_features(
-        study, study.by_feature(kept), {}, proposal.penalties, report.part(0, 0.5)
+        study, study.by_feature(kept), study.learners, {}, proposal.penalties, report.part(0, 0.5)
     )
     bias = proposal.bias if fitted.final else Correction()
     chosen = summarise.point(study, kept, ranked.place, fitted.careful, bias)

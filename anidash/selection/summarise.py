@@ -130,11 +130,11 @@ def target_results(
         wrong = target.decode(evaluation.prediction) != target.decode(held.targets)
         return np.where(classes, mean(wrong.to_numpy()), squared)
 
-    guessing = card.baseline, Correction()
-    left, baseline = mean_miss(*kept, 2), mean_miss(*guessing, 2)
+    constant = card.baseline, Correction()
+    left, baseline = mean_miss(*kept, 2), mean_miss(*constant, 2)
     scores = 1 - np.divide(left, baseline, out=np.ones(len(left)), where=baseline > 0)
     maes = np.where(classes, np.nan, mean_miss(*kept, 1))
-    figures = np.column_stack([errors(*kept), errors(*full), errors(*guessing), scores, maes])
+    figures = np.column_stack([errors(*kept), errors(*full), errors(*constant), scores, maes])
     return tuple(
         replace(TargetResult(name, *row), classes=is_class)
         for name, row, is_class in zip(target.names, figures.tolist(), classes, strict=True)

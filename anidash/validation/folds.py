@@ -21,11 +21,11 @@ class Folds:
 
     training: np.ndarray
     held_out: np.ndarray
-    deal: np.ndarray
-    """(fold,): which dealing of the rows it is from. Folds of one deal hold out different rows."""
+    repeat: np.ndarray
+    """(fold,): which repeat of the cross-validation it is from. Folds of one repeat hold out different rows."""
 
     def __len__(self) -> int:
-        return len(self.deal)
+        return len(self.repeat)
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each fold's training and held-out rows."""
@@ -39,18 +39,18 @@ def make_folds(
     rng: np.random.Generator,
     *,
     time_ordered: bool = False,
-    deals: int = 1,
+    repeats: int = 1,
 ) -> Folds:
-    """At most ``count`` folds a deal, which keep ``units`` whole and share out each stratum.
+    """At most ``count`` folds a repeat, which keep ``units`` whole and share out each stratum.
 
-    ``strata`` is (row,), or (deal, row). In time order there is one deal: each fold holds out a
+    ``strata`` is (row,), or (repeat, row). In time order there is one repeat: each fold holds out a
     stretch of the second half of the units, and trains on its past.
     """
     if not time_ordered:
-        each = strata if strata is not None and strata.ndim == 2 else [strata] * deals
-        dealt = [split_folds(units, own, count, rng) for own in each]
-        held_out = np.vstack(dealt)
-        return Folds(~held_out, held_out, np.repeat(np.arange(deals), len(dealt[0])))
+        each = strata if strata is not None and strata.ndim == 2 else [strata] * repeats
+        splits = [split_folds(units, own, count, rng) for own in each]
+        held_out = np.vstack(splits)
+        return Folds(~held_out, held_out, np.repeat(np.arange(repeats), len(splits[0])))
     codes = np.unique(units, return_inverse=True)[1]
     n_units = int(codes.max()) + 1
     cuts = np.unique(np.linspace(n_units // 2, n_units, count + 1).astype(int))[:, None]

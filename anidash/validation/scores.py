@@ -95,15 +95,15 @@ class HeldOut:
         noise = standard_error(products, np.ones(len(products)), self.units)
         # With few units the standard error is itself unsure.
         chance = stats.t.sf(products.mean() / max(noise, 1e-300), max(self.units.max(), 1))
-        # It is also too small where a few whole units happen to fall in order, as dealing the
+        # It is also too small where a few whole units happen to fall in order, as permuting the
         # units' mean targets afresh would show.
         sizes = np.bincount(self.units)
         first, second = (
             np.array([np.bincount(self.units, column) for column in values.T])
             for values in (guessed, true / sizes[self.units, None])
         )
-        dealt = np.sqrt(np.sum(first @ first.T * (second @ second.T)) / len(sizes))
-        return float(min(stats.norm.isf(chance), products.sum() / max(dealt, 1e-300)))
+        permuted = np.sqrt(np.sum(first @ first.T * (second @ second.T)) / len(sizes))
+        return float(min(stats.norm.isf(chance), products.sum() / max(permuted, 1e-300)))
 
 
 def reach(noise: float, n_units: int) -> float:

@@ -63,7 +63,7 @@ class PapersPage:
         mark(self.results, "hidden", state.is_stale)
         mark(self.widget, "unsaved", state.has_full_run)
         waiting = " Press Run to start." if state.is_stale and not busy else ""
-        rough = " This is a quick run: too rough to judge the paper by." * state.quick
+        rough = " This is a quick run: too rough to judge the paper by." if state.quick else ""
         self.finding.show([experiment.summary, f"{PAPERS[experiment.paper]}.{rough}{waiting}"])
 
 
