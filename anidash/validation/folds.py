@@ -22,7 +22,7 @@ class Folds:
     training: np.ndarray
     held_out: np.ndarray
     repeat: np.ndarray
-    """(fold,): which repeat of the cross-validation it is from. Folds of one repeat hold out different rows."""
+    """(fold,): which repeat it is from. Folds of one repeat hold out different rows."""
 
     def __len__(self) -> int:
         return len(self.repeat)
