@@ -13,6 +13,7 @@ from anidash.selection import choose
 from anidash.selection.constraints import Constraints
 from anidash.selection.eliminate import Path
 from anidash.selection.evaluate import Evaluator, changed
+from anidash.selection.explain import NEAR_COPY
 from anidash.selection.metrics import Evaluation
 from anidash.selection.search import Objective, Search
 from anidash.validation.association import discoveries
@@ -53,6 +54,7 @@ def choose_features(path: Path, limits: Constraints, report: Reporter) -> Choice
     if limits.allow(path.study.columns(chosen & (path.associated | forced))):
         choice = trimmed(path, choice, report.part(0, 0.2))
         choice = without_stand_ins(path, choice, report.part(0.2, 0.3))
+        choice = with_sources(path, choice, report.part(0.3, 0.3))
     if limits.budget < np.inf or not limits.allow(path.study.columns(choice.features)):
         return _best_within(path, limits, choice, report.part(0.3, 1))
     return _cheapest(path, limits, choice, report.part(0.3, 1)) if limits.priced else choice
@@ -119,6 +121,23 @@ def without_stand_ins(path: Path, choice: Choice, report: Reporter) -> Choice:
         if fewer.any() and not study.forced[j] and rise.non_inferior(NEGLIGIBLE * path.margin):
             features = fewer
     return Choice(features, np.where(choice.features & ~features, "non_inferior", choice.reasons))
+
+
+def with_sources(path: Path, choice: Choice, report: Reporter) -> Choice:
+    """A noisy copy can outrank its source by chance. In a small set, a swap that clearly gains is
+    made."""
+    study, features, reasons = path.study, choice.features, choice.reasons
+    evaluate = path.evaluator(features.sum())
+    for j in np.flatnonzero(features & ~study.forced) if features.sum() <= FEW else ():
+        overlap = study.bases.shares(np.array([j]), np.arange(len(features)))[0]
+        twin = int(np.argmax(overlap * (study.candidates & ~features)))
+        swapped = changed(features, out=[j], into=[twin])
+        if NEAR_COPY <= overlap[twin] < COPY and study.allows(swapped) and not features[twin]:
+            rise = evaluate.rise(*evaluate([swapped, features], report))
+            if study.candidates[twin] and rise.non_inferior(-path.margin, -DOUBTFUL):
+                reasons = np.where(swapped & ~features, "improves", reasons)
+                reasons, features = np.where(features & ~swapped, "non_inferior", reasons), swapped
+    return Choice(features, reasons, searched=bool((features != choice.features).any()))
 
 
 def _best_within(path: Path, limits: Constraints, unlimited: Choice, report: Reporter) -> Choice:
