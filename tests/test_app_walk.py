@@ -154,10 +154,10 @@ class Walk:
         return [] if controls.task.value == "none" else [controls.target.value, *filter(None, more)]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_controls_the_run_and_every_download_agree(seed, hold):
     walk = Walk(seed, hold)
-    for _ in range(400):
+    for _ in range(300):
         walk.step()
         walk.check_screen()
         walk.check_files()

@@ -128,7 +128,7 @@ def with_sources(path: Path, choice: Choice, report: Reporter) -> Choice:
     made."""
     study, features, reasons = path.study, choice.features, choice.reasons
     evaluate = path.evaluator(features.sum())
-    for j in np.flatnonzero(features & ~study.forced) if features.sum() <= FEW else ():
+    for j in np.flatnonzero(features & ~study.forced).tolist() if features.sum() <= FEW else ():
         overlap = study.bases.shares(np.array([j]), np.arange(len(features)))[0]
         twin = int(np.argmax(overlap * (study.candidates & ~features)))
         swapped = changed(features, out=[j], into=[twin])
