@@ -234,7 +234,7 @@ def test_a_table_of_costs_reads_as_people_write_it(text):
         ("a,1,\nb,,", "'b' is missing"),
         ("a,1,p\nb,2,p", "stands as '1' and '2'"),
         ("a,1,\na,2,", "twice"),
-        ("a,1,\nb,2,\nc,dear,", "'dear' is no number|'c' is missing"),
+        ("a,1,\nb,2,\nc,dear,", "'dear' cannot be read|'c' is missing"),
     ],
 )
 def test_a_doubtful_table_of_costs_is_refused(rows, cause):

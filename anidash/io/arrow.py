@@ -16,6 +16,11 @@ from anidash.io.limits import check_shape
 from anidash.io.names import column_names
 from anidash.phrases import listing
 
+INTERVALS = (
+    "pandas cannot read back a Feather column of intervals, as pd.cut makes; save that column as "
+    "text."
+)
+
 
 def read_arrow(file: BinaryIO, kind: str) -> tuple[pd.DataFrame, list[str]]:
     """The table, with a named index as its first columns, and notes."""
@@ -101,12 +106,16 @@ def _feather(file: BinaryIO) -> pa.Table:
     try:
         reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
     except TypeError:
-        raise InputError(
-            "pandas cannot read back a Feather column of intervals, as pd.cut makes; save that "
-            "column as text."
-        ) from None
+        raise InputError(INTERVALS) from None
     batches, size, n_rows = [], 0, 0
-    for batch in map(reader.get_batch, range(reader.num_record_batches)):
+    for index in range(reader.num_record_batches):
+        try:
+            batch = reader.get_batch(index)
+        except pa.ArrowInvalid:
+            # Older versions of Arrow get this far with them.
+            if "interval" in str(reader.schema.types):
+                raise InputError(INTERVALS) from None
+            raise
         size, n_rows = size + batch.nbytes, n_rows + batch.num_rows
         check_shape(n_rows, batch.num_columns)
         check_unpacked(size)
