@@ -113,7 +113,7 @@ def _feather(file: BinaryIO) -> pa.Table:
             batch = reader.get_batch(index)
         except pa.ArrowInvalid:
             # Older versions of Arrow get this far with them.
-            if "interval" in str(reader.schema.types):
+            if "interval" in str(reader.schema.types).lower():
                 raise InputError(INTERVALS) from None
             raise
         size, n_rows = size + batch.nbytes, n_rows + batch.num_rows
