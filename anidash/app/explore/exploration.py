@@ -1,8 +1,8 @@
 """One run of the Explore page: a method on a built-in problem, and the words for what it found."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -45,7 +45,7 @@ class Exploration:
 
     ``test_errors`` has an error for each view, and is empty with no model or no test rows.
     ``widened`` says that the path is `WIDE_PATH`, and not the automatic one. ``rivals`` holds plain
-    noise injection at each σ², where it is shown beside ANI.
+    noise injection at each σ², once `fit_rivals` has fitted it.
     """
 
     settings: Settings
@@ -55,7 +55,7 @@ class Exploration:
     test_errors: list[float]
     guessing_error: float | None
     widened: bool
-    rivals: Sequence[Any] = ()
+    rivals: list[Any] = field(default_factory=list)
 
     @property
     def has_path(self) -> bool:
@@ -77,6 +77,21 @@ class Exploration:
     def notes(self) -> list[str]:
         """The ranking's notes without their remedies, which are arguments that the page lacks."""
         return [without_remedy(note) for note in self.ranking.notes]
+
+    def fit_rivals(self) -> bool:
+        """The LED shows plain noise beside ANI, as the paper's figure 5 does. Whether it is new.
+
+        It is fitted apart, so that the first figures do not wait for it.
+        """
+        if self.rivals or (self.data.name, self.settings.method) != ("led", "ani"):
+            return False
+        # Only the weights are shown, so little resampling is needed.
+        variances = [float(value) for value in self.noise_variances]
+        plain = clone(self.ranking.model)
+        plain.set_params(anisotropic=False, noise_variance=variances, n_bootstrap=2)
+        plain.fit(self.data.X, self.data.y)
+        self.rivals[:] = [plain.at(value) for value in variances]
+        return True
 
     def finding(self, step: int) -> list[str]:
         """What was found, and how well it predicts."""
@@ -179,14 +194,7 @@ def explore(
     errors = [error_on_test(one, data, report) for one in models]
     guess = DummyClassifier() if data.task == "classification" else DummyRegressor()
     guessing = error_on_test(guess.fit(data.X, data.y), data)
-    rivals = []
-    if (name, settings.method) == ("led", "ani"):
-        # The paper's figure 5. Only the weights are shown, so little resampling is needed.
-        variances = [float(value) for value in model.path_.noise_variances]
-        plain = clone(model).set_params(anisotropic=False, noise_variance=variances, n_bootstrap=2)
-        plain.fit(data.X, data.y, progress=report.relay)
-        rivals = [plain.at(value) for value in variances]
-    return Exploration(settings, data, ranking, views, errors, guessing, widened, rivals)
+    return Exploration(settings, data, ranking, views, errors, guessing, widened)
 
 
 def _explore_table(

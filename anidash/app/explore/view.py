@@ -128,11 +128,12 @@ class ExplorePage:
         result, step, highlight = self.state.result, self.state.step, self.state.highlight
         if result is None:
             return
-        if (result, step, highlight) not in self._frames:
-            self._frames[result, step, highlight] = _frame(result, step, highlight)
-            self._prepare_frames(result, highlight)
-        for name, spec in self._frames[result, step, highlight].items():
+        known = self._frames.get((result, step, highlight))
+        frame = self._frames[result, step, highlight] = known or _frame(result, step, highlight)
+        for name, spec in frame.items():
             self.views[name].spec = spec
+        if known is None:
+            self._prepare_frames(result, highlight)
         self.finding.show(result.finding(step))
         self.code.lines = result.code(step).splitlines()
 
@@ -144,13 +145,19 @@ class ExplorePage:
         steps = sorted(range(len(result.views)), key=lambda step: abs(step - self.state.step))
 
         def paint(job: Job) -> list[dict[str, str]]:
+            outdated = result.fit_rivals()
             for step in steps:
-                if not job.stopped and (result, step, highlight) not in frames:
+                if outdated or not (job.stopped or (result, step, highlight) in frames):
                     frames[result, step, highlight] = _frame(result, step, highlight)
             return [] if job.stopped else [frames[result, step, highlight] for step in steps]
 
+        def painted(frames: list[dict[str, str]]) -> None:
+            self._announce(frames)
+            if self.state.result is result and not self.state.is_stale:
+                self._draw()
+
         self._announce([])
-        self._painter.submit("Drawing", paint, self._announce)
+        self._painter.submit("Drawing", paint, painted)
 
     def _announce(self, frames: list[dict[str, str]]) -> None:
         for name, view in self.views.items():
