@@ -348,3 +348,12 @@ def test_writing_over_a_file_keeps_its_mode(tmp_path, mode):
     path.chmod(mode)
     files.write_whole(path, b"new")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", mode)
+
+
+def test_a_fault_of_ours_is_not_blamed_on_the_workbook(monkeypatch):
+    def fail(*_):
+        raise ValueError("ours")
+
+    monkeypatch.setattr("anidash.io.workbook.find_header", fail)
+    with pytest.raises(ValueError, match="ours"):
+        read(workbook([["a"], [1]]))

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -30,14 +31,30 @@ CELLS_AT_ONCE = 50_000
 DAY_ZERO = datetime(1899, 12, 31)
 
 
+class Sheet(NamedTuple):
+    cells: CalamineSheet
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]
+    """The first and the last (row, column) of each merged range."""
+
+
 @contextmanager
 def _opened(file: BinaryIO) -> Iterator[tuple[CalamineWorkbook, list[str]]]:
-    with damaged("workbook", CalamineError):
+    with damaged("workbook"):
         notes = inspect_parts(file)
-        file.seek(0)
+    file.seek(0)
+    with _file_errors():
+        book = CalamineWorkbook.from_filelike(file)
+    with book:
+        yield book, notes
+
+
+@contextmanager
+def _file_errors() -> Iterator[None]:
+    """Word calamine's complaints about the file. It wraps calls to calamine and nothing else, so
+    that a fault of ours is not blamed on the file."""
+    with damaged("workbook", CalamineError):
         try:
-            with CalamineWorkbook.from_filelike(file) as book:
-                yield book, notes
+            yield
         except PasswordError:
             raise refusal("a workbook with a password") from None
         except OverflowError:
@@ -61,46 +78,60 @@ def list_sheets(file: BinaryIO) -> list[str]:
         return list(_sheets(book))
 
 
+def _load_sheet(book: CalamineWorkbook, name: str) -> Sheet:
+    with _file_errors():
+        try:
+            cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:  # calamine does not report them for ods.
+            return Sheet(book.get_sheet_by_name(name, load_merged_cells=False), [])
+    return Sheet(cells, cells.merged_cell_ranges)
+
+
 def _sheets(book: CalamineWorkbook) -> dict[str, bool]:
     """Whether each sheet of cells is visible."""
     sheets = (sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
     return {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Sheet, list[str]]:
     sheets = _sheets(book)
     if wanted is not None:
         for name in sheets:
             if name.strip().casefold() == str(wanted).strip().casefold():
-                return book.get_sheet_by_name(name), []
+                return _load_sheet(book, name), []
         choices = listing(sheets, "or", 12)
         raise InputError(f"There is no sheet {quoted(wanted)}; choose from {choices}.")
-    best, filled = None, []
+    best, most_cells, filled = None, 0, []
     for name in filter(sheets.get, sheets):
-        cells = book.get_sheet_by_name(name)
-        if cells.height:
+        sheet = _load_sheet(book, name)
+        if n_cells := sheet.cells.height * sheet.cells.width:
             filled.append(name)
-            if best is None or cells.height * cells.width > best.height * best.width:
-                best = cells
+            if n_cells > most_cells:
+                best, most_cells = sheet, n_cells
     if best is None:
         raise InputError("The workbook is empty; put the table on a sheet that is not hidden.")
-    filled.remove(best.name)
+    filled.remove(best.cells.name)
     note = (
-        f"Read the largest sheet, {quoted(best.name)}, and not {listing(filled, 'or')}; "
+        f"Read the largest sheet, {quoted(best.cells.name)}, and not {listing(filled, 'or')}; "
         "the sheet option picks another."
     )
     return best, [note] if filled else []
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
+def _stored_rows(cells: CalamineSheet) -> Iterator[list]:
+    with _file_errors():
+        yield from cells.iter_rows() if cells.height else ()
+
+
+def _rows(sheet: Sheet) -> Iterator[list[object]]:
     """A sheet's rows from its first. A cell that is merged downwards is in each that it covers."""
-    left = (sheet.start or (0, 0))[1]
+    left = (sheet.cells.start or (0, 0))[1]
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or []:
-        if bottom > top and 0 <= column - left < sheet.width:
+    for (top, column), (bottom, _) in sheet.merged:
+        if bottom > top and 0 <= column - left < sheet.cells.width:
             merged.setdefault(top, []).append((column - left, bottom))
     covering: list[tuple[int, int, object]] = []
-    for i, cells in enumerate(sheet.iter_rows() if sheet.height else ()):
+    for i, cells in enumerate(_stored_rows(sheet.cells)):
         # A time that passes 24 hours comes as a moment in the first days of Excel's calendar.
         row: list[object] = [
             cell - DAY_ZERO
@@ -115,11 +146,11 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[object]]:
         yield row
 
 
-def _grid(sheet: CalamineSheet, options: Options, notes: list[str]) -> Grid:
-    shape = (sheet.width - 1, sheet.height) if options.transpose else (sheet.height, sheet.width)
-    check_shape(*shape)
+def _grid(sheet: Sheet, options: Options, notes: list[str]) -> Grid:
+    height, width, first_row = sheet.cells.height, sheet.cells.width, (sheet.cells.start or [0])[0]
+    check_shape(*((width - 1, height) if options.transpose else (height, width)))
     rows = islice(_rows(sheet), options.last_row)
-    top = list(islice(rows, max((sheet.start or (0, 0))[0], options.rows_above) + SAMPLE_ROWS))
+    top = list(islice(rows, max(first_row, options.rows_above) + SAMPLE_ROWS))
     header = find_header([list(map(spell, row)) for row in top], options)
     pieces: list[list[Cells]] = [[] for _ in header.names]
     body, size = chain(top[header.start :], rows), 0
@@ -131,4 +162,4 @@ def _grid(sheet: CalamineSheet, options: Options, notes: list[str]) -> Grid:
             raise InputError("The sheet's text unpacks past the limit; leave out its long texts.")
     columns = list(map(Cells.joined, pieces))
     numbers = header.start + 1 + np.arange(len(columns[0]))
-    return Grid(header, columns, numbers, notes + header.notes, sheet=sheet.name)
+    return Grid(header, columns, numbers, notes + header.notes, sheet=sheet.cells.name)
