@@ -153,7 +153,6 @@ def test_one_accent_far_into_the_file(encoding):
     [
         ("cp1250", "miasto,wielkość", ["Łódź", "Gdańsk"]),
         ("cp1251", "город,вес", ["Москва", "Тверь"]),
-        ("cp1252", "ville,élèves", ["Sète", "Nîmes"]),
         ("cp1253", "πόλη,βάρος", ["Αθήνα", "Πάτρα"]),
         ("cp1254", "şehir,ağırlık", ["İzmir", "Muğla"]),
         ("gbk", "城市,重量", ["北京", "上海"]),
@@ -162,10 +161,34 @@ def test_one_accent_far_into_the_file(encoding):
         ("shift_jis", "都市,重さ", ["東京", "大阪"]),
     ],
 )
-def test_code_pages(encoding, names, cities):
-    text = names + "".join(f"\n{cities[i % 2]},{i * i}" for i in range(20))
-    frame = read(text.encode(encoding))
+def test_other_code_pages_ask_for_the_encoding(encoding, names, cities):
+    content = (names + "".join(f"\n{cities[i % 2]},{i * i}" for i in range(20))).encode(encoding)
+    frame = read(content, encoding=encoding)
     assert (",".join(frame), frame.iloc[:2, 0].tolist()) == (names, cities)
+    try:
+        message = notes(read(content))
+    except InputError as error:
+        message = str(error)
+    assert "encoding option" in message
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("word", ["Größe", "m²", "Año", "µg/m³", "Ação", "Sýrland", "£", "élèves"])
+def test_western_words_are_never_taken_for_another_script(word, encoding):
+    rows = "".join(f"{i}.5,{i * i}\r\n" for i in range(60))
+    assert list(read(f"{word},n\r\n{rows}".encode(encoding))) == [word, "n"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_inside_a_character(encoding):
+    with pytest.raises(InputError, match="cut short inside a character"):
+        read("t,room\n1,Küche\n2,Büro\n3,Kü".encode(encoding)[:-1])
+
+
+def test_the_missing_codes_of_stata_and_sas():
+    frame = read("pay,kids,suffix\n.a,1,.c\n2400.5,.B,.h\n.z,2,.c\n1800,._,.h\n")
+    assert frame.isna().sum().tolist() == [2, 2, 0]
+    assert (frame.pay.sum(), frame.kids.sum()) == (4200.5, 3)
 
 
 def test_the_separator_can_be_told():

@@ -101,11 +101,9 @@ def test_feather(monkeypatch):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (written(TABLE[["size"]].to_stata), "Stata"),
-        (written(lambda file: TABLE.to_stata(file, version=118)), "Stata"),
         (written(lambda file: np.save(file, np.zeros(3))), "NumPy"),
         (pickle.dumps(TABLE), "pickle"),
-        (b"$FL2@(#) SPSS DATA FILE" + bytes(99), "SPSS"),
+        (b"\x1c" + bytes(7) + b"ENCRYPTEDSAV" + bytes(99), "SPSS file with a password"),
         (gzip.compress(b"RDX3\nX\n" + bytes(99)), "R data"),
         *((start + bytes(99), "picture") for start in (b"\x89PNG\r\n\x1a\n", b"GIF89a", b"II*\0")),
         (zipped(a=CSV, b=CSV), "zip archive of 2 files"),
@@ -357,3 +355,20 @@ def test_a_fault_of_ours_is_not_blamed_on_the_workbook(monkeypatch):
     monkeypatch.setattr("anidash.io.workbook.find_header", fail)
     with pytest.raises(ValueError, match="ours"):
         read(workbook([["a"], [1]]))
+
+
+ENCRYPTED = {"META-INF/manifest.xml": "<manifest:encryption-data/>", "mimetype": "spreadsheet"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        zipped(**ENCRYPTED, **{"content.xml": bytes(99)}),
+        zipped(**ENCRYPTED, **{"encrypted-package": bytes(99)}),
+        b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(999) + "EncryptedPackage".encode("utf-16-le"),
+    ],
+    ids=["ods", "ods encrypted as a whole", "xlsb"],
+)
+def test_a_password_is_named(content):
+    with pytest.raises(InputError, match="with a password"):
+        read(content)

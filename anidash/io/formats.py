@@ -25,6 +25,10 @@ READ = {
     rb"\xd0\xcf\x11\xe0": "workbook",
     rb"PAR1\x15": "parquet",
     rb"ARROW1\0\0|FEA1\0": "feather",
+    rb"\$FL[23]@": "sav",
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": "dta",
+    rb"\0{12}\xc2\xea\x81\x60": "sas7bdat",
+    rb"HEADER RECORD\*{7}": "xport",
     rb"PK\x03\x04|PK\x05\x06": "zip",
     rb"\x1f\x8b": "gzip",
     rb"BZh\d(1AY&SY|\x17rE8P)": "bz2",
@@ -35,9 +39,9 @@ READ = {
 COMPRESSED = ("zip", "gzip", "bz2", "xz", "zstd", "lz4")
 REFUSED = {
     rb"%PDF": "a PDF",
-    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": "a Stata dataset",
-    rb"\$FL[23]@": "an SPSS dataset",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS dataset",
+    rb".{8}ENCRYPTEDSAV": "an SPSS file with a password",
+    rb"\0{12}\xc2\xea\x81\x63": "a SAS catalogue",
+    rb"\*\*COMPRESSED\*\* ": "a SAS CPORT file",
     rb"RD[ABX][23]\n|X\n\0\0\0": "saved R data",
     rb"MATLAB \d\.\d MAT": "a MATLAB file",
     rb"\x89HDF": "an HDF5 file",
@@ -60,17 +64,8 @@ ARCHIVES = {
     "Index/Document.iwa": "a Numbers document",
 }
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-CODE_PAGES = (
-    "cp1252",
-    "cp1250",
-    "cp1251",
-    "cp1253",
-    "cp1254",
-    "gb18030",
-    "big5",
-    "euc_kr",
-    "cp932",
-)
+DETECTED = (*UNICODE, "cp1252")
+"""With any further code page to choose from, some Western European files are taken for it."""
 
 
 def refusal(what: str) -> InputError:
@@ -79,7 +74,7 @@ def refusal(what: str) -> InputError:
 
 @contextmanager
 def opened(source: Source) -> Iterator[tuple[BinaryIO, str]]:
-    """The unpacked file, and its format: "text", "workbook", "parquet" or "feather"."""
+    """The unpacked file, and its format: "text", or one that `READ` names and is not compressed."""
     with _seekable(source) as file:
         kind = _format(file)
         if kind in COMPRESSED:
@@ -94,13 +89,11 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
     raw = file.read()
     name = (
         encoding
-        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=UNICODE + CODE_PAGES)[
-            "encoding"
-        ]
+        or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=DETECTED)["encoding"]
     )
     if name is None:
         raise refusal("not text, or else needs the encoding option")
-    if name in ("ascii", "utf-8") and not encoding and b"\r" not in raw:
+    if name == "ascii" and not encoding and b"\r" not in raw:
         return raw, []
     content = io.BytesIO()
     try:
@@ -109,7 +102,11 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
         content.writelines(map(str.encode, iter(partial(text.read, 1_000_000), "")))
     except LookupError:
         raise InputError(f"There is no encoding {name!r}; try 'utf-8' or 'cp1252'.") from None
-    except UnicodeError:
+    except UnicodeError as error:
+        if getattr(error, "reason", "") in ("unexpected end of data", "truncated data"):
+            raise InputError(
+                "The file was cut short inside a character; copy it again, or delete its last line."
+            ) from None
         raise InputError(
             f"The file is not {name} text; save it as CSV UTF-8, or set the encoding option."
         ) from None
@@ -119,8 +116,8 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
     around = result[max(at.start() - 12, 0) : at.start() + 24].decode(errors="ignore")
     word = next(part for part in re.split(r"[\s,;]", around) if not part.isascii())
     return result, [
-        f"Read the text as {name}, which gives {quoted(word)}; if that is wrong, set the encoding "
-        "option, for example to 'cp1252'."
+        f"Read the text as {name} (Western European), which gives {quoted(word)}. Other code pages "
+        "are not detected: if that is wrong, set the encoding option, such as 'cp1250' or 'gbk'."
     ]
 
 
@@ -174,6 +171,11 @@ def _zip_format(archive: zipfile.ZipFile) -> str:
     for part, what in ARCHIVES.items():
         if part in names:
             raise refusal(what)
+    # The manifest of an ods file is never encrypted, and says what is.
+    if "META-INF/manifest.xml" in names:
+        with archive.open("META-INF/manifest.xml") as manifest:
+            if b"encryption-data" in manifest.read(1_000_000):
+                raise refusal("a workbook with a password")
     if {"[Content_Types].xml", "xl/workbook.xml", "content.xml"} & set(names):
         return "workbook"
     if len(_members(archive)) != 1:

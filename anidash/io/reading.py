@@ -18,6 +18,7 @@ from anidash.io.formats import Source, decoded, opened, refusal
 from anidash.io.grid import Grid
 from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.io.options import Missing, Options
+from anidash.io.statistical import PROGRAMS, read_statistical
 from anidash.io.tables import from_grid, from_typed
 from anidash.io.transposing import grid_of, transposed
 from anidash.io.workbook import list_sheets, read_workbook
@@ -60,11 +61,11 @@ def read_table(
     missing: Missing | None = None,
     separator: str | None = None,
 ) -> pd.DataFrame:
-    """Read text such as CSV, a workbook, or a Parquet, Feather or ARFF file, compressed or not.
+    """Read text such as CSV, a workbook, or a Parquet, Feather, ARFF, SPSS, Stata or SAS file.
 
-    Its content tells which; its name does not matter. ``frame.attrs["notes"]`` lists what was
-    skipped or assumed. A file that can be read in two ways raises InputError, and one of the
-    options settles it.
+    It may be compressed. Its content tells which; its name does not matter.
+    ``frame.attrs["notes"]`` lists what was skipped or assumed. A file that can be read in two ways
+    raises InputError, and one of the options settles it.
 
     Parameters
     ----------
@@ -76,7 +77,7 @@ def read_table(
     day_first : bool, optional
         Whether 01/02/2024 is in February, in columns whose other values do not tell.
     encoding : str, optional
-        The text's encoding, such as "cp1252" or "koi8_r". By default it is detected.
+        The text's encoding, such as "cp1250" or "gbk". Unicode and Windows-1252 are detected.
     header_row, first_row, last_row : int, optional
         The row of names, and the first and last rows of values, as a spreadsheet numbers them,
         from 1. ``first_row=1`` says that there are no names.
@@ -145,6 +146,8 @@ def _load(file: BinaryIO, kind: str, options: Options) -> Grid | tuple[pd.DataFr
     """Cells, or a typed table and its notes."""
     if kind == "workbook":
         return read_workbook(file, options)
+    if kind in PROGRAMS:
+        return read_statistical(file, kind, options)
     if kind != "text":
         return read_arrow(file, kind)
     content, notes = decoded(file, options.encoding)

@@ -1,5 +1,7 @@
 """What cells mean in a file and in a DataFrame alike: gaps, truths, stray text."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ NO_VALUE = (
     *("nil", "missing", "unknown", "?", "-", "--", "---", "–", "—", ".", "..", "...", "<na>"),
     *("\\n", "(null)", "(blank)", "#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
     *("#null!", "k.a.", "#nv", "not available"),
+    *(f".{letter}" for letter in ascii_lowercase + "_"),  # Stata's and SAS's own codes.
 )
 """How a missing value is spelled among numbers or dates, in lower case."""
 

@@ -42,8 +42,15 @@ def _opened(file: BinaryIO) -> Iterator[tuple[CalamineWorkbook, list[str]]]:
     with damaged("workbook"):
         notes = inspect_parts(file)
     file.seek(0)
-    with _file_errors():
-        book = CalamineWorkbook.from_filelike(file)
+    try:
+        with _file_errors():
+            book = CalamineWorkbook.from_filelike(file)
+    except InputError:
+        # Excel wraps an encrypted xlsx or xlsb file in a container that has a part of this name.
+        file.seek(0)
+        if "EncryptedPackage".encode("utf-16-le") in file.read():
+            raise refusal("a workbook with a password") from None
+        raise
     with book:
         yield book, notes
 
