@@ -1,8 +1,11 @@
 """What a release stored opens in every later one. Run this file to store for the present one."""
 
+import io
 import json
 import pickle
+import re
 import tempfile
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -11,12 +14,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 
 import anidash as ad
 from anidash.papers import units
 from anidash.papers.running import run_experiments
 from anidash.papers.table import EXPERIMENTS
 from anidash.parallel.progress import SILENT
+from anidash.selection import schema
+from anidash.storage.records import Record
 
 STORED = Path(__file__).with_name("stored")
 
@@ -104,11 +110,80 @@ def test_a_saved_decision_opens_whole(release, kind, tmp_path):
     selector.report(tmp_path / "why.html")
 
 
+def cases():
+    """name: (X, y, the selector's arguments). The table has every kind of column."""
+    X, y = table()
+    X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(X.index * 37 % 61, "D")
+    X["level"] = (y + np.cos(3 * X.index)).mask(X.index % 7 == 0)
+    made = {kind: (target, {}) for kind, target in targets().items()} | {
+        "none": (None, {"max_features": 3}),
+        "several numbers": (pd.DataFrame({"y": y, "z": 3 * X.luck}), {"min_score": 0.8}),
+        "three classes": (pd.cut(y, 3, labels=["low", "mid", "high"]), {"keep": ["day", "level"]}),
+        "logarithm": (np.exp(y), {"log_target": True, "time_ordered": True}),
+        "scored": (y > 0.3, {"scoring": "roc_auc", "costs": {"dose": 2, "ward": 1}, "budget": 2}),
+        "own model": (y, {"estimator": Ridge()}),
+    }
+    return {name: (X, *case) for name, case in made.items()}
+
+
+def findings(selector, X):
+    """What a selector says, as JSON. One that was saved without its model predicts nothing."""
+    found = {"kept": selector.kept_, "verdicts": selector.verdicts_["verdict"].tolist()}
+    figures = [selector.error_, selector.full_error_, *selector.curve_["error"]]
+    figures += selector.verdicts_[["gain", "change", "tolerance"]].fillna(0).to_numpy().flat
+    if selector.estimator is not None or selector.learner_ != "estimator":
+        predicted = pd.DataFrame(np.asarray(selector.predict(X[:8]), object)).infer_objects()
+        found["labels"] = predicted.select_dtypes(exclude="number").astype(str).values.tolist()
+        figures += predicted.select_dtypes("number").fillna(0).to_numpy(float).flat
+    if selector.task_ == "survival":
+        figures += selector.predict_survival(X[:2], [0.5, 1]).flat
+    return found | {"figures": list(map(float, figures))}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("form", ["pickle", "anidash"])
+@pytest.mark.parametrize("name", cases())
+@pytest.mark.parametrize("release", ["0.3.0"])
+def test_each_kind_of_target_opens_whole_and_is_stored_again(release, name, form):
+    X, y, _ = cases()[name]
+    with ZipFile(STORED / f"{release}-targets.zip") as archive:
+        content, known = (archive.read(f"{name}.{form}{end}") for end in ("", ".json"))
+    known = json.loads(known)
+    known["figures"] = pytest.approx(known["figures"], abs=1e-4)
+    selector = pickle.loads(content) if form == "pickle" else ad.load(io.BytesIO(content))
+    assert findings(selector, X) == known
+    assert findings(pickle.loads(pickle.dumps(selector)), X) == known
+    assert ad.load(io.BytesIO(selector.to_bytes())).summary_ == selector.summary_
+    assert selector.check(X, y).summary
+    assert selector.revise(X, y, ["luck"]).kept_ == ["luck"]
+
+
+def records(codec):
+    record = getattr(codec, "record", codec)
+    if isinstance(record, Record):
+        yield record
+        for nested in record.codecs.values():
+            yield from records(nested)
+
+
+def test_the_schema_stores_every_field():
+    for record in records(schema.FITTED):
+        if record.kind is not dict:
+            assert {field.name for field in fields(record.kind)} == {*record.attributes.values()}
+
+
+def test_a_pickled_selector_names_no_other_class_of_ours():
+    X, y, _ = cases()["mixed"]
+    content = pickle.dumps(ad.ANISelector(learners="linear").fit(X, y))
+    assert re.findall(rb"anidash\.[\w.]+", content) == [b"anidash.selection.selector"]
+
+
 def test_a_selector_from_a_later_release_is_refused_by_name():
     selector = ad.ANISelector(learners="linear").fit(*table())
-    selector._state["format"] += 1
+    state = selector.__getstate__()
+    state["_state"]["format"] += 1
     with pytest.raises(ad.InputError, match="later anidash"):
-        pickle.loads(pickle.dumps(selector))
+        ad.ANISelector().__setstate__(state)
 
 
 def call(identity):
@@ -157,7 +232,20 @@ def store_decisions():
             archive.writestr(f"{kind}.json", json.dumps(answers(selector, y)))
 
 
+def store_targets():
+    with ZipFile(STORED / f"{ad.__version__}-targets.zip", "x", ZIP_DEFLATED) as archive:
+        for name, (X, y, arguments) in cases().items():
+            selector = ad.ANISelector(3, n_bootstrap=3, random_state=0, **arguments).fit(X, y)
+            saved = selector.to_bytes()
+            forms = {"pickle": (pickle.dumps(selector), selector)}
+            forms["anidash"] = saved, ad.load(io.BytesIO(saved))
+            for form, (content, opened) in forms.items():
+                archive.writestr(f"{name}.{form}", content)
+                archive.writestr(f"{name}.{form}.json", json.dumps(findings(opened, X)))
+
+
 if __name__ == "__main__":
+    store_targets()
     store_decisions()
     store_fits()
     X, y = table()

@@ -9,7 +9,7 @@ from anidash.errors import InputError
 from anidash.learners.trees import UNAVAILABLE
 from anidash.report.rows import legend, rows_of
 from anidash.selection import saving
-from anidash.selection.migration import FORMAT
+from anidash.selection.schema import FORMAT
 from anidash.selection.selector import ANISelector
 from anidash.storage import archive
 
@@ -31,16 +31,14 @@ def load(source: str | PathLike[str] | BinaryIO) -> ANISelector:
     selector = ANISelector()
     with warnings.catch_warnings(action="ignore"):
         try:
-            saved = archive.unpack(source)
+            saved, format_number = archive.unpack(source, FORMAT)
         except InputError:
             raise
         except Exception as error:
             raise InputError(DAMAGED) from error
         # Whatever goes wrong with a stranger's values, the answer is the same.
         try:
-            state = saving.from_saved(saved, selector.get_params(deep=False))
-            if state["_state"]["format"] != FORMAT:
-                raise ValueError("format")
+            state = saving.from_saved(saved, format_number, selector.get_params(deep=False))
             selector.__setstate__(state)
             saving.try_out(selector.decision_)
             rows_of(selector.selection_), legend(selector.selection_)

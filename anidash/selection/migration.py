@@ -1,7 +1,13 @@
-"""Opening selectors that earlier releases pickled. Nothing else knows of their formats.
+"""Opening what earlier releases stored. Nothing else knows of their formats.
+
+| Release | A pickle's format | A saved decision's |
+|---|---|---|
+| 0.1.0 | None stated | |
+| 0.2.0 | 2 | |
+| 0.3.0 | 3 | 1, around a state of format 3 |
 
 Pickles of 0.1.0 name classes that are gone. Importing this module puts an empty stand-in where
-pickle will look for them. Both formats become today's, with their own words kept as `Recorded`.
+pickle will look for them. The words of 0.1.0 and 0.2.0 are kept, as `Recorded`.
 """
 
 import sys
@@ -12,7 +18,6 @@ import numpy as np
 
 from anidash.learners import networks
 from anidash.learners.final import weights_by_learner
-from anidash.results.plain import to_plain
 from anidash.results.selection import (
     Column,
     CurvePoint,
@@ -23,12 +28,11 @@ from anidash.results.selection import (
     Selection,
     TargetResult,
 )
-from anidash.selection import verdicts
+from anidash.selection import schema, verdicts
 from anidash.selection.estimates import Correction
 from anidash.selection.predictor import Predictor
 from anidash.selection.selecting import Outcome
 
-FORMAT = 3
 State = dict[str, Any]
 
 
@@ -48,7 +52,20 @@ def migrate(old: State, defaults: State) -> State:
         new = _from_first_release(new)
     if new.get("_state", {}).get("format") == 2:
         new = _from_second_release(new)
+    if new.get("_state", {}).get("format") == 3:
+        new = _from_third_release(new)
     return new
+
+
+def migrate_decision(saved: State, format_number: int) -> State:
+    """The content of a saved decision in today's format."""
+    if format_number == schema.FORMAT:
+        return saved
+    if (format_number, saved["attributes"]["_state"]["format"]) != (1, 3):
+        raise ValueError("unknown format")
+    attributes = _from_third_release(saved["attributes"])
+    fitted = attributes.pop("_state")
+    return {"parameters": saved["parameters"], "attributes": attributes, "fitted": fitted}
 
 
 def _from_first_release(old: State) -> State:
@@ -213,10 +230,49 @@ def _from_second_release(old: State) -> State:
     bias = Correction().times(loss / (loss - added) if loss > added else 1.0)
     outcome = Outcome(selection, predictor, ranked, bias, state.get("handicaps", {}))
     new = {name: value for name, value in old.items() if name not in ("verdicts_", "curve_")}
-    new["_state"] = {"format": FORMAT, "seed": state["seed"], "outcome": to_plain(outcome)}
-    new["_state"]["fingerprint"] = np.array([state["rows"]] if state.get("rows") else [])
+    stated = None
     if "proposed_figures" in state and "_proposal" not in old:
-        new["_state"]["stated"] = state["proposed"], state["proposed_figures"]["error"]
+        stated = state["proposed"], state["proposed_figures"]["error"]
+    fitted = {
+        "seed": state["seed"],
+        "fingerprint": np.array([state["rows"]] if state.get("rows") else []),
+        "log_offset": 0,
+        "reading": {},
+        "stated": stated,
+        "encoder": new.pop("encoder_"),
+        "target": new.pop("target_"),
+        "outcome": outcome,
+    }
+    new["_state"] = {"format": schema.FORMAT, **schema.FITTED.to_plain(fitted)}
     # It chose no plan of validation and took every value as it stood, so a revision must too.
     plan = "auto" if state["join_copies"] else "rows"
     return new | {"validation": plan, "literal": (*old["encoder_"].names, *target.names)}
+
+
+def _from_third_release(old: State) -> State:
+    """Its state had today's keys, but held the encoders and the target as objects."""
+    new, outcome = dict(old), old["_state"]["outcome"]
+    predictor = outcome["predictor"] | {"encoder": _encoder(outcome["predictor"]["encoder"])}
+    target = _fields(new.pop("target_"))
+    new["_state"] = {"log_offset": 0, "reading": {}, "stated": None} | old["_state"]
+    new["_state"] |= {
+        "format": schema.FORMAT,
+        "encoder": _encoder(new.pop("encoder_")),
+        "target": target | {"parts": [_fields(part) for part in target.get("parts", ())]},
+        "outcome": outcome | {"predictor": predictor},
+    }
+    return new
+
+
+def _encoder(old: Any) -> State | None:
+    if old is None:
+        return None
+    encoder = _fields(old)
+    levels = {position: _fields(table) for position, table in encoder["levels"].items()}
+    return encoder | {"scaler": _fields(encoder["scaler"]), "levels": levels}
+
+
+def _fields(old: Any) -> State:
+    """The fields of an object from a pickle, or of a record from a saved decision."""
+    fields = old if isinstance(old, dict) else vars(old)
+    return {name.lstrip("_"): value for name, value in fields.items()}

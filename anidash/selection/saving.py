@@ -1,6 +1,5 @@
 """What of a fitted selector is saved, and what must be true of it when it is opened."""
 
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,11 +8,13 @@ import pandas as pd
 
 from anidash.core.network import Architecture
 from anidash.selection.decision import Decision
+from anidash.selection.migration import migrate_decision
 from anidash.selection.predictions import with_predictions
+from anidash.selection.schema import FORMAT
 from anidash.storage.boosters import checked_booster
 
 State = dict[str, Any]
-ATTRIBUTES = "encoder_", "target_", "n_features_in_", "feature_names_in_", "_state"
+ATTRIBUTES = "n_features_in_", "feature_names_in_"
 WITHOUT_MODEL = (
     "The decision was saved without its predictor, which is your own model; it can check the kept "
     "columns, but cannot predict."
@@ -31,19 +32,21 @@ def to_save(state: State, parameters: State) -> State:
     outcome = state["_state"]["outcome"]
     if parameters["estimator"] is not None:
         outcome = outcome | {"predictor": outcome["predictor"] | {"parts": [], "encoder": None}}
-    saved = {name: state[name] for name in ATTRIBUTES if name in state}
-    saved["_state"] = state["_state"] | {"outcome": outcome}
-    saved["encoder_"] = replace(state["encoder_"], _levels={})
-    return {"parameters": given, "attributes": saved}
+    fitted = {key: value for key, value in state["_state"].items() if key != "format"}
+    fitted |= {"outcome": outcome, "encoder": fitted["encoder"] | {"levels": {}}}
+    attributes = {name: state[name] for name in ATTRIBUTES if name in state}
+    return {"parameters": given, "attributes": attributes, "fitted": fitted}
 
 
-def from_saved(saved: State, defaults: State) -> State:
+def from_saved(saved: State, format_number: int, defaults: State) -> State:
     """The state for ``__setstate__``, with every model checked before anything runs it."""
+    saved = migrate_decision(saved, format_number)
     given, state = saved["parameters"], saved["attributes"]
     if given.keys() - defaults.keys() or state.keys() - set(ATTRIBUTES):
         raise ValueError("unknown attributes")
+    state["_state"] = saved["fitted"] | {"format": FORMAT}
     predictor = state["_state"]["outcome"]["predictor"]
-    n_inputs = len(predictor["encoder"].source) if predictor["parts"] else 0
+    n_inputs = len(predictor["encoder"]["source"]) if predictor["parts"] else 0
     for _, model in predictor["parts"]:
         if model["learner"] == "trees":
             starts = model["starts"]

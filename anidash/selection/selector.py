@@ -26,13 +26,12 @@ from anidash.monitoring.result import Check
 from anidash.parallel.progress import Callback, Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.report import tables
-from anidash.results.plain import from_plain, to_plain
 from anidash.results.selection import Selection
-from anidash.selection import saving, selecting
+from anidash.selection import saving, schema, selecting
 from anidash.selection.constraints import mask_of
 from anidash.selection.decision import Decision
 from anidash.selection.eliminate import Path, eliminate
-from anidash.selection.migration import FORMAT, migrate
+from anidash.selection.migration import migrate
 from anidash.selection.preparing import check_same_rows, constraints_for, study_for
 from anidash.selection.provisional import Offers
 from anidash.selection.selecting import Outcome
@@ -250,11 +249,11 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self.encoder_ = replace(problem.encoder, _levels={})
         self.target_ = problem.target.without_rows()
         self._state = {
-            "format": FORMAT,
             "seed": study.settings.seed,
             "fingerprint": source.fingerprint,
             "log_offset": source.log_offset,
             "reading": source.reading,
+            "stated": None,
         }
         self.__dict__.pop("_proposal", None)
         return self._adopt(outcome)
@@ -283,7 +282,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
             kept = mask_of(study.problem, columns)
             if (kept == mask_of(study.problem, first.kept_)).all():
                 return first._copy()
-            known, error = self._state.get("stated", (None, None))
+            known, error = self._state["stated"] or (None, None)
             stated = error if np.array_equal(kept, known) else None
             part = report.part(0.02, 1).translated(study.by_column)
             outcome = selecting.revise(study, first._outcome, kept, stated, part)
@@ -366,7 +365,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         state = self.__getstate__()
         state["_state"]["reading"] = self.decision_.reading | reading
-        return archive.pack(saving.to_save(state, self.get_params(deep=False)))
+        return archive.pack(saving.to_save(state, self.get_params(deep=False)), schema.FORMAT)
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
@@ -387,8 +386,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def decision_(self) -> Decision:
         """What the command line and the dashboard predict with."""
         check_is_fitted(self)
-        state = self._state
-        offset, reading = state.get("log_offset", 0), state.get("reading", {})
+        offset, reading = self._state["log_offset"], self._state["reading"]
         return Decision(self._outcome, self.target_, offset, reading)
 
     def _get_support_mask(self) -> np.ndarray:
@@ -409,16 +407,20 @@ class ANISelector(SelectorMixin, BaseEstimator):
         state = dict(super().__getstate__())
         if (outcome := state.pop("_outcome", None)) is None:
             return state
+        encoding = {"encoder": state.pop("encoder_"), "target": state.pop("target_")}
+        fitted = schema.FITTED.to_plain(self._state | encoding | {"outcome": outcome})
         state = {name: value for name, value in state.items() if name not in tables.ATTRIBUTES}
-        return state | {"_state": state["_state"] | {"outcome": to_plain(outcome)}}
+        return state | {"_state": {"format": schema.FORMAT, **fitted}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.get("_state", {}).get("format", 0) > FORMAT:
+        if state.get("_state", {}).get("format", 0) > schema.FORMAT:
             raise InputError("This selector was saved by a later anidash; upgrade to open it.")
         super().__setstate__(migrate(state, ANISelector().get_params(deep=False)))
         if "_state" in vars(self):
-            self._state = dict(self._state)
-            self._adopt(from_plain(Outcome, self._state.pop("outcome")))
+            plain = {key: value for key, value in self._state.items() if key != "format"}
+            self._state = schema.FITTED.from_plain(plain)
+            self.encoder_, self.target_ = self._state.pop("encoder"), self._state.pop("target")
+            self._adopt(self._state.pop("outcome"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())

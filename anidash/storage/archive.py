@@ -8,7 +8,6 @@ import datetime
 import json
 import math
 import zipfile
-from dataclasses import fields
 from io import BytesIO
 from typing import Any, BinaryIO
 
@@ -16,27 +15,19 @@ import numpy as np
 import pandas as pd
 
 from anidash import __version__
-from anidash.data.encoding import Encoder
-from anidash.data.levels import Levels
-from anidash.data.parts import Part
-from anidash.data.scaling import Scaler
-from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.phrases import quoted
 
-FORMAT = 1
 INDEX = "decision.json"
 MAX_UNPACKED, MAX_INDEX = 500_000_000, 100_000_000
 """Bytes. A decision on 10,000 columns has an index of about 10 MB."""
 LONG_TEXT = 2000
-RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (Encoder, Levels, Part, Scaler, Target)}
-"""The only classes that loading makes. Each is plain data, with no code in its constructor."""
 NOT_OURS = "This is no saved decision; give a file that anidash wrote with save or --save."
 
 
-def pack(value: object) -> bytes:
+def pack(value: object, format_number: int) -> bytes:
     members: dict[str, bytes] = {}
-    index = {"format": FORMAT, "anidash": __version__, "decision": _encoded(value, members)}
+    index = {"format": format_number, "anidash": __version__, "decision": _encoded(value, members)}
     members = {INDEX: json.dumps(index, allow_nan=False).encode(), **members}
     if len(members[INDEX]) > MAX_INDEX or sum(map(len, members.values())) > MAX_UNPACKED:
         raise InputError(
@@ -55,8 +46,8 @@ def is_saved_decision(content: bytes) -> bool:
     return content.startswith(b"PK") and content.startswith(INDEX.encode(), 30)
 
 
-def unpack(file: BinaryIO) -> Any:
-    """Any exception but InputError means that the file is damaged."""
+def unpack(file: BinaryIO, newest_format: int) -> tuple[Any, int]:
+    """The value and its format. Any exception but InputError means that the file is damaged."""
     if file.read(2) != b"PK":
         raise InputError(NOT_OURS)
     with zipfile.ZipFile(file) as archive:
@@ -76,11 +67,9 @@ def unpack(file: BinaryIO) -> Any:
                 return stream.read(member.file_size + 1)
 
         index = json.loads(read(INDEX))
-        if index["format"] > FORMAT:
+        if index["format"] > newest_format:
             raise InputError("This decision was saved by a later anidash; upgrade to open it.")
-        if index["format"] != FORMAT:
-            raise ValueError(index["format"])
-        return _decoded(index["decision"], read)
+        return _decoded(index["decision"], read), index["format"]
 
 
 def _encoded(value: Any, members: dict[str, bytes]) -> object:
@@ -121,10 +110,7 @@ def _encoded(value: Any, members: dict[str, bytes]) -> object:
             return {"date": value.isoformat()}
         case pd.Interval():
             return {"interval": each([value.left, value.right, value.closed])}
-    if RECORDS.get(type(value).__name__) is not type(value):
-        raise InputError(f"The label {quoted(value)} cannot be saved; make it text or a number.")
-    named = {field.name: getattr(value, field.name) for field in fields(value)}
-    return {"record": [type(value).__name__, _encoded(named, members)]}
+    raise InputError(f"The label {quoted(value)} cannot be saved; make it text or a number.")
 
 
 def _decoded(value: Any, read: Any) -> Any:
@@ -146,7 +132,7 @@ def _decoded(value: Any, read: Any) -> Any:
         "labels": lambda labels: np.fromiter(labels, object, len(labels)),
         "text": lambda name: read(name).decode(errors="surrogatepass"),
         "array": lambda name: _array(read(name)),
-        "record": lambda pair: RECORDS[pair[0]](**pair[1]),
+        "record": lambda pair: pair[1],  # Format 1 put a class's name before its fields.
     }
     return makers[tag](_decoded(content, read))
 
