@@ -22,12 +22,27 @@ import nbformat
 import psutil
 import pytest
 
+# Two test processes fill two cores, and idle BLAS and OpenMP threads spin.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# Every kernel, server and command would otherwise compile anidash anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 PATIENCE_SECONDS = 90
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 JUPYTER_TOKEN = "only-for-this-test"
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+CHROMIUM_FLAGS = [
+    # Only this machine can be reached. Routing requests through Playwright instead is slow.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # A page lives for seconds, too few to repay optimising its scripts or drawing the toolbar.
+    "--js-flags=--no-opt --no-maglev --min-semi-space-size=64",
+    "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,"
+    "SpareRendererForSitePerProcess",
+]
 # anidash recovers from this one, which a busy machine can cause at any load.
 LATE_SCRIPT = "[anywidget] Failed to initialize model"
 
@@ -211,14 +226,14 @@ def browser():
 
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM)
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
 
 
 @pytest.fixture(scope="module")
 def open_page(browser):
-    """``with open_page(url) as page``. Requests to other hosts are held back, in ``page.outside``.
+    """``with open_page(url) as page``. Requests to other hosts fail, and collect in ``page.outside``.
 
     Errors that the page's scripts leave uncaught collect in ``page.errors``.
     """
@@ -230,11 +245,11 @@ def open_page(browser):
             page.set_default_timeout(PATIENCE_SECONDS * 1000)
             page.outside, page.errors = [], []
 
-            def hold_back(route):
-                page.outside.append(route.request.url)
-                route.abort()
+            def note_if_outside(request):
+                if urlsplit(request.url).hostname not in ("127.0.0.1", None):
+                    page.outside.append(request.url)
 
-            context.route(lambda to: urlsplit(to).hostname not in ("127.0.0.1", None), hold_back)
+            context.on("request", note_if_outside)
             page.on(
                 "pageerror",
                 lambda error: LATE_SCRIPT in str(error) or page.errors.append(str(error)),

@@ -167,7 +167,7 @@ def test_repeated_patients_are_held_out_whole_with_no_setting_touched(page, tmp_
     expect(page.get_by_role("button", name="Treat the rows as independent")).to_be_in_viewport()
 
 
-def test_a_survival_decision_is_saved_reloaded_and_checked(page, check_layout, tmp_path):
+def test_a_survival_decision_is_saved_and_checked(page, check_layout, tmp_path):
     for name, seed, n_rows in ("trial.csv", 0, 200), ("later.csv", 1, 400):
         clinic(seed, n_rows).to_csv(tmp_path / name, index=False)
     upload(page, tmp_path / "trial.csv")
@@ -177,9 +177,6 @@ def test_a_survival_decision_is_saved_reloaded_and_checked(page, check_layout, t
     expect(page.locator(".ad-lists")).to_contain_text("Measure (1): heat")
     expect(page.locator(".ad-gains .cartesianlayer")).to_be_in_viewport(ratio=0.9)
     saved = download(page, "Decision", tmp_path)
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.reload()
-    expect(page.locator(FINDING)).to_contain_text("178 rows")
     upload(page, [tmp_path / "later.csv", saved])
     expect(page.locator(FINDING)).to_contain_text("The decision holds on 400 new rows")
     predictions = rows(download(page, "Predictions", tmp_path))

@@ -6,17 +6,11 @@ from playwright.sync_api import expect
 FIGURE = ".ad-path .cartesianlayer"
 
 
-@pytest.mark.runs("your-data.ipynb")
-def test_a_page_renders_as_binder_would_serve_it(jupyter, open_page):
-    with open_page(jupyter("your-data.ipynb")) as page:
-        expect(page.locator(".ad-curve .cartesianlayer")).to_be_attached()
-        expect(page.locator(".ad-finding")).to_contain_text("178 rows")
-
-
 @pytest.mark.runs("papers.ipynb")
-def test_a_link_opens_its_page_and_settings_on_binder_too(jupyter, open_page):
+def test_as_on_binder_a_link_opens_its_page_and_settings_and_loses_its_token(jupyter, open_page):
     with open_page(jupyter("papers.ipynb") + "&experiment=step") as page:
         expect(page.locator(".ad-table h2").first).to_contain_text("Figure 7")
+        expect(page.locator(".ad-plot .cartesianlayer").first).to_be_attached()
         assert page.url.endswith("papers.ipynb?page=papers&experiment=step")
 
 

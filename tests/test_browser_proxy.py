@@ -66,7 +66,7 @@ def site(start_server, tmp_path_factory):
         yield url, strays
 
 
-def test_a_wrong_token_is_named_and_the_right_one_opens_the_link(site, open_page):
+def test_a_wrong_token_is_named_and_the_right_one_opens_the_link_and_its_download(site, open_page):
     url, strays = site
     with open_page(f"{url}/", ignore_https_errors=True) as page:
         expect(page.get_by_label("Token")).to_be_visible()
@@ -82,15 +82,7 @@ def test_a_wrong_token_is_named_and_the_right_one_opens_the_link(site, open_page
         expect(page).to_have_url(f"{url}/?page=explore&dataset=toy")
         (login,) = (one for one in page.context.cookies() if one["name"].startswith("username"))
         assert login["secure"] and login["path"] == f"{PREFIX}/"
-        assert (page.outside, page.errors, strays, refused) == ([], [], [], [])
-
-
-def test_a_token_leaves_the_address_and_a_download_comes_through(site, open_page):
-    url, strays = site
-    with open_page(f"{url}?token={TOKEN}", ignore_https_errors=True) as page:
-        expect(page.locator(FIGURE)).to_be_attached()
-        expect(page).to_have_url(f"{url}/?page=explore")
         with page.expect_download() as started:
             page.locator(".ad-download").get_by_role("button").click()
-        assert "load_example('led'" in started.value.path().read_text()
-        assert (page.outside, page.errors, strays) == ([], [], [])
+        assert "load_example('toy'" in started.value.path().read_text()
+        assert (page.outside, page.errors, strays, refused) == ([], [], [], [])

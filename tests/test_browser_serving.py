@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from conftest import LATE_SCRIPT
 from playwright.sync_api import expect
 
 FIGURE = ".ad-path .cartesianlayer"
@@ -25,10 +26,20 @@ def wait_for_the_end_of(kernel, page):
     pytest.fail("The kernel outlived its tab.")
 
 
-def test_a_link_reload_back_and_forward_keep_the_page_and_its_settings(served, open_page):
-    with open_page(f"{served.url}?dataset=toy&noise=0.02&highlight=x2") as page:
+def test_a_visit_keeps_its_address_through_a_reload_and_frees_each_kernel(served, open_page):
+    """One visit from a link to a closed tab, since each load of the page takes seconds."""
+    with open_page("about:blank") as other:
+        page, sizes = other.context.new_page(), []
+        page.on("websocket", lambda ws: ws.on("framereceived", lambda f: sizes.append(len(f))))
+        page.on("pageerror", lambda error: LATE_SCRIPT in str(error) or other.errors.append(error))
+        page.goto(f"{served.url}?dataset=toy&noise=0.02&highlight=x2")
         expect(page.locator(FINDING)).to_contain_text("1 of 2 inputs")
         expect(page.locator(".ad-readout")).to_have_text("0.02")
+        expect(page.locator(FIGURE)).to_be_attached()
+        assert 0 < max(sizes) < 1_000_000, "plotly.js comes with the page."
+
+        # A page works until it has really gone.
+        page.evaluate("dispatchEvent(new Event('beforeunload'))")
         page.get_by_label("Noise σ²").press("Home")
         explore = f"{served.url}?page=explore&dataset=toy&noise=0.01&highlight=x2"
         expect(page).to_have_url(explore)
@@ -37,50 +48,46 @@ def test_a_link_reload_back_and_forward_keep_the_page_and_its_settings(served, o
         page.get_by_role("button", name="Papers").click()
         page.get_by_label("Experiment").select_option(label="ANI: Step function")
         expect(page).to_have_url(f"{served.url}?page=papers&experiment=step")
+        first_kernel = kernel_of(page, served)
+        page.route("**/plotly.js", lambda route: route.abort())
         page.reload()
         expect(page.locator(FINDING)).to_contain_text("weight decay")
         expect(page).to_have_title("anidash: Papers")
+        wait_for_the_end_of(first_kernel, page)
 
         page.go_back()
         expect(page.locator(FINDING)).to_have_text(finding, use_inner_text=True)
         expect(page).to_have_url(explore)
+        expect(page.locator(FIGURE)).to_be_attached()
+        assert sum(size > 1_000_000 for size in sizes) == 1, "Failing that, the kernel sends it."
         page.go_forward()
         expect(page.locator(FINDING)).to_contain_text("weight decay")
-        assert page.errors == []
+        assert [error for error in other.errors if "plotly.js" not in str(error)] == []
 
-
-def test_a_page_works_until_it_has_really_gone(served, open_page):
-    with open_page(served.url) as page:
-        expect(page.locator(FIGURE)).to_be_attached()
-        page.evaluate("dispatchEvent(new Event('beforeunload'))")
-        page.get_by_label("Dataset").select_option(label="2-D toy: a stripe")
-        assert page.errors == []
-        expect(page.locator(FINDING)).to_contain_text("1 of 2 inputs")
-
-
-def test_leaving_an_upload_asks_first_and_a_closed_tab_frees_its_kernel(served, open_page):
-    with open_page("about:blank") as other:
-        page, asked = other.context.new_page(), []
-        page.goto(served.url)
-        expect(page.locator(FIGURE)).to_be_attached()
         kernel = kernel_of(page, served)
-        page.get_by_role("button", name="Your data").click()
-        page.locator("input[type=file]").set_input_files(TABLE)
-        expect(page.locator(".ad-unsaved")).to_be_attached()
-        page.go_back()
-        expect(page.locator(FIGURE)).to_be_visible()
-
-        page.on("dialog", lambda dialog: asked.append(dialog))
-        with page.expect_event("dialog"):
-            page.close(run_before_unload=True)
-        asked[0].dismiss()
-        page.go_forward()
-        expect(page.locator(".ad-page:visible")).to_contain_text("mine.csv")
-
-        with page.expect_event("dialog"):
-            page.close(run_before_unload=True)
-        asked[1].accept()
+        check_that_leaving_an_upload_asks_first(page)
         wait_for_the_end_of(kernel, other)
+
+
+def check_that_leaving_an_upload_asks_first(page):
+    """It closes the page, at the second attempt."""
+    page.get_by_role("button", name="Your data").click()
+    page.locator("input[type=file]").set_input_files(TABLE)
+    expect(page.locator(".ad-unsaved")).to_be_attached()
+    page.go_back()
+    expect(page.locator(FINDING)).to_contain_text("weight decay")
+
+    asked = []
+    page.on("dialog", lambda dialog: asked.append(dialog))
+    with page.expect_event("dialog"):
+        page.close(run_before_unload=True)
+    asked[0].dismiss()
+    page.go_forward()
+    expect(page.locator(".ad-page:visible")).to_contain_text("mine.csv")
+
+    with page.expect_event("dialog"):
+        page.close(run_before_unload=True)
+    asked[1].accept()
 
 
 def test_widgets_that_miss_anywidgets_time_limit_still_work_and_a_dead_kernel_is_announced(
@@ -132,19 +139,3 @@ def test_a_kernel_killed_while_the_page_loads_is_announced(served, open_page, mo
         expect(page.get_by_role("alert")).to_contain_text("has ended")
         assert page.inner_text("body").strip() == page.get_by_role("alert").inner_text()
         assert page.evaluate("getComputedStyle(document.body, '::before').content") == "none"
-
-
-def test_plotly_comes_with_the_page_or_else_from_the_kernel(served, open_page):
-    with open_page("about:blank") as page:
-        sizes = []
-        page.on("websocket", lambda ws: ws.on("framereceived", lambda f: sizes.append(len(f))))
-        page.goto(served.url)
-        expect(page.locator(FIGURE)).to_be_attached()
-        assert 0 < max(sizes) < 1_000_000
-
-        kernel = kernel_of(page, served)
-        page.route("**/plotly.js", lambda route: route.abort())
-        page.reload()
-        expect(page.locator(FIGURE)).to_be_attached()
-        assert sum(size > 1_000_000 for size in sizes) == 1
-        wait_for_the_end_of(kernel, page)

@@ -9,7 +9,8 @@ import pytest
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 LESSONS = sorted(FOLDER.glob("0*.ipynb"))
-FIGURES = {"01": 4, "02": 3, "03": 4, "04": 4, "05": 7, "06": 2, "07": 1, "08": 1, "09": 1}
+FIGURES = {"01": 4, "02": 3, "03": 4, "04": 4, "05": 7, "06": 2}
+"""Of the lessons that have controls. nbval runs the others, with no browser."""
 DRAWN = "[...document.querySelectorAll('.ad-plot > :first-child')].filter(plot => plot.data)"
 DATA = f"JSON.stringify({DRAWN}.map(plot => plot.data))"
 
@@ -44,15 +45,13 @@ def failed(page):
     return "error when executing" in page.content()
 
 
-def test_voila_shows_a_wrong_number(jupyter, open_page):
-    cells = [nbformat.v4.new_code_cell(source) for source in ("error = 0.26", "assert error < 0.2")]
-    with open_page(jupyter(cells)) as page:
-        assert failed(page)
-
-
 @pytest.mark.parametrize(
     "path",
-    [pytest.param(path, id=path.stem, marks=pytest.mark.runs(path.name)) for path in LESSONS],
+    [
+        pytest.param(path, id=path.stem, marks=pytest.mark.runs(path.name))
+        for path in LESSONS
+        if path.name[:2] in FIGURES
+    ],
 )
 def test_a_lesson_holds_its_numbers_under_voila_and_answers_its_controls(path, jupyter, open_page):
     with open_page(jupyter(path.name)) as page:
@@ -72,7 +71,9 @@ def test_a_lesson_holds_its_numbers_under_voila_and_answers_its_controls(path, j
         assert page.errors == []
 
 
-def test_names_in_a_displayed_result_are_not_typeset(start_server, open_page, tmp_path):
+def test_voila_typesets_no_name_in_a_result_and_shows_a_wrong_number(
+    start_server, open_page, tmp_path
+):
     source = """
 import pandas as pd
 import anidash as ad
@@ -80,6 +81,7 @@ X = pd.DataFrame({"$a$": range(40), r"\\(b\\)": [0, 1] * 20, "<img src=x>": [0.5
 ad.rank(X, X["$a$"] > 20, "mifs")
 """
     cells = [nbformat.v4.new_code_cell(source), nbformat.v4.new_markdown_cell("$c$")]
+    cells.append(nbformat.v4.new_code_cell("assert 0.26 < 0.2"))
     metadata = nbformat.read(LESSONS[0], as_version=4).metadata
     path = tmp_path / "names.ipynb"
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), path)
@@ -91,3 +93,4 @@ ad.rank(X, X["$a$"] > 20, "mifs")
         page.wait_for_selector("mjx-container")
         assert set(page.locator("tbody th").all_inner_texts()) == {"$a$", r"\(b\)", "<img src=x>"}
         assert page.locator(".ad-result :is(mjx-container, img)").count() == 0
+        assert failed(page)

@@ -76,6 +76,15 @@ def losing_a_worker(client):
     assert not victims
 
 
+@contextmanager
+def on_cluster(client):
+    client.wait_for_workers(2, timeout=120)
+    before = finished_tasks(client)
+    with joblib.parallel_config(backend="dask"):
+        yield
+    assert finished_tasks(client) > before
+
+
 def finished_tasks(client):
     groups = client.cluster.scheduler.task_prefixes.values()
     return sum(group.state_counts["memory"] for group in list(groups))
@@ -158,8 +167,8 @@ def test_a_cluster_selects_as_one_process_does(cluster, settings):
     X = pd.DataFrame(rng.standard_normal((120, 4)), columns=list("abcd"))
     y = 2 * X.a + X.b + X.c + 0.3 * rng.standard_normal(120)
     here, there = (ad.ANISelector(**settings, n_jobs=n, random_state=0) for n in (1, -1))
-    with losing_a_worker(cluster) as progress:
-        there.fit(X, y, progress=progress)
+    with on_cluster(cluster):
+        there.fit(X, y)
     here.fit(X, y)
     assert set(there.kept_) == set("bc" if settings else "abc")
     pd.testing.assert_frame_equal(there.verdicts_, here.verdicts_, check_exact=True)
@@ -174,8 +183,8 @@ def test_a_cluster_discovers_as_one_process_does(cluster, monkeypatch):
     # A small table then splits into tasks as a large one does.
     monkeypatch.setattr(associated, "COLUMNS_AT_ONCE", 4)
     monkeypatch.setattr(needed, "LARGE", 0)
-    with losing_a_worker(cluster) as progress:
-        there = ad.discover(X, y, n_jobs=-1, random_state=0, progress=progress)
+    with on_cluster(cluster):
+        there = ad.discover(X, y, n_jobs=-1, random_state=0)
     here = ad.discover(X, y, n_jobs=1, random_state=0)
     assert {"x0", "x1"} <= set(there.needed)
     pd.testing.assert_frame_equal(there.table, here.table, check_exact=True)

@@ -155,7 +155,8 @@ def test_each_kind_of_target_opens_whole_and_is_stored_again(release, name, form
     assert findings(pickle.loads(pickle.dumps(selector)), X) == known
     assert ad.load(io.BytesIO(selector.to_bytes())).summary_ == selector.summary_
     assert selector.check(X, y).summary
-    assert selector.revise(X, y, ["luck"]).kept_ == ["luck"]
+    quick = selector.set_params(learners="linear", explain=False)
+    assert quick.revise(X, y, ["luck"]).kept_ == ["luck"]
 
 
 def records(codec):

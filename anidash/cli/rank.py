@@ -24,7 +24,7 @@ from anidash.methods.table import METHODS
 @worker_options
 @reading_options
 def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **rest: Any) -> None:
-    """Rank the columns of FILE (CSV, TSV, xlsx or Parquet), best first."""
+    """Rank the columns of FILE (such as CSV, xlsx, Parquet or SPSS), best first."""
     from anidash import terminal
 
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:

@@ -6,7 +6,7 @@ import re
 from anidash.errors import InputError
 
 MAX_BYTES = 2_000_000_000
-"""Of a file, and of what a compressed, Parquet or Feather file unpacks to."""
+"""Of a file, and of what a compressed or binary file unpacks to."""
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 """Of what a zipped workbook unpacks to."""
