@@ -103,6 +103,7 @@ def selection_record(selector: "ANISelector") -> dict[str, Any]:
         "undecided": list(map(_plain, selector.undecided_)),
         "targets": _records(selector.targets_.reset_index()),
         "columns": _records(verdicts),
+        "choices": _records(selector.choices_.reset_index()),
         "curve": _records(selector.curve_.drop(columns=["constant_error", "trees_error"])),
         "audit_rows": selector.selection_.audit_rows,
         "notes": selector.notes_,

@@ -233,7 +233,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def open_page(browser):
-    """``with open_page(url) as page``. Requests to other hosts fail, and collect in ``page.outside``.
+    """``with open_page(url) as page``. Requests to other hosts fail; ``page.outside`` has them.
 
     Errors that the page's scripts leave uncaught collect in ``page.errors``.
     """

@@ -29,6 +29,12 @@ from anidash.errors import InputError
     "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
 )
 @click.option("--log-target", is_flag=True, help="Judge on the logarithm of the target.")
+@click.option(
+    "--size",
+    type=click.Choice(["short", "recommended", "safe"], case_sensitive=False),
+    default="recommended",
+    help="Short gives about 90% of what can be predicted; safe keeps what may help a little.",
+)
 @click.option("--max-features", type=int, metavar="N", help="Keep at most so many columns.")
 @click.option("--min-score", type=float, help="Keep the fewest columns that reach this score.")
 @click.option("--explain/--no-explain", default=True, help="Measure gains, swaps and tolerances.")
@@ -120,7 +126,9 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
 
     same = "task", "keep", "drop", "time_ordered", "log_target", "max_features", "budget", "scoring"
     settings = {name: given[name] for name in same}
-    settings |= {name: given[name] for name in ("min_score", "explain", "validation", "literal")}
+    settings |= {
+        name: given[name] for name in ("size", "min_score", "explain", "validation", "literal")
+    }
     settings["class_weight"] = "balanced" if given["balanced"] else None
     settings["random_state"] = given["seed"]
     settings["max_loss"] = _share(given["max_loss"])

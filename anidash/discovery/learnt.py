@@ -83,10 +83,10 @@ def learn(
     )
     learners: list[Learner] = [linear.Linear(), *([trees.Trees()] if trees.library() else [])]
     parts = report.part(0, 0.1), report.part(0.1, 1)
+    active = space.everywhere(np.ones(len(space), bool))
     fits = [
-        fit
+        learner.cross_validate(space, active, 0.0, None, seed, part)
         for learner, part in zip(learners, parts, strict=False)
-        for fit in learner.fit(space, 0.0, False, None, seed, part)
     ]
     shares, blended = stack(space, [fit.prediction for fit in fits])
     prediction = np.empty(targets.shape)

@@ -91,9 +91,13 @@ class Dataset:
         """From (held-out row, ...) ``losses``, the (fit, ...) totals that may tune each fit."""
         return np.tensordot(self.tuning_folds[:, self.held.fold] * self.held.weights, losses, 1)
 
-    def everywhere(self, features: np.ndarray, final: bool = False) -> np.ndarray:
-        """One mask of features for every fold and, if ``final``, for the fit on all rows."""
-        return np.tile(features, (len(self.folds) + final, 1))
+    def everywhere(self, features: np.ndarray) -> np.ndarray:
+        """One mask of features for every fold."""
+        return np.tile(features, (len(self.folds), 1))
+
+    def held_inputs(self, fold: int, features: np.ndarray) -> np.ndarray:
+        """These features' inputs in the rows that a fold holds out."""
+        return self.inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
 
     def positions(self, features: np.ndarray) -> np.ndarray:
         """Where the columns of a mask of features are in X, in the order of the inputs."""

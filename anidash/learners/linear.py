@@ -2,7 +2,7 @@
 
 Classes are fitted as one-hot targets, and the left-out scores are then turned into probabilities
 by linear discriminant analysis. Unlike a logistic model this needs no iterations, whatever the
-number of classes. Features are ordered by forward selection.
+number of classes. A feature's importance is the variance of its part of the prediction.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 
 PENALTIES = np.logspace(-9, 2, 23)
@@ -20,30 +20,36 @@ TEMPERATURES = np.array([0.25, 0.35, 0.5, 0.7, 1.0, 1.4])
 """The discriminant takes scores to be normal; where they are not, it is too sure of itself."""
 MANY_ROWS = 8
 """With this many rows an input, every row may be given the mean leverage, which costs nothing."""
-MOST_STEPS = 60
-"""Of forward selection. Later features are ordered by what they would add at that point."""
 
 
 @dataclass(frozen=True)
 class Linear:
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> CrossValidated:
+        return self.cross_validate(data, active, 1.0, state, seed, report)
+
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: None,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        return _train(data, active, rank, report)[0]
+        predictions, models, importance = [], [], np.zeros(active.shape)
+        for fold, features in enumerate(active):
+            report(fold / len(active), "Fitting linear models")
+            model, importance[fold] = _train(data, features, data.training[fold])
+            models.append(model)
+            predictions.append(outputs(model, data.held_inputs(fold, features)))
+        return CrossValidated(np.vstack(predictions), models, importance)
 
     def fit(
-        self, data: Dataset, weight: float, final: bool, state: None, seed: int, report: Reporter
-    ) -> list[Fitted]:
-        validated, models = _train(
-            data, data.everywhere(np.ones(len(data), bool), final), False, report
-        )
-        return [Fitted(validated.prediction, models)]
+        self, data: Dataset, features: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> Model:
+        return _train(data, features, data.training[-1])[0]
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
@@ -51,31 +57,22 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
     return softmax(scores, axis=1) if model["classes"] else scores
 
 
-def _train(
-    data: Dataset, active: np.ndarray, rank: bool, report: Reporter
-) -> tuple[CrossValidated, list[Model]]:
-    predictions, models, importance = [], [], np.zeros(active.shape)
-    for fit, features in enumerate(active):
-        report(fit / len(active), "Fitting linear models")
-        rows, own = data.training[fit], features[data.source]
-        inputs, targets = data.inputs.compress(own, axis=1), data.targets[rows]
-        share = data.weights[rows] / data.weights[rows].sum()
-        centre, mean = share @ inputs[rows], share @ targets
-        root = np.sqrt(share)[:, None]
-        design, wanted = (inputs[rows] - centre) * root, (targets - mean) * root
-        weights, left_out = ridge(design, wanted, share)
-        bias = mean - centre @ weights
-        if data.classes:
-            mixing, offset = _discriminant(left_out / root, targets, share)
-            weights, bias = weights @ mixing, (bias - mean) @ mixing + offset
-        models.append(
-            {"learner": "linear", "weights": weights, "bias": bias, "classes": data.classes}
-        )
-        predictions.append(outputs(models[-1], inputs[data.held_rows[fit]]))
-        if rank:
-            source = (np.cumsum(features) - 1)[data.source[own]]
-            importance[fit, features] = forward_gains(design, wanted, source)
-    return CrossValidated(np.vstack(predictions), importance), models
+def _train(data: Dataset, features: np.ndarray, rows: np.ndarray) -> tuple[Model, np.ndarray]:
+    """The model, and the importance of each feature of the dataset."""
+    used = features[data.source]
+    inputs, targets = data.inputs.compress(used, axis=1)[rows], data.targets[rows]
+    share = data.weights[rows] / data.weights[rows].sum()
+    centre, mean = share @ inputs, share @ targets
+    root = np.sqrt(share)[:, None]
+    design, wanted = (inputs - centre) * root, (targets - mean) * root
+    weights, left_out = ridge(design, wanted, share)
+    variances = np.square(design).sum(axis=0) * np.square(weights).sum(axis=1)
+    bias = mean - centre @ weights
+    if data.classes:
+        mixing, offset = _discriminant(left_out / root, targets, share)
+        weights, bias = weights @ mixing, (bias - mean) @ mixing + offset
+    model = {"learner": "linear", "weights": weights, "bias": bias, "classes": data.classes}
+    return model, np.bincount(data.source[used], variances, len(data))
 
 
 def ridge(
@@ -132,33 +129,3 @@ def _discriminant(
     chances /= chances.sum(axis=1, keepdims=True)
     best = TEMPERATURES[(np.square(chances - targets.T).sum(axis=1) @ share).argmin()]
     return best * mixing, best * offset + np.log(prior)
-
-
-def forward_gains(design: np.ndarray, wanted: np.ndarray, source: np.ndarray) -> np.ndarray:
-    """The variance that each feature explains as it enters, less what it would by chance."""
-    n_rows, n_features = len(design), int(source[-1]) + 1
-    first = np.searchsorted(source, np.arange(n_features + 1))
-    gram, link, left = design.T @ design, design.T @ wanted, np.square(wanted).sum()
-    whole = gram.diagonal()
-    # The small ridge keeps a copy, of which only rounding is left, from explaining anything.
-    unused, widths = whole * (1 + 1e-6) + 1e-12, np.diff(first)
-    taken = np.empty(gram.shape)
-    gains, waiting, count = np.zeros(n_features), np.ones(n_features, bool), 0
-    for _ in range(min(n_features, MOST_STEPS)):
-        offered = np.bincount(source, np.vecdot(link, link) / unused)
-        chance = left / max(n_rows - count, 1)
-        # A feature's worth is χ² with a degree for each input; this is its excess, in one degree.
-        excess = offered - chance * (widths + np.sqrt(2 * widths) - 1 - np.sqrt(2))
-        gains[waiting] = excess[waiting]
-        feature = int(np.where(waiting, excess, -np.inf).argmax())
-        if count + widths[feature] > n_rows / 2:
-            break
-        waiting[feature] = False
-        for i in range(first[feature], first[feature + 1]):
-            root = np.sqrt(unused[i])
-            taken[count] = step = (gram[i] - taken[:count, i] @ taken[:count]) / root
-            explained = link[i] / root
-            link -= np.outer(step, explained)
-            unused = np.maximum(unused - np.square(step), 1e-6 * whole + 1e-12)
-            left, count = max(left - explained @ explained, 0), count + 1
-    return np.maximum(gains, 0)

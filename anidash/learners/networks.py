@@ -13,7 +13,7 @@ from anidash.core.network import Architecture, Networks
 from anidash.core.path import sharpen
 from anidash.core.training import Learners, Sample, Schedule, train
 from anidash.learners.dataset import Dataset, widened
-from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 
 STEP = 2.0
@@ -26,10 +26,9 @@ LEADING = 0.35
 CLEAN = 0.1
 """Networks that do best under a larger σ² lack rows, and neither depth nor training helps them.
 With one layer, long training pays only under a tenth of it."""
-REVIVE = 0.1
+REVIVE = 0.01
 """The share of the gains that is spread evenly at each start, as a dead gain never comes back."""
-FRESH = Schedule(max_steps=300)
-WARM, BRIEF = Schedule(max_steps=75), Schedule(max_steps=45)
+FRESH = Schedule(max_steps=200)
 POLISH = Schedule(
     0.02, max_steps=1500, min_steps=400, tolerance=0.01, input_decay=0.02, batch_rows=256
 )
@@ -44,7 +43,8 @@ class State:
     noise_variance: float
     prediction: np.ndarray
     sharpness: float
-    lean: float = 1.0
+    schedule: Schedule
+    lean: float
     """The loss under less noise, over that under more."""
 
 
@@ -53,93 +53,64 @@ class NoisyNetworks:
     hidden: tuple[int, ...]
     n_networks: int
 
-    def cross_validate(
-        self,
-        data: Dataset,
-        active: np.ndarray,
-        state: State | None,
-        rank: bool,
-        seed: int,
-        report: Reporter,
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: State | None, seed: int, report: Reporter
     ) -> CrossValidated:
         rng, used = np.random.default_rng(seed), np.any(active, axis=0)
         narrow, suited = data.narrowed(used), (data.classes, len(data.inputs))
         report = report.translated(lambda values: widened(values, used))
-        # Among many more columns, the earlier networks mostly learnt noise.
-        if state is None or state.learners.gains.live[0].sum() > 1.6 * active[0].sum() + 2:
-            start = _untrained(narrow, active[:, used], self.hidden, 2, rng)
-            noise = 0.5 if state is None else state.noise_variance
-            now = _settle(
-                narrow,
-                start,
-                noise,
-                FRESH.suited(*suited),
-                rng,
-                report,
-                4 if state is None or active[0].sum() <= 20 else 0,
-            )
-        else:
-            start, noise = _carried_over(data, state, active.repeat(2, axis=0))
-            now = _stage(
-                narrow,
-                start,
-                noise,
-                replace((WARM if rank else BRIEF).suited(*suited), batch_rows=WARM.batch_rows),
-                rng,
-                report,
-            )
-        squares = np.square(now.learners.gains.relevance).reshape(len(active), 2, -1).mean(axis=1)
-        # At the optimum σ²/σ_j² grows as the slope along the column, so its square as the variance.
-        return CrossValidated(
-            now.prediction, widened(np.square(squares), used), replace(now, used=used)
-        )
+        start = _untrained(narrow, active[:, used], self.hidden, 2, rng)
+        noise = 0.5 if state is None else _next_noise(state)
+        most = 4 if state is None else 2 if active[0].sum() <= 20 else 0
+        now = _settle(narrow, start, noise, FRESH.suited(*suited), rng, report, most)
+        return _cross_validated(narrow, active, replace(now, used=used))
 
-    def fit(
+    def cross_validate(
         self,
         data: Dataset,
+        active: np.ndarray,
         weight: float,
-        final: bool,
         state: State | None,
         seed: int,
         report: Reporter,
-    ) -> list[Fitted]:
-        rng = np.random.default_rng(seed)
-        active = np.ones((len(data.folds), len(data)), bool)
-        size = 2 * max(round(self.n_networks / len(active) / 2), 1)
-        schedule = Schedule(max_steps=600 if weight >= LEADING else 300).suited(
-            data.classes, len(data.inputs)
+    ) -> CrossValidated:
+        rng, used = np.random.default_rng(seed), np.any(active, axis=0)
+        narrow, leads = data.narrowed(used), weight >= LEADING
+        report = report.translated(lambda values: widened(values, used))
+        size = 2 * max(round(self.n_networks / len(active) / 2), 1) if leads else 2
+        noise = 0.5 if state is None else _next_noise(state)
+        clean = state is None or noise < CLEAN
+        schedule = Schedule(max_steps=600 if clean else 300) if leads else FRESH
+        schedule = schedule.suited(data.classes, len(data.inputs))
+        start = _untrained(narrow, active[:, used], self.hidden, size, rng)
+        best = _settle(
+            narrow, start, noise, schedule, rng, report.part(0, 0.4), 4 * (leads and clean)
         )
-        noise = 0.5 if state is None else state.noise_variance
-        start = _untrained(data, active, self.hidden, size, rng)
-        best = _settle(data, start, noise, schedule, rng, report.part(0, 0.3))
-        if weight >= LEADING and best.noise_variance < CLEAN:
-            best, schedule = self._refined(data, best, schedule, rng, report.part(0.3, 0.85))
-        by_fold = best.learners.folded()
-        networks = [by_fold.take(slice(i, i + size)) for i in range(0, len(by_fold), size)]
-        models = [plain(own, best.sharpness) for own in networks]
-        if not final:
-            return [Fitted(best.prediction, models)]
-        # Nothing is left to validate, so each network may now learn from the rows that it left out.
-        counts = 2 + data.folds.training.T.repeat(size, axis=1).astype(np.uint8)
-        whole = _train(
-            data,
-            best.learners,
-            counts,
-            best.noise_variance,
-            replace(schedule, max_steps=schedule.max_steps // 2),
-            rng,
-            report.part(0.85, 1),
-        )
-        return [Fitted(best.prediction, [*models, plain(whole.folded(), best.sharpness)])]
+        if leads and best.noise_variance < CLEAN:
+            best = self._refined(narrow, active[:, used], best, rng, report.part(0.4, 1))
+        return _cross_validated(narrow, active, replace(best, used=used))
+
+    def fit(
+        self, data: Dataset, features: np.ndarray, state: State, seed: int, report: Reporter
+    ) -> Model:
+        """The folds' networks move to these features, and learn from the rows that they left out."""
+        count, rng = len(state.learners.networks), np.random.default_rng(seed)
+        start = _carried_over(data, state, np.tile(features, (count, 1)))
+        counts = 2 + data.folds.training.T.repeat(count // len(data.folds), axis=1).astype(np.uint8)
+        schedule = replace(state.schedule, max_steps=state.schedule.max_steps // 2)
+        report = report.translated(lambda values: widened(values, features))
+        narrow = data.narrowed(features)
+        whole = _train(narrow, start, counts, state.noise_variance, schedule, rng, report)
+        return plain(whole.folded(), state.sharpness)
 
     def _refined(
         self,
         data: Dataset,
+        active: np.ndarray,
         best: State,
-        schedule: Schedule,
         rng: np.random.Generator,
         report: Reporter,
-    ) -> tuple[State, Schedule]:
+    ) -> State:
         """A clean target gains from one more layer, or from long training under less noise."""
         held = data.held
 
@@ -154,20 +125,19 @@ class NoisyNetworks:
         if first.noise_variance < CLEAN / 10 and gains(
             rival := polished(first, report.part(0, 0.3))
         ):
-            best, schedule = rival, POLISH
+            best = rival
         if self.hidden:
-            active = np.ones((len(data.folds), len(data)), bool)
             size = len(best.learners.networks) // len(active)
             deeper = _untrained(data, active, (*self.hidden, self.hidden[-1]), size, rng)
             longer = Schedule().suited(data.classes, len(data.inputs))
             rival = _stage(data, deeper, first.noise_variance, longer, rng, report.part(0.3, 0.6))
             if gains(rival):
-                best, schedule = rival, longer
+                best = rival
         while best is not first and best.lean < 1 / CLEAR_GAIN:
             if not gains(rival := polished(best, report.part(0.6, 1))):
                 break
-            best, schedule = rival, POLISH
-        return best, schedule
+            best = rival
+        return best
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
@@ -191,6 +161,19 @@ def plain(networks: Networks, sharpness: float) -> Model:
     }
 
 
+def _cross_validated(narrow: Dataset, active: np.ndarray, state: State) -> CrossValidated:
+    """``narrow`` has the features that any fold uses, and ``active`` is over all features."""
+    networks, models = state.learners.folded(), []
+    size = len(networks) // len(active)
+    for fold, features in enumerate(active[:, state.used]):
+        of_fold = networks.take(slice(fold * size, (fold + 1) * size))
+        weights = of_fold.input_weights[:, :, features[narrow.source]]
+        models.append(plain(of_fold.with_input_weights(weights), state.sharpness))
+    squares = np.square(state.learners.gains.relevance).reshape(len(active), size, -1).mean(axis=1)
+    # At the optimum σ²/σ_j² grows as the slope along the column, so its square as the variance.
+    return CrossValidated(state.prediction, models, widened(np.square(squares), state.used), state)
+
+
 def _untrained(
     data: Dataset, active: np.ndarray, hidden: tuple[int, ...], size: int, rng: np.random.Generator
 ) -> Learners:
@@ -203,8 +186,8 @@ def _untrained(
     return learners
 
 
-def _carried_over(data: Dataset, state: State, active: np.ndarray) -> tuple[Learners, float]:
-    """The networks moved to other features, and the σ² that leaves the remaining σ_j as they were.
+def _carried_over(data: Dataset, state: State, active: np.ndarray) -> Learners:
+    """The networks moved to the features in the (network, feature) mask ``active``.
 
     The weights of a feature that goes pass to the inputs that predict it.
     """
@@ -228,8 +211,7 @@ def _carried_over(data: Dataset, state: State, active: np.ndarray) -> tuple[Lear
     values *= np.sqrt(active[0].sum() / np.square(values).sum(axis=1, keepdims=True))
     factor = np.divide(1, values, out=np.zeros_like(values), where=active)[:, None, source]
     networks = old.networks.with_input_weights(weights[:, :, used[data.source[both]]] * factor)
-    start = Learners(networks, Gains(values.astype(np.float32), source, active))
-    return start, _next_noise(state) / max(float(budget.mean()), 0.5)
+    return Learners(networks, Gains(values.astype(np.float32), source, active))
 
 
 def _next_noise(state: State) -> float:
@@ -291,7 +273,7 @@ def _stage(
     less, more = (sharpened(each[side::2].mean(axis=0))[0] + 1e-9 for side in (0, 1))
     _, prediction, sharpness = sharpened(each.mean(axis=0))
     used = np.ones(len(data), bool)
-    return State(trained, used, noise_variance, prediction, sharpness, less / more)
+    return State(trained, used, noise_variance, prediction, sharpness, schedule, less / more)
 
 
 def _train(

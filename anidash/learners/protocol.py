@@ -16,39 +16,34 @@ Model = dict[str, Any]
 class CrossValidated:
     prediction: np.ndarray
     """(held-out row, output): the out-of-fold predictions."""
+    models: list[Model]
+    """One for each fold. It reads the inputs of that fold's features."""
     importance: np.ndarray
     """(fold, feature): in proportion to the variance that each explains in the training rows."""
     state: Any = None
-    """A warm start for a similar set: trained networks, or a number of trees."""
-
-
-@dataclass(frozen=True)
-class Fitted:
-    prediction: np.ndarray
-    models: list[Model]
-    """One for each fold, and last the one on all rows, if there is one."""
+    """What later training starts from: trained networks, or the trees' settings."""
 
 
 class Learner(Protocol):
+    """``active`` is a (fold, feature) mask, so each fold can have features of its own."""
+
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: Any, seed: int, report: Reporter
+    ) -> CrossValidated:
+        """Train a quick model in each fold, for its importances."""
+
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: Any,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        """Train a quick model in each fold, on that fold's row of the mask ``active``.
-
-        Without ``rank``, importances are not wanted and nothing is tuned again, so that two sets
-        which differ by one feature differ in nothing else.
-        """
+        """Train a careful model in each fold. ``weight`` is the learner's among the quick ones."""
 
     def fit(
-        self, data: Dataset, weight: float, final: bool, state: Any, seed: int, report: Reporter
-    ) -> list[Fitted]:
-        """Careful models on every feature. ``weight`` is the learner's among the quick models.
-
-        Unless they are ``final``, none is fitted on all rows.
-        """
+        self, data: Dataset, features: np.ndarray, state: Any, seed: int, report: Reporter
+    ) -> Model:
+        """The careful model on all rows, from the ``state`` that `cross_validate` left."""

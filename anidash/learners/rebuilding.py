@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated, Fitted, Learner
+from anidash.learners.protocol import CrossValidated, Learner, Model
 from anidash.parallel.progress import Reporter
 
 
@@ -15,35 +15,33 @@ class Rebuilding:
     """Gives no loss to the active features' own columns, or to gaps."""
 
     learner: Learner
-    ranks: bool
-    """Most learners' importances would only say that each column predicts itself."""
+
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: Any, seed: int, report: Reporter
+    ) -> CrossValidated:
+        return _with_known(data, active, self.learner.rank(data, active, state, seed, report))
 
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: Any,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        found = self.learner.cross_validate(data, active, state, rank, seed, report)
-        prediction = _with_known(data, active, found.prediction)
-        return replace(found, prediction=prediction, importance=found.importance * self.ranks)
+        found = self.learner.cross_validate(data, active, weight, state, seed, report)
+        return _with_known(data, active, found)
 
     def fit(
-        self, data: Dataset, weight: float, final: bool, state: Any, seed: int, report: Reporter
-    ) -> list[Fitted]:
-        active = data.everywhere(np.ones(len(data), bool))
-        return [
-            replace(one, prediction=_with_known(data, active, one.prediction))
-            for one in self.learner.fit(data, weight, final, state, seed, report)
-        ]
+        self, data: Dataset, features: np.ndarray, state: Any, seed: int, report: Reporter
+    ) -> Model:
+        return self.learner.fit(data, features, state, seed, report)
 
 
-def _with_known(data: Dataset, active: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+def _with_known(data: Dataset, active: np.ndarray, found: CrossValidated) -> CrossValidated:
     held, measured = data.held, data.target.measured
     known = np.array([data.own_outputs(features) for features in active])[held.fold]
     if measured is not None:
         known |= ~measured[held.rows]
-    return np.where(known, held.targets, prediction)
+    return replace(found, prediction=np.where(known, held.targets, found.prediction))

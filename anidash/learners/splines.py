@@ -1,7 +1,7 @@
 """Additive ridge regression on linear splines, for rebuilding many columns at once.
 
 Each output takes the penalty, and the straight or bent form, with the lowest generalised
-cross-validation error. Features are ordered by forward selection.
+cross-validation error.
 """
 
 from dataclasses import dataclass
@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from anidash.learners.dataset import Dataset
-from anidash.learners.forward import Sweep
 from anidash.learners.linear import PENALTIES
-from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 
 MOST_KNOTS, MOST_TERMS, ROWS_A_KNOT = 7, 600, 60
@@ -25,41 +24,35 @@ measured rows alone."""
 
 @dataclass(frozen=True)
 class Splines:
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> CrossValidated:
+        return self.cross_validate(data, active, 1.0, state, seed, report)
+
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: None,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        return _train(data, active, rank, report)[0]
+        predictions, models = [], []
+        for fold, features in enumerate(active):
+            report(fold / len(active), "Fitting splines")
+            models.append(_train(data, features, data.training[fold]))
+            predictions.append(outputs(models[-1], data.held_inputs(fold, features)))
+        return CrossValidated(np.vstack(predictions), models, np.zeros(active.shape))
 
     def fit(
-        self, data: Dataset, weight: float, final: bool, state: None, seed: int, report: Reporter
-    ) -> list[Fitted]:
-        active = data.everywhere(np.ones(len(data), bool), final)
-        validated, models = _train(data, active, False, report)
-        return [Fitted(validated.prediction, models)]
+        self, data: Dataset, features: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> Model:
+        return _train(data, features, data.training[-1])
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
     return _terms(inputs, model["bent"], model["knots"]) @ model["weights"] + model["bias"]
-
-
-def sweep(data: Dataset, fit: int, features: np.ndarray, bent: bool = True) -> Sweep:
-    """Forward selection among these features, on the training rows of one fit."""
-    rows, own = data.training[fit], features[data.source]
-    inputs = data.inputs[np.ix_(rows, own)]
-    which, knots = _knots(data, inputs, own) if bent else (np.empty(0, int), np.empty(0))
-    share = data.weights[rows] / data.weights[rows].sum()
-    design, wanted = (
-        (values - share @ values) * np.sqrt(share)[:, None]
-        for values in (_terms(inputs, which, knots), data.targets[rows])
-    )
-    source = data.source[own]
-    return Sweep.of(design, wanted, np.append(source, source[which]), data)
 
 
 def _knots(data: Dataset, inputs: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,34 +75,22 @@ def _terms(inputs: np.ndarray, which: np.ndarray, knots: np.ndarray) -> np.ndarr
     return np.hstack([inputs, np.maximum(inputs[:, which] - knots, 0)], dtype=float)
 
 
-def _train(
-    data: Dataset, active: np.ndarray, rank: bool, report: Reporter
-) -> tuple[CrossValidated, list[Model]]:
-    predictions, models, importance = [], [], np.zeros(active.shape)
-    measured = data.target.measured
-    for fit, features in enumerate(active):
-        report(fit / len(active), "Fitting splines")
-        rows, own = data.training[fit], features[data.source]
-        inputs = data.inputs.compress(own, axis=1)
-        which, knots = _knots(data, inputs[rows], own)
-        terms = _terms(inputs[rows], which, knots)
-        # A feature's own outputs are known, and need no model.
-        open_ = ~data.own_outputs(features)
-        weights, bias = np.zeros((terms.shape[1], len(open_))), np.zeros(len(open_))
-        weights[:, open_], bias[open_] = _best_of_both(
-            terms,
-            int(own.sum()),
-            data.targets[np.ix_(rows, open_)],
-            data.weights[rows] / data.weights[rows].sum(),
-            None if measured is None else ~measured[np.ix_(rows, open_)],
-        )
-        models.append(
-            {"learner": "splines", "bent": which, "knots": knots, "weights": weights, "bias": bias}
-        )
-        predictions.append(outputs(models[-1], inputs[data.held_rows[fit]]))
-        if rank:
-            importance[fit] = sweep(data, fit, features).gains_in_order()
-    return CrossValidated(np.vstack(predictions), importance), models
+def _train(data: Dataset, features: np.ndarray, rows: np.ndarray) -> Model:
+    used, measured = features[data.source], data.target.measured
+    inputs = data.inputs[np.ix_(rows, used)]
+    which, knots = _knots(data, inputs, used)
+    terms = _terms(inputs, which, knots)
+    # A feature's own outputs are known, and need no model.
+    unknown = ~data.own_outputs(features)
+    weights, bias = np.zeros((terms.shape[1], len(unknown))), np.zeros(len(unknown))
+    weights[:, unknown], bias[unknown] = _best_of_both(
+        terms,
+        int(used.sum()),
+        data.targets[np.ix_(rows, unknown)],
+        data.weights[rows] / data.weights[rows].sum(),
+        None if measured is None else ~measured[np.ix_(rows, unknown)],
+    )
+    return {"learner": "splines", "bent": which, "knots": knots, "weights": weights, "bias": bias}
 
 
 def _best_of_both(

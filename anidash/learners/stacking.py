@@ -1,16 +1,16 @@
 """Stacking: several learners cross-validated on one set, blended by non-negative least squares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import nnls
 
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated, Learner
-from anidash.parallel.progress import Reporter
-from anidash.parallel.threads import run_in_threads
+from anidash.learners.models import outputs
+from anidash.learners.protocol import CrossValidated
 
 PRIOR_ROWS = 8
 """Weights are shrunk towards even ones, as if by this many rows with independent errors."""
@@ -23,34 +23,30 @@ NETWORK_FEATURES = 20
 
 @dataclass(frozen=True)
 class Blend:
+    active: np.ndarray
+    """(fold, feature): what each fold's models read."""
     parts: dict[str, CrossValidated]
     weights: np.ndarray
     """(fit, part). A fold's weights come from its tuning folds."""
     prediction: np.ndarray
 
+    @classmethod
+    def of(cls, data: Dataset, active: np.ndarray, parts: dict[str, CrossValidated]) -> "Blend":
+        return cls(active, parts, *stack(data, [part.prediction for part in parts.values()]))
+
     def weight(self, name: str) -> float:
         return dict(zip(self.parts, self.weights[-1].tolist(), strict=True)).get(name, 0.0)
 
+    def state(self, name: str) -> Any:
+        return self.parts[name].state if name in self.parts else None
 
-def cross_validate(
-    data: Dataset,
-    active: np.ndarray,
-    learners: Mapping[str, Learner],
-    warm_start: Mapping[str, CrossValidated],
-    *,
-    rank: bool,
-    seed: int,
-    n_jobs: int | None,
-    report: Reporter,
-) -> Blend:
-    """Cross-validate each learner on the (fold, feature) mask ``active``, and stack them."""
-    states = {name: part.state for name, part in warm_start.items()}
-    tasks = [
-        partial(learner.cross_validate, data, active, states.get(name), rank, seed)
-        for name, learner in learners.items()
-    ]
-    parts = dict(zip(learners, run_in_threads(tasks, n_jobs, report), strict=True))
-    return Blend(parts, *stack(data, [part.prediction for part in parts.values()]))
+    def outputs(
+        self, data: Dataset, fold: int, inputs: np.ndarray, frame: pd.DataFrame
+    ) -> np.ndarray:
+        """What one fold's models predict for rows that have all of the dataset's inputs."""
+        weighted = zip(self.weights[fold].tolist(), self.parts.values(), strict=True)
+        models = [(weight, part.models[fold]) for weight, part in weighted if weight]
+        return outputs(models, inputs.compress(self.active[fold][data.source], axis=1), frame)
 
 
 def affordable(data: Dataset, active: np.ndarray, names: Iterable[str]) -> list[str]:
@@ -74,20 +70,13 @@ def useful(data: Dataset, blend: Blend, least_gain: float) -> list[str]:
     return names
 
 
-def stack(
-    data: Dataset, predictions: Sequence[np.ndarray], penalties: Sequence[float] | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The (fit, part) weights, and the out-of-fold predictions blended by them.
-
-    ``penalties`` are added to the parts' losses, as errors that no other part shares.
-    """
+def stack(data: Dataset, predictions: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The (fit, part) weights, and the out-of-fold predictions blended by them."""
     held, stacked = data.held, np.stack(predictions, axis=1).astype(np.float32)
     if len(predictions) == 1:
         return np.ones((len(data.training), 1)), stacked[:, 0]
     residuals = stacked - held.targets[:, None]
     products = np.einsum("npk,nqk->npq", residuals, residuals)
-    if penalties is not None:
-        products = products + np.diag(penalties)
     shrinkage = PRIOR_ROWS / (held.units.max() + 1)
     weights = np.array([best_weights(own, shrinkage) for own in data.tuning_totals(products)])
     return weights, np.einsum("np,npk->nk", weights[held.fold].astype(np.float32), stacked)

@@ -6,7 +6,7 @@ held-out rows. Features are ordered by the gain of their splits.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 from threading import local
 from types import ModuleType
@@ -17,7 +17,7 @@ import numpy as np
 from anidash.data.limits import MANY_LEVELS, MAX_LEVELS
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import share
 
@@ -40,15 +40,18 @@ COMMON = {
     "lambda_l2": 2.0,
 }
 QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
-CAREFUL = {"learning_rate": 0.12, "bin_construct_sample_cnt": 4000}
+CAREFUL = {"learning_rate": 0.15, "bin_construct_sample_cnt": 4000, "feature_fraction_bynode": 0.6}
 SPAN = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
 LEADING = 0.35
-"""With this weight among the quick models, trees are worth fitting in two shapes."""
+"""With this weight among the quick models, trees are grown deep. Others only add to a blend."""
+FEW_FEATURES = 6
+"""Among so few, each split sees them all, since an interaction may need every one."""
 TREE_ROWS = 4000
 """Each tree of a longer table sees a random choice of this many rows."""
 IN_SAMPLE = 0.7
 """Roughly the share of the held-out noise that is left in a fitted model's training rows."""
+ROUNDS_AT_ONCE = 10
 MOST_LOOKS = 16
 UNTUNED_LOOKS = 3
 PROGRESS = 0.012
@@ -88,60 +91,49 @@ def quiet() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Trees:
+    """Its state is the number of rounds, and after careful training the settings too."""
+
+    @quiet()
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: int | None, seed: int, report: Reporter
+    ) -> CrossValidated:
+        settings = QUICK | {"num_leaves": _leaves(data), "max_bin": _bins(data, 63), "seed": seed}
+        # Half of the features seldom need under half of the trees.
+        found, rounds = _grow(data, active, settings, (state or 0) // 2, report)
+        return replace(found, state=rounds)
+
     @quiet()
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: int | None,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        settings = QUICK | {"num_leaves": _leaves(data), "max_bin": _bins(data, 63), "seed": seed}
-        if state is not None and not rank:
-            parts = _advance(_start(data, active, settings, report), state, report)
-            return CrossValidated(np.vstack(parts), np.zeros(active.shape), state)
-        # One feature less seldom halves the trees that are needed.
-        prediction, fits, rounds = _grow(data, active, settings, (state or 0) // 2, report)
-        # The gain of a logistic split is already in units of χ².
-        noise = IN_SAMPLE * (
-            1 if data.classes else data.held.loss(prediction) / prediction.shape[1]
-        )
-        importance = [
-            fit.importance(count, noise, len(data)) for fit, count in zip(fits, rounds, strict=True)
-        ]
-        return CrossValidated(prediction, np.array(importance), int(np.median(rounds)))
+        leaves = _leaves(data) if weight >= LEADING else _leaves(data) // 2
+        settings = CAREFUL | {"num_leaves": leaves, "max_bin": _bins(data, 127), "seed": seed}
+        if weight >= LEADING and active[0].sum() < FEW_FEATURES:
+            settings["feature_fraction_bynode"] = 1.0
+        found, rounds = _grow(data, active, settings, state or 0, report)
+        return replace(found, state=(rounds, settings))
 
     @quiet()
     def fit(
         self,
         data: Dataset,
-        weight: float,
-        final: bool,
-        state: int | None,
+        features: np.ndarray,
+        state: tuple[int, dict[str, Any]],
         seed: int,
         report: Reporter,
-    ) -> list[Fitted]:
-        active, leaves = data.everywhere(np.ones(len(data), bool), final), _leaves(data)
-        # Shallow trees suit effects that add up, and random cuts suit smooth ones.
-        shapes: list[dict[str, Any]] = [
-            {"num_leaves": leaves // 2, "feature_fraction_bynode": 0.6, "learning_rate": 0.15},
-            {
-                "num_leaves": 2 * leaves,
-                "extra_trees": len(data.inputs) < 1500,
-                "feature_fraction_bynode": 0.6,
-            },
-        ]
-        shapes, results = shapes if weight >= LEADING else shapes[:1], []
-        for index, shape in enumerate(shapes):
-            part = report.part(index / len(shapes), (index + 1) / len(shapes))
-            prediction, fits, rounds = _grow(
-                data, active, CAREFUL | shape | {"max_bin": _bins(data, 127), "seed": seed}, 0, part
-            )
-            models = [fit.model(count) for fit, count in zip(fits, rounds, strict=True)]
-            results.append(Fitted(prediction, models))
-        return results
+    ) -> Model:
+        rounds, settings = state
+        whole = _Fit(data, -1, _Binned(data, features, settings))
+        for done in range(0, rounds, ROUNDS_AT_ONCE):
+            report(done / rounds, MESSAGE)
+            whole.grow(min(ROUNDS_AT_ONCE, rounds - done))
+        return whole.model(rounds)
 
 
 def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
@@ -197,9 +189,10 @@ class _Binned:
 
     def __init__(self, data: Dataset, features: np.ndarray, settings: dict[str, Any]) -> None:
         goes_on = data.is_level & (np.diff(data.column, prepend=-1) == 0)
-        self.starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
-        own = features[data.source[self.starts[:-1]]]
-        first, widths = self.starts[:-1][own], np.diff(self.starts)[own]
+        starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
+        own = features[data.source[starts[:-1]]]
+        first, widths = starts[:-1][own], np.diff(starts)[own]
+        self.starts = np.append(0, np.cumsum(widths))
         self.table, self.source = (
             _features(data.inputs, first, first + widths),
             data.source[first],
@@ -302,15 +295,15 @@ def _advance(fits: list[_Fit], rounds: int, report: Reporter) -> list[np.ndarray
 
 def _grow(
     data: Dataset, active: np.ndarray, settings: dict[str, Any], fewest: int, report: Reporter
-) -> tuple[np.ndarray, list[_Fit], list[int]]:
-    """Held-out predictions, and each fit with its rounds, of which there are ``fewest`` or more."""
-    fits, held, n_folds = _start(data, active, settings, report), data.held, len(data.folds)
+) -> tuple[CrossValidated, int]:
+    """Each fold's trees, with ``fewest`` rounds or more, and the rounds that suit all rows."""
+    fits, held = _start(data, active, settings, report), data.held
     step, slack = round(SPAN / settings["learning_rate"]), SLACK * held.loss(held.constant)
     losses: list[np.ndarray] = []
     predictions, rounds, lowest = [], [0], np.inf
     while len(losses) < MOST_LOOKS:
         more, done = max(step + rounds[-1] // 8, fewest - rounds[-1]), len(losses) / MOST_LOOKS
-        parts = _advance(fits[:n_folds], more, report.part(done, done))
+        parts = _advance(fits, more, report.part(done, done))
         rounds.append(rounds[-1] + more)
         predictions.append(np.vstack(parts).astype(np.float32))
         losses.append(held.losses(predictions[-1]))
@@ -321,8 +314,13 @@ def _grow(
     best = data.tuning_totals(np.column_stack(losses)).argmin(axis=1)
     # The first fold in time order has no tuning folds.
     best[~data.tuning_folds.any(axis=1)] = min(UNTUNED_LOOKS, len(losses)) - 1
-    best = best[: len(active)]
-    for more in np.diff(rounds)[: best[-1] + 1].tolist():
-        _advance(fits[n_folds:], more, report.part(1, 1))
-    chosen = [predictions[best[fold]][held.fold == fold] for fold in range(n_folds)]
-    return np.vstack(chosen), fits, [rounds[look + 1] for look in best]
+    *counts, for_all_rows = (rounds[look + 1] for look in best)
+    prediction = np.vstack(
+        [predictions[best[fold]][held.fold == fold] for fold in range(len(fits))]
+    )
+    # The gain of a logistic split is already in units of χ².
+    noise = IN_SAMPLE * (1 if data.classes else held.loss(prediction) / prediction.shape[1])
+    grown = list(zip(fits, counts, strict=True))
+    importance = np.array([fit.importance(count, noise, len(data)) for fit, count in grown])
+    models = [fit.model(count) for fit, count in grown]
+    return CrossValidated(prediction, models, importance), for_all_rows

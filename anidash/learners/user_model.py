@@ -12,10 +12,11 @@ from anidash.core.path import squared_distance
 from anidash.data.cells import holds_numbers
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated, Fitted, Model
+from anidash.learners.protocol import CrossValidated, Model
 from anidash.learners.routing import Trainer, picks_columns
 from anidash.parallel.progress import Reporter
 
+MESSAGE = "Fitting your model"
 PERMUTED_ROWS = 400
 MOST_PERMUTED = 100
 """The work grows as the square of the number of features. More are ordered by their own links."""
@@ -48,35 +49,39 @@ class UserModel:
                 return own
         return cls(trainer, "encoded", fillers)
 
+    def rank(
+        self, data: Dataset, active: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> CrossValidated:
+        found = self.cross_validate(data, active, 1.0, state, seed, report.part(0, 0.5))
+        for fold, (features, model) in enumerate(zip(active, found.models, strict=True)):
+            report(0.5 + fold / len(active) / 2, MESSAGE)
+            if 1 < features.sum() <= MOST_PERMUTED:
+                narrow, rows = data.narrowed(features), data.training[fold]
+                found.importance[fold, features] = _permuted(model, narrow, rows, seed)
+        return found
+
     def cross_validate(
         self,
         data: Dataset,
         active: np.ndarray,
+        weight: float,
         state: None,
-        rank: bool,
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        predictions, importance = [], np.zeros(active.shape)
-        for fit, features in enumerate(active):
-            report(fit / len(active), "Fitting your model")
-            narrow, rows = data.narrowed(features), data.held_rows[fit]
-            model = self._model(data, features, data.training[fit])
-            predictions.append(outputs(model, narrow.inputs[rows], data.frame.iloc[rows]))
-            if rank and 1 < len(narrow) <= MOST_PERMUTED:
-                importance[fit, features] = _permuted(model, narrow, data.training[fit], seed)
-        return CrossValidated(np.vstack(predictions), importance)
+        predictions, models = [], []
+        for fold, features in enumerate(active):
+            report(fold / len(active), MESSAGE)
+            models.append(self._model(data, features, data.training[fold]))
+            frame = data.frame.iloc[data.held_rows[fold]]
+            predictions.append(outputs(models[-1], data.held_inputs(fold, features), frame))
+        return CrossValidated(np.vstack(predictions), models, np.zeros(active.shape))
 
     def fit(
-        self, data: Dataset, weight: float, final: bool, state: None, seed: int, report: Reporter
-    ) -> list[Fitted]:
-        models = []
-        for fit, rows in enumerate(data.training[: len(data.folds) + final]):
-            report(fit / len(data.training), "Fitting your model")
-            models.append(self._model(data, np.ones(len(data), bool), rows))
-        parts = zip(models, data.held_rows[:-1], strict=False)
-        held = [outputs(model, data.inputs[rows], data.frame.iloc[rows]) for model, rows in parts]
-        return [Fitted(np.vstack(held), models)]
+        self, data: Dataset, features: np.ndarray, state: None, seed: int, report: Reporter
+    ) -> Model:
+        report(0, MESSAGE)
+        return self._model(data, features, data.training[-1])
 
     def _model(self, data: Dataset, features: np.ndarray, rows: np.ndarray) -> Model:
         frame, target = data.frame, data.target

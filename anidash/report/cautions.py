@@ -1,6 +1,5 @@
 """What limits the trust that a selection deserves, beyond what its summary says."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from anidash.checks.findings import Finding
@@ -42,11 +41,7 @@ def cautions(selection: Selection) -> list[str]:
 
 
 def _swaps(selection: Selection) -> list[str]:
-    swaps: dict[Hashable, list[Hashable]] = {}
-    for column in selection.ranked:
-        if column.verdict == "replaceable":
-            swaps.setdefault(column.partner, []).append(column.name)
-    if not swaps:
+    if not (swaps := selection.substitutes):
         return []
     pairs = "; ".join(
         f"{quoted(name)} with {listing(others, 'or', 3)}" for name, others in swaps.items()

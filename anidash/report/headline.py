@@ -4,16 +4,10 @@ import math
 
 from anidash.phrases import amount, counted, listing, price, quoted
 from anidash.results.measure import measure_of, qualified
-from anidash.results.selection import CurvePoint, Metrics, Selection, TargetResult
+from anidash.results.selection import Metrics, Selection, TargetResult
 from anidash.validation.plan import describe_held_out
 
-NEARLY_ALL = 0.95
-"""A smaller set is offered if it has this share of the kept columns' gain over the baseline..."""
-SLIGHTLY_MORE = 1.3
-"""...and at most this multiple of their loss, which is 14% more RMSE."""
 MOST_TARGETS = 6
-EXACT, OFFERED_GOAL = 0.995, 0.9
-"""Above the first R², a goal of the second is offered."""
 
 
 def headline(selection: Selection, verb: str = "Keep") -> list[str]:
@@ -39,7 +33,7 @@ def details(selection: Selection) -> list[str]:
         _each_target(selection),
         _held_out(selection),
         *(str(own["sentence"]) for own in selection.findings if own["kind"] == "target"),
-        _shorter_form(selection) or _smaller_set(selection),
+        _other_choices(selection),
     ]
     return [line for line in lines if line]
 
@@ -63,30 +57,20 @@ def error_rate_leads(selection: Selection) -> bool:
     return selection.metrics.error.high < selection.baseline.error.value
 
 
-def smaller_set(selection: Selection) -> CurvePoint | None:
-    """The smallest set on the curve that has half of the kept columns and is nearly as good."""
-    n_kept, loss = len(selection.kept), selection.metrics.loss.value
-    if selection.task == "reconstruction":
-        return None
-    if selection.revised or selection.min_score is not None or not selection.signal:
-        return None
-    given_up = (1 - NEARLY_ALL) * (selection.baseline.loss.value - loss)
-    most = min(loss + given_up, SLIGHTLY_MORE * loss)
-    close = [
-        point
-        for point in selection.curve
-        if 0 < len(point.columns) <= min(n_kept / 2, n_kept - 3)
-        and point.metrics.loss.value <= most
-    ]
-    return min(close, key=lambda point: len(point.columns), default=None)
-
-
 def _decision(selection: Selection, verb: str) -> str:
     n_kept, columns = len(selection.kept), counted(len(selection.columns), "column")
     nothing = f"Nothing was found to predict {target_name(selection)} better than guessing."
     if not n_kept and not selection.signal and selection.named("undecided"):
         return nothing
-    if not n_kept:
+    if (
+        not n_kept
+        and any(column.reason == "over_limit" for column in selection.columns)
+        and selection.signal
+    ):
+        decision = (
+            f"No set within the limits predicted {target_name(selection)} better than guessing."
+        )
+    elif not n_kept:
         decision = f"{verb} none of the {columns}."
     elif selection.cost is None or selection.full_cost is None:
         decision = f"{verb} {n_kept:,} of {columns}."
@@ -124,7 +108,9 @@ def _rebuilt(selection: Selection) -> str:
     others = [column for column in selection.columns if math.isfinite(column.rebuilt)]
     if not others:
         if len(selection.named("keep", "set aside")) == len(selection.columns):
-            return "No column can be rebuilt well enough from the others."
+            goal = selection.min_score
+            well = "well enough" if goal is None else f"to an R² of {amount(goal)}"
+            return f"The other columns rebuild none of them {well}."
         return f"The unexplained share is then {measure_of(selection).text(selection.metrics)}."
     worst = min(others, key=lambda column: column.rebuilt)
     if len(others) == 1:
@@ -187,6 +173,8 @@ def _goal(selection: Selection) -> str:
     digits = next((n for n in range(3, 7) if amount(goal, n) != amount(reached, n)), 3)
     wanted, got = f"{_a(name)} of {amount(goal, digits)}", amount(reached, digits)
     if selection.task == "reconstruction":
+        if len(selection.named("keep", "set aside")) == len(selection.columns):
+            return ""
         wanted = f"{wanted} for every column"
         return f"The goal, {wanted}, is {'reached' if met else 'not reached'}."
     if selection.scoring is None and len(selection.targets) > 1:
@@ -299,37 +287,20 @@ def _each_target(selection: Selection) -> str:
     return f"{lead}: {'; '.join(f'{own.name}, {figures(own)}' for own in targets)}."
 
 
-def _shorter_form(selection: Selection) -> str:
-    """If the targets are made from the columns, as a scale's score is, every column counts."""
-    exact = selection.task == "regression" and selection.metrics.others.get("r2", 0) >= EXACT
-    if not exact or selection.min_score is not None or selection.revised:
-        return ""
-    for point in selection.curve:
-        worst = point.metrics.others.get("worst", point.metrics.others.get("r2", 0))
-        if worst >= OFFERED_GOAL and 0 < len(point.columns) <= 0.8 * len(selection.kept):
-            whom = "every target" if len(selection.targets) > 1 else "it"
-            return (
-                f"The kept columns give {target_name(selection)} almost exactly, so each of them "
-                f"counts. For fewer, set a goal: {counted(len(point.columns), 'column')} would "
-                f"give {whom} an R² of {OFFERED_GOAL} or more."
-            )
-    return ""
-
-
 def _held_out(selection: Selection) -> str:
     held_out = describe_held_out(selection.validation, selection.validation_column)
     return f"Each model was {held_out}."
 
 
-def _smaller_set(selection: Selection) -> str:
-    point = smaller_set(selection)
-    if point is None:
-        return ""
-    size = len(point.columns)
-    if set(point.columns) == set(selection.kept[:size]):
-        which = "The first column alone" if size == 1 else f"The first {size:,} columns alone"
-        verb = "is" if size == 1 else "are"
-    else:
-        which, verb = f"A set of {counted(size, 'column')} ({listing(point.columns)})", "is"
-    cost = f", at a cost of {price(point.cost)}" if math.isfinite(point.cost) else ""
-    return f"{which} {verb} nearly as good, with {_figure(selection, point.metrics)}{cost}."
+def _other_choices(selection: Selection) -> str:
+    """A sentence for the short and for the safe set, where they are not the kept one."""
+    sentences, seen = [], [set(selection.kept)]
+    for size, point in selection.choices.items():
+        if set(point.columns) not in seen and not selection.revised:
+            seen.append(set(point.columns))
+            cost = f", at a cost of {price(point.cost)}" if math.isfinite(point.cost) else ""
+            columns = counted(len(point.columns), "column")
+            sentences.append(
+                f"The {size} set has {columns} and {_figure(selection, point.metrics)}{cost}."
+            )
+    return " ".join(sentences)

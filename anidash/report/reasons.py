@@ -22,6 +22,7 @@ FIXED = {
     "behind_suspect": "It would be kept if the suspected leak were left out.",
     "signal_unknown": "There is not enough data to tell whether it matters.",
     "beyond_goal": "The goal is reached without it.",
+    "beyond_short": "The short set does without it.",
     "too_dear": "A cheaper set without it does about as well.",
     "recorded": "",
 }
@@ -39,6 +40,7 @@ class Reasons:
     def __init__(self, selection: Selection) -> None:
         self.selection, self.measure = selection, measure_of(selection)
         self.gains, self.target = gains_by_column(selection), target_name(selection)
+        self.substitutes = selection.substitutes
         self.first = next(iter(self.gains), None)
 
     def note(self, column: Column) -> str:
@@ -72,44 +74,21 @@ class Reasons:
             "cheapest": "It is in the cheapest set found that predicts about as well as the best.",
             "reaches_goal": "It is in the smallest set found that reaches the goal.",
         }
-        worth = self._worth(column)
-        if column.reason in leads:
-            return [leads[column.reason], worth]
-        if column.reason == "improves":
-            return [worth or "Adding it improved the set during the search."]
-        return [worth or self._unproven(column)]
+        return [leads.get(column.reason, ""), self._worth(column), self._substitutes(column)]
 
     def _worth(self, column: Column) -> str:
-        """What the intervals show a kept column to be worth, if anything."""
-        gain, change = self._rise(column.gain), self._rise(column.change)
+        if not math.isfinite(column.share):
+            return ""
+        share = "under 1%" if column.share < 0.005 else f"{column.share:.0%}"
         if self.selection.task == "reconstruction":
-            return ""
-        if change.low > 0:
-            return "The other kept columns predict worse without it."
-        if not gain.low > 0:
-            return ""
-        if column.name == self.first:
-            adds = f"It predicts {self.target} on its own"
-        elif column.gain_shared_by > 1:
-            others = counted(column.gain_shared_by - 1, "other")
-            adds = f"Together with {others}, it adds to the columns ranked above"
-        else:
-            adds = "It adds to the columns ranked above it"
-        if column.change is None:
-            return f"{adds}."
-        if column.change.loss.high <= self.selection.margin or change.high < 0:
-            return f"{adds}, though the rest cover for it if only this one goes."
-        return f"{adds}; the rest may cover for it if only this one goes."
+            return f"It accounts for {share} of the variation that is kept."
+        needed = self._rise(column.change).low > 0
+        worse = " Removing it would make predictions worse." if needed else ""
+        return f"It gives {share} of the prediction.{worse}"
 
-    def _unproven(self, column: Column) -> str:
-        tested = "no smaller set along the ranking was shown to do as well"
-        if column.change is None:
-            return f"Kept because {tested}."
-        if self._rise(column.change).high < 0:
-            return f"The rest did better without this one alone, but {tested}."
-        if column.change.loss.high <= self.selection.margin:
-            return f"Little is lost if only this one goes, but {tested}."
-        return "Kept to be safe: there is not enough data to tell whether it can go."
+    def _substitutes(self, column: Column) -> str:
+        names = self.substitutes.get(column.name)
+        return f"{listing(names, 'or', len(names))} can take its place." if names else ""
 
     def _not_kept(self, column: Column) -> list[str]:
         reason, helps = column.reason, self._rise(column.change).high < 0
@@ -130,8 +109,6 @@ class Reasons:
             lead = FIXED[reason]
         elif helps:
             return [self._small_help(column)]
-        elif reason == "no_evidence":
-            return [f"No link with {self.target} was found, alone or beside the kept columns."]
         elif column.associated:
             lead = f"Related to {self.target}, but the kept columns do about as well without it."
         else:
@@ -151,7 +128,7 @@ class Reasons:
 
     def _could_add(self, column: Column, helps: bool) -> str:
         if helps:
-            return "Adding it helped, but there is not enough data to tell whether it is needed."
+            return "Adding it may help, but there is not enough data to tell whether it is needed."
         if not 0.005 <= column.could_add < 1:
             return "There is not enough data to tell whether it adds to the kept columns."
         return (
@@ -163,7 +140,7 @@ class Reasons:
         assert column.change is not None
         if -column.change.loss.value <= self.selection.margin:
             return "Adding it would help, but too little to be worth a column."
-        return "It was not chosen, but adding it helped in a later check: consider keeping it."
+        return "It was not chosen, but adding it may help: consider keeping it."
 
     def _cover(self, column: Column) -> str:
         if column.closest is None or not column.overlap >= COVERED:

@@ -11,7 +11,7 @@ from anidash.results.selection import Estimate, Selection
 from anidash.results.steps import gains_by_column, step_of
 
 VERDICTS = {
-    "keep": "Go on measuring it: the other columns were not shown to do without it.",
+    "keep": "Go on measuring it: the predictions use it.",
     "undecided": "Go on measuring it for now: it is not kept, but the rows cannot show that it is "
     "needless.",
     "replaceable": "You can stop measuring it, or measure it in place of the kept column that is "
@@ -97,6 +97,10 @@ def legend(selection: Selection) -> dict[str, str]:
         "confidence intervals."
     )
     if any(column.gain or column.change for column in selection.columns):
+        terms["Estimates"] = (
+            "Shares, gains, changes and swaps are estimated from the model's predictions, and scaled "
+            "to its held-out error. No model was refitted for each."
+        )
         terms["Gain"] = f"The change in {measure.name} on adding the column to those above it."
         terms["Change"] = (
             f"The change in {measure.name} if only this kept column goes, or if only this other "

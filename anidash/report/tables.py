@@ -42,6 +42,7 @@ def verdicts_frame(selection: Selection) -> pd.DataFrame:
             **_with_interval("change", [_error(column.change) for column in columns]),
             "swap_change": swaps,
             "joint_tolerance": [column.joint_tolerance for column in columns],
+            "share": [column.share for column in columns],
             **({"rebuilt": rebuilt} if selection.task == "reconstruction" else {}),
         },
         index,
@@ -63,9 +64,26 @@ def curve_frame(selection: Selection) -> pd.DataFrame:
             "constant_error": selection.baseline.error.value,
             "trees_error": selection.trees_error,
             "chosen": point.chosen,
+            "measured": point.measured,
         }
         for point in selection.curve
     )
+
+
+def choices_frame(selection: Selection) -> pd.DataFrame:
+    """``choices_``: a row for each size on offer."""
+    rows = [
+        (
+            len(one.columns),
+            list(one.columns),
+            one.metrics.error.value,
+            one.metrics.score.value,
+            one.cost,
+        )
+        for one in selection.choices.values()
+    ]
+    index = pd.Index(list(selection.choices), name="size")
+    return pd.DataFrame(rows, index, ["k", "columns", "error", "score", "cost"])
 
 
 def targets_frame(selection: Selection) -> pd.DataFrame:
@@ -87,6 +105,7 @@ ATTRIBUTES: dict[str, Callable[[Selection], object]] = {
     "selection_": lambda own: own,
     "verdicts_": verdicts_frame,
     "curve_": curve_frame,
+    "choices_": choices_frame,
     "targets_": targets_frame,
     "summary_": summary,
     "notes_": notes,

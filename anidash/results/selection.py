@@ -8,27 +8,29 @@ from typing import Literal
 Verdict = Literal["keep", "undecided", "replaceable", "drop", "set aside"]
 VERDICTS: tuple[Verdict, ...] = ("keep", "undecided", "replaceable", "drop", "set aside")
 
+Size = Literal["short", "recommended", "safe"]
+SIZES: tuple[Size, ...] = ("short", "recommended", "safe")
+
 Reason = Literal[
     # keep
     "forced",  # The user put it in.
-    "selected",  # No smaller set along the ranking passed the non-inferiority test.
-    "improves",  # The local search showed that it lowers the loss.
+    "selected",  # It is in the shortest set along the order that is within the margin.
     "best_within_limits",  # It is in the best set found within the size limit or the budget.
-    "cheapest",  # It is in the cheapest set found that passed the non-inferiority test.
+    "cheapest",  # It is in the cheapest set found within the margin.
     "reaches_goal",  # It is in the smallest set found that reaches min_score.
     # undecided
     "low_power",  # The rows cannot rule out that it would add much to the kept columns.
     "signal_unknown",  # No signal was found, and the rows cannot rule one out.
     "behind_suspect",  # It would be kept if the suspected leaks were left out.
     # replaceable
-    "swap_holds",  # In place of `partner`, it passed the non-inferiority test.
+    "swap_holds",  # In place of `partner`, the projected loss stays within the margin.
     # drop
-    "non_inferior",  # The set without it passed the non-inferiority test.
-    "no_evidence",  # No association with the target or the residuals, and no gain was shown.
+    "non_inferior",  # The set without it is within the margin.
+    "beyond_short",  # The short set is without it.
     "duplicate",  # It repeats `closest`, to within rounding.
     "no_signal",  # No signal was found, and the rows rule out a useful one.
     "over_limit",  # The best set found within the size limit or the budget is without it.
-    "too_dear",  # A cheaper set without it passed the non-inferiority test.
+    "too_dear",  # A cheaper set without it is within the margin.
     "beyond_goal",  # min_score is reached without it.
     "left_out",  # The user left it out.
     "not_chosen",  # It is not in a set that the user named.
@@ -107,11 +109,12 @@ class Column:
         Whether it is associated with the target on its own, at a false discovery rate of 5%.
     suspect : bool
         Whether it alone gives the target away.
+    share : float
+        A kept column's part of the kept set's gain over the baseline. It never grows with the rank:
+        a column that gains more than those above it, as one half of an XOR does, shares with them.
     gain : Difference or None
         For a kept column, the fall on adding it to those ranked above it. The gains add up to the
         fall from the baseline to the kept columns' figures.
-    gain_shared_by : int
-        Far down a long ranking, columns are added several at a time and share the fall equally.
     change : Difference or None
         The rise if this kept column alone goes, or if this other column is added.
     partner, swap : label, Difference; or None
@@ -142,8 +145,8 @@ class Column:
     price: float = nan
     associated: bool = False
     suspect: bool = False
+    share: float = nan
     gain: Difference | None = None
-    gain_shared_by: int = 1
     change: Difference | None = None
     partner: Hashable | None = None
     swap: Difference | None = None
@@ -168,6 +171,8 @@ class CurvePoint:
     """Of ``metrics.error``."""
     cost: float = nan
     chosen: bool = False
+    measured: bool = True
+    """Whether models were trained on it. Other figures are read from the projection."""
 
 
 @dataclass(frozen=True)
@@ -225,9 +230,10 @@ class Selection:
     learners : tuple of (name, weight)
         The final blend of "trees", "linear", "splines" and "ani", or "estimator"; heaviest first.
     signal : bool
-        Whether the global null hypothesis, that no column predicts the target, was rejected.
+        Whether the global null hypothesis, that no column predicts the target, was rejected, and
+        the recommended set beat the baseline.
     margin : float
-        The rise in the loss that the non-inferiority test allows.
+        The rise in the loss that the recommended set may give up.
     validation, validation_column : str, label or None
         "rows", "groups", "blocks" or "time", and the column of subjects or dates that decided.
     n_rows, n_rows_used : int or None
@@ -261,6 +267,8 @@ class Selection:
         The fields of each `Finding` of the checks.
     table_notes : tuple of str
         What was assumed in reading and encoding the table.
+    size, choices : str, dict of CurvePoint
+        Which of the `SIZES` was asked for, and the set of each. Earlier releases offered only one.
     audit_rows : int or None
         About how many new rows, with every column and the target, a check needs.
     """
@@ -302,6 +310,8 @@ class Selection:
     recorded: Recorded | None = None
     survival_curves: tuple[SurvivalCurve, ...] = ()
     audit_rows: int | None = None
+    size: Size = "safe"
+    choices: dict[Size, CurvePoint] = field(default_factory=dict)
 
     @property
     def ranked(self) -> list[Column]:
@@ -311,6 +321,15 @@ class Selection:
     def kept(self) -> list[Hashable]:
         """Best first."""
         return self.named("keep")
+
+    @property
+    def substitutes(self) -> dict[Hashable, list[Hashable]]:
+        """For each kept column that has any, the columns that can take its place."""
+        found: dict[Hashable, list[Hashable]] = {}
+        for column in self.ranked:
+            if column.verdict == "replaceable":
+                found.setdefault(column.partner, []).append(column.name)
+        return found
 
     @property
     def support(self) -> list[bool]:

@@ -1,105 +1,271 @@
-"""The margin, the non-inferiority test and the size rule. Nothing here trains or draws at random.
+"""The policy: from a path to the short, the recommended and the safe set.
 
-Losses are (..., block), where a block is a row, a group or a stretch of time, and ``shares`` says
-how much each block counts.
+The projection proposes each set, and held-out rows test it with the real learners.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr
 
-OF_THE_LOSS, OF_THE_BASELINE = 0.05, 0.01
-"""The default margin is the least of three: 5% of the best loss, which rules on a clean table; 5%
-of the best set's gain over the baseline, which rules on a noisy one; and 1% of the baseline's loss,
-which is one point of R²."""
-ROUNDING = 1e-6
-"""Of the baseline's loss. Smaller differences come from float32 arithmetic."""
-PROOF = 0.8
-"""Standard errors that count against a smaller set, where the burden of proof is on it."""
-SIZE_PROOF, SOFTNESS = 0.5, 1.5
-"""The same for the size rule, which must pass against every larger set; and how far, in standard
-errors, a set's test would move on another sample of rows."""
-NEIGHBOURS = 1.5
-"""A set's losses are averaged with those of sets up to this many times its size."""
+from anidash.parallel.progress import Reporter
+from anidash.results.selection import SIZES, Reason, Size
+from anidash.selection.constraints import Constraints
+from anidash.selection.credibility import believed
+from anidash.selection.margins import Rise, margin_for
+from anidash.selection.metrics import Evaluation
+from anidash.selection.path import Measured, Path
+from anidash.selection.projection import Objective
+from anidash.selection.search import Search
+
+SHORT_SHARE = 0.9
+"""Of what the safe set gains over the baseline."""
+SAFE_SHARE = 0.2
+"""Of the margin, and of the features' chance gains."""
+Z_GROW = 1.65
+"""Standard errors by which a proposed set must pass the margin to be rejected: a test at 5%."""
+REBUILT = 0.9
+"""With no target, the score with which the recommended set rebuilds each other column."""
 
 
 @dataclass(frozen=True)
-class Rise:
-    """A paired difference of losses: its mean and its standard error."""
+class Choice:
+    """A measured set, with the reasons for being in it and for not being in it."""
 
-    mean: np.ndarray
-    standard_error: np.ndarray
+    measured: Measured
+    kept: Reason = "selected"
+    dropped: Reason = "non_inferior"
 
-    @classmethod
-    def of(cls, losses: np.ndarray, reference: np.ndarray, shares: np.ndarray) -> "Rise":
-        return cls((losses - reference) @ shares, standard_error(losses - reference, shares))
-
-    def bound(self, errors: float) -> np.ndarray:
-        return self.mean + errors * self.standard_error
-
-    def non_inferior(self, margin: float, errors: float = PROOF) -> bool:
-        """The one test of "as good as": the rise plus so many standard errors is within the margin.
-
-        With ``errors`` below zero the burden of proof is on the reference.
-        """
-        return bool(np.all(self.bound(errors) <= margin))
+    @property
+    def features(self) -> np.ndarray:
+        return self.measured.features
 
 
-def standard_error(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Of ``values @ shares``."""
-    spread = (values - (values @ shares)[..., None]) * shares
-    # Scaled, so that a huge target's squared errors can be squared again.
-    unit = np.abs(spread).max(initial=1e-300)
-    correction = np.sqrt(len(shares) / max(len(shares) - 1, 1))
-    return unit * np.linalg.norm(spread / unit, axis=-1) * correction
+Choices = dict[Size, Choice]
+Announce = Callable[[np.ndarray], None]
+"""It is given a set that a search has found, before that is measured."""
 
 
-def margin_for(best: float, baseline: float, max_loss: float | str) -> float:
-    """How much loss may be given up."""
-    if isinstance(max_loss, str):
-        margin = min(OF_THE_LOSS * min(best, max(baseline - best, 0)), OF_THE_BASELINE * baseline)
-    else:
-        margin = max_loss * best
-    return max(margin, ROUNDING * baseline)
+def choose(path: Path, limits: Constraints, report: Reporter, announce: Announce) -> Choices:
+    """The three choices within the limits. A goal leaves only one."""
+    study = path.study
+    if limits.min_score is not None and (study.rebuilds or has_signal(unlimited(path, report))):
+        choice = _reaching_goal(path, limits.min_score, report)
+        if choice and limits.allow(study.columns(choice.features)):
+            return dict.fromkeys(SIZES, choice)
+    if study.rebuilds and limits.limited:
+        return dict.fromkeys(SIZES, _within_limits(path, limits, report, announce))
+    choices = unlimited(path, report)
+    over = [size for size in SIZES if not limits.allow(study.columns(choices[size].features))]
+    return choices | (
+        dict.fromkeys(over, _within_limits(path, limits, report, announce)) if over else {}
+    )
 
 
-def smoothed(sizes: np.ndarray, losses: np.ndarray) -> np.ndarray:
-    """Each set's losses averaged with the next larger ones'. Smaller ones would blunt an elbow."""
-    near = (sizes >= sizes[:, None]) & (sizes <= NEIGHBOURS * sizes[:, None] + 1)
-    return near / near.sum(axis=1, keepdims=True) @ losses
+def has_signal(choices: Choices) -> bool:
+    return choices["recommended"].dropped != "no_signal"
 
 
-def choose_size(sizes: np.ndarray, losses: np.ndarray, shares: np.ndarray, margin: float) -> int:
-    """The fewest features that are non-inferior to every larger set. Sets come smallest first.
+def unlimited(path: Path, report: Reporter) -> Choices:
+    """The three choices with no limit and no goal."""
+    if "unlimited" not in path.cache:
+        make = _without_target if path.study.rebuilds else _with_target
+        path.cache["unlimited"] = make(path, report)
+    return path.cache["unlimited"]
 
-    Where the rows are too few to tell, the larger set wins. A sharp test would let one lucky set
-    halve the answer, so this is the geometric mean of the sizes, each weighted by the probability
-    that it is the first to pass.
+
+def _with_target(path: Path, report: Reporter) -> Choices:
+    study, projected, reference = path.study, path.projected, path.elimination.reference
+
+    def nothing() -> Choices:
+        return dict.fromkeys(SIZES, Choice(path.measure(study.forced, report), dropped="no_signal"))
+
+    if not path.elimination.signal:
+        return nothing()
+    chance, rival = projected.objective.chance, believed(study, reference.blend.prediction)[0]
+    proposed = _proposed(path, Objective(SAFE_SHARE * chance), SAFE_SHARE * projected.margin)
+    safe = _grown(path, proposed, reference.active[-1], rival, report.part(0, 0.4))
+    proposed = _proposed(path, projected.objective, projected.margin)
+    recommended = _grown(path, proposed, safe.features, safe.evaluation, report.part(0.4, 0.75))
+    if not _beats_baseline(path, recommended):
+        return nothing()
+    short = _shortest(path, safe.features, recommended, report.part(0.75, 1))
+    reasons: tuple[Reason, Reason] = (
+        ("cheapest", "too_dear") if study.constraints.priced else ("selected", "non_inferior")
+    )
+    return {
+        "short": Choice(
+            short, reasons[0], "beyond_short" if short is not recommended else reasons[1]
+        ),
+        "recommended": Choice(recommended, *reasons),
+        "safe": Choice(safe, *reasons),
+    }
+
+
+def _without_target(path: Path, report: Reporter) -> Choices:
+    everything = path.study.candidates
+    goal = _reaching_goal(path, REBUILT, report.part(0, 0.8))
+    goal = goal or Choice(path.measure(everything, report.part(0.8, 0.8)))
+    short = _shortest(path, everything, goal.measured, report.part(0.8, 1))
+    shorter = goal if short is goal.measured else Choice(short, dropped="beyond_short")
+    return {"short": shorter, "recommended": goal, "safe": goal}
+
+
+def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
+    """The fewest features along the order whose objective is within the margin of the lowest.
+
+    With prices, the cheapest such set that the search finds.
     """
-    smooth, passes = smoothed(sizes, losses), np.ones(len(sizes))
-    for index in range(len(sizes) - 1):
-        own = Rise.of(losses[index], smooth[index:], shares)
-        averaged = Rise.of(smooth[index], smooth[index:], shares)
-        noise = averaged.standard_error + 1e-3 * margin + 1e-300
-        room = (margin - np.maximum(own.mean, averaged.mean)) / noise
-        passes[index] = ndtr((room.min() - SIZE_PROOF) / SOFTNESS)
-    is_first = np.diff(np.maximum.accumulate(passes), prepend=0)
-    return round(float(np.exp(is_first @ np.log(sizes))))
+    study, projected = path.study, path.projected
+    order = projected.order[: path.elimination.reference.size]
+    values = projected.projection.losses_along(order).sum(axis=1)
+    values[1:] += objective.chance[order].cumsum()
+    values[: max(study.forced.sum(), 1)] = np.inf
+    allowed = values.min() + margin
+    features = projected.first(int(np.argmax(values <= allowed)))
+    if not study.constraints.priced:
+        return features
+    return _search(path, objective).lowest_price(features, study.costs, allowed)
 
 
-def plateau(sizes: np.ndarray, means: np.ndarray, margin: float) -> int:
-    """The size at which the sets' mean losses first come within the margin of their best."""
-    smooth = smoothed(sizes, means)
-    return int(sizes[np.argmax(np.minimum(means, smooth) <= smooth.min() + margin)])
+def _grown(
+    path: Path, features: np.ndarray, larger: np.ndarray, rival: Evaluation, report: Reporter
+) -> Measured:
+    """The set, unless held-out rows show it to be clearly worse than the ``rival`` result of a
+    ``larger`` one. Then it grows along the order: halfway to that set, and failing that all the way."""
+    costs, order = path.study.costs, path.projected.order
+    lacking = order[(larger & ~features)[order]]
+    # Halfway on a logarithmic scale, as the steps of the elimination are.
+    n_more = round(np.sqrt(features.sum() * (features.sum() + len(lacking)))) - features.sum()
+    halfway = features | np.isin(np.arange(len(features)), lacking[: max(n_more, 1)])
+    for candidate in features, halfway:
+        if costs @ candidate < costs @ larger:
+            measured = path.measure(candidate, report)
+            if not _clearly_worse(path, measured.evaluation, rival):
+                return measured
+    return path.measure(larger, report)
 
 
-def winners_curse(losses: np.ndarray, shares: np.ndarray) -> float:
-    """By what factor the lowest of several sets' (set, block) losses understates that set's own.
+def _clearly_worse(path: Path, evaluation: Evaluation, rival: Evaluation) -> bool:
+    """Over all, or for any one of several targets."""
+    card, max_loss = path.study.scorecard, path.study.settings.max_loss
+    if Rise.of(evaluation.losses, rival.losses, card.shares).clearly_over(path.margin, Z_GROW):
+        return True
+    pairs = zip(
+        rival.target_losses @ card.shares, card.baseline.target_losses @ card.shares, strict=True
+    )
+    margins = np.maximum([margin_for(*pair, max_loss) for pair in pairs], path.margin)
+    return Rise.of(evaluation.target_losses, rival.target_losses, card.shares).clearly_over(
+        margins, Z_GROW
+    )
 
-    The choice is cross-validated: made on nine tenths of the blocks, and scored on the rest.
+
+def _beats_baseline(path: Path, measured: Measured) -> bool:
+    """A scorer has no say, since accuracy can miss a real signal."""
+    return measured.evaluation.squared < path.study.scorecard.baseline.squared
+
+
+def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Reporter) -> Measured:
+    """The fewest features that have most of the safe set's projected gain."""
+    projection, costs = path.projected.projection, path.study.costs
+    baseline, best = (projection.losses(features).sum() for features in (safe & False, safe))
+    lowest = projection.losses(path.elimination.reference.active[-1]).sum()
+    margin = best - lowest + (1 - SHORT_SHARE) * (baseline - best)
+    features = _proposed(path, Objective(np.zeros(len(safe))), margin)
+    if costs @ features >= costs @ recommended.features:
+        return recommended
+    return path.measure(features, report)
+
+
+def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: Announce) -> Choice:
+    """The lowest loss within the limits. No room or money goes on a gain too small for the safe set."""
+    study, projected = path.study, path.projected
+    objective = Objective(projected.objective.chance + SAFE_SHARE * projected.margin)
+    search = _search(path, objective, limits)
+    fits = (search.limits >= search.usage[:, projected.order].cumsum(axis=1).T).all(axis=1)
+    size = min(fits.sum(), path.elimination.reference.size)
+    features = search.lowest_loss(projected.first(int(size)))
+    announce(features)
+    measured = path.measure(features, report)
+    if not study.rebuilds and not _beats_baseline(path, measured):
+        measured = path.measure(study.forced, report)
+    return Choice(measured, "best_within_limits", "over_limit")
+
+
+def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
+    """The fewest or cheapest features whose held-out score reaches the goal for every target."""
+    study, projected, card = path.study, path.projected, path.study.scorecard
+    projection, reference = projected.projection, path.elimination.reference
+    allowed, features = card.perfect_score - goal, reference.active[-1]
+
+    # A target's shortfall runs from the reference's to the baseline's as its projected loss does.
+    best, worst = (projection.losses(mask) for mask in (features, features & False))
+    low, high = reference.evaluation.shortfalls, card.baseline.shortfalls
+    if len(low) < len(best):
+        best, worst = best.sum(keepdims=True), worst.sum(keepdims=True)
+
+    def excess(losses: np.ndarray) -> np.ndarray:
+        losses = losses if len(best) > 1 else losses.sum(axis=-1, keepdims=True)
+        shortfalls = low + (high - low) * (losses - best) / np.maximum(worst - best, 1e-300)
+        return np.maximum(shortfalls - allowed, 0).sum(axis=-1)
+
+    objective = Objective(
+        np.zeros(len(features)), lambda losses: excess(losses) + 1e-3 * losses.sum(axis=-1)
+    )
+    order = projected.order[: study.candidates.sum()].copy()
+    if len(best) > 1:
+        order[: reference.size] = projection.backward_order(
+            features, study.forced, objective, study.costs
+        )
+
+    def first(size: int) -> np.ndarray:
+        return np.isin(np.arange(len(features)), order[:size])
+
+    def reaches(candidate: np.ndarray) -> bool:
+        return bool(path.measure(candidate, report).evaluation.shortfalls.max() <= allowed)
+
+    misses = excess(projection.losses_along(order[: reference.size]))
+    fewest, most = max(int(study.forced.sum()), 1), reference.size
+    size = first_passing(fewest, most, int(misses.argmin()), lambda size: reaches(first(size)))
+    if size is None:
+        return None
+    found = first(size)
+    if study.constraints.priced or len(best) > 1:
+        search = _search(path, objective)
+        cheaper = search.lowest_price(
+            found, study.costs, max(search.value(found), 1e-3 * worst.sum())
+        )
+        found = cheaper if reaches(cheaper) else found
+    return Choice(path.measure(found, report), "reaches_goal", "beyond_goal")
+
+
+def first_passing(fewest: int, most: int, guess: int, passes: Callable[[int], bool]) -> int | None:
+    """The smallest size that passes, if larger ones do too. Steps double from a guess, then halve.
+
+    >>> first_passing(1, 50, 9, lambda size: size >= 13), first_passing(1, 50, 9, lambda _: False)
+    (13, None)
     """
-    part = np.arange(len(shares))[:, None] % 10 == np.arange(10)
-    by_part, means = losses @ (part * shares[:, None]), losses @ shares
-    chosen = (means[:, None] - by_part).argmin(axis=0)
-    return max(by_part[chosen, np.arange(10)].sum() / means.min(), 1) if means.min() > 0 else 1.0
+    failed, passed, size, step = fewest - 1, most + 1, min(max(guess, fewest), most), 1
+    while passed - failed > 1:
+        if passes(size):
+            passed, size = size, max(size - step, (failed + size) // 2)
+        else:
+            failed, size = size, min(size + step, (size + passed + 1) // 2, passed - 1)
+        step *= 2
+    return passed if passed <= most else None
+
+
+def _search(path: Path, objective: Objective, limits: Constraints | None = None) -> Search:
+    study, projection = path.study, path.projected.projection
+    usage = np.array(
+        [np.bincount(study.feature_of + 1, minlength=len(study.data) + 1)[1:], study.prices]
+    )
+    room = np.full(2, np.inf)
+    if limits is not None:
+        # A column that is kept by force takes up room even if no model can use it.
+        forced = study.columns(study.forced)
+        unusable = np.array([forced.sum(), limits.cost(forced)]) - usage @ study.forced
+        room = np.array([limits.max_features, limits.budget * (1 + 1e-9)]) - unusable
+    return Search(
+        projection, objective, study.candidates & projection.scope, study.forced, usage, room
+    )

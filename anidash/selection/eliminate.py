@@ -1,38 +1,42 @@
 """Screening and recursive feature elimination, inside each fold.
 
-Each fold drops the features that matter least to its own models, so its held-out rows give an
-unbiased loss at every size. One more elimination, by the folds' mean importance, gives the ranking.
+Each fold halves its features by the importances of its own models, so its held-out rows give an
+unbiased loss at every size. One more elimination, by the folds' mean importance, serves all rows.
+The elimination only has to find a good model with few useless features: the *reference*.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import expit
 
 from anidash.learners import stacking
 from anidash.learners.dataset import Dataset
-from anidash.learners.protocol import CrossValidated
 from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
-from anidash.selection import choose
-from anidash.selection.evaluate import Evaluator, cross_validate, ranks
+from anidash.parallel.threads import run_in_threads
 from anidash.selection.global_null import has_signal
+from anidash.selection.margins import Rise, margin_for
 from anidash.selection.metrics import Evaluation
 from anidash.selection.study import Study
-from anidash.validation.association import discoveries
 
 WIDEST = 1000
 """The most features that a learner is given. A wider table is screened first."""
-HALVED_ABOVE, ONE_BY_ONE = 60, 7
-"""Between these sizes, a step drops a quarter of the features."""
-UNASSOCIATED, ASSOCIATED = 0.25, 3.5
+EVEN_EVIDENCE = 3.5
+"""At this −log p, which is p = 0.03, a feature is as likely to be associated as not."""
+UNASSOCIATED_CREDIT = 0.25
 """Models use some features by chance, so one with no marginal association with the target gets only
-a quarter of its importance. It earns half of the rest at −log p = 3.5, which is p = 0.03."""
-WORTH_KEEPING = 0.01
-"""The share by which a learner must lower the blend's loss to take part in the next steps."""
+this share of its importance."""
+WORTH_TRAINING = 0.01
+"""The share by which a learner must lower the blend's loss to take part in the next step."""
+STOP_SHARE, Z_STOP = 0.1, 1.0
+"""The elimination stops at a step that has lost this share of the gain over the baseline, and so
+many standard errors more. After a smaller dip, the learners may yet find an interaction."""
 MESSAGE = "Dropping the weakest columns"
+Watcher = Callable[[np.ndarray, Evaluation], None]
+"""It is given the best set so far."""
 
 
 @dataclass(frozen=True)
@@ -50,142 +54,130 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Path:
-    """An elimination's steps, smallest set first. It holds the table, and outlives any choice."""
-
-    study: Study
+class Elimination:
     steps: list[Step]
-    associated: np.ndarray
-    """(feature,): whether it is associated with the target on its own."""
+    """Largest set first."""
+    reference: Step
+    neg_log_p: np.ndarray
+    """(fit, feature): of each feature's association with the target on its own."""
     signal: bool
-    between: dict[int, Evaluation] = field(default_factory=dict, repr=False)
-    """By size: the sets between the steps, once an explanation has asked for them."""
-    _evaluators: dict[int, Evaluator] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return np.array([step.size for step in self.steps])
-
-    @cached_property
-    def losses(self) -> np.ndarray:
-        return np.array([step.evaluation.losses for step in self.steps])
-
-    @cached_property
-    def margin(self) -> float:
-        return _margin(self.study, self.steps)
+    """Whether the global null hypothesis was rejected."""
 
     @cached_property
     def ranking(self) -> np.ndarray:
         """(fit, feature): 0 for the feature that lasted longest."""
-        lasted, importance = np.zeros((2, *self.steps[0].active.shape))
-        for step in self.steps[::-1]:
+        lasted, importance = np.zeros((2, *self.neg_log_p.shape))
+        for step in self.steps:
             lasted += step.active
             importance = np.where(step.active, step.importance, importance)
-        lasted += self.study.candidates
-        return np.lexsort((-importance, -lasted)).argsort(axis=1)
-
-    def step_for(self, size: int) -> Step:
-        """The first step with at least so many features."""
-        return self.steps[min(int(np.searchsorted(self.sizes, size)), len(self.steps) - 1)]
-
-    def learners_for(self, size: int) -> list[str]:
-        """All, but not trees that sat out at this size and would need a model for each class."""
-        idle = (
-            self.study.data.targets.shape[1] > 2 and "trees" not in self.step_for(size).blend.parts
-        )
-        return [name for name in self.study.learners if name != "trees" or not idle]
-
-    def evaluator(self, size: int) -> Evaluator:
-        """For sets of about this size."""
-        step = self.step_for(size)
-        if step.size not in self._evaluators:
-            self._evaluators[step.size] = Evaluator.near(self.study, step.blend)
-        return self._evaluators[step.size]
+        return np.lexsort((-self.neg_log_p, -importance, -lasted)).argsort(axis=1)
 
 
 def sizes_from(count: int, fewest: int) -> list[int]:
     """How many features each step keeps.
 
     >>> sizes_from(100, 1)
-    [100, 50, 37, 27, 20, 15, 11, 8, 6, 5, 4, 3, 2, 1]
+    [100, 50, 25, 13, 7, 4, 2, 1]
     """
     sizes = [count]
     while count > fewest:
-        fewer = count // 2 if count > HALVED_ABOVE else count * 3 // 4
-        count = max(fewer if count > ONE_BY_ONE else count - 1, fewest)
+        count = max((count + 1) // 2, fewest)
         sizes.append(count)
     return sizes
 
 
-def eliminate(
-    study: Study,
-    candidates: np.ndarray,
-    report: Reporter,
-    watch: Callable[[np.ndarray, Evaluation], None] | None = None,
-) -> Path:
-    """From all ``candidates`` to one, or to the forced ones. ``watch`` gets the best set so far."""
-    data, forced = study.data, study.forced
-    links = np.zeros((len(data.training), len(data)))
-    for fit, rows in enumerate(() if study.rebuilds else data.training):
-        links[fit] = study.bases.links(data.targets, rows, data.units)
+def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> Elimination:
+    """Halve the candidates until the loss is clearly worse than the best one so far."""
+    data, forced, candidates = study.data, study.forced, study.candidates
+    if study.rebuilds:
+        return _without_target(study, report)
+    neg_log_p = np.array(
+        [study.bases.links(data.targets, rows, data.units) for rows in data.training]
+    )
     fewest = max(int(forced.sum()), 1)
     sizes = sizes_from(min(int(candidates.sum()), max(WIDEST, fewest)), fewest)
-    active = screened(study, links, candidates, sizes[0], report)
+    active = screened(study, neg_log_p, sizes[0], report)
     if watch and "linear" in study.learners:
-        watch(*_first_look(study, active, report.part(0, 0)))
+        watch(*_first_look(study, neg_log_p, report.part(0, 0)))
     used = np.flatnonzero(active.any(axis=0))
-    # With no target, the forward selection behind the importances has allowed for all overlap.
-    overlap = study.bases.shares(used, used) * (not study.rebuilds)
+    overlap = study.bases.shares(used, used)
     steps: list[Step] = []
-    warm_start: dict[str, CrossValidated] = {}
-    rests_until: dict[str, float] = {}
-    average = None
+    states: dict[str, object] = {}
+    learners, average = list(study.learners), None
     for index, size in enumerate(sizes):
-        part = report.part(index / len(sizes), (index + 1) / len(sizes))
+        part = report.part(1 - 0.6**index, 1 - 0.6 ** (index + 1))
         part(0, MESSAGE)
         if steps:
-            best_first = np.where(forced, np.inf, np.where(active, steps[0].importance, -1))
-            active = ranks(best_first) < size
-        awake = [name for name in study.learners if size <= rests_until.get(name, size)]
-        blend = cross_validate(study, active[:-1], awake, warm_start, part)
-        warm_start |= blend.parts
-        rests_until |= dict.fromkeys(resting(data, blend), size / 3)
+            active = (
+                ranks(np.where(forced, np.inf, np.where(active, steps[-1].importance, -1))) < size
+            )
+        blend = train_quickly(study, active[:-1], learners, states, part)
+        states |= {name: blend.state(name) for name in blend.parts}
+        learners = next_learners(study, blend)
         average = moving_average(average, blended_importance(data, blend))
-        importance = (average + 1e-9 * links) * marginal_credit(links) * active / study.costs
+        importance = (
+            (average + 1e-9 * neg_log_p) * marginal_credit(neg_log_p) * active / study.costs
+        )
         importance[:, used] = less_overlap(importance[:, used], overlap)
-        steps.insert(0, Step(active, importance, blend, study.scorecard(blend.prediction)))
+        steps.append(Step(active, importance, blend, study.scorecard(blend.prediction)))
+        reference, overshot = _reference(study, steps)
         if watch:
-            good = min(step.evaluation.loss for step in steps) + _margin(study, steps)
-            best = next(step for step in steps if step.evaluation.loss <= good)
-            watch(best.active[-1], best.evaluation)
+            watch(reference.active[-1], reference.evaluation)
+        if overshot:
+            break
 
     prediction = np.mean([step.blend.prediction for step in steps], axis=0)
-    signal = has_signal(study, candidates, prediction, report)
-    return Path(study, steps, discoveries(links[-1]), signal)
+    return Elimination(steps, reference, neg_log_p, has_signal(study, prediction, report))
 
 
-def _margin(study: Study, steps: list[Step]) -> float:
-    sizes, losses = np.array([(step.size, step.evaluation.loss) for step in steps]).T
-    best, baseline = choose.smoothed(sizes, losses).min(), study.scorecard.baseline.loss
-    return choose.margin_for(float(best), baseline, study.settings.max_loss)
+def _reference(study: Study, steps: list[Step]) -> tuple[Step, bool]:
+    """The smallest step that is non-inferior to every larger one; and whether the last is clearly
+    worse than one of them. Where the rows are too few to tell, the larger step wins."""
+    card, losses = study.scorecard, np.array([step.evaluation.losses for step in steps])
+    best, baseline = float((losses @ card.shares).min()), card.baseline.loss
+    margin = margin_for(best, baseline, "auto")
+    rises = [Rise.of(losses[index], losses[:index], card.shares) for index in range(len(steps))]
+    passed = [step for step, rise in zip(steps, rises, strict=True) if rise.within(margin)]
+    return passed[-1], rises[-1].clearly_over(max(margin, STOP_SHARE * (baseline - best)), Z_STOP)
+
+
+def _without_target(study: Study, report: Reporter) -> Elimination:
+    """The table is its own reference, so nothing is eliminated."""
+    active = np.tile(study.candidates, (len(study.data.training), 1))
+    blend = train_quickly(study, active[:-1], ["splines"], {}, report)
+    step = Step(active, 1.0 * active, blend, study.scorecard(blend.prediction))
+    return Elimination([step], step, np.zeros(active.shape), True)
+
+
+def train_quickly(
+    study: Study, active: np.ndarray, names: list[str], states: dict[str, object], report: Reporter
+) -> Blend:
+    """The named learners' quick models on a (fold, feature) mask."""
+    data, seed = study.data, study.seed + int(active[0].sum())
+    tasks = {
+        name: partial(study.learners[name].rank, data, active, states.get(name), seed)
+        for name in stacking.affordable(data, active, names)
+    }
+    parts = run_in_threads(list(tasks.values()), study.settings.n_jobs, report)
+    return Blend.of(data, active, dict(zip(tasks, parts, strict=True)))
 
 
 def _first_look(
-    study: Study, active: np.ndarray, report: Reporter
+    study: Study, neg_log_p: np.ndarray, report: Reporter
 ) -> tuple[np.ndarray, Evaluation]:
-    """A provisional set in a fraction of a second, by ridge regression and forward selection."""
-    gains = cross_validate(study, active[:-1], ["linear"], {}, report).parts["linear"].importance
-    mean = gains.mean(axis=0)
-    count = max(np.count_nonzero(mean > 0.005 * mean.sum()), study.forced.sum(), 1)
-    best = ranks(np.where(study.forced, np.inf, np.where(active, [*gains, mean], -1))) < count
-    return best[-1], Evaluator(study, ("linear",), {})([best[:-1]], report)[0]
+    """A provisional set in a fraction of a second: ridge regression on the plainest features."""
+    scores = np.where(study.forced, np.inf, np.where(study.candidates, neg_log_p, -1))
+    count = max(np.count_nonzero(scores[-1] > max(neg_log_p[-1].max() / 4, EVEN_EVIDENCE)), 1)
+    best = ranks(scores) < count
+    return best[-1], study.scorecard(
+        train_quickly(study, best[:-1], ["linear"], {}, report).prediction
+    )
 
 
-def resting(data: Dataset, blend: Blend) -> set[str]:
-    """The learners that add nothing to the blend, and sit out until a third of the size is left."""
-    # Networks need a rival at every size, and the linear model is the cheap one. Splines rank.
-    rival = {"splines", "linear"} if blend.weight("ani") > 0.5 else {"splines"}
-    return set(blend.parts) - set(stacking.useful(data, blend, WORTH_KEEPING)) - rival
+def next_learners(study: Study, blend: Blend) -> list[str]:
+    """A learner that added nothing to this blend sits out one step. Ridge costs next to nothing."""
+    idle = set(blend.parts) - set(stacking.useful(study.data, blend, WORTH_TRAINING)) - {"linear"}
+    return [name for name in study.learners if name not in idle]
 
 
 def blended_importance(data: Dataset, blend: Blend) -> np.ndarray:
@@ -211,8 +203,13 @@ def moving_average(before: np.ndarray | None, now: np.ndarray) -> np.ndarray:
     return now if before is None else (before + now) / 2
 
 
-def marginal_credit(links: np.ndarray) -> np.ndarray:
-    return UNASSOCIATED + (1 - UNASSOCIATED) * expit(links - ASSOCIATED)
+def evidence(neg_log_p: np.ndarray) -> np.ndarray:
+    """From 0 for a feature with no marginal association to 1 for one with a clear association."""
+    return expit(neg_log_p - EVEN_EVIDENCE)
+
+
+def marginal_credit(neg_log_p: np.ndarray) -> np.ndarray:
+    return UNASSOCIATED_CREDIT + (1 - UNASSOCIATED_CREDIT) * evidence(neg_log_p)
 
 
 def less_overlap(importance: np.ndarray, overlap: np.ndarray) -> np.ndarray:
@@ -228,15 +225,13 @@ def less_overlap(importance: np.ndarray, overlap: np.ndarray) -> np.ndarray:
     return result
 
 
-def screened(
-    study: Study, links: np.ndarray, candidates: np.ndarray, size: int, report: Reporter
-) -> np.ndarray:
+def screened(study: Study, neg_log_p: np.ndarray, size: int, report: Reporter) -> np.ndarray:
     """(fit, feature): the candidates that are most associated with the target, or with its
     residuals from the best ten. This is iterated sure independence screening."""
-    data, bases = study.data, study.bases
+    data, bases, candidates = study.data, study.bases, study.candidates
     if size == candidates.sum():
-        return np.tile(candidates, (len(links), 1))
-    best = ranks(np.where(candidates, links, -1))
+        return np.tile(candidates, (len(neg_log_p), 1))
+    best = ranks(np.where(candidates, neg_log_p, -1))
     for fit, rows in enumerate(data.training):
         report(0, "Screening the columns")
         leading = bases.curves[:, (best[fit] < 10)[bases.owner]]
@@ -245,3 +240,8 @@ def screened(
         left = bases.links(data.targets - leading @ weights, rows, data.units)
         best[fit] = np.minimum(best[fit], ranks(left))
     return ranks(np.where(study.forced, np.inf, np.where(candidates, -best, -np.inf))) < size
+
+
+def ranks(scores: np.ndarray) -> np.ndarray:
+    """0 for the highest score along the last axis, 1 for the next, and so on."""
+    return np.argsort(np.argsort(-scores, axis=-1, kind="stable"), axis=-1)

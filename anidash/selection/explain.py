@@ -1,28 +1,28 @@
-"""What is measured about a chosen set: each column's gain, leave-one-out changes and swaps."""
+"""What the projection says about a chosen set: each column's share and gain, changes and swaps.
+
+Projected losses give the proportions. Their size comes from held-out rows: the whole fall from the
+baseline to the set, and the part of it that the short set has.
+"""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
-from anidash.parallel.progress import Reporter
-from anidash.results.selection import Difference
-from anidash.selection import choose
-from anidash.selection.eliminate import Path
+from anidash.results.selection import CurvePoint, Difference, Estimate
+from anidash.selection.basis import MAX_COSINES, Curves
+from anidash.selection.curve import progress
 from anidash.selection.estimates import difference
-from anidash.selection.evaluate import Evaluator, changed
-from anidash.selection.metrics import Evaluation, Scorecard
-from anidash.selection.search import newcomers
+from anidash.selection.path import Measured, Path
+from anidash.selection.projection import Projection
 
-EVERY_SIZE = 20
-"""The curve has every size up to this."""
-MOST_REMOVED, MOST_ADDED, MOST_SWAPS = 15, 5, 8
-"""Each change trains every fold again, so past these numbers only the likeliest are measured."""
-COVERED = 0.5
-"""A feature that predicts this share of a kept one's variance is worth trying in its place."""
-NEAR_COPY = 0.99
-"""Swapping such copies changes little but the models' luck, so they get the benefit of doubt."""
-MESSAGE = "Measuring what each column adds"
+MIN_OVERLAP = 0.5
+"""A feature that predicts this share of a kept one's variance is tried in its place."""
+SLOPE_RANGE = 0.6, 2.0
+"""How far the measured gain beyond the short set may scale the projected one. It is a difference of
+two noisy losses, so more is taken for noise."""
+PROJECTION_ERROR = 0.25
+"""About how far, as a share of itself, a projected difference can be from that of refitted models."""
 
 
 @dataclass(frozen=True)
@@ -34,109 +34,164 @@ class Swap:
 
 @dataclass(frozen=True)
 class Explanation:
-    """By feature, but the tolerances are by position in X."""
+    """By feature."""
 
-    gains: dict[int, tuple[Difference, int]] = field(default_factory=dict)
-    """With the number of features that were added together and share it."""
+    shares: dict[int, float] = field(default_factory=dict)
+    gains: dict[int, Difference] = field(default_factory=dict)
     changes: dict[int, Difference] = field(default_factory=dict)
     swaps: dict[int, Swap] = field(default_factory=dict)
-    tolerances: dict[int, float] = field(default_factory=dict)
-    joint_tolerances: dict[int, float] = field(default_factory=dict)
 
 
-def nested_curve(path: Path, every_size: bool, report: Reporter) -> dict[int, Evaluation]:
-    """By number of features: the result of each fold's own best ones."""
-    curve = {step.size: step.evaluation for step in path.steps}
-    gaps = [range(low + 1, min(high, EVERY_SIZE + 1)) for low, high in pairwise(path.sizes)]
-    if not every_size:
-        return curve
-    for index, sizes in enumerate(own for own in gaps if own and own[-1] not in path.between):
-        report(index / 5, MESSAGE)
-        step = path.step_for(sizes[0])
-        sets = [path.ranking[:-1] < size for size in (*sizes, step.size)]
-        leader = max(step.blend.parts, key=step.blend.weight)
-        *found, whole = Evaluator(path.study, (leader,), step.blend.parts)(
-            sets, report.part(index / 5, (index + 1) / 5)
+def best_first(path: Path, features: np.ndarray) -> np.ndarray:
+    """A set's features in order of use, whatever they cost and whoever put them in."""
+    study, projected, size = path.study, path.projected, int(features.sum())
+    follows_order = (
+        projected.first(size) == features
+    ).all() and size <= path.elimination.reference.size
+    if follows_order and not study.forced.any() and not study.constraints.priced:
+        return projected.order[:size]
+    projection = projected.covering(study.data, features)
+    return projection.backward_order(
+        features, features & False, projected.objective, np.ones(len(features))
+    )
+
+
+def explain(
+    path: Path, measured: Measured, order: np.ndarray, short: CurvePoint | None
+) -> Explanation:
+    """``order`` has the set's features, best first."""
+    if not len(order):
+        return Explanation()
+    features, projection = (
+        measured.features,
+        path.projected.covering(path.study.data, measured.features),
+    )
+    along = projection.losses_along(order).sum(axis=1)
+    scale = _Scale.of(path, measured, along, _size_within(path, order, short), short)
+    gains = np.diff(scale.share_at(along))
+    shares = isotonic_regression(gains + 1e-12, increasing=False).x
+
+    def rise_to(loss: float) -> Difference:
+        return scale.difference(1 - float(scale.share_at(loss)))
+
+    changed = np.where(
+        features,
+        projection.without_each(features).sum(axis=1),
+        projection.with_each(features).sum(axis=1),
+    )
+    return Explanation(
+        shares=dict(zip(order.tolist(), (shares / shares.sum()).tolist(), strict=True)),
+        gains=dict(zip(order.tolist(), map(scale.difference, gains.tolist()), strict=True)),
+        changes={j: rise_to(changed[j]) for j in np.flatnonzero(projection.scope).tolist()},
+        swaps={
+            j: Swap(partner, rise_to(loss), bool(loss <= along[-1] + path.projected.margin))
+            for j, partner, loss in _swaps(path, projection, features)
+        },
+    )
+
+
+def _size_within(path: Path, order: np.ndarray, short: CurvePoint | None) -> int:
+    """How many features the short set has, if they are the first few of this order; or else 0."""
+    study = path.study
+    names = set(short.columns if short else ())
+    features = study.containing([j for j, name in enumerate(study.problem.names) if name in names])
+    size = int(features.sum())
+    return size if size < len(order) and features[order[:size]].all() else 0
+
+
+def _swaps(
+    path: Path, projection: Projection, features: np.ndarray
+) -> list[tuple[int, int, float]]:
+    """Each other feature that overlaps a kept one, that kept one, and the loss if they are swapped."""
+    study, kept = path.study, np.flatnonzero(features)
+    others = np.flatnonzero(~features & study.candidates)
+    overlap, found = study.bases.shares(kept, others), []
+    for place, partner in enumerate(kept.tolist()):
+        stand_ins = others[(overlap.argmax(axis=0) == place) & (overlap[place] >= MIN_OVERLAP)]
+        if len(stand_ins):
+            blocks = [
+                Curves.of(
+                    study.data, path.projected.rows, np.arange(len(features)) == j, MAX_COSINES
+                ).values
+                for j in stand_ins.tolist()
+            ]
+            losses = projection.swapped(features, partner, blocks, stand_ins).sum(axis=1)
+            found += [
+                (j, partner, loss)
+                for j, loss in zip(stand_ins.tolist(), losses.tolist(), strict=True)
+            ]
+    return found
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Turns projected losses into parts of the measured fall from the baseline to a set."""
+
+    path: Path
+    baseline: float
+    knots: np.ndarray
+    """The `progress` of no features, of the short set, and of the whole set."""
+    short_share: float
+    fall: Difference
+    noise: float
+    """The set's loss, as a multiple of its fall."""
+
+    @classmethod
+    def of(
+        cls,
+        path: Path,
+        measured: Measured,
+        along: np.ndarray,
+        n_short: int,
+        short: CurvePoint | None,
+    ) -> "_Scale":
+        card, evaluation = path.study.scorecard, measured.evaluation
+        fall = difference(card, card.baseline, evaluation)
+        knots = progress(path.study, along[[0, n_short, -1]], along[0]) + 1e-30 * np.arange(3)
+        beyond = 1 - knots[1] / knots[2]
+        if short and n_short and fall.loss.value > 0:
+            seen = (short.metrics.loss.value - evaluation.loss) / fall.loss.value
+            beyond = min(np.clip(seen, *np.multiply(SLOPE_RANGE, beyond)), (1 + beyond) / 2)
+        gain = card.baseline.squared - evaluation.squared
+        return cls(
+            path, along[0], knots, 1 - beyond, fall, evaluation.squared / gain if gain > 0 else 1e6
         )
-        # Only the leading learner is trained, and the blend's advantage over it is passed on.
-        offset = step.evaluation.prediction - whole.prediction
-        for size, own in zip(sizes, found, strict=True):
-            path.between[size] = path.study.scorecard(
-                _valid(own.prediction + offset, path.study.data.classes)
+
+    def share_at(self, losses: np.ndarray | float) -> np.ndarray:
+        """0 at the baseline and 1 at the set. Past the set, it goes on at its last slope."""
+        reached, (_, short, whole) = (
+            progress(self.path.study, np.asarray(losses), self.baseline),
+            self.knots,
+        )
+        beyond = (reached - short) / max(whole - short, 1e-9 * whole) * (1 - self.short_share)
+        return np.where(
+            reached < short, reached / short * self.short_share, self.short_share + beyond
+        )
+
+    def difference(self, share: float) -> Difference:
+        """So much of the fall, with its 95% interval.
+
+        If two predictions differ by d and the noise is e, their squared losses differ by d² + 2de.
+        That has mean g = E d² and, for normal d, variance 2g² + 4gσ². The whole fall's measured
+        interval is scaled by this. A column that gains nothing still moves a refit by about σ²/n.
+        """
+        card = self.path.study.scorecard
+        size = abs(share) + 2 * self.noise / len(card.unit_shares)
+        spread = np.sqrt((size**2 + 2 * size * self.noise) / (1 + 2 * self.noise))
+
+        def part(fall: Estimate, spread: float) -> Estimate:
+            value = share * max(fall.value, 0)
+            width = float(
+                np.hypot(
+                    spread * (fall.high - fall.value),
+                    PROJECTION_ERROR * min(abs(value), abs(fall.value - value)),
+                )
             )
-    return dict(sorted((curve | path.between).items()))
+            return Estimate(value, value - width, value + width)
 
-
-def _valid(prediction: np.ndarray, classes: bool) -> np.ndarray:
-    if not classes:
-        return prediction
-    chances = np.maximum(prediction, 1e-9)
-    return chances / chances.sum(axis=1, keepdims=True)
-
-
-def along_the_path(
-    path: Path, order: list[int], curve: dict[int, Evaluation]
-) -> dict[int, Evaluation]:
-    """By how many of the kept features, best first, a point of the curve holds."""
-    places = path.ranking[-1][order]
-    counts = {int((places < size).sum()): size for size in reversed(curve)}
-    return {count: curve[size] for count, size in sorted(counts.items()) if count}
-
-
-def prefixes(evaluate: Evaluator, order: list[int], report: Reporter) -> dict[int, Evaluation]:
-    """The same for a set that does not follow the ranking, whose prefixes are evaluated anew."""
-    counts = {
-        *range(1, min(len(order), 10)),
-        *np.geomspace(1, len(order), 12).round().astype(int).tolist(),
-    }
-    empty = np.zeros(len(evaluate.study.data), bool)
-    sets = [changed(empty, into=order[:count]) for count in sorted(counts)]
-    return dict(zip(sorted(counts), evaluate(sets, report), strict=True))
-
-
-def gains(
-    card: Scorecard, order: list[int], points: dict[int, Evaluation], final_loss: float
-) -> dict[int, tuple[Difference, int]]:
-    """Each feature's share of the fall from the baseline's loss to the ``final_loss``."""
-    points = {0: card.baseline} | points
-    fall, wanted = card.baseline.loss - points[max(points)].loss, card.baseline.loss - final_loss
-    scale = wanted / fall if fall > 0 and wanted > 0 else 1.0
-    return {
-        feature: (difference(card, points[start], points[end], scale / (end - start)), end - start)
-        for start, end in pairwise(points)
-        for feature in order[start:end]
-    }
-
-
-def changes_and_swaps(
-    evaluate: Evaluator,
-    order: list[int],
-    ranking: np.ndarray,
-    margin: float,
-    first: list[int],
-    report: Reporter,
-) -> tuple[dict[int, Difference], dict[int, Swap]]:
-    """``order`` has the kept features, best first. Those in ``first`` are added first."""
-    study, card = evaluate.study, evaluate.study.scorecard
-    kept = changed(np.zeros(len(ranking), bool), into=order)
-    report(0, MESSAGE)
-    outs = order[:MOST_REMOVED]
-    ins = list(dict.fromkeys([*first, *newcomers(evaluate, kept, ranking, report)]))
-    ins = ins[: max(MOST_ADDED, 12 - len(outs), min(len(first), MOST_REMOVED))]
-    others = np.flatnonzero(~kept & changed(study.candidates, into=first))
-    overlap = study.bases.shares(np.array(order), others)
-    pairs = [
-        (order[overlap[:, k].argmax()], int(others[k]), overlap[:, k].max())
-        for k in np.argsort(-overlap.max(axis=0), kind="stable")[:MOST_SWAPS]
-        if overlap[:, k].max() >= COVERED
-    ]
-    sets = [changed(kept, out=[i]) for i in outs] + [changed(kept, into=[j]) for j in ins]
-    base, *found = evaluate([kept, *sets, *(changed(kept, [i], [j]) for i, j, _ in pairs)], report)
-    changes = {i: difference(card, own, base) for i, own in zip(outs + ins, found, strict=False)}
-    swaps = {}
-    for (i, j, share), own in zip(pairs, found[len(sets) :], strict=True):
-        errors = -choose.PROOF if share >= NEAR_COPY else choose.PROOF
-        swaps[j] = Swap(
-            i, difference(card, own, base), evaluate.rise(own, base).non_inferior(margin, errors)
+        # The rows on which two classifiers disagree grow as the root of d², and so does the variance.
+        counts_rows = card.data.classes and card.scorer is None
+        return Difference(
+            part(self.fall.loss, spread),
+            part(self.fall.error, size**0.25 if counts_rows else spread),
         )
-    return changes, swaps

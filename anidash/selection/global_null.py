@@ -24,19 +24,15 @@ PERMUTATIONS = 1000
 CELLS_AT_ONCE = 2_000_000
 
 
-def has_signal(
-    study: Study, candidates: np.ndarray, prediction: np.ndarray, report: Reporter
-) -> bool:
+def has_signal(study: Study, prediction: np.ndarray, report: Reporter) -> bool:
     """Whether the null is rejected. ``prediction`` is out of fold."""
     data, bases = study.data, study.bases
-    if study.rebuilds:
-        return True
     if study.examination.plan.kind != "rows":
         # Dependent rows cannot be permuted.
         return data.held.beats_guessing(prediction)
     product = ndtr(-data.held.signal(prediction) / SPREAD)
     if product > CRITICAL_PRODUCT:
-        own = replace(bases, curves=bases.curves * candidates[bases.owner])
+        own = replace(bases, curves=bases.curves * study.candidates[bases.owner])
         product *= permutation_p_values(own, data.targets, report).prod()
     return bool(product <= CRITICAL_PRODUCT)
 
@@ -67,4 +63,6 @@ def permutation_p_values(bases: Bases, targets: np.ndarray, report: Reporter) ->
         for done in range(0, PERMUTATIONS, size)
     ]
     # A tie counts as a match, whichever way float32 has rounded it.
-    return np.mean(np.vstack(permuted) >= (1 - 1e-4) * strengths(rows[None]), axis=0)
+    matches = np.vstack(permuted) >= (1 - 1e-4) * strengths(rows[None])
+    # The observed order is one of the permutations, so no p-value is 0 (Phipson and Smyth).
+    return (matches.sum(axis=0) + 1) / (len(matches) + 1)

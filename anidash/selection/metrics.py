@@ -1,8 +1,8 @@
 """From out-of-fold predictions to the losses that a choice is made on, and to the usual metrics."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -55,12 +55,6 @@ class Evaluation:
     target_losses: np.ndarray
     shortfalls: np.ndarray
     others: dict[str, float]
-
-    def moved(self, steps: Sequence[tuple[float, "Evaluation"]]) -> "Evaluation":
-        """With losses and shortfalls moved part of the way to each of some others'."""
-        losses = sum(weight * (other.losses - self.losses) for weight, other in steps)
-        short = sum(weight * (other.shortfalls - self.shortfalls) for weight, other in steps)
-        return replace(self, losses=self.losses + losses, shortfalls=self.shortfalls + short)
 
 
 def find_scorer(scoring: object) -> Scorer | None:
@@ -274,3 +268,11 @@ class _Classifier(ClassifierMixin, _Regressor):
     def decision_function(self, X: Any) -> np.ndarray:
         logits = np.log(np.maximum(self.prediction, 1e-15))
         return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
+
+
+def residuals_of(data: Dataset, evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
+    """The (row, output) out-of-fold residuals, averaged over repeats, and which rows have them."""
+    held, totals = data.held, np.zeros(data.targets.shape)
+    np.add.at(totals, held.rows, held.targets - evaluation.prediction)
+    counts = np.bincount(held.rows, minlength=len(totals))
+    return totals / np.maximum(counts, 1)[:, None], counts > 0

@@ -11,13 +11,14 @@ pickle will look for them. The words of 0.1.0 and 0.2.0 are kept, as `Recorded`.
 """
 
 import sys
+from collections import Counter
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from anidash.learners import networks
-from anidash.learners.final import weights_by_learner
+from anidash.learners.models import weights_by_learner
 from anidash.results.selection import (
     Column,
     CurvePoint,
@@ -29,7 +30,6 @@ from anidash.results.selection import (
     TargetResult,
 )
 from anidash.selection import schema, verdicts
-from anidash.selection.estimates import Correction
 from anidash.selection.predictor import Predictor
 from anidash.selection.selecting import Outcome
 
@@ -71,15 +71,11 @@ def migrate_decision(saved: State, format_number: int) -> State:
 def _from_first_release(old: State) -> State:
     """To the parts of the second release's format that are read below."""
     selection, model, constant = (old.pop(key) for key in ("_selection", "_model", "_constant"))
-    first, evidence, curve = selection.choice, selection.evidence, old["curve_"]
+    first, curve = selection.choice, old["curve_"]
     place, order = np.arange(len(old["verdicts_"])), list(first.verdicts.sort_values("rank").index)
     spread = 1 if old["task_"] == "classification" else old["constant_error_"] or np.nan
     unknown = ["change", "change_low", "change_high", "swap_change", "joint_tolerance"]
     grounds = {
-        "votes": evidence.frequency[None],
-        "place": first.verdicts["rank"].to_numpy() - 1,
-        "related": evidence.supported,
-        "leaks": evidence.leaks,
         "allowed": np.nan,
         "signal": not any(note.startswith("Nothing predicts") for note in selection.notes),
     }
@@ -210,15 +206,6 @@ def _from_second_release(old: State) -> State:
         full_cost=None if prices is None else float(prices.sum()),
         recorded=Recorded(old["summary_"], tuple(old["notes_"]), tuple(table["note"])),
     )
-    votes = np.asarray(grounds["votes"], float)
-    ranked = verdicts.Ranked(
-        grounds["place"],
-        table["relevance"].to_numpy(),
-        votes.mean(axis=0),
-        max(len(votes), 5),
-        grounds["related"],
-    )
-    loss, added = state["figures"].get("loss", 0), (state.get("optimism") or {}).get("loss", 0)
     for _, model in state["parts"]:
         if (row := model.pop("blank", None)) is not None:
             model["fillers"] = [
@@ -227,8 +214,7 @@ def _from_second_release(old: State) -> State:
     predictor = Predictor(
         *(state[key] for key in ("parts", "positions", "encoder", "constant", "floor"))
     )
-    bias = Correction().times(loss / (loss - added) if loss > added else 1.0)
-    outcome = Outcome(selection, predictor, ranked, bias, state.get("handicaps", {}))
+    outcome = Outcome(selection, predictor)
     new = {name: value for name, value in old.items() if name not in ("verdicts_", "curve_")}
     stated = None
     if "proposed_figures" in state and "_proposal" not in old:
@@ -250,7 +236,7 @@ def _from_second_release(old: State) -> State:
 
 
 def _from_third_release(old: State) -> State:
-    """Its state had today's keys, but held the encoders and the target as objects."""
+    """It held the encoders and the target as objects, and corrections that are no longer made."""
     new, outcome = dict(old), old["_state"]["outcome"]
     predictor = outcome["predictor"] | {"encoder": _encoder(outcome["predictor"]["encoder"])}
     target = _fields(new.pop("target_"))
@@ -259,9 +245,30 @@ def _from_third_release(old: State) -> State:
         "format": schema.FORMAT,
         "encoder": _encoder(new.pop("encoder_")),
         "target": target | {"parts": [_fields(part) for part in target.get("parts", ())]},
-        "outcome": outcome | {"predictor": predictor},
+        "outcome": {
+            "selection": _with_shares(outcome["selection"]),
+            "predictor": predictor,
+            "reference": outcome.get("reference"),
+        },
     }
     return new
+
+
+def _with_shares(selection: State) -> State:
+    """Its one set becomes the safe choice, and its gains give the shares."""
+    columns = [dict(column) for column in selection["columns"]]
+    for column in columns:
+        column.pop("gain_shared_by", None)
+        renamed = {"improves": "selected", "no_evidence": "non_inferior"}
+        column["reason"] = renamed.get(column["reason"], column["reason"])
+    gaining = [column for column in columns if column["gain"] is not None]
+    in_bundle = Counter(column["bundle"] for column in gaining)
+    in_bundle[None] = 1
+    gains = [max(one["gain"]["loss"]["value"], 0) / in_bundle[one["bundle"]] for one in gaining]
+    for column, gain in zip(gaining, gains, strict=True):
+        column["share"] = gain / sum(gains) if sum(gains) else np.nan
+    chosen = next(point for point in selection["curve"] if point["chosen"])
+    return selection | {"columns": columns, "choices": {"safe": chosen}}
 
 
 def _encoder(old: Any) -> State | None:

@@ -8,10 +8,10 @@ import pandas as pd
 from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.target import SURVIVAL
-from anidash.learners.final import Parts, outputs
 from anidash.learners.hazards import Hazard, fit_hazard
+from anidash.learners.models import Parts, outputs
 from anidash.parallel.workers import one_blas_thread
-from anidash.selection.fitted import Fitted
+from anidash.selection.path import Measured
 from anidash.selection.study import Study
 
 COVERAGE = 0.9
@@ -30,6 +30,8 @@ class Predictor:
         None if no model needs encoded inputs.
     residuals : array (output, 3, bin) or None
         For numbers: some predictions, and the lower and upper quantiles of the residuals there.
+    shrinkage : float
+        The factor by which the models' departures from the ``constant`` are multiplied.
     """
 
     parts: Parts
@@ -40,16 +42,13 @@ class Predictor:
     sentinels: Marks = ()
     residuals: np.ndarray | None = None
     hazard: Hazard | None = None
+    shrinkage: float = 1.0
 
     @classmethod
-    def of(cls, study: Study, fitted: Fitted, bias: float) -> "Predictor":
-        """``bias`` is the factor by which the out-of-fold squared errors are too small."""
-        problem, positions = study.problem, study.data.positions(fitted.features)
-        parts, sentinels = (
-            fitted.final.blends[-1] if fitted.final else [],
-            problem.encoder.sentinels,
-        )
-        held, risk = study.data.held, fitted.careful.prediction
+    def of(cls, study: Study, measured: Measured, parts: Parts) -> "Predictor":
+        problem, positions = study.problem, study.data.positions(measured.features)
+        held, risk = study.data.held, measured.evaluation.prediction
+        sentinels = problem.encoder.sentinels
         encoder = residuals = hazard = None
         if any(model.get("feed", "encoded") == "encoded" for _, model in parts):
             encoder = fit_encoder(problem.frame.iloc[:, positions], sentinels=sentinels)
@@ -57,10 +56,20 @@ class Predictor:
             event, time = study.data.truth[held.rows].T
             hazard = fit_hazard(risk[:, 0], event, time, held.weights)
         elif problem.target.classes is None:
-            residuals = _residual_quantiles(study, risk, bias)
+            residuals = _residual_quantiles(study, risk)
         constant = np.average(problem.target.values, axis=0, weights=problem.weights)
         floor = study.scorecard.floor
-        return cls(parts, positions, encoder, constant, floor, sentinels, residuals, hazard)
+        return cls(
+            parts,
+            positions,
+            encoder,
+            constant,
+            floor,
+            sentinels,
+            residuals,
+            hazard,
+            measured.shrinkage,
+        )
 
     @property
     def lacks_model(self) -> bool:
@@ -80,7 +89,8 @@ class Predictor:
                     if self.encoder is None
                     else self.encoder.transform(rows)
                 )
-                result[start : start + step] = outputs(self.parts, inputs, rows)
+                departures = outputs(self.parts, inputs, rows) - self.constant
+                result[start : start + step] += self.shrinkage * departures
         return np.maximum(result, self.floor)
 
     def interval(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +107,7 @@ class Predictor:
         return predictions + np.minimum(low, 0), predictions + np.maximum(high, 0)
 
 
-def _residual_quantiles(study: Study, prediction: np.ndarray, bias: float) -> np.ndarray:
+def _residual_quantiles(study: Study, prediction: np.ndarray) -> np.ndarray:
     """With the conformal allowance for a finite sample."""
     held, measured = study.data.held, study.data.target.measured
     n_rows = len(np.unique(held.rows))
@@ -108,7 +118,7 @@ def _residual_quantiles(study: Study, prediction: np.ndarray, bias: float) -> np
         rows = np.argsort(prediction[:, k], kind="stable")
         rows = rows if measured is None else rows[measured[held.rows[rows], k]]
         for i, part in enumerate(np.array_split(rows, count) if len(rows) >= count else ()):
-            residuals = (held.targets[part, k] - prediction[part, k]) * np.sqrt(bias)
+            residuals = held.targets[part, k] - prediction[part, k]
             table[0, i] = prediction[part, k].mean()
             table[1:, i] = np.quantile(
                 residuals, [tail, 1 - tail], method="inverted_cdf", weights=held.weights[part]

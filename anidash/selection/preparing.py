@@ -7,17 +7,28 @@ import numpy as np
 
 from anidash.checks.examination import examine
 from anidash.data.problem import Problem
-from anidash.data.target import RECONSTRUCTION
 from anidash.errors import InputError
 from anidash.learners import trees
 from anidash.parallel.progress import Reporter
+from anidash.phrases import listing
 from anidash.selection.constraints import Constraints, check_constraints
-from anidash.selection.settings import Parameters, Settings, problem_for
+from anidash.selection.settings import Parameters, Settings, as_data, check_settings, problem_for
 from anidash.selection.study import Source, Study, make_study
 
 LIMITS = "keep", "drop", "bundles", "costs", "max_features", "budget", "min_score"
-REBUILT = 0.9
-"""The goal with no target, unless there is another or a limit."""
+SHAPE_THE_PATH = (
+    *("hidden", "learners", "max_loss", "bundles", "costs", "scoring", "estimator", "log_target"),
+    *(
+        "task",
+        "keep",
+        "drop",
+        "time_ordered",
+        "validation",
+        "literal",
+        "n_bootstrap",
+        "class_weight",
+    ),
+)
 
 
 def study_for(
@@ -50,14 +61,13 @@ def study_for(
     )
     if examination.problem is not problem:
         limits = constraints_for(given, examination.problem)
-    if not bundled:
-        limits = replace(limits, forced_in=np.zeros_like(limits.forced_in))
     header = problem.frame.iloc[:1]
     source = Source(
         header if hasattr(table[0], "columns") else header.to_numpy(),
         _fingerprint(problem),
         log_offset,
         dict(problem.frame.attrs.get("reading", {})),
+        _path_arguments(given),
     )
     study = make_study(source, examination, limits, settings, report.part(0.5, 1), bundled)
     if not study.candidates.any():
@@ -69,10 +79,25 @@ def study_for(
 
 
 def constraints_for(given: Parameters, problem: Problem) -> Constraints:
-    limits = check_constraints(problem, **{name: given[name] for name in LIMITS})
-    if problem.target.task == RECONSTRUCTION and limits.min_score is None and not limits.limited:
-        return replace(limits, min_score=REBUILT)
-    return limits
+    return check_constraints(problem, **{name: given[name] for name in LIMITS})
+
+
+def study_on_path(given: Parameters, study: Study) -> Study:
+    """A path's study, with the size and the limits of the selector that goes on from it."""
+    before = study.source.arguments
+    if changed := [name for name, value in _path_arguments(given).items() if value != before[name]]:
+        raise InputError(
+            f"The path was made with another {listing(changed)}; only size, max_features, budget, "
+            "min_score and explain can differ, so call fit."
+        )
+    settings = replace(check_settings(given), seed=study.settings.seed)
+    return replace(study, constraints=constraints_for(given, study.problem), settings=settings)
+
+
+def _path_arguments(given: Parameters) -> dict[str, str]:
+    """The arguments that shape a path, as text that can be compared."""
+    plain = {name: as_data(given[name]) for name in SHAPE_THE_PATH}
+    return {name: repr(list(one) if isinstance(one, tuple) else one) for name, one in plain.items()}
 
 
 def check_same_rows(now: np.ndarray, before: np.ndarray) -> None:

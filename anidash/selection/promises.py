@@ -7,32 +7,33 @@ from anidash.monitoring.checking import Reference
 from anidash.monitoring.errors import Promise, audit_rows, explained_errors
 from anidash.monitoring.profiles import profile_of
 from anidash.results.selection import Selection
-from anidash.selection.estimates import Correction, ratio_interval
-from anidash.selection.evaluate import residuals_of
-from anidash.selection.fitted import Fitted
+from anidash.selection.estimates import ratio_interval
+from anidash.selection.metrics import Evaluation, residuals_of
+from anidash.selection.path import Measured
 from anidash.selection.study import Study
-from anidash.selection.tolerances import LEAST_BRIER
 
+LEAST_BRIER = 0.01
+"""Separable classes have next to no loss, and any under this is as good."""
 LEAST_LOST = 0.03
 """Of a rebuilt column's variance. One that is rebuilt better than this is as good as measured."""
 
 
-def reference_of(study: Study, fitted: Fitted, bias: Correction) -> Reference:
+def reference_of(study: Study, measured: Measured) -> Reference:
     problem, data, plan = study.problem, study.data, study.examination.plan
     profiles = [
         profile_of(problem.frame.iloc[:, j], problem.encoder.kinds[j], plan)
-        for j in data.positions(fitted.features).tolist()
+        for j in data.positions(measured.features).tolist()
     ]
     explained, class_weights = np.zeros(len(data)), None
     if not study.rebuilds:
-        residuals = residuals_of(data, fitted.careful)[0] * data.weights[:, None]
+        residuals = residuals_of(data, measured.evaluation)[0] * data.weights[:, None]
         explained = explained_errors(study.bases, residuals, data.units)[0]
     if problem.options["class_weight"] is not None:
         factors, marks = problem.weights / problem.sample_weights, problem.target.values
         class_weights = factors @ marks / marks.sum(axis=0)
     return Reference(
         profiles=tuple(profiles),
-        promises=_promises(study, fitted, bias),
+        promises=_promises(study, measured.evaluation),
         explained=study.by_column(explained),
         class_weights=class_weights,
         sentinels=problem.encoder.sentinels,
@@ -48,16 +49,16 @@ def audit_size(selection: Selection, reference: Reference) -> int:
     return audit_rows(rebuilt or reference.promises, 0)
 
 
-def _promises(study: Study, fitted: Fitted, bias: Correction) -> tuple[Promise, ...]:
+def _promises(study: Study, evaluation: Evaluation) -> tuple[Promise, ...]:
     card, held, target = study.scorecard, study.data.held, study.data.target
-    squares = target.by_target(np.square(fitted.careful.prediction - held.targets))
+    squares = target.by_target(np.square(evaluation.prediction - held.targets))
     owners = np.unique(target.owner, return_index=True)[1]
     n_rows, promises = len(np.unique(held.rows)), []
     for k, (name, first) in enumerate(zip(target.names, owners.tolist(), strict=True)):
         losses, baseline = card.by_unit(squares[:, k]), float(card.variances[k])
         measure, floor, unit = "RMSE", 1e-9, float(target.scale[first] ** 2)
         if target.task == SURVIVAL:
-            measure, losses, baseline = "concordance", fitted.careful.unit_losses, 0.5
+            measure, losses, baseline = "concordance", evaluation.unit_losses, 0.5
         elif target.classes is not None:
             halved = 2 if len(target.classes) == 2 else 1
             measure, floor, losses, baseline = (
@@ -73,7 +74,7 @@ def _promises(study: Study, fitted: Fitted, bias: Correction) -> tuple[Promise, 
         share = (
             1.0 if target.measured is None else max(target.measured[held.rows, first].mean(), 1e-9)
         )
-        loss = ratio_interval(card, losses / share, card.unit_shares, bias.squared)
+        loss = ratio_interval(card, losses / share, card.unit_shares)
         noise = float(np.log(loss.high / loss.value) / 1.96) if loss.value > 0 else 0.0
         by_row = held.standard_error(losses[held.units]) / (held.mean(losses[held.units]) or np.inf)
         promises.append(

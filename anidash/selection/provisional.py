@@ -38,6 +38,17 @@ class Offers:
 
         return watch if self.report.callback else None
 
+    def announcer(self, study: Study) -> Callable[[np.ndarray], None]:
+        """For a set that a search has found, and that is yet to be measured."""
+
+        def announce(features: np.ndarray) -> None:
+            names = study.problem.names
+            kept = [names[j] for j in np.flatnonzero(study.columns(features))]
+            words = wording.provisional(len(kept), len(names), np.nan, "", False)
+            self._latest = Provisional(kept, np.nan, words)
+
+        return announce
+
     def decided(self, selection: Selection) -> None:
         error, words = selection.metrics.error.value, wording.decision(selection)
         self._latest = Provisional(selection.kept, error, words, final=True, selection=selection)

@@ -11,6 +11,7 @@ from anidash.selection.decision import Decision
 from anidash.selection.migration import migrate_decision
 from anidash.selection.predictions import with_predictions
 from anidash.selection.schema import FORMAT
+from anidash.selection.settings import as_data
 from anidash.storage.boosters import checked_booster
 
 State = dict[str, Any]
@@ -23,7 +24,7 @@ WITHOUT_MODEL = (
 
 def to_save(state: State, parameters: State) -> State:
     """From the state that pickle would get. What could run code, or is not data, is left out."""
-    given = {name: _as_data(value) for name, value in parameters.items()}
+    given = {name: as_data(value) for name, value in parameters.items()}
     given["estimator"] = None
     if not isinstance(given["scoring"], str):
         given["scoring"] = None
@@ -82,14 +83,3 @@ def try_out(decision: Decision) -> None:
         decision.decode(decision.outputs(row, warn=False), row)
         if not decision.faults(row):
             list(with_predictions(decision, row))
-
-
-def _as_data(value: Any) -> Any:
-    """Arguments may come as any kind of collection."""
-    if isinstance(value, pd.Series):
-        value = value.to_dict()
-    if hasattr(value, "items"):
-        return {key: _as_data(own) for key, own in value.items()}
-    if pd.api.types.is_list_like(value) and not isinstance(value, list | tuple):
-        return list(value) if not hasattr(value, "fit") else None
-    return value

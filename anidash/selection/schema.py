@@ -17,10 +17,8 @@ from anidash.monitoring.checking import Reference
 from anidash.monitoring.errors import Promise
 from anidash.monitoring.profiles import Profile
 from anidash.results import selection as results
-from anidash.selection.estimates import Correction
 from anidash.selection.predictor import Predictor
 from anidash.selection.selecting import Outcome
-from anidash.selection.verdicts import Ranked
 from anidash.storage.records import DictOf, Record, TupleOf
 
 FORMAT = 4
@@ -49,23 +47,27 @@ DIFFERENCE = Record(results.Difference, loss=ESTIMATE, error=ESTIMATE)
 COLUMN = Record(
     results.Column,
     "name kind verdict reason rank relevance frequency bundle price associated suspect "
-    "gain_shared_by partner closest overlap could_add tolerance joint_tolerance rebuilt "
+    "share partner closest overlap could_add tolerance joint_tolerance rebuilt "
     "rebuilt_from cycle cycle_share",
     gain=DIFFERENCE,
     change=DIFFERENCE,
     swap=DIFFERENCE,
 )
-CURVE_POINT = Record(results.CurvePoint, "columns standard_error cost chosen", metrics=METRICS)
+CURVE_POINT = Record(
+    results.CurvePoint, "columns standard_error cost chosen measured", metrics=METRICS
+)
 SELECTION = Record(
     results.Selection,
     "task loss_name learners signal margin validation validation_column n_rows n_rows_used "
     "scoring log_target weighted class_weight rare_classes rows_needed trees_error cost full_cost "
-    "unpriced max_features budget min_score screened_to explained revised table_notes audit_rows",
+    "unpriced max_features budget min_score screened_to explained revised table_notes audit_rows "
+    "size",
     columns=TupleOf(COLUMN),
     targets=TupleOf(
         Record(results.TargetResult, "name error full_error baseline_error score mae classes")
     ),
     curve=TupleOf(CURVE_POINT),
+    choices=DictOf(CURVE_POINT),
     metrics=METRICS,
     full=METRICS,
     baseline=METRICS,
@@ -78,7 +80,7 @@ SELECTION = Record(
 # What predicts, and what new rows are checked against.
 PREDICTOR = Record(
     Predictor,
-    "parts positions constant floor sentinels residuals",
+    "parts positions constant floor sentinels residuals shrinkage",
     encoder=ENCODER,
     hazard=Record(Hazard, "slope times cumulative"),
 )
@@ -94,15 +96,7 @@ REFERENCE = Record(
     promises=TupleOf(Record(Promise, "name measure loss baseline noise spread floor unit")),
 )
 
-OUTCOME = Record(
-    Outcome,
-    "penalties",
-    selection=SELECTION,
-    predictor=PREDICTOR,
-    ranked=Record(Ranked, "place relevance votes n_folds associated"),
-    bias=Record(Correction, "loss squared"),
-    reference=REFERENCE,
-)
+OUTCOME = Record(Outcome, selection=SELECTION, predictor=PREDICTOR, reference=REFERENCE)
 FITTED = Record(
     dict,
     "seed fingerprint log_offset reading stated",

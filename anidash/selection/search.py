@@ -1,140 +1,108 @@
-"""Local search over sets of features, by dropping, adding and swapping.
+"""Local search on the projection, which trains nothing.
 
-Each round evaluates the best set without each of its weakest features and with each likely
-newcomer, predicts every small trade from those losses, and evaluates the most promising trades.
+It has two objectives: the lowest loss within limits, and the lowest price within a loss. The second
+is the first under an ever smaller budget.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.parallel.progress import Reporter
-from anidash.selection.evaluate import Evaluator, changed, ranks
-from anidash.selection.metrics import Evaluation
+from anidash.selection.projection import Objective, Projection
 
-MOST_SETS = 60
-"""No round starts after so many sets, which take about as long as the elimination."""
-WIDTH = 8
-"""Features tried on each side of a round's trades, and trades then evaluated."""
-MOST_AT_ONCE = 3
-"""Newcomers in the place of one feature."""
-
-Objective = Callable[[np.ndarray, Evaluation], float]
-"""What is minimised, from a set and its evaluation. Infinity rules the set out."""
+MOVES_PER_SIDE, MAX_ROUNDS = 8, 8
+"""A round tries the set without each of so many features, and with each of so many others."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Search:
-    evaluate: Evaluator
-    ranking: np.ndarray
-    """(feature,): 0 for the one that the elimination kept longest."""
+    projection: Projection
     objective: Objective
-    report: Reporter
-    tried: dict[bytes, tuple[np.ndarray, Evaluation]] = field(default_factory=dict)
+    candidates: np.ndarray
+    forced: np.ndarray
+    usage: np.ndarray
+    """(limit, feature): how much of each limit a feature takes up."""
+    limits: np.ndarray
+    """(limit,), infinite where there is none."""
 
-    def run(self, starts: Sequence[np.ndarray], most_sets: int = MOST_SETS) -> np.ndarray:
-        """The best set found. In a tie the earlier of the ``starts`` wins."""
-        self._try(starts)
-        best, left = self._best(), None
-        while best is not left and len(self.tried) < most_sets:
-            left = best
-            self._try(self._trades(best))
-            if self._best() is best:
-                self._try(self._refilled(best))
-            best = self._best()
+    def value(self, features: np.ndarray) -> float:
+        return float(self.objective(self.projection.losses(features), features))
+
+    def lowest_loss(self, start: np.ndarray) -> np.ndarray:
+        """The best set found within the limits, by exchanges from ``start``."""
+        best = self._filled(self._trimmed(start, self.forced), self.candidates)
+        value = self.value(best)
+        for _ in range(MAX_ROUNDS):
+            rivals = {rival.tobytes(): rival for rival in self._exchanges(best)}
+            scored = [(self.value(rival), rival) for rival in rivals.values()]
+            lowest, rival = min(scored, key=lambda pair: pair[0], default=(value, best))
+            if lowest >= value * (1 - 1e-9):
+                break
+            best, value = rival, lowest
         return best
 
-    def _best(self) -> np.ndarray:
-        return min(self.tried.values(), key=lambda pair: self.objective(*pair))[0]
+    def lowest_price(self, start: np.ndarray, prices: np.ndarray, allowed: float) -> np.ndarray:
+        """The cheapest set found whose objective is ``allowed``, as that of ``start`` is."""
+        usage, best = np.vstack([self.usage, prices]), start
+        while (best & ~self.forced).any():
+            less = np.append(self.limits, prices @ best * (1 - 1e-6))
+            cheaper = replace(self, usage=usage, limits=less).lowest_loss(best)
+            if not cheaper.any() or self.value(cheaper) > allowed:
+                break
+            best = cheaper
+        return best
 
-    def _try(self, sets: Sequence[np.ndarray]) -> list[Evaluation]:
-        done = np.array([len(self.tried), len(self.tried) + len(sets)]) / (1.5 * MOST_SETS)
-        evaluations = self.evaluate(sets, self.report.part(*done))
-        for features, evaluation in zip(sets, evaluations, strict=True):
-            self.tried.setdefault(features.tobytes(), (features, evaluation))
-        return evaluations
+    def _exchanges(self, features: np.ndarray) -> Iterator[np.ndarray]:
+        """One feature leaves and its room is filled; or one joins and others make room for it."""
+        one = np.arange(len(features))
+        leavers = np.flatnonzero(features & ~self.forced)
+        for j in leavers[np.argsort(self._rises(features)[leavers], kind="stable")][
+            :MOVES_PER_SIDE
+        ]:
+            yield self._filled(features & (one != j), self.candidates & (one != j))
+        affordable = self._fits_with(self.forced)
+        joiners = np.flatnonzero(self.candidates & ~features & affordable)
+        for j in joiners[np.argsort(-self._gains(features)[joiners], kind="stable")][
+            :MOVES_PER_SIDE
+        ]:
+            trimmed = self._trimmed(features | (one == j), self.forced | (one == j))
+            yield self._filled(trimmed, self.candidates)
 
-    def _could_win(self, features: np.ndarray, best: np.ndarray) -> bool:
-        """Whether a set would beat the best if it had no loss at all."""
-        now = self.tried[best.tobytes()][1]
-        perfect = replace(now, losses=0 * now.losses, shortfalls=0 * now.shortfalls)
-        return self.objective(features, perfect) < self.objective(best, now)
+    def _filled(self, features: np.ndarray, offered: np.ndarray) -> np.ndarray:
+        """With the best gain for its room added, while any fits and gains."""
+        features = features.copy()
+        while (fitting := offered & ~features & self._fits_with(features)).any():
+            gains = np.where(fitting, self._gains(features) / self._room, -np.inf)
+            if gains.max() <= 0 and features.any():
+                break
+            features[gains.argmax()] = True
+        return features
 
-    def _leavers(self, features: np.ndarray) -> list[int]:
-        """The weakest are likeliest to go, and the dearest would free the most."""
-        study = self.evaluate.study
-        free = np.flatnonzero(features & ~study.forced)
-        order = np.minimum(ranks(self.ranking[free]), ranks(study.costs[free]) + 0.5)
-        return free[np.argsort(order, kind="stable")[:WIDTH]].tolist()
+    def _trimmed(self, features: np.ndarray, protected: np.ndarray) -> np.ndarray:
+        """Less whatever is worth least for its room, until the set is within the limits."""
+        features = features.copy()
+        while (self.usage @ features > self.limits).any() and (features & ~protected).any():
+            rises = np.where(features & ~protected, self._rises(features) / self._room, np.inf)
+            features[rises.argmin()] = False
+        return features
 
-    def _refilled(self, best: np.ndarray) -> list[np.ndarray]:
-        """For each leaver, the set with its room filled by what best explains the residuals then.
+    def _fits_with(self, features: np.ndarray) -> np.ndarray:
+        return (self.usage.T + self.usage @ features <= self.limits).all(axis=1)
 
-        No prediction of a trade finds the features that help only once a better one has gone.
-        """
-        study, sets = self.evaluate.study, []
-        for leaver in self._leavers(best):
-            new = changed(best, out=[leaver])
-            links = self.evaluate.residual_links(new, self.report.part(0, 0))
-            for j in np.argsort(-links / study.costs, kind="stable")[: 20 * WIDTH].tolist():
-                room = new.sum() < best.sum() - 1 + MOST_AT_ONCE
-                more = changed(new, into=[j])
-                if room and study.candidates[j] and not best[j] and self._could_win(more, best):
-                    new = more
-            sets.append(new)
-        return sets
+    def _gains(self, features: np.ndarray) -> np.ndarray:
+        now = self.objective.total(self.projection.losses(features))
+        return (
+            now - self.objective.total(self.projection.with_each(features)) - self.objective.chance
+        )
 
-    def _trades(self, best: np.ndarray) -> list[np.ndarray]:
-        outs = self._leavers(best)
-        ins = newcomers(self.evaluate, best, self.ranking, self.report, outs)[:WIDTH]
-        singles = [*(changed(best, out=[i]) for i in outs), *(changed(best, into=[j]) for j in ins)]
-        base, *others = self._try([best, *singles])
-        by_feature = dict(zip(outs + ins, others, strict=True))
-        overlap = self.evaluate.study.bases.shares(np.array(outs, int), np.array(ins, int))
+    def _rises(self, features: np.ndarray) -> np.ndarray:
+        """Of the objective, as each feature leaves."""
+        now = self.objective.total(self.projection.losses(features))
+        after = self.objective.total(self.projection.without_each(features))
+        return after - now - self.objective.chance
 
-        def predicted(out: tuple[int, ...], into: tuple[int, ...]) -> Evaluation:
-            # A newcomer makes up for as much of a leaver as it predicts of its variance.
-            weights = dict.fromkeys(into, 1.0)
-            for i in out:
-                weights[i] = np.prod([1 - overlap[outs.index(i), ins.index(j)] for j in into])
-            return base.moved([(weight, by_feature[i]) for i, weight in weights.items()])
-
-        trades = [(changed(best, out, into), out, into) for out, into in _moves(outs, ins)]
-        trades = [
-            trade
-            for trade in trades
-            if trade[0].tobytes() not in self.tried and self._could_win(trade[0], best)
-        ]
-        hopes = [self.objective(new, predicted(out, into)) for new, out, into in trades]
-        return [trades[i][0] for i in np.argsort(hopes, kind="stable")[:WIDTH]]
-
-
-def newcomers(
-    evaluate: Evaluator,
-    features: np.ndarray,
-    ranking: np.ndarray,
-    report: Reporter,
-    leavers: Sequence[int] = (),
-) -> list[int]:
-    """The other candidates, likeliest to help first. Four orders take turns: by association with
-    the set's residuals, by that over cost, by the ranking, and by overlap with a leaver."""
-    study = evaluate.study
-    others = np.flatnonzero(study.candidates & ~features)
-    links = evaluate.residual_links(features, report.part(0, 0))
-    orders = [
-        ranks(links[others]),
-        ranks((links / study.costs)[others]),
-        ranks(-ranking[others]) + 0.3,
-    ]
-    if len(leavers):
-        orders.append(2 * ranks(study.bases.shares(np.array(leavers), others).max(axis=0)) + 0.6)
-    return others[np.argsort(np.min(orders, axis=0), kind="stable")].tolist()
-
-
-def _moves(outs: list[int], ins: list[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
-    for leaving, coming in (1, 1), (1, 2), (2, 1), (0, 2), (2, 0), (1, 3), (3, 1):
-        # Lopsided trades matter where prices differ; the likeliest few are enough for them.
-        most = 5 if leaving + coming > 3 else None
-        yield from product(combinations(outs[:most], leaving), combinations(ins[:most], coming))
+    @property
+    def _room(self) -> np.ndarray:
+        """(feature,): the shares of the limits that it takes up, summed."""
+        return (self.usage / np.maximum(self.limits, 1e-12)[:, None]).sum(axis=0) + 1e-6

@@ -28,29 +28,34 @@ from anidash.parallel.workers import one_blas_thread
 from anidash.report import tables
 from anidash.results.selection import Selection
 from anidash.selection import saving, schema, selecting
+from anidash.selection.choose import unlimited
 from anidash.selection.constraints import mask_of
 from anidash.selection.decision import Decision
-from anidash.selection.eliminate import Path, eliminate
 from anidash.selection.migration import migrate
-from anidash.selection.preparing import check_same_rows, constraints_for, study_for
+from anidash.selection.path import Path
+from anidash.selection.preparing import check_same_rows, study_for, study_on_path
 from anidash.selection.provisional import Offers
 from anidash.selection.selecting import Outcome
 from anidash.selection.settings import LEARNERS, check_settings, implied_task
 from anidash.storage import archive
 
-ELIMINATION = 0.4
+ELIMINATION = 0.85
 """Its share of a fit's time."""
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
-    """Select columns by cross-validated recursive elimination and a non-inferiority test.
+    """Select the columns that a good model needs, and predict with them.
 
-    A column goes only when held-out rows show that the rest do without it.
+    Recursive elimination finds that model. Its predictions are projected onto subsets of the
+    columns, which orders them, and nested cross-validation measures the sets on offer.
 
     Parameters
     ----------
     hidden : sequence of int
         Units in each hidden layer of the networks.
+    size : "short", "recommended" or "safe"
+        The fewest columns that give about 90% of what can be predicted; the fewest that lose
+        next to nothing; or those and any that may help a little.
     learners : sequence of "ani", "trees" and "linear"
         The models that are stacked to rank columns and to evaluate sets of them.
     max_loss : "auto" or float
@@ -94,7 +99,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ----------
     verdicts_ : DataFrame
         A row for each column of X: ``verdict`` ("keep", "undecided", "replaceable", "drop" or
-        "set aside"), ``note``, ``gain``, ``change``, ``substitute``, ``tolerance`` and more.
+        "set aside"), ``note``, ``share``, ``gain``, ``substitute``, ``tolerance`` and more.
+    choices_ : DataFrame
+        A row for each ``size``: ``k``, ``columns``, ``error``, ``score`` and ``cost``.
     curve_ : DataFrame
         Held-out ``error`` for each number ``k`` of columns, with those ``columns``.
     kept_ : list
@@ -138,6 +145,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self,
         hidden: int | Sequence[int] = (16,),
         *,
+        size: str = "recommended",
         learners: Sequence[str] = LEARNERS,
         max_loss: float | str = "auto",
         max_features: int | None = None,
@@ -161,6 +169,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         random_state: Any = None,
     ) -> None:
         self.hidden = hidden
+        self.size = size
         self.learners = learners
         self.max_loss = max_loss
         self.max_features = max_features
@@ -217,8 +226,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
         return self._eliminate(X, y, groups, sample_weight, offers, offers.report)
 
     def fit_path(self, path: Path, progress: Callback | None = None) -> Self:
-        """The rest of `fit`, with this selector's ``max_features``, ``budget``, ``min_score`` and
-        ``explain``. Its other arguments must be those that made the path."""
+        """The rest of `fit`, with this selector's ``size``, ``max_features``, ``budget``,
+        ``min_score`` and ``explain``. Its other arguments must be those that made the path."""
         offers = Offers(progress)
         return self._fit_path(path, offers, offers.report)
 
@@ -231,17 +240,16 @@ class ANISelector(SelectorMixin, BaseEstimator):
                 vars(self), settings, (X, y, groups, sample_weight), report.part(0, 0.05)
             )
             part = report.part(0.05, 1).translated(study.by_column)
-            return eliminate(study, study.candidates, part, offers.watcher(study))
+            path = Path.of(study, part.part(0, 0.55), offers.watcher(study))
+            if not study.rebuilds:
+                unlimited(path, part.part(0.55, 1))
+        return path
 
     def _fit_path(self, path: Path, offers: Offers, report: Reporter) -> Self:
-        study = replace(
-            path.study,
-            constraints=constraints_for(vars(self), path.study.problem),
-            settings=replace(path.study.settings, explain=bool(self.explain)),
-        )
+        study = study_on_path(vars(self), path.study)
         with one_blas_thread():
-            part = report.translated(study.by_column)
-            outcome = selecting.select(replace(path, study=study), part, offers.decided)
+            part, announce = report.translated(study.by_column), offers.announcer(study)
+            outcome = selecting.select(replace(path, study=study), part, announce, offers.decided)
         report(1, "Done")
         problem, source = study.problem, study.source
         record_columns(self, source.header)
@@ -266,10 +274,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
         groups: Any = None,
         sample_weight: Any = None,
         progress: Callback | None = None,
+        *,
+        path: Path | None = None,
     ) -> Self:
         """A copy that keeps exactly ``columns``, refitted on the data that `fit` was given.
 
-        It is evaluated on the same folds, with the same correction for selection bias.
+        It is measured as the sets on offer were. The fit's own ``path`` saves making that again.
         """
         check_is_fitted(self)
         record_columns(self, X, reset=False)
@@ -277,15 +287,22 @@ class ANISelector(SelectorMixin, BaseEstimator):
         settings = replace(check_settings(vars(self)), seed=self._state["seed"])
         with one_blas_thread():
             table = X, y, groups, sample_weight
-            study = study_for(vars(self), settings, table, report.part(0, 0.02), bundled=False)
+            study = study_for(vars(self), settings, table, report.part(0, 0.02))
             check_same_rows(study.source.fingerprint, self._state["fingerprint"])
             kept = mask_of(study.problem, columns)
             if (kept == mask_of(study.problem, first.kept_)).all():
                 return first._copy()
+            if (study.by_column(study.by_feature(kept)) != kept)[study.feature_of >= 0].any():
+                study, path = (
+                    study_for(vars(self), settings, table, Reporter(), bundled=False),
+                    None,
+                )
             known, error = self._state["stated"] or (None, None)
             stated = error if np.array_equal(kept, known) else None
             part = report.part(0.02, 1).translated(study.by_column)
-            outcome = selecting.revise(study, first._outcome, kept, stated, part)
+            path = Path.of(study, part.part(0, 0.6)) if path is None else path
+            path = replace(path, study=study_on_path(vars(self), path.study))
+            outcome = selecting.revise(path, first.selection_, kept, stated, part.part(0.6, 1))
         revised = self._copy()._adopt(outcome)
         revised._proposal = first
         return revised

@@ -20,6 +20,7 @@ from anidash.fitting import check_common_settings, generator
 from anidash.learners import trees
 from anidash.learners.routing import Trainer, check_estimator
 from anidash.phrases import listing
+from anidash.results.selection import SIZES, Size
 from anidash.selection.metrics import Scorer, find_scorer
 
 FEWEST_ROWS = 10
@@ -39,6 +40,7 @@ class Settings:
     scoring: str | None
     """The scorer's name, or "score" if it has none."""
     log_target: bool
+    size: Size
     explain: bool
     n_jobs: int | None
     seed: int
@@ -54,6 +56,8 @@ def check_settings(given: Parameters) -> Settings:
     learners = tuple(named) if pd.api.types.is_list_like(named) else (named,)
     if not learners or not all(name in LEARNERS for name in learners):
         raise InputError(f"learners cannot be {named!r}; choose among {listing(LEARNERS)}.")
+    if not isinstance(given["size"], str) or given["size"] not in SIZES:
+        raise InputError(f"size cannot be {given['size']!r}; choose {listing(SIZES, 'or')}.")
     if estimator is not None:
         check_estimator(estimator)
     if lacks_trees := estimator is None and "trees" in learners and trees.library() is None:
@@ -69,6 +73,7 @@ def check_settings(given: Parameters) -> Settings:
         scorer=find_scorer(scoring),
         scoring=scoring if scoring is None or isinstance(scoring, str) else "score",
         log_target=bool(given["log_target"]),
+        size=given["size"],
         explain=bool(given["explain"]),
         n_jobs=given["n_jobs"],
         seed=int(generator(given["random_state"]).integers(2**63)),
@@ -172,3 +177,14 @@ def _logarithm(y: Any, task: str) -> tuple[Any, float]:
     if np.ndim(y) > 1:
         return logarithms, offset
     return logarithms.iloc[:, 0] if hasattr(y, "iloc") else logarithms.to_numpy()[:, 0], offset
+
+
+def as_data(value: Any) -> Any:
+    """An argument with any kind of collection made a dict or a list. A model stays as it is."""
+    if isinstance(value, pd.Series):
+        value = value.to_dict()
+    if hasattr(value, "items"):
+        return {key: as_data(item) for key, item in value.items()}
+    if pd.api.types.is_list_like(value) and not isinstance(value, list | tuple):
+        return value if hasattr(value, "fit") else list(value)
+    return value

@@ -41,6 +41,8 @@ class Source:
     fingerprint: np.ndarray
     log_offset: float
     reading: dict[str, Any]
+    arguments: dict[str, str]
+    """The selector's, as far as they shape the path."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,14 @@ class Study:
         return result
 
     @cached_property
+    def prices(self) -> np.ndarray:
+        """(feature,)."""
+        return self.by_feature(self.constraints.prices[self.constraints.measurement])
+
+    @cached_property
     def costs(self) -> np.ndarray:
         """(feature,): its price, raised a little so that nothing is kept for being free."""
-        prices = self.by_feature(self.constraints.prices[self.constraints.measurement])
-        return prices + (0.1 * prices.mean() or 1)
+        return self.prices + (0.1 * self.prices.mean() or 1)
 
     @cached_property
     def forced(self) -> np.ndarray:
@@ -157,5 +163,5 @@ def _learners(settings: Settings, data: Dataset, seed: int) -> Mapping[str, Lear
     if data.target.task != RECONSTRUCTION:
         return chosen
     unused = {"linear", "trees"} if data.targets.shape[1] > MOST_BOOSTED else {"linear"}
-    others = {name: Rebuilding(own, False) for name, own in chosen.items() if name not in unused}
-    return others | {"splines": Rebuilding(Splines(), ranks=True)}
+    others = {name: Rebuilding(own) for name, own in chosen.items() if name not in unused}
+    return others | {"splines": Rebuilding(Splines())}

@@ -1,114 +1,39 @@
-"""Gathering what was measured into a frozen `Selection`: the curve, the targets and the facts."""
+"""Gathering what was measured into a frozen `Selection`: the targets and the facts."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from anidash.data.survival import kaplan_meier
 from anidash.data.target import SURVIVAL
-from anidash.learners import networks, splines
-from anidash.learners.final import weights_by_learner
-from anidash.results.selection import (
-    Column,
-    CurvePoint,
-    Metrics,
-    Selection,
-    SurvivalCurve,
-    TargetResult,
-)
-from anidash.selection.choose import standard_error
-from anidash.selection.eliminate import Path
-from anidash.selection.estimates import Correction, metrics_of, toward
-from anidash.selection.fitted import Fitted
+from anidash.results.selection import Column, Metrics, Selection, SurvivalCurve, TargetResult
+from anidash.selection.choose import REBUILT
+from anidash.selection.estimates import Care, metrics_of
 from anidash.selection.metrics import Evaluation
+from anidash.selection.path import Path
 from anidash.selection.study import Study
-from anidash.selection.verdicts import Ranked
 
 RARE_CLASS = 0.2
 """A class is rare if it has less than this share of an even part."""
 CURVE_POINTS = 80
+MOST_SOURCES, LEAST_SOURCE = 3, 0.2
+"""A rebuilt column's sources are the few kept ones that it would miss this share as much as the first."""
 
 
-def ranked_by(path: Path, size: int) -> Ranked:
-    study, ranking = path.study, path.ranking
-    with_networks = [step.blend.parts["ani"] for step in path.steps if "ani" in step.blend.parts]
-    if with_networks:
-        relevance = networks.relevance(with_networks[-1].state)
-    else:
-        importance = path.steps[-1].importance[-1]
-        relevance = np.sqrt(importance / (importance[study.candidates].mean() or 1))
-    return Ranked(
-        place=study.by_column(ranking[-1], len(study.problem.names)),
-        relevance=study.by_column(relevance),
-        votes=np.mean([study.columns(own < size) for own in ranking[:-1]], axis=0),
-        n_folds=len(ranking) - 1,
-        associated=study.by_column(path.associated),
-    )
-
-
-def point(
-    study: Study,
-    columns: np.ndarray,
-    place: np.ndarray,
-    evaluation: Evaluation,
-    correction: Correction,
-) -> CurvePoint:
-    card, names, limits = study.scorecard, study.problem.names, study.constraints
-    order = np.argsort(place, kind="stable")
-    return CurvePoint(
-        columns=tuple(names[j] for j in order[columns[order]]),
-        metrics=metrics_of(card, evaluation, correction),
-        standard_error=float(standard_error(evaluation.errors, card.unit_shares)),
-        cost=limits.cost(columns) if limits.priced else np.nan,
-    )
-
-
-def path_points(
-    path: Path, curve: dict[int, Evaluation], fitted: Fitted, place: np.ndarray
-) -> list[CurvePoint]:
-    """From no column upwards, corrected for the care that the final model was fitted with."""
-    study, card = path.study, path.study.scorecard
-    care = Correction.between(fitted.careful, fitted.quick)
-    points = [point(study, np.zeros(len(place), bool), place, card.baseline, Correction())]
-    for size, own in curve.items():
-        correction = (
-            care
-            if size >= fitted.features.sum()
-            else toward(care, own, fitted.quick, card.baseline)
-        )
-        points.append(point(study, study.columns(path.ranking[-1] < size), place, own, correction))
-    if max(curve) < study.candidates.sum():
-        # The widest step stands for all columns, since its screening was done inside the folds.
-        points.append(point(study, study.columns(study.candidates), place, curve[max(curve)], care))
-    return points
-
-
-def with_chosen(points: Iterable[CurvePoint], chosen: CurvePoint) -> tuple[CurvePoint, ...]:
-    """With prices, only the points that are better than every cheaper one."""
-    size, chosen = len(chosen.columns), replace(chosen, chosen=True)
-    points = [*(replace(own, chosen=False) for own in points if len(own.columns) != size), chosen]
-    if not np.isnan(chosen.cost):
-        loss = chosen.metrics.loss.value
-        by_cost = sorted(points, key=lambda own: (own.cost, len(own.columns)))
-        points = []
-        for own in by_cost:
-            better = not points or own.metrics.loss.value < points[-1].metrics.loss.value
-            # The search beat such a set on the same folds, whatever the path's estimate of it.
-            beaten = own.cost <= chosen.cost and own.metrics.loss.value < loss and own.columns
-            if own is chosen or (better and not beaten):
-                points.append(own)
-    return tuple(sorted(points, key=lambda own: len(own.columns)))
+def places(path: Path, order: np.ndarray) -> np.ndarray:
+    """(column,): where its feature comes in an order of all features. Other columns come last."""
+    return path.study.by_column(order.argsort(), len(path.study.problem.names))
 
 
 def target_results(
-    study: Study, kept: tuple[Evaluation, Correction], full: tuple[Evaluation, Correction]
+    study: Study, evaluation: Evaluation, full_errors: list[float], care: Care = Care()
 ) -> tuple[TargetResult, ...]:
     card, target, held = study.scorecard, study.problem.target, study.data.held
+    full_errors = [*full_errors, *[np.nan] * len(target.names)][: len(target.names)]
     if len(target.names) == 1:
-        own, whole = metrics_of(card, *kept), metrics_of(card, *full)
+        own = metrics_of(card, evaluation, care)
         score = own.others.get("r2", 1 - own.error.value)
-        three = own.error.value, whole.error.value, card.baseline.error
+        three = own.error.value, full_errors[0], card.baseline.error
         return (TargetResult(target.names[0], *three, score, own.others.get("mae", np.nan)),)
     measured = np.ones(held.targets.shape, bool)
     if study.data.target.measured is not None:
@@ -119,22 +44,23 @@ def target_results(
     def mean(values: np.ndarray) -> np.ndarray:
         return (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
 
-    def mean_miss(evaluation: Evaluation, correction: Correction, power: int) -> np.ndarray:
-        misses = np.abs(evaluation.prediction - held.targets) * target.scale
-        return mean(target.by_target(misses**power)) * correction.squared ** (power / 2)
+    def mean_miss(result: Evaluation, power: int) -> np.ndarray:
+        misses = np.abs(result.prediction - held.targets) * target.scale
+        factor = care.squared ** (power / 2) if result is evaluation else 1
+        return mean(target.by_target(misses**power)) * factor
 
-    def errors(evaluation: Evaluation, correction: Correction) -> np.ndarray:
-        squared = mean_miss(evaluation, correction, 2)
+    def errors(result: Evaluation) -> np.ndarray:
         if not any(classes):
-            return squared
-        wrong = target.decode(evaluation.prediction) != target.decode(held.targets)
-        return np.where(classes, mean(wrong.to_numpy()), squared)
+            return mean_miss(result, 2)
+        wrong = target.decode(result.prediction) != target.decode(held.targets)
+        return np.where(classes, mean(wrong.to_numpy()), mean_miss(result, 2))
 
-    constant = card.baseline, Correction()
-    left, baseline = mean_miss(*kept, 2), mean_miss(*constant, 2)
+    left, baseline = mean_miss(evaluation, 2), mean_miss(card.baseline, 2)
     scores = 1 - np.divide(left, baseline, out=np.ones(len(left)), where=baseline > 0)
-    maes = np.where(classes, np.nan, mean_miss(*kept, 1))
-    figures = np.column_stack([errors(*kept), errors(*full), errors(*constant), scores, maes])
+    maes = np.where(classes, np.nan, mean_miss(evaluation, 1))
+    figures = np.column_stack(
+        [errors(evaluation), full_errors, errors(card.baseline), scores, maes]
+    )
     return tuple(
         replace(TargetResult(name, *row), classes=is_class)
         for name, row, is_class in zip(target.names, figures.tolist(), classes, strict=True)
@@ -142,18 +68,24 @@ def target_results(
 
 
 def with_rebuilt(
-    study: Study, columns: tuple[Column, ...], targets: tuple[TargetResult, ...]
+    path: Path, features: np.ndarray, columns: tuple[Column, ...], targets: tuple[TargetResult, ...]
 ) -> tuple[Column, ...]:
     """With no target: how well each other column is rebuilt, and mostly from which."""
-    kept = np.array([column.verdict == "keep" for column in columns])
+    study = path.study
     if not study.rebuilds:
         return columns
-    features, first = study.by_feature(kept), study.by_feature(np.arange(len(kept)))
-    sources = splines.sweep(study.data, -1, features).sources() if features.any() else None
+    projection, first = (
+        path.projected.covering(study.data, features),
+        study.by_feature(np.arange(len(columns))),
+    )
+    missed = (projection.without_each(features) - projection.losses(features)) * features[:, None]
     result = list(columns)
-    for k, (part, own) in enumerate(zip(study.problem.target.parts, targets, strict=True)):
-        if not kept[part.position]:
-            names = tuple(columns[first[j]].name for j in (sources[k] if sources else ()))
+    for part, own, rises in zip(study.problem.target.parts, targets, missed.T, strict=True):
+        if columns[part.position].verdict != "keep":
+            sources = np.argsort(-rises, kind="stable")[:MOST_SOURCES]
+            names = tuple(
+                columns[first[j]].name for j in sources if rises[j] > LEAST_SOURCE * rises.max()
+            )
             result[part.position] = replace(
                 columns[part.position], rebuilt=own.score, rebuilt_from=names
             )
@@ -182,42 +114,29 @@ def survival_curves(study: Study, evaluation: Evaluation) -> tuple[SurvivalCurve
     return tuple(curves)
 
 
-def learners_of(fitted: Fitted) -> tuple[tuple[str, float], ...]:
-    return weights_by_learner(fitted.final.blends[-1]) if fitted.final else ()
-
-
-def selection_of(
-    path: Path,
-    columns: tuple[Column, ...],
-    targets: tuple[TargetResult, ...],
-    curve: tuple[CurvePoint, ...],
-    fitted: Fitted,
-    full: Metrics,
-) -> Selection:
-    study = path.study
-    problem, limits, settings, card = (
-        study.problem,
-        study.constraints,
-        study.settings,
-        study.scorecard,
-    )
-    chosen = next(own for own in curve if own.chosen)
-    trees, classes = path.steps[-1].blend.parts.get("trees"), problem.target.classes
+def facts_of(path: Path, full: tuple[Evaluation, Care]) -> Selection:
+    """What holds whichever set is chosen. The set's own fields are empty."""
+    study, widest = path.study, path.elimination.steps[0]
+    problem, limits = study.problem, study.constraints
+    settings, card = study.settings, study.scorecard
+    trees, classes = widest.blend.parts.get("trees"), problem.target.classes
+    full_errors = [target.error for target in target_results(study, full[0], [], full[1])]
+    default_goal = study.rebuilds and not limits.limited and settings.size != "short"
     shares = problem.weights @ problem.target.values / len(problem.weights)
     class_weight = problem.options["class_weight"]
     if class_weight is not None:
         class_weight = "balanced" if isinstance(class_weight, str) else "custom"
     return Selection(
-        columns=with_rebuilt(study, columns, targets),
-        targets=targets,
-        curve=curve,
+        columns=(),
+        targets=target_results(study, card.baseline, full_errors),
+        curve=(),
         task=problem.target.task,
         loss_name=card.loss_name,
-        metrics=chosen.metrics,
-        full=full,
-        baseline=metrics_of(card, card.baseline, Correction()),
-        learners=learners_of(fitted),
-        signal=path.signal,
+        metrics=Metrics(),
+        full=metrics_of(card, *full),
+        baseline=metrics_of(card, card.baseline),
+        learners=(),
+        signal=path.elimination.signal,
         margin=path.margin,
         validation=study.examination.plan.kind,
         validation_column=study.examination.plan.column,
@@ -231,14 +150,13 @@ def selection_of(
         if classes is None
         else tuple(classes[shares < RARE_CLASS / len(classes)].tolist()),
         trees_error=np.nan if trees is None else card(trees.prediction).error,
-        cost=chosen.cost if limits.priced else None,
         full_cost=float(limits.prices.sum()) if limits.priced else None,
         unpriced=tuple(limits.unpriced),
         max_features=int(limits.max_features) if limits.max_features < np.inf else None,
         budget=limits.budget if limits.budget < np.inf else None,
-        min_score=limits.min_score,
-        screened_to=int(path.sizes[-1]) if path.sizes[-1] < study.candidates.sum() else None,
+        min_score=REBUILT if limits.min_score is None and default_goal else limits.min_score,
+        screened_to=widest.size if widest.size < study.candidates.sum() else None,
         findings=tuple(map(asdict, study.examination.findings)),
         table_notes=tuple(problem.notes),
-        survival_curves=survival_curves(study, fitted.careful),
+        size=settings.size,
     )

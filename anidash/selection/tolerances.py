@@ -1,6 +1,7 @@
 """How precisely the kept columns must be measured, found by adding noise to held-out rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,17 +9,18 @@ import pandas as pd
 
 from anidash.data import cells
 from anidash.data.encoding import Encoder, fit_encoder
-from anidash.data.problem import Problem
 from anidash.data.target import RECONSTRUCTION, SURVIVAL
 from anidash.learners.dataset import Dataset
-from anidash.learners.final import Final, outputs
+from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.choose import standard_error
+from anidash.selection.margins import standard_error
+from anidash.selection.path import Measured
+from anidash.selection.study import Study
 
 TOLERATED_RISE = 0.05
-LEAST_BRIER = 0.01
-"""Separable classes have next to no loss, and 5% of that would ask for needless precision."""
+MIN_ROWS_WITH_LOSS = 25
+"""Where classes barely overlap, a few rows make the whole loss, and 5% of it cannot be known."""
 WIDEST = 3.0
 """In standard deviations. A column that bears this much has no tolerance to speak of."""
 ROWS_ALONE, ROWS_JOINTLY = 400, 1200
@@ -31,27 +33,25 @@ MESSAGE = "Finding how precisely each column must be measured"
 
 
 def tolerances(
-    problem: Problem,
-    data: Dataset,
-    final: Final,
-    positions: list[int],
-    *,
-    seed: int,
-    n_jobs: int | None,
-    report: Reporter,
+    study: Study, measured: Measured, order: np.ndarray, report: Reporter
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Standard deviations of error that raise the held-out loss by 5%: each alone, and all at once.
 
-    They are in the columns' own units, by their ``positions`` in X, best first. The joint ones are
-    in proportion to the single ones. One that cannot be estimated is NaN.
+    They are in the columns' own units, by position in X. ``order`` has the features, best first. The
+    joint ones are in proportion to the single ones. One that cannot be estimated is NaN or absent.
     """
+    problem, blend, n_jobs = study.problem, measured.blend, study.settings.n_jobs
+    positions = [
+        j for feature in order for j in np.flatnonzero(study.feature_of == feature).tolist()
+    ]
     positions = [j for j in positions if np.isfinite(problem.encoder.scale[j])]
-    # A rise of 5% in the squared error says nothing of a concordance, or of a column's own value.
-    if not positions or problem.target.task in (SURVIVAL, RECONSTRUCTION):
+    if blend is None or not positions or not _can_be_known(study, measured):
         return {}, {}
+    used = blend.active.any(axis=0) | measured.features
+    data, blend = study.data.narrowed(used), replace(blend, active=blend.active[:, used])
     encoders = {j: fit_encoder(problem.frame.iloc[:, [j]]) for j in positions}
     scales = problem.encoder.scale[positions]
-    few, many = (_Noise(data, final, encoders, rows, seed) for rows in (ROWS_ALONE, ROWS_JOINTLY))
+    few, many = (_Noise(data, blend, encoders, n, study.seed) for n in (ROWS_ALONE, ROWS_JOINTLY))
     tasks = [partial(few.tolerated, row, 0.4, WIDEST) for row in np.diag(scales)[:MOST_ALONE]]
     alone = np.array(run_in_threads(tasks, n_jobs, report.part(0, 0.8)))
     shape = np.nan_to_num(alone, nan=WIDEST)
@@ -63,17 +63,31 @@ def tolerances(
     )
 
 
+def _can_be_known(study: Study, measured: Measured) -> bool:
+    # A rise of 5% in the squared error says nothing of a concordance, or of a column's own value.
+    if not study.settings.explain or study.problem.target.task in (SURVIVAL, RECONSTRUCTION):
+        return False
+    # Kish's effective sample size.
+    by_row = np.bincount(
+        study.data.held.rows, study.data.held.losses(measured.evaluation.prediction)
+    )
+    return not study.data.classes or by_row.sum() ** 2 > MIN_ROWS_WITH_LOSS * (by_row @ by_row)
+
+
 class _Noise:
     """A sample of held-out rows, with a draw of noise for each of some columns."""
 
     def __init__(
-        self, data: Dataset, final: Final, encoders: dict[int, Encoder], count: int, seed: int
+        self, data: Dataset, blend: Blend, encoders: dict[int, Encoder], count: int, seed: int
     ) -> None:
         rng, held = np.random.default_rng(seed), data.held
         # A few folds' rows cost less than a few rows of every fold; a short table repeats its rows.
-        order = np.lexsort((rng.random(len(held.rows)), held.fold))
+        reads = blend.active[:, [data.source[data.column == j][0] for j in encoders]]
+        order = np.lexsort((rng.random(len(held.rows)), held.fold, -reads.sum(axis=1)[held.fold]))
         taken = np.sort(np.resize(order, count)).repeat(2)
-        self._data, self._final, self._encoders = data, final, encoders
+        # A fold that chose another column says nothing of this one.
+        self._coverage = reads[held.fold[taken]].mean(axis=0)
+        self._data, self._blend, self._encoders = data, blend, encoders
         self._rows, self._fold, self._weights = (
             held.rows[taken],
             held.fold[taken],
@@ -84,15 +98,14 @@ class _Noise:
         self._draws[1::2] *= -1
         self._intact = self._losses(np.zeros(len(encoders)))
         # The rise is relative to the loss of all held-out rows, which a sample only estimates.
-        self._allowed = TOLERATED_RISE * max(
-            held.loss(final.prediction), LEAST_BRIER if data.classes else 1e-6
-        )
+        self._allowed = TOLERATED_RISE * max(held.loss(blend.prediction), 1e-6)
 
     def tolerated(self, widths: np.ndarray, start: float, most: float, report: Reporter) -> float:
         """The multiple of these standard deviations that the loss bears."""
         codes = np.unique(self._rows, return_inverse=True)[1]
         totals = np.bincount(codes, self._weights)
         shares = totals / totals.sum()
+        allowed = self._allowed * max(self._coverage[widths > 0].mean(), 1e-9)
 
         def rise(size: float) -> tuple[float, bool]:
             report(0, MESSAGE)
@@ -101,13 +114,13 @@ class _Noise:
                 / totals
             )
             mean = float(rises @ shares)
-            return mean / self._allowed, bool(mean > CLEAR * standard_error(rises, shares))
+            return mean / allowed, bool(mean > CLEAR * standard_error(rises, shares))
 
         return crossing(rise, start, most)
 
     def _losses(self, widths: np.ndarray) -> np.ndarray:
         data, frame = self._data, self._frame
-        inputs, is_own = data.inputs[self._rows], self._final.blends[-1][0][1]["learner"] == "own"
+        inputs, is_own = data.inputs[self._rows], "own" in self._blend.parts
         frame = frame.copy() if is_own else frame
         for (j, encoder), width, draws in zip(
             self._encoders.items(), widths, self._draws.T, strict=True
@@ -118,7 +131,7 @@ class _Noise:
                 if is_own and self._frame.dtypes.iloc[j].kind in "biufM":
                     frame.isetitem(j, noisy)
         predictions = [
-            outputs(self._final.blends[fold], inputs[own], frame[own] if is_own else frame)
+            self._blend.outputs(data, fold, inputs[own], frame[own] if is_own else frame)
             for fold in np.unique(self._fold)
             for own in [self._fold == fold]
         ]

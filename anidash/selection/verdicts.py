@@ -1,18 +1,21 @@
 """A verdict and a reason code for each column, from the test that decided it."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from anidash.data.cells import to_days
 from anidash.data.encoding import SET_ASIDE
+from anidash.learners import networks
 from anidash.results.selection import VERDICTS, Column, Reason, Verdict
-from anidash.selection.evaluate import residuals_of
+from anidash.selection.choose import Choice
 from anidash.selection.explain import Explanation
-from anidash.selection.metrics import Evaluation
+from anidash.selection.metrics import Evaluation, residuals_of
+from anidash.selection.path import Measured, Path
 from anidash.selection.study import Study
+from anidash.validation.association import discoveries
 from anidash.validation.cycles import strongest_cycle
 
 CONFIDENCE = 1.28
@@ -21,18 +24,8 @@ LARGE, USEFUL = 0.05, 0.01
 """Shares of the baseline's loss. A column is undecided if it may still explain a large one. With no
 signal found, all are, unless none may explain even a useful one."""
 UNDECIDED: tuple[Reason, ...] = ("low_power", "signal_unknown", "behind_suspect")
-
-
-@dataclass(frozen=True)
-class Ranked:
-    """What the elimination found out about each column of X. A revision keeps it."""
-
-    place: np.ndarray
-    relevance: np.ndarray
-    votes: np.ndarray
-    """The share of the folds that kept it at the chosen size."""
-    n_folds: int
-    associated: np.ndarray
+COPY = 0.99999
+"""A feature of which another predicts this share differs from it by rounding."""
 
 
 def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
@@ -61,46 +54,61 @@ def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndar
     return bound / total, variance / total
 
 
-def with_undecided(
-    study: Study, kept: np.ndarray, reasons: np.ndarray, evaluation: Evaluation, signal: bool
-) -> tuple[np.ndarray, np.ndarray, int | None]:
-    """The features' reasons once the rows' power is considered; their bounds; and about how many
-    rows would decide the undecided ones, if they are in truth useless."""
-    bounds, variances = could_add(study, evaluation)
-    open_ = study.candidates & np.isin(reasons, ("non_inferior", "no_evidence", "no_signal"))
+def reasons_for(path: Path, choice: Choice, recommended: Choice) -> tuple[np.ndarray, int | None]:
+    """Each feature's reason; and about how many rows would decide the undecided ones.
+
+    What the rows cannot tell is judged beside the recommended set, whatever the size or the prices.
+    """
+    study, kept = path.study, choice.features
+    reasons = np.where(kept, choice.kept, choice.dropped).astype(object)
+    bounds, variances = could_add(study, recommended.measured.evaluation)
+    signal, others = recommended.dropped != "no_signal", study.candidates & ~kept
     threshold = LARGE if signal else USEFUL
-    unsure = open_ & (bounds > threshold)
-    if not unsure.any():
-        return reasons, bounds, None
-    reason, limits = "low_power", study.constraints
-    if not signal:
-        reason, unsure = "signal_unknown", open_
+    unsure = others & ~recommended.features & (bounds > threshold)
+    if not unsure.any() or choice.dropped == "beyond_goal":
+        return reasons, None
+    unsure = unsure if signal else others
     # They are passed on with the kept columns, so they too must fit the limits.
     passed = kept.copy()
-    for feature in np.argsort(-bounds, kind="stable").tolist() if limits.limited else ():
+    for feature in np.argsort(-bounds, kind="stable").tolist() if study.constraints.limited else ():
         passed[feature] |= unsure[feature]
         if not study.allows(passed):
             passed[feature] = unsure[feature] = False
-            reasons = np.where(np.arange(len(kept)) == feature, "over_limit", reasons)
-    luckiest = np.sqrt(2 * np.log(2 * open_.sum()))
-    growth = np.median(variances[open_]) * (luckiest + CONFIDENCE) ** 2 / threshold
-    rows = round(len(study.data.inputs) * max(growth, 2)) if unsure.any() else None
-    return np.where(unsure, reason, reasons), bounds, rows
+            reasons[feature] = "over_limit"
+    luckiest = np.sqrt(2 * np.log(2 * others.sum()))
+    growth = np.median(variances[others]) * (luckiest + CONFIDENCE) ** 2 / threshold
+    reasons[unsure] = "low_power" if signal else "signal_unknown"
+    return reasons, round(len(study.data.inputs) * max(growth, 2)) if unsure.any() else None
+
+
+def _relevance(path: Path) -> np.ndarray:
+    """(feature,): σ/σ_j on the widest set that networks saw, or else the root of its importance."""
+    steps = path.elimination.steps
+    if states := [step.blend.state("ani") for step in steps if "ani" in step.blend.parts]:
+        return networks.relevance(states[0])
+    importance = steps[0].importance[-1]
+    return np.sqrt(importance / (importance[path.study.candidates].mean() or 1))
 
 
 def columns_of(
-    study: Study,
+    path: Path,
+    measured: Measured,
     kept: np.ndarray,
     reasons: list[Reason],
-    bounds: np.ndarray,
-    ranked: Ranked,
+    place: np.ndarray,
     explanation: Explanation,
 ) -> tuple[Column, ...]:
-    """``kept``, ``reasons`` and ``bounds`` are by column of X."""
-    problem, limits = study.problem, study.constraints
-    names, first = problem.names, study.by_feature(np.arange(len(kept)))
-    inside = np.flatnonzero(study.by_feature(kept))
+    """``kept``, ``reasons`` and ``place`` are by column."""
+    study, features = path.study, measured.features
+    problem, limits, names = study.problem, study.constraints, study.problem.names
+    first, inside = study.by_feature(np.arange(len(names))), np.flatnonzero(features)
     overlap = study.bases.shares(np.arange(len(first)), inside)
+    bounds = study.by_column(could_add(study, measured.evaluation)[0])
+    relevance = study.by_column(_relevance(path))
+    associated = study.by_column(discoveries(path.elimination.neg_log_p[-1]))
+    # The answer itself has a vote, so that no kept column has none.
+    frequency = np.mean([*map(study.columns, path.in_folds(features)), kept], axis=0)
+    n_columns = np.bincount(study.feature_of + 1)[study.feature_of + 1]
 
     def name_of(feature: int) -> Hashable:
         return names[first[feature]]
@@ -108,40 +116,38 @@ def columns_of(
     def column(j: int) -> Column:
         feature, reason = int(study.feature_of[j]), reasons[j]
         swap = explanation.swaps.get(feature)
-        if swap and swap.holds and reason != "left_out":
-            reason = "swap_holds"
-        gain, shared_by = explanation.gains.get(feature, (None, 1))
         beside = feature >= 0 and len(inside) > 0 and not kept[j]
+        if swap and swap.holds and reason not in ("left_out", *UNDECIDED):
+            reason = "swap_holds"
+        elif beside and reason == "non_inferior" and overlap[feature].max() >= COPY:
+            reason = "duplicate"
         return Column(
             name=names[j],
             kind=problem.encoder.kinds[j],
             verdict="keep" if kept[j] else _verdict(reason),
             reason=reason,
             rank=0,
-            relevance=float(ranked.relevance[j]),
-            # The answer itself has a vote, so that no kept column has none.
-            frequency=float(ranked.votes[j] * ranked.n_folds + kept[j]) / (ranked.n_folds + 1),
+            relevance=float(relevance[j]),
+            frequency=float(frequency[j]),
             bundle=limits.names[limits.measurement[j]] if limits.bundled[j] else None,
             price=float(limits.prices[limits.measurement[j]]) if limits.priced else np.nan,
-            associated=bool(ranked.associated[j]),
+            associated=bool(associated[j]),
             suspect=j in study.examination.suspects,
-            gain=gain,
-            gain_shared_by=shared_by,
+            share=explanation.shares.get(feature, 0) / int(n_columns[j]) if kept[j] else np.nan,
+            gain=explanation.gains.get(feature),
             change=explanation.changes.get(feature),
             partner=name_of(swap.partner) if swap else None,
             swap=swap.rise if swap else None,
             closest=name_of(inside[overlap[feature].argmax()]) if beside else None,
             overlap=float(overlap[feature].max()) if beside else np.nan,
             could_add=float(bounds[j]) if feature >= 0 and not kept[j] else np.nan,
-            tolerance=explanation.tolerances.get(j, np.nan),
-            joint_tolerance=explanation.joint_tolerances.get(j, np.nan),
         )
 
     columns = [column(j) for j in range(len(names))]
     for j in np.flatnonzero(kept & np.equal(problem.encoder.kinds, "date") & (not study.rebuilds)):
         cycle, share = strongest_cycle(to_days(problem.frame.iloc[:, j]), problem.target.values)
         columns[j] = replace(columns[j], cycle=cycle, cycle_share=share)
-    order = np.lexsort((ranked.place, np.array([VERDICTS.index(own.verdict) for own in columns])))
+    order = np.lexsort((place, np.array([VERDICTS.index(own.verdict) for own in columns])))
     return tuple(
         replace(own, rank=rank + 1)
         for own, rank in zip(columns, order.argsort().tolist(), strict=True)

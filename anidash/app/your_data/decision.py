@@ -17,7 +17,7 @@ from anidash.report.headline import alerts, decision_line, target_name
 from anidash.report.tables import download_frame
 from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
-from anidash.selection.eliminate import Path
+from anidash.selection.path import Path
 from anidash.selection.selector import ELIMINATION, ANISelector
 
 AFTER_THE_PATH = "max_features", "budget", "min_score"
@@ -120,7 +120,9 @@ class Decision:
     def refitted(self, progress: Callback | None = None) -> "Decision":
         _, y, groups = self.question.split()
         # Always from the proposal, so that the order of the clicks leaves no trace.
-        revised = self.proposed.revise(self.X, y, self._columns(), groups, progress=progress)
+        revised = self.proposed.revise(
+            self.X, y, self._columns(), groups, progress=progress, path=self.path
+        )
         return replace(self, fitted=revised, selection=revised.selection_)
 
     def headline(self) -> list[str]:

@@ -23,7 +23,7 @@ from anidash.report.headline import details
 from anidash.report.rows import lists_of
 from anidash.results.measure import measure_of
 from anidash.results.steps import gains_of
-from anidash.selection.preparing import REBUILT
+from anidash.selection.choose import REBUILT
 
 LIVE_SECONDS = 0.5
 GAINS_HEIGHT = 260

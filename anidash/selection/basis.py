@@ -1,0 +1,200 @@
+"""The terms that a reference is projected onto. Each term knows the features that it needs.
+
+Every encoded input is a term. Curves and interactions are added greedily, as in Friedman's MARS:
+cosines of a number's ranks, and then products of inputs and cosines.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.stats import rankdata
+
+from anidash.learners.dataset import Dataset
+from anidash.learners.linear import PENALTIES
+from anidash.learners.splines import CAUTION
+
+MAX_COSINES, MAX_CURVES = 5, 400
+"""For one number, and for all numbers together."""
+MAX_FACTORS, MAX_PRODUCTS, SHORTLIST = 4, 40, 120
+"""Each round adds one factor to some terms. It takes so many products, from a shortlist."""
+MAX_MULTIPLIERS = 200
+"""The curves that may be a factor of a product: those of the most important features."""
+SEARCH_RIDGE = 1e-3
+"""While terms are sought. It also keeps a term of which only rounding is new from gaining."""
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Functions of one feature each: its inputs and, for a number, cosines of its ranks."""
+
+    values: np.ndarray
+    """(row, curve)."""
+    feature: np.ndarray
+    """(curve,)."""
+    frequency: np.ndarray
+    """(curve,): 0 for an input, and k for the k-th cosine."""
+
+    @classmethod
+    def of(cls, data: Dataset, rows: np.ndarray, features: np.ndarray, most: int) -> "Curves":
+        """With at ``most`` so many cosines each. Like the encoding, they ignore the target."""
+        used = features[data.source]
+        inputs, source = data.inputs[rows].compress(used, axis=1), data.source[used]
+        leads_column = np.diff(data.column, prepend=-1) != 0
+        numbers = np.flatnonzero((leads_column & ~data.is_level & (data.distinct > 2))[used])
+        count = min(most, MAX_CURVES // max(len(numbers), 1))
+        places = rankdata(inputs[:, numbers if count else []], axis=0).astype(np.float32) - 0.5
+        values, feature, frequency = [inputs], [source], [np.zeros(len(source), int)]
+        for k in range(1, count + 1):
+            # A line and k cosines can already follow k + 2 values exactly.
+            needed = data.distinct[used][numbers] >= k + 2
+            values.append(np.cos(np.float32(np.pi * k / len(rows)) * places[:, needed]))
+            feature.append(source[numbers[needed]])
+            frequency.append(np.full(needed.sum(), k))
+        return cls(np.hstack(values), np.concatenate(feature), np.concatenate(frequency))
+
+    def subset(self, rows: np.ndarray, features: np.ndarray) -> "Curves":
+        """In a mask of rows, for these features in this order."""
+        taken = np.concatenate([np.flatnonzero(self.feature == j) for j in features.tolist()])
+        return Curves(self.values[rows][:, taken], self.feature[taken], self.frequency[taken])
+
+
+@dataclass(frozen=True)
+class Basis:
+    curves: Curves
+    factors: np.ndarray
+    """(term, factor): the curves whose product is the term, padded with −1."""
+    shares: np.ndarray
+    """(row,): how much each counts. They sum to 1."""
+
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        """Centred, and with each row multiplied by the root of its share."""
+        return (values - self.shares @ values) * np.sqrt(self.shares)[:, None]
+
+    def terms(self, factors: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        """(row, term). Other ``values`` can stand in for those of the curves."""
+        values = self.curves.values if values is None else values
+        result = values[:, factors[:, 0]]
+        for factor in factors.T[1:]:
+            result[:, factor >= 0] *= values[:, factor[factor >= 0]]
+        return result
+
+    @cached_property
+    def design(self) -> np.ndarray:
+        return self.weighted(self.terms(self.factors))
+
+    def needs(self, n_features: int) -> np.ndarray:
+        """(term, feature)."""
+        needs, (term, place) = (
+            np.zeros((len(self.factors), n_features), bool),
+            np.nonzero(self.factors >= 0),
+        )
+        needs[term, self.curves.feature[self.factors[term, place]]] = True
+        return needs
+
+    def with_curves(self, more: Curves) -> "Basis":
+        """With each of these curves as a term."""
+        old = self.curves
+        curves = Curves(
+            np.hstack([old.values, more.values]),
+            np.append(old.feature, more.feature),
+            np.append(old.frequency, more.frequency),
+        )
+        added = _alone(np.arange(len(old.feature), len(curves.feature)))
+        return Basis(curves, np.vstack([self.factors, added]), self.shares)
+
+
+def fit_basis(
+    curves: Curves, shares: np.ndarray, reference: np.ndarray, max_factors: int = MAX_FACTORS
+) -> tuple[Basis, float]:
+    """The basis that follows a (row, output) reference, and the ridge that suits it."""
+    basis = Basis(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
+    design, wanted, found = basis.design, basis.weighted(reference), [basis.factors]
+    gram, multipliers = design.T @ design, np.flatnonzero(curves.frequency <= 2)[:MAX_MULTIPLIERS]
+    parents = _alone(multipliers)
+    for place in range(max_factors):
+        if (room := len(shares) // 2 - len(gram)) < 1:
+            break
+        cholesky = cho_factor(gram + SEARCH_RIDGE * np.eye(len(gram)), check_finite=False)
+        residuals = wanted - design @ cho_solve(cholesky, design.T @ wanted, check_finite=False)
+        factors = _alone(np.flatnonzero(curves.frequency))
+        n_offered = len(factors)
+        if place:
+            factors, room = (
+                _promising(basis, parents, multipliers, place, residuals),
+                min(room, MAX_PRODUCTS),
+            )
+            n_offered = len(parents) * len(multipliers)
+        candidates = basis.weighted(basis.terms(factors))
+        across, among = design.T @ candidates, candidates.T @ candidates
+        unexplained = among - across.T @ cho_solve(cholesky, across, check_finite=False)
+        # On noise a term gains 1/n of the residual variance, and the best of m about 2 log m more.
+        luck = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
+        luck /= len(shares) - len(gram)
+        taken = _greedy(
+            unexplained, candidates.T @ residuals, np.square(residuals).sum(), luck, room
+        )
+        if place and not taken:
+            break
+        found.append(factors[taken])
+        parents = factors[taken] if place else parents
+        design = np.hstack([design, candidates[:, taken]])
+        gram = np.block([[gram, across[:, taken]], [across[:, taken].T, among[taken][:, taken]]])
+    return replace(basis, factors=np.vstack(found)), _best_ridge(design, gram, wanted)
+
+
+def _alone(curves: np.ndarray) -> np.ndarray:
+    """The factors of terms that are single curves."""
+    return np.column_stack([curves, np.full((len(curves), MAX_FACTORS - 1), -1)])
+
+
+def _promising(
+    basis: Basis, parents: np.ndarray, multipliers: np.ndarray, place: int, residuals: np.ndarray
+) -> np.ndarray:
+    """The factors of the products of a parent and a multiplier that go best with the residuals."""
+    first, second = basis.terms(parents), basis.curves.values[:, multipliers]
+    axes = np.linalg.eigh(residuals.T @ residuals)[1][:, ::-1][:, :3]
+    directions = (residuals @ axes * np.sqrt(basis.shares)[:, None]).astype(np.float32)
+    scores = sum(np.square((first * one[:, None]).T @ second) for one in directions.T)
+    scores = scores / (np.square(first).T @ np.square(second) + 1e-6)
+    feature = np.append(basis.curves.feature, -1)
+    scores[(feature[parents][:, :, None] == feature[multipliers]).any(axis=1)] = 0
+    if place == 1:
+        scores = np.triu(scores)
+    best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST, np.count_nonzero(scores))]
+    parent, multiplier = np.unravel_index(best, scores.shape)
+    factors = parents[parent]
+    factors[:, place] = multipliers[multiplier]
+    return factors
+
+
+def _greedy(
+    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, most: int
+) -> list[int]:
+    """Forward selection, while a term gains more than the share ``luck`` of the variance left."""
+    taken: list[int] = []
+    lengths = np.maximum(gram.diagonal(), 0) + SEARCH_RIDGE
+    steps = np.zeros((min(most, len(gram)), len(gram)))
+    while len(taken) < len(steps):
+        gains = np.vecdot(link, link) / lengths
+        gains[taken] = 0
+        if gains[best := int(gains.argmax())] <= luck * variance + 1e-7:
+            break
+        root, earlier = np.sqrt(lengths[best]), steps[: len(taken)]
+        steps[len(taken)] = step = (gram[best] - earlier[:, best] @ earlier) / root
+        link, variance = link - np.outer(step, link[best] / root), variance - gains[best]
+        lengths = np.maximum(lengths - step**2, SEARCH_RIDGE)
+        taken.append(best)
+    return taken
+
+
+def _best_ridge(design: np.ndarray, gram: np.ndarray, wanted: np.ndarray) -> float:
+    """The penalty with the lowest generalised cross-validation error: RSS / (1 − df / n)²."""
+    link, total = design.T @ wanted, np.square(wanted).sum()
+    squares, axes = np.linalg.eigh(gram)
+    squares, penalties = np.maximum(squares, 1e-14), PENALTIES[2:]
+    shrink = squares[:, None] / (squares[:, None] + penalties)
+    explained = np.square(axes.T @ link).sum(axis=1) / squares @ (shrink * (2 - shrink))
+    free = np.maximum(1 - CAUTION * shrink.sum(axis=0) / len(design), 1e-3)
+    return float(penalties[((np.maximum(total - explained, 0) + 1e-9 * total) / free**2).argmin()])

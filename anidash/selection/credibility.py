@@ -1,0 +1,66 @@
+"""The winner's curse of the test for signal.
+
+Columns are kept only from a sample that shows a signal. Where it barely does, the sample is likely
+to be a lucky one, and no cross-validation within it can tell. So only a part of what a model seems
+to predict is believed. With plenty of evidence that is all of it, and nothing changes.
+"""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from anidash.data.target import SURVIVAL
+from anidash.selection.metrics import Evaluation
+from anidash.selection.study import Study
+
+EVEN_EVIDENCE = 22
+"""The evidence at which half of a gain is believed. The test for signal needs about this much."""
+EVIDENCE_PER_EVENT = 4
+"""The most for each row outside the commonest class, since a few lucky events can make a high R²."""
+LEAST_CREDIBILITY = 0.3
+
+
+def credibility(study: Study, prediction: np.ndarray) -> float:
+    """s: the slope to expect of new targets on these out-of-fold predictions.
+
+    The evidence is χ² = n R² / (1 − R²) for each output, and s² = χ⁴ / (χ⁴ + EVEN_EVIDENCE²).
+    """
+    data, held = study.data, study.data.held
+    loss, baseline = held.loss(prediction), held.loss(held.constant)
+    if study.rebuilds or not 0 < loss < baseline:
+        return 1.0
+    n_values = len(np.unique(held.rows)) * max(data.targets.shape[1] - data.classes, 1)
+    evidence = n_values * (baseline / loss - 1)
+    if data.classes:
+        evidence = min(
+            evidence, EVIDENCE_PER_EVENT * (len(data.targets) - data.targets.sum(axis=0).max())
+        )
+    return max(float(evidence / np.hypot(evidence, EVEN_EVIDENCE)), LEAST_CREDIBILITY)
+
+
+def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float]:
+    """The result to expect on new rows, and the factor by which the model shrinks to the baseline.
+
+    Shrunk by s, a model that gains g here gains (2s − s²) g here, and s² g on new rows. The user's
+    own model is never shrunk.
+    """
+    card, constant = study.scorecard, study.data.held.constant
+    slope = credibility(study, prediction)
+    shrinkage = slope if study.settings.estimator is None else 1.0
+    evaluation = card(constant + shrinkage * (prediction - constant))
+    # A concordance grows as the root of the gain does, and shrinking leaves it as it is.
+    share = (
+        slope if study.problem.target.task == SURVIVAL else slope**2 / (shrinkage * (2 - shrinkage))
+    )
+
+    def mixed(seen: np.ndarray, guessed: np.ndarray) -> np.ndarray:
+        return seen + (1 - share) * (guessed - seen)
+
+    names = {field.name for field in fields(Evaluation)} - {"prediction", "others"}
+    figures = {
+        name: mixed(getattr(evaluation, name), getattr(card.baseline, name)) for name in names
+    }
+    others = {
+        name: mixed(seen, card.baseline.others[name]) for name, seen in evaluation.others.items()
+    }
+    return replace(evaluation, **figures, others=others), shrinkage
