@@ -17,10 +17,11 @@ from anidash.learners.splines import CAUTION
 
 MAX_COSINES, MAX_CURVES = 5, 400
 """For one number, and for all numbers together."""
-MAX_FACTORS, MAX_PRODUCTS, SHORTLIST = 4, 40, 120
-"""Each round adds one factor to some terms. It takes so many products, from a shortlist."""
-MAX_MULTIPLIERS = 200
-"""The curves that may be a factor of a product: those of the most important features."""
+MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST = 4, 40, 120
+"""Each round allows a term one more factor. It takes so many terms, from a shortlist."""
+MAX_MULTIPLIERS, MULTIPLIER_COSINES = 200, 3
+"""The curves that may be a factor of a product: the smoothest of the most important features."""
+MAX_TWIN_TERMS = 100
 SEARCH_RIDGE = 1e-3
 """While terms are sought. It also keeps a term of which only rounding is new from gaining."""
 
@@ -106,42 +107,58 @@ class Basis:
 
 
 def fit_basis(
-    curves: Curves, shares: np.ndarray, reference: np.ndarray, max_factors: int = MAX_FACTORS
+    curves: Curves, shares: np.ndarray, reference: np.ndarray, products: bool = True
 ) -> tuple[Basis, float]:
     """The basis that follows a (row, output) reference, and the ridge that suits it."""
     basis = Basis(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
-    design, wanted, found = basis.design, basis.weighted(reference), [basis.factors]
-    gram, multipliers = design.T @ design, np.flatnonzero(curves.frequency <= 2)[:MAX_MULTIPLIERS]
-    parents = _alone(multipliers)
-    for place in range(max_factors):
+    design, wanted = basis.design, basis.weighted(reference)
+    gram = design.T @ design
+    for round_ in range(MAX_FACTORS if products else 1):
         if (room := len(shares) // 2 - len(gram)) < 1:
             break
         cholesky = cho_factor(gram + SEARCH_RIDGE * np.eye(len(gram)), check_finite=False)
         residuals = wanted - design @ cho_solve(cholesky, design.T @ wanted, check_finite=False)
         factors = _alone(np.flatnonzero(curves.frequency))
         n_offered = len(factors)
-        if place:
-            factors, room = (
-                _promising(basis, parents, multipliers, place, residuals),
-                min(room, MAX_PRODUCTS),
-            )
-            n_offered = len(parents) * len(multipliers)
+        if round_:
+            factors, n_offered = _promising(basis, residuals)
+            room = min(room, TERMS_PER_ROUND)
         candidates = basis.weighted(basis.terms(factors))
         across, among = design.T @ candidates, candidates.T @ candidates
         unexplained = among - across.T @ cho_solve(cholesky, across, check_finite=False)
         # On noise a term gains 1/n of the residual variance, and the best of m about 2 log m more.
         luck = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
         luck /= len(shares) - len(gram)
-        taken = _greedy(
-            unexplained, candidates.T @ residuals, np.square(residuals).sum(), luck, room
-        )
-        if place and not taken:
+        variance = np.square(residuals).sum()
+        taken = _greedy(unexplained, candidates.T @ residuals, variance, luck, room)
+        if round_ and not taken:
             break
-        found.append(factors[taken])
-        parents = factors[taken] if place else parents
+        basis = replace(basis, factors=np.vstack([basis.factors, factors[taken]]))
         design = np.hstack([design, candidates[:, taken]])
         gram = np.block([[gram, across[:, taken]], [across[:, taken].T, among[taken][:, taken]]])
-    return replace(basis, factors=np.vstack(found)), _best_ridge(design, gram, wanted)
+    return basis, _best_ridge(design, gram, wanted)
+
+
+def with_twins(basis: Basis, pairs: np.ndarray) -> Basis:
+    """With each term again, but with one feature of a (pair, 2) array in place of the other.
+
+    The search gives a term to just one of two near copies, and then both would seem needed.
+    """
+    curves, factors = basis.curves, basis.factors
+    most = min(len(factors) + MAX_TWIN_TERMS, len(basis.shares) // 2)
+    for pair in pairs:
+        one, other = (np.flatnonzero(curves.feature == j) for j in pair)
+        if not np.array_equal(curves.frequency[one], curves.frequency[other]):
+            continue
+        variants = [factors]
+        for old, new in (one, other), (other, one):
+            renamed = np.append(np.arange(len(curves.feature)), -1)
+            renamed[old] = new
+            variants.append(renamed[factors])
+        if len(wider := np.unique(-np.sort(-np.vstack(variants)), axis=0)) > most:
+            break
+        factors = wider
+    return replace(basis, factors=factors)
 
 
 def _alone(curves: np.ndarray) -> np.ndarray:
@@ -149,24 +166,28 @@ def _alone(curves: np.ndarray) -> np.ndarray:
     return np.column_stack([curves, np.full((len(curves), MAX_FACTORS - 1), -1)])
 
 
-def _promising(
-    basis: Basis, parents: np.ndarray, multipliers: np.ndarray, place: int, residuals: np.ndarray
-) -> np.ndarray:
-    """The factors of the products of a parent and a multiplier that go best with the residuals."""
-    first, second = basis.terms(parents), basis.curves.values[:, multipliers]
+def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
+    """The factors of the terms that go best with the residuals, and how many terms were compared.
+
+    Each is a curve times a parent. That is 1, another curve, or a product that is in the basis.
+    """
+    curves = basis.curves
+    multipliers = np.flatnonzero(curves.frequency <= MULTIPLIER_COSINES)[:MAX_MULTIPLIERS]
+    products = basis.factors[basis.factors[:, 1] >= 0]
+    parents = np.vstack([_alone(multipliers), products, _alone(np.array([-1]))])
+    first, second = basis.terms(parents), curves.values[:, multipliers]
+    first[:, -1] = 1
     axes = np.linalg.eigh(residuals.T @ residuals)[1][:, ::-1][:, :3]
     directions = (residuals @ axes * np.sqrt(basis.shares)[:, None]).astype(np.float32)
     scores = sum(np.square((first * one[:, None]).T @ second) for one in directions.T)
     scores = scores / (np.square(first).T @ np.square(second) + 1e-6)
-    feature = np.append(basis.curves.feature, -1)
-    scores[(feature[parents][:, :, None] == feature[multipliers]).any(axis=1)] = 0
-    if place == 1:
-        scores = np.triu(scores)
-    best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST, np.count_nonzero(scores))]
+    scores[np.tril_indices(len(multipliers), -1)] = 0
+    n_compared = np.count_nonzero(scores)
+    best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST, n_compared)]
     parent, multiplier = np.unravel_index(best, scores.shape)
     factors = parents[parent]
-    factors[:, place] = multipliers[multiplier]
-    return factors
+    factors[np.arange(len(best)), (factors >= 0).sum(axis=1)] = multipliers[multiplier]
+    return factors, n_compared
 
 
 def _greedy(

@@ -117,7 +117,7 @@ def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
     With prices, the cheapest such set that the search finds.
     """
     study, projected = path.study, path.projected
-    order = projected.order[: path.elimination.reference.size]
+    order = projected.order[: projected.size]
     values = projected.projection.losses_along(order).sum(axis=1)
     values[1:] += objective.chance[order].cumsum()
     values[: max(study.forced.sum(), 1)] = np.inf
@@ -169,7 +169,7 @@ def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Repor
     """The fewest features that have most of the safe set's projected gain."""
     projection, costs = path.projected.projection, path.study.costs
     baseline, best = (projection.losses(features).sum() for features in (safe & False, safe))
-    lowest = projection.losses(path.elimination.reference.active[-1]).sum()
+    lowest = projection.losses(path.projected.first(path.projected.size)).sum()
     margin = best - lowest + (1 - SHORT_SHARE) * (baseline - best)
     features = _proposed(path, Objective(np.zeros(len(safe))), margin)
     if costs @ features >= costs @ recommended.features:
@@ -183,7 +183,7 @@ def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: 
     objective = Objective(projected.objective.chance + SAFE_SHARE * projected.margin)
     search = _search(path, objective, limits)
     fits = (search.limits >= search.usage[:, projected.order].cumsum(axis=1).T).all(axis=1)
-    size = min(fits.sum(), path.elimination.reference.size)
+    size = min(fits.sum(), projected.size)
     features = search.lowest_loss(projected.first(int(size)))
     announce(features)
     measured = path.measure(features, report)
@@ -196,7 +196,7 @@ def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
     """The fewest or cheapest features whose held-out score reaches the goal for every target."""
     study, projected, card = path.study, path.projected, path.study.scorecard
     projection, reference = projected.projection, path.elimination.reference
-    allowed, features = card.perfect_score - goal, reference.active[-1]
+    allowed, features = card.perfect_score - goal, projected.first(projected.size)
 
     # A target's shortfall runs from the reference's to the baseline's as its projected loss does.
     best, worst = (projection.losses(mask) for mask in (features, features & False))
@@ -214,7 +214,7 @@ def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
     )
     order = projected.order[: study.candidates.sum()].copy()
     if len(best) > 1:
-        order[: reference.size] = projection.backward_order(
+        order[: projected.size] = projection.backward_order(
             features, study.forced, objective, study.costs
         )
 
@@ -224,8 +224,8 @@ def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
     def reaches(candidate: np.ndarray) -> bool:
         return bool(path.measure(candidate, report).evaluation.shortfalls.max() <= allowed)
 
-    misses = excess(projection.losses_along(order[: reference.size]))
-    fewest, most = max(int(study.forced.sum()), 1), reference.size
+    misses = excess(projection.losses_along(order[: projected.size]))
+    fewest, most = max(int(study.forced.sum()), 1), projected.size
     size = first_passing(fewest, most, int(misses.argmin()), lambda size: reaches(first(size)))
     if size is None:
         return None

@@ -55,7 +55,7 @@ def curve_through(
     """A point for the first k features of the order, from none to all."""
     study, projected, card = path.study, path.projected, path.study.scorecard
     projection, n_candidates = projected.projection, int(study.candidates.sum())
-    losses = projection.losses_along(projected.order[: path.elimination.reference.size]).sum(axis=1)
+    losses = projection.losses_along(projected.order[: projected.size]).sum(axis=1)
 
     def at(features: np.ndarray, evaluation: Evaluation, care: Care = Care()) -> CurvePoint:
         return point(study, study.columns(features) & features.any(), place, evaluation, care)

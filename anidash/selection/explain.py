@@ -47,7 +47,7 @@ def best_first(path: Path, features: np.ndarray) -> np.ndarray:
     study, projected, size = path.study, path.projected, int(features.sum())
     follows_order = (
         projected.first(size) == features
-    ).all() and size <= path.elimination.reference.size
+    ).all() and size <= projected.size
     if follows_order and not study.forced.any() and not study.constraints.priced:
         return projected.order[:size]
     projection = projected.covering(study.data, features)

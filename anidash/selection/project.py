@@ -12,7 +12,7 @@ import numpy as np
 from anidash.learners.dataset import Dataset
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.basis import MAX_COSINES, MAX_FACTORS, Curves, fit_basis
+from anidash.selection.basis import MAX_COSINES, Curves, fit_basis, with_twins
 from anidash.selection.eliminate import Elimination, evidence
 from anidash.selection.margins import OF_THE_LOSS, margin_for
 from anidash.selection.projection import Objective, Projection
@@ -26,20 +26,23 @@ its inputs, as in Akaike's criterion; and, if it has no marginal association wit
 times log(features), as in Foster and George's risk inflation criterion."""
 MAX_OTHERS_INPUTS, OTHERS_COSINES, ROWS_PER_COSINE = 150, 2, 200
 """Limits and prices may call for a feature outside the reference, so the next best get terms too."""
+NEAR_COPY = 0.98
+"""The share of a feature's variance that its near copy predicts."""
+PER_TERM, RIDGE = 1, 0.1
 MESSAGE = "Ordering the columns"
 
 
 @dataclass(frozen=True)
 class Projected:
     orders: np.ndarray
-    """(fit, place): every feature, best first. The reference's come before all others."""
+    """(fit, place): every feature, best first."""
+    size: int
+    """The projection ordered the first so many: the reference's features and their near copies."""
     projection: Projection
     """On all rows. Beside the reference's features, it has the next best that there is room for."""
     objective: Objective
     margin: float
     """In the projection's units, which are those of the encoded targets' squared error."""
-    noise: float
-    """The reference's loss, in those units."""
     rows: np.ndarray
 
     @property
@@ -62,7 +65,9 @@ def project(study: Study, elimination: Elimination, report: Reporter) -> Project
     report(0, MESSAGE)
     data, step, held = study.data, elimination.reference, study.data.held
     rows = np.linspace(0, len(data.inputs) - 1, min(len(data.inputs), MAX_ROWS)).round().astype(int)
-    curves = Curves.of(data, rows, step.active.any(axis=0), MAX_COSINES)
+    twin = _twins(study, step.active.any(axis=0))
+    scopes = step.active | [np.isin(np.arange(len(data)), twin[one]) for one in step.active]
+    curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
     noise = held.loss(step.blend.prediction)
     margin = margin_for(noise, held.loss(held.constant), study.settings.max_loss)
     references = _references(study, elimination, rows)
@@ -72,16 +77,18 @@ def project(study: Study, elimination: Elimination, report: Reporter) -> Project
     def of_fit(fit: int, report: Reporter) -> tuple[np.ndarray, Projection, Objective]:
         report(0, MESSAGE)
         ranked, training = np.argsort(elimination.ranking[fit]), data.training[fit][rows]
-        active, reference = step.active[fit], references[fit][training]
+        active, reference = scopes[fit], references[fit][training]
         weights = data.weights[rows][training]
-        offered, max_factors = (
-            curves.subset(training, ranked[active[ranked]]),
-            1 if study.rebuilds else MAX_FACTORS,
-        )
-        basis, ridge = fit_basis(offered, weights / weights.sum(), reference, max_factors)
-        projection = Projection.of(basis, ridge, reference, by_target, measures)
+        offered = curves.subset(training, ranked[active[ranked]])
+        basis, ridge = fit_basis(offered, weights / weights.sum(), reference, not study.rebuilds)
+        paired = ranked[(step.active[fit] & (twin >= 0))[ranked]]
+        basis = with_twins(basis, np.column_stack([paired, twin[paired]]))
+        projection = Projection.of(basis, RIDGE * ridge, reference, by_target, measures)
         unfitted = float(projection.losses(active).sum())
-        objective = Objective(_chance(study, elimination.neg_log_p[fit], fit, noise + unfitted))
+        chance = _chance(study, elimination.neg_log_p[fit], fit, noise + unfitted)
+        if not study.rebuilds:
+            chance += PER_TERM * unfitted * projection.needs.sum(axis=0) / training.sum()
+        objective = Objective(chance)
         order = projection.backward_order(active, study.forced, objective, study.costs)
         rest = ranked[~active[ranked]]
         order = np.concatenate([order, rest[np.argsort(~study.candidates[rest], kind="stable")]])
@@ -96,12 +103,22 @@ def project(study: Study, elimination: Elimination, report: Reporter) -> Project
     if not study.rebuilds:
         tasks = [partial(order_of, fold) for fold in range(len(data.folds))]
         orders = run_in_threads(tasks, study.settings.n_jobs, report.part(0.2, 1), portable=False)
-    projected = Projected(np.array([*orders, order]), projection, objective, margin, noise, rows)
-    others = order[step.size : study.candidates.sum()]
+    size = int(scopes[-1].sum())
+    projected = Projected(np.array([*orders, order]), size, projection, objective, margin, rows)
+    others = order[size : study.candidates.sum()]
     near = np.isin(
         np.arange(len(data)), others[np.bincount(data.source)[others].cumsum() <= MAX_OTHERS_INPUTS]
     )
     return replace(projected, projection=projected.covering(data, near))
+
+
+def _twins(study: Study, features: np.ndarray) -> np.ndarray:
+    """(feature,): for each of a mask, its nearest copy among the candidates; or −1 if it has none."""
+    twin, members = np.full(len(features), -1), np.flatnonzero(features & (not study.rebuilds))
+    others = np.flatnonzero(study.candidates)
+    overlap = study.bases.shares(members, others) * (members[:, None] != others)
+    twin[members] = np.where(overlap.max(axis=1) >= NEAR_COPY, others[overlap.argmax(axis=1)], -1)
+    return twin
 
 
 def _references(study: Study, elimination: Elimination, rows: np.ndarray) -> list[np.ndarray]:
