@@ -99,6 +99,10 @@ class Dataset:
         """These features' inputs in the rows that a fold holds out."""
         return self.inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
 
+    def mask(self, features: np.ndarray) -> np.ndarray:
+        """From a list of features."""
+        return np.isin(np.arange(len(self)), features)
+
     def positions(self, features: np.ndarray) -> np.ndarray:
         """Where the columns of a mask of features are in X, in the order of the inputs."""
         return pd.unique(self.column[features[self.source]])

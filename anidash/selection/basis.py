@@ -22,6 +22,7 @@ MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST = 4, 40, 120
 MAX_MULTIPLIERS, MULTIPLIER_COSINES = 200, 3
 """The curves that may be a factor of a product: the smoothest of the most important features."""
 MAX_TWIN_TERMS = 100
+"""The most terms that are added for near copies."""
 SEARCH_RIDGE = 1e-3
 """While terms are sought. It also keeps a term of which only rounding is new from gaining."""
 
@@ -107,13 +108,16 @@ class Basis:
 
 
 def fit_basis(
-    curves: Curves, shares: np.ndarray, reference: np.ndarray, products: bool = True
+    curves: Curves, shares: np.ndarray, reference: np.ndarray, least_gain: float
 ) -> tuple[Basis, float]:
-    """The basis that follows a (row, output) reference, and the ridge that suits it."""
+    """The basis that follows a (row, output) reference, and the ridge that suits it.
+
+    A product must gain ``least_gain``. If that is infinite, the basis is additive.
+    """
     basis = Basis(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
     design, wanted = basis.design, basis.weighted(reference)
     gram = design.T @ design
-    for round_ in range(MAX_FACTORS if products else 1):
+    for round_ in range(MAX_FACTORS if least_gain < np.inf else 1):
         if (room := len(shares) // 2 - len(gram)) < 1:
             break
         cholesky = cho_factor(gram + SEARCH_RIDGE * np.eye(len(gram)), check_finite=False)
@@ -129,8 +133,8 @@ def fit_basis(
         # On noise a term gains 1/n of the residual variance, and the best of m about 2 log m more.
         luck = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
         luck /= len(shares) - len(gram)
-        variance = np.square(residuals).sum()
-        taken = _greedy(unexplained, candidates.T @ residuals, variance, luck, room)
+        variance, link = np.square(residuals).sum(), candidates.T @ residuals
+        taken = _greedy(unexplained, link, variance, luck, least_gain if round_ else 0, room)
         if round_ and not taken:
             break
         basis = replace(basis, factors=np.vstack([basis.factors, factors[taken]]))
@@ -191,16 +195,16 @@ def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _greedy(
-    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, most: int
+    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, least: float, most: int
 ) -> list[int]:
-    """Forward selection, while a term gains more than the share ``luck`` of the variance left."""
+    """Forward selection, while a gain is over ``least`` and the share ``luck`` of what is left."""
     taken: list[int] = []
     lengths = np.maximum(gram.diagonal(), 0) + SEARCH_RIDGE
     steps = np.zeros((min(most, len(gram)), len(gram)))
     while len(taken) < len(steps):
         gains = np.vecdot(link, link) / lengths
         gains[taken] = 0
-        if gains[best := int(gains.argmax())] <= luck * variance + 1e-7:
+        if gains[best := int(gains.argmax())] <= max(luck * variance, least) + 1e-7:
             break
         root, earlier = np.sqrt(lengths[best]), steps[: len(taken)]
         steps[len(taken)] = step = (gram[best] - earlier[:, best] @ earlier) / root

@@ -137,7 +137,7 @@ def _grown(
     lacking = order[(larger & ~features)[order]]
     # Halfway on a logarithmic scale, as the steps of the elimination are.
     n_more = round(np.sqrt(features.sum() * (features.sum() + len(lacking)))) - features.sum()
-    halfway = features | np.isin(np.arange(len(features)), lacking[: max(n_more, 1)])
+    halfway = features | path.study.data.mask(lacking[: max(n_more, 1)])
     for candidate in features, halfway:
         if costs @ candidate < costs @ larger:
             measured = path.measure(candidate, report)
@@ -219,7 +219,7 @@ def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
         )
 
     def first(size: int) -> np.ndarray:
-        return np.isin(np.arange(len(features)), order[:size])
+        return study.data.mask(order[:size])
 
     def reaches(candidate: np.ndarray) -> bool:
         return bool(path.measure(candidate, report).evaluation.shortfalls.max() <= allowed)

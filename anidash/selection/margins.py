@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-OF_THE_LOSS, OF_THE_BASELINE = 0.05, 0.008
+OF_THE_LOSS, OF_THE_BASELINE = 0.05, 0.01
 """The default margin is the least of three: 5% of the best loss, which rules on a clean table; 5%
-of the best set's gain over the baseline, which rules on a noisy one; and 0.8% of the baseline's
-loss, which is 0.8 points of R²."""
+of the best set's gain over the baseline, which rules on a noisy one; and 1% of the baseline's
+loss, which is one point of R²."""
 ROUNDING = 1e-6
 """Of the baseline's loss. Smaller differences come from float32 arithmetic."""
-Z_NON_INFERIOR = 0.7
+Z_NON_INFERIOR = 1.5
 """Standard errors that count against a smaller set, where the burden of proof is on it."""
 
 

@@ -1,15 +1,17 @@
 """Each fit's projection of the reference, and the order of the features that it gives.
 
 A fold projects what its own models predict for its own training rows, so its order owes nothing to
-its held-out rows. The projection on all rows is of the out-of-fold predictions.
+its held-out rows. The projection on all rows is of the mean of the folds' predictions.
 """
 
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.stats import rankdata
 
 from anidash.learners.dataset import Dataset
+from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
 from anidash.selection.basis import MAX_COSINES, Curves, fit_basis, with_twins
@@ -20,10 +22,13 @@ from anidash.selection.study import Study
 
 MAX_ROWS = 4000
 """A reference has little noise, so a projection of a longer table takes a sample of its rows."""
-CHANCE_PER_INPUT, CHANCE_WITHOUT_EVIDENCE = 0.25, 2.0
-"""A feature's price in the objective, in units of the loss per independent row: so much for each of
-its inputs, as in Akaike's criterion; and, if it has no marginal association with the target, so much
-times log(features), as in Foster and George's risk inflation criterion."""
+CHANCE_PER_INPUT, CHANCE_WITHOUT_EVIDENCE, CHANCE_PER_PRODUCT = 0.1, 3.0, 2.0
+"""What a useless feature or product may seem to gain, in units of the loss per independent row."""
+PREFERENCE = 0.5
+"""In the order, the most associated feature leads the least by this share of the margin."""
+CLEAN_RIDGE = 0.1
+"""The share of the ridge that is left on a clean table. There the penalty would outweigh the margin,
+and two copies would seem better than one for sharing it."""
 MAX_OTHERS_INPUTS, OTHERS_COSINES, ROWS_PER_COSINE = 150, 2, 200
 """Limits and prices may call for a feature outside the reference, so the next best get terms too."""
 NEAR_COPY = 0.98
@@ -49,9 +54,9 @@ class Projected:
     def order(self) -> np.ndarray:
         return self.orders[-1]
 
-    def first(self, size: int, fit: int = -1) -> np.ndarray:
-        """The mask of a fit's best features."""
-        return np.isin(np.arange(self.orders.shape[1]), self.orders[fit, :size])
+    def first(self, size: int) -> np.ndarray:
+        """The mask of the best features."""
+        return np.isin(np.arange(self.orders.shape[1]), self.order[:size])
 
     def covering(self, data: Dataset, features: np.ndarray) -> Projection:
         """The projection on all rows, with terms for each of these features."""
@@ -63,53 +68,116 @@ class Projected:
 
 def project(study: Study, elimination: Elimination, report: Reporter) -> Projected:
     report(0, MESSAGE)
-    data, step, held = study.data, elimination.reference, study.data.held
-    rows = np.linspace(0, len(data.inputs) - 1, min(len(data.inputs), MAX_ROWS)).round().astype(int)
-    twin = _twins(study, step.active.any(axis=0))
-    scopes = step.active | [np.isin(np.arange(len(data)), twin[one]) for one in step.active]
-    curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
-    noise = held.loss(step.blend.prediction)
-    margin = margin_for(noise, held.loss(held.constant), study.settings.max_loss)
-    references = _references(study, elimination, rows)
-    by_target = np.eye(len(data.target.names))[data.target.owner]
-    measures = _measured_targets(study)
-
-    def of_fit(fit: int, report: Reporter) -> tuple[np.ndarray, Projection, Objective]:
-        report(0, MESSAGE)
-        ranked, training = np.argsort(elimination.ranking[fit]), data.training[fit][rows]
-        active, reference = scopes[fit], references[fit][training]
-        weights = data.weights[rows][training]
-        offered = curves.subset(training, ranked[active[ranked]])
-        basis, ridge = fit_basis(offered, weights / weights.sum(), reference, not study.rebuilds)
-        paired = ranked[(step.active[fit] & (twin >= 0))[ranked]]
-        basis = with_twins(basis, np.column_stack([paired, twin[paired]]))
-        projection = Projection.of(basis, RIDGE * ridge, reference, by_target, measures)
-        unfitted = float(projection.losses(active).sum())
-        chance = _chance(study, elimination.neg_log_p[fit], fit, noise + unfitted)
-        if not study.rebuilds:
-            chance += PER_TERM * unfitted * projection.needs.sum(axis=0) / training.sum()
-        objective = Objective(chance)
-        order = projection.backward_order(active, study.forced, objective, study.costs)
-        rest = ranked[~active[ranked]]
-        order = np.concatenate([order, rest[np.argsort(~study.candidates[rest], kind="stable")]])
-        return order, projection, objective
-
-    def order_of(fit: int, report: Reporter) -> np.ndarray:
-        return of_fit(fit, report)[0]
-
-    order, projection, objective = of_fit(-1, report.part(0, 0.2))
+    data = study.data
+    projector = _Projector.of(study, elimination)
+    projected = projector.project(-1, report.part(0, 0.2))
     # With no target each column's error is stated, so every fold must rebuild the same columns.
-    orders = [order] * len(data.folds)
+    orders = [projected.order] * len(data.folds)
     if not study.rebuilds:
-        tasks = [partial(order_of, fold) for fold in range(len(data.folds))]
+        tasks = [partial(projector.order, fold) for fold in range(len(data.folds))]
         orders = run_in_threads(tasks, study.settings.n_jobs, report.part(0.2, 1), portable=False)
-    size = int(scopes[-1].sum())
-    projected = Projected(np.array([*orders, order]), size, projection, objective, margin, rows)
-    others = order[size : study.candidates.sum()]
-    near = np.isin(
-        np.arange(len(data)), others[np.bincount(data.source)[others].cumsum() <= MAX_OTHERS_INPUTS]
-    )
-    return replace(projected, projection=projected.covering(data, near))
+    others = projected.order[projected.size : study.candidates.sum()]
+    near = others[np.bincount(data.source)[others].cumsum() <= MAX_OTHERS_INPUTS]
+    projection = projected.covering(data, data.mask(near))
+    return replace(projected, orders=np.array([*orders, projected.order]), projection=projection)
+
+
+@dataclass(frozen=True)
+class _Projector:
+    """What the projections of all fits have in common."""
+
+    study: Study
+    elimination: Elimination
+    rows: np.ndarray
+    twin: np.ndarray
+    scopes: np.ndarray
+    """(fit, feature): the reference's features and their near copies."""
+    curves: Curves
+    references: list[np.ndarray]
+    noise: float
+    baseline: float
+    """The held-out squared losses of the reference and of a constant."""
+
+    @classmethod
+    def of(cls, study: Study, elimination: Elimination) -> "_Projector":
+        data, step, held = study.data, elimination.reference, study.data.held
+        n_rows = len(data.inputs)
+        rows = np.linspace(0, n_rows - 1, min(n_rows, MAX_ROWS)).round().astype(int)
+        twin = _twins(study, step.active.any(axis=0))
+        scopes = step.active | [data.mask(twin[active & (twin >= 0)]) for active in step.active]
+        curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
+        noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
+        references = _references(study, step.blend, rows, trust_in_target(noise, baseline))
+        return cls(study, elimination, rows, twin, scopes, curves, references, noise, baseline)
+
+    def order(self, fit: int, report: Reporter) -> np.ndarray:
+        return self.project(fit, report).order
+
+    def project(self, fit: int, report: Reporter) -> Projected:
+        """On one fit's training rows, and with its order alone."""
+        report(0, MESSAGE)
+        study, scope, neg_log_p = self.study, self.scopes[fit], self.elimination.neg_log_p[fit]
+        ranked = np.argsort(self.elimination.ranking[fit])
+        projection = self._projection(fit, ranked[scope[ranked]])
+        unfitted = float(projection.losses(scope).sum())
+        # Differences far below the projection's own misfit cannot be read from it.
+        margin = max(
+            margin_for(loss, self.baseline, study.settings.max_loss)
+            for loss in (self.noise, self.noise if study.rebuilds else unfitted)
+        )
+        chance = self._chance(fit, projection, unfitted)
+        lead = np.zeros(len(scope))
+        lead[scope] = PREFERENCE * margin * weakness(neg_log_p[scope])
+        order = projection.backward_order(
+            scope, study.forced, Objective(chance + lead), study.costs
+        )
+        rest = ranked[~scope[ranked]]
+        order = np.append(order, rest[np.argsort(~study.candidates[rest], kind="stable")])
+        size = int(scope.sum())
+        return Projected(order[None], size, projection, Objective(chance), margin, self.rows)
+
+    def _projection(self, fit: int, features: np.ndarray) -> Projection:
+        """``features`` lists the scope, most important first."""
+        study, data = self.study, self.study.data
+        training = data.training[fit][self.rows]
+        reference, weights = self.references[fit][training], data.weights[self.rows][training]
+        least_gain = np.inf if study.rebuilds else CHANCE_PER_PRODUCT * self.noise / len(weights)
+        curves = self.curves.subset(training, features)
+        basis, ridge = fit_basis(curves, weights / weights.sum(), reference, least_gain)
+        paired = features[(self.elimination.reference.active[fit] & (self.twin >= 0))[features]]
+        basis = with_twins(basis, np.column_stack([paired, self.twin[paired]]))
+        ridge *= 1 - (1 - CLEAN_RIDGE) * trust_in_target(self.noise, self.baseline)
+        by_target = np.eye(len(data.target.names))[data.target.owner]
+        return Projection.of(basis, ridge, reference, by_target, _measured_targets(study))
+
+    def _chance(self, fit: int, projection: Projection, unfitted: float) -> np.ndarray:
+        """(feature,): about what each would seem to gain if it were useless.
+
+        Its terms fit some of what the projection leaves, as in Mallows's Cp, and the reference has
+        fitted some noise to its inputs. A feature with no marginal association costs more, by the
+        log odds of such features in the table (George and Foster's empirical Bayes criterion).
+        """
+        study, data = self.study, self.study.data
+        if study.rebuilds:
+            return np.zeros(len(data))
+        associated = evidence(self.elimination.neg_log_p[fit])
+        n_associated = associated[study.candidates].sum()
+        odds = (study.candidates.sum() - n_associated) / (n_associated + 1)
+        n_outputs = max(data.targets.shape[1] - data.classes, 1)
+        unproven = (1 - associated) * np.log1p(odds) / np.sqrt(n_outputs)
+        in_reference = CHANCE_PER_INPUT * np.bincount(data.source)
+        in_reference = in_reference + CHANCE_WITHOUT_EVIDENCE * unproven
+        n_units = len(np.unique(data.units[data.training[fit]]))
+        in_projection = unfitted * projection.needs.sum(axis=0) / len(projection.reference)
+        return (self.noise + unfitted) / n_units * in_reference + in_projection
+
+
+def weakness(neg_log_p: np.ndarray) -> np.ndarray:
+    """From 0 for the most associated feature to nearly 1 for the least.
+
+    Of features that do about as well, the more associated one is the steadier choice.
+    """
+    return (rankdata(-neg_log_p, "min") - 1) / len(neg_log_p)
 
 
 def _twins(study: Study, features: np.ndarray) -> np.ndarray:
@@ -121,18 +189,14 @@ def _twins(study: Study, features: np.ndarray) -> np.ndarray:
     return twin
 
 
-def _references(study: Study, elimination: Elimination, rows: np.ndarray) -> list[np.ndarray]:
+def _references(study: Study, blend: Blend, rows: np.ndarray, trust: float) -> list[np.ndarray]:
     """For each fit, the (row, output) predictions that it projects."""
-    data, blend = study.data, elimination.reference.blend
+    data = study.data
     if study.rebuilds:
         return [_with_gaps_filled(data)[rows]]
     inputs, frame = data.inputs[rows], data.frame.iloc[rows]
     by_fold = [blend.outputs(data, fold, inputs, frame) for fold in range(len(data.folds))]
-    # In time order no fold holds out the early rows, which take the mean of the folds' predictions.
-    held_out = data.folds.held_out[:, rows, None]
-    counts = held_out | ~held_out.any(axis=0)
-    predictions = [*by_fold, (counts * np.array(by_fold)).sum(axis=0) / counts.sum(axis=0)]
-    trust = trust_in_target(data.held.loss(blend.prediction), data.held.loss(data.held.constant))
+    predictions = [*by_fold, np.mean(by_fold, axis=0)]
     return [(1 - trust) * predicted + trust * data.targets[rows] for predicted in predictions]
 
 
@@ -168,15 +232,3 @@ def _measured_targets(study: Study) -> np.ndarray:
     return (
         np.arange(len(data))[:, None] == study.feature_of[[part.position for part in target.parts]]
     )
-
-
-def _chance(study: Study, neg_log_p: np.ndarray, fit: int, loss: float) -> np.ndarray:
-    """(feature,): about what each would seem to gain if it were useless."""
-    data = study.data
-    if study.rebuilds:
-        return np.zeros(len(data))
-    n_units = len(np.unique(data.units[data.training[fit]]))
-    n_outputs = max(data.targets.shape[1] - data.classes, 1)
-    unproven = (1 - evidence(neg_log_p)) * np.log(study.candidates.sum() + 1) / np.sqrt(n_outputs)
-    widths = np.bincount(data.source)
-    return loss / n_units * (CHANCE_PER_INPUT * widths + CHANCE_WITHOUT_EVIDENCE * unproven)
