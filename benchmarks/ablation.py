@@ -1,9 +1,9 @@
-"""What each stage of the selector, and each adjustment of its importances, is worth.
+"""What each adjustment of the importances, and each part of the projection, is worth.
 
-    python benchmarks/ablation.py [--data FOLDER] [--parts trimming ...]
+    python benchmarks/ablation.py [--data FOLDER] [--parts growth ...]
 
 Each is switched off in turn. A line gives the paired change in Lost and Share on the real tables,
-in the share of shuffled copies that is kept, and in the useless and useful columns kept on
+in the share of shuffled copies that is kept, and in the useless columns and the test error on
 problems with a known answer. A part earns its place if one worsens by more than a standard error.
 """
 
@@ -19,18 +19,18 @@ import tables
 from joblib import Parallel, delayed
 
 import anidash as ad
-from anidash.selection import choose, eliminate, refine
+from anidash.selection import choose, eliminate, project
 
 # part: (where it is, its name, what stands in for it)
 PARTS = {
-    "none": (choose, "PROOF", choose.PROOF),
-    "trimming": (refine, "trimmed", lambda path, choice, report: choice),
-    "stand-ins": (refine, "without_stand_ins", lambda path, choice, report: choice),
+    "none": (choose, "Z_GROW", choose.Z_GROW),
     "marginal credit": (eliminate, "marginal_credit", np.ones_like),
     "moving average": (eliminate, "moving_average", lambda before, now: now),
     "overlap": (eliminate, "less_overlap", lambda importance, overlap: importance),
     "runner-up": (eliminate, "importance_weights", lambda weights, skill: weights + 1e-9),
-    "smoothing": (choose, "smoothed", lambda sizes, losses: losses),
+    "preference": (project, "PREFERENCE", 0),
+    "price without evidence": (project, "CHANCE_WITHOUT_EVIDENCE", 0),
+    "growth": (choose, "_clearly_worse", lambda path, evaluation, rival: False),
 }
 COPIED = [
     "cells",
@@ -42,7 +42,7 @@ COPIED = [
     "Hitters",
     "OJ",
 ]
-KNOWN = ["led", "xor", "example3", "breast_cancer"]
+KNOWN = ["led", "xor", "friedman1", "example3", "breast_cancer"]
 
 
 def run(part, work, name, seed, folder):
@@ -56,7 +56,9 @@ def run(part, work, name, seed, folder):
         case = selection.PROBLEMS[name][0](seed, folder)
         selector = ad.ANISelector(explain=False, n_jobs=1, random_state=seed).fit(case.X, case.y)
     kept = case.X.columns.isin(selector.kept_)
-    return {"useless": (kept & ~case.useful).sum(), "useful": (kept & case.useful).sum()}
+    truth, predicted = case.y_test.to_numpy(), selector.predict(case.X_test)
+    error = predicted != truth if case.classes else np.square(predicted - truth)
+    return {"useless": (kept & ~case.useful).sum(), "error": error.mean() / case.unit}
 
 
 def main():
@@ -72,7 +74,7 @@ def main():
         (work, name, given.first_seed + i)
         for work, names in works.items()
         for name in names
-        for i in range(given.splits * (2 if work == "known" else 1))
+        for i in range(given.splits * (3 if work == "known" else 1))
     ]
 
     def runs(part):

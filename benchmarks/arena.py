@@ -4,7 +4,8 @@
 
 Lost is the referee's skill on all columns less that on the kept ones. Behind is its skill on all
 columns less that of the selector's own predictions. Share is kept columns over all columns. Lost
-and Share count undecided columns as kept; "kept share" does not. With --against, the source in
+and Share count undecided columns as kept; "kept share" does not. "Wide share" is Share on the
+tables of over 30 columns. With --against, the source in
 FOLDER makes the same runs, and paired differences follow.
 """
 
@@ -37,7 +38,7 @@ WORKS = {
     "five": ({}, {"max_features": 5}),
     "ten": ({}, {"max_features": 10}),
 }
-PAIRED = ["lost", "behind", "share", "kept share", "copies"]
+PAIRED = ["lost", "behind", "share", "kept share", "wide share", "copies"]
 
 
 def run(work, tool, name, seed, folder, **more):
@@ -65,6 +66,8 @@ def run(work, tool, name, seed, folder, **more):
             predict = selector.predict if case.classes is None else selector.predict_proba
             own["behind"] = best - case.skill(predict(case.X_test))
     shares = {"share": len(passed) / case.X.shape[1], "kept share": len(kept) / case.X.shape[1]}
+    if case.X.shape[1] > 30 and work != "copies":
+        shares["wide share"] = shares["share"]
     return own | shares | {"table": name, "seed": seed, "kept": frozenset(kept), "seconds": seconds}
 
 
@@ -88,7 +91,7 @@ def summary(runs):
 
 def differences(runs, reference):
     """Paired, with standard errors over the runs; and for overlap, over the tables."""
-    steps = {key: runs[key] - reference[key] for key in PAIRED if key in runs}
+    steps = {key: runs[key] - reference[key] for key in PAIRED if key in runs and key in reference}
     steps["overlap"] = np.subtract(
         *(own.groupby("table").kept.agg(overlap) for own in (runs, reference))
     )

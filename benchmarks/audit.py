@@ -4,7 +4,8 @@
 
 Errors are compared with those of the selector's own predictions; `full_error_` with those of a
 revision that keeps every column. A tolerance is tried by adding that much noise to the fresh rows.
-On generated tables, gains, changes and swaps are compared with revisions' errors on fresh rows.
+On generated tables, gains, changes, swaps and the curve are compared with revisions' errors on
+fresh rows.
 """
 
 import argparse
@@ -31,7 +32,7 @@ def generated(kind, rng, n):
         X = X.mask(rng.random(X.shape) < 0.15)
     elif kind == "dates":
         X["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(1500, size=n), "D")
-        y += 2 * (X.day.dt.dayofweek > 4)
+        y += 2 * (X.day.dt.day_of_week > 4)
     elif kind == "rare class":
         y = signal + noise > 3.1
     elif kind == "weights":
@@ -82,7 +83,9 @@ def audit(name, seed, folder):
     else:
         case = tables.split(name, seed, folder)
         X, y, weights, new, task = case.X, case.y, None, (case.X_test, case.y_test, None), case.task
-    selector = ad.ANISelector(task=task, n_jobs=1, random_state=seed).fit(X, y, None, weights)
+    selector = ad.ANISelector(task=task, n_jobs=1, random_state=seed)
+    path = selector.eliminate(X, y, None, weights)
+    selector.fit_path(path)
     verdicts, kept = selector.verdicts_, selector.kept_
 
     def claim(what, stated, low, high, fresh):
@@ -90,7 +93,7 @@ def audit(name, seed, folder):
 
     def on(columns):
         quick = copy(selector).set_params(explain=False)
-        return error_of(quick.revise(X, y, columns, None, weights), *new)
+        return error_of(quick.revise(X, y, columns, None, weights, path=path), *new)
 
     error = error_of(selector, *new)
     # A real table's test rows are few, so the interval gets their noise too.
@@ -134,6 +137,16 @@ def audit(name, seed, folder):
         last, rest = verdicts.loc[kept[-1]], on(kept[:-1])
         claim("gain", last.gain, last.gain_low, last.gain_high, rest - error)
         claim("change", last.change, last.change_low, last.change_high, rest - error)
+        for point in selector.selection_.curve:
+            if 0 < len(point.columns) <= len(kept) + 1 and not point.measured:
+                claim("curve", *vars(point.metrics.error).values(), on(list(point.columns)))
+        if len(kept) > 2:
+            second = verdicts.loc[kept[1]]
+            claim(
+                "gain", second.gain, second.gain_low, second.gain_high, on(kept[:1]) - on(kept[:2])
+            )
+            rise = on([kept[0], *kept[2:]]) - error
+            claim("change", second.change, second.change_low, second.change_high, rise)
         for column in selector.selection_.columns:
             if column.swap is not None:
                 swapped = on([column.name if own == column.partner else own for own in kept])

@@ -18,12 +18,13 @@ import numpy as np
 import pandas as pd
 import tables
 from peers import elimination, lasso
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from speed import smooth, watched
 
 import anidash as ad
 
-RELEASE = "5f812f7"
+RELEASE = "805d036"
 ROOT = Path(__file__).parents[1]
 
 
@@ -99,26 +100,28 @@ def slow(sources, folder):
 
 
 def limits(_, folder):
-    """The shares of a selection's time that its checks take, and a new limit on its path."""
-    from anidash.checks.examination import examine
-    from anidash.data.problem import prepare
-
-    shares = []
-    for name in tables.available(folder)[::3]:
+    """On a given path, the seconds until a new size or limit has its set, and its whole result."""
+    times = []
+    for name in tables.available(folder):
         X, y, task = table(name, folder)
         selector = ad.ANISelector(task=task, random_state=0)
-        problem, times = prepare(X, y, task=task), [time.perf_counter()]
-        examine(problem)
-        times.append(time.perf_counter())
-        selector.set_params(max_features=5).fit(X, y)
-        checks, fresh = np.diff([*times, time.perf_counter()])
-        path = selector.set_params(max_features=None).eliminate(X, y)
+        path = selector.eliminate(X, y)
         selector.fit_path(path)
-        start = time.perf_counter()
-        selector.set_params(max_features=5).fit_path(path)
-        shares.append([checks / fresh, (time.perf_counter() - start) / fresh])
-    for what, own in zip(("The checks", "A new limit"), np.transpose(shares), strict=True):
-        print(f"{what}: {np.median(own):.0%} of a run at the median, and at most {own.max():.0%}")
+        for settings in {"size": "short"}, {"max_features": 5}, {"max_features": 10}:
+            offered, start = [], time.perf_counter()
+
+            def watch(update, offered=offered):
+                if update.provisional:
+                    offered.append(time.perf_counter())
+
+            clone(selector).set_params(**settings).fit_path(path, progress=watch)
+            done = time.perf_counter()
+            times.append([min(offered, default=done) - start, done - start])
+    for what, seconds in zip(("The set", "The whole result"), np.transpose(times), strict=True):
+        print(
+            f"{what}: {np.median(seconds):.2f} s at the median, at most {seconds.max():.2f} s, "
+            f"and within 0.2 s in {(seconds <= 0.2).sum()} of {len(seconds)}"
+        )
 
 
 def selected(source, X, y):

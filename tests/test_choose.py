@@ -12,7 +12,8 @@ import anidash as ad
 from anidash.learners import linear
 from anidash.learners.stacking import best_weights
 from anidash.parallel.progress import Reporter
-from anidash.selection import choose
+from anidash.selection import margins
+from anidash.selection.choose import first_passing
 from anidash.selection.eliminate import less_overlap, sizes_from
 from anidash.selection.tolerances import crossing
 from anidash.validation import association
@@ -29,63 +30,6 @@ def table(means, noise, seed=0):
     return np.array(means, float)[:, None] + luck * noise * np.sqrt(ROWS / 2)
 
 
-def chosen(means, noise, margin=1):
-    return choose.choose_size(np.arange(1, len(means) + 1), table(means, noise), EVEN, margin)
-
-
-@pytest.mark.parametrize(
-    ("means", "margin", "size"),
-    [
-        ([90, 10, 10, 10, 10, 10], 1, 2),
-        ([90, 40, 12, 10.5, 10, 10, 10], 1, 4),
-        ([90, 40, 12, 10.5, 10, 10, 10], 3, 3),
-        ([90, 40, 12, 10.5, 10, 10, 10], 0.1, 5),
-        ([50, 40, 30, 20], 1, 4),
-        ([20, 10, 11, 12, 13, 14], 1, 2),
-        ([7], 1, 1),
-    ],
-)
-def test_without_noise_the_smallest_set_within_the_margin_wins(means, margin, size):
-    assert chosen(means, 0, margin) == size
-
-
-def test_where_the_rows_cannot_tell_sets_apart_more_is_kept():
-    flat = [90, *[10] * 19]
-    assert chosen(flat, 0.05) == 2
-    assert chosen(flat, 3) >= 5
-
-
-def test_one_lucky_small_set_does_not_win():
-    assert chosen([30, 10, 16, 14, 12, 10, 10, 10, 10, 10], 0) == 6
-
-
-def test_a_set_is_averaged_with_those_up_to_half_as_large_again():
-    sizes, losses = np.array([1, 2, 10, 15, 20]), np.array([9.0, 5, 1, 3, 8])
-    assert choose.smoothed(sizes, losses) == pytest.approx([7, 5, 2, 5.5, 8])
-
-
-def test_a_hair_more_loss_cannot_double_the_answer():
-    sizes = [chosen([90, *[10 + step] * 9, *[10] * 20], 0.5) for step in np.linspace(0, 2, 41)]
-    assert sizes == sorted(sizes) and sizes[0] <= 4 and sizes[-1] >= 8
-    assert np.diff(sizes).max() == 1
-
-
-@seeded
-@given(st.integers(0, 10**6), st.floats(0.01, 5), st.floats(1e-6, 1e6))
-def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_margin(
-    seed, noise, unit
-):
-    rng = np.random.default_rng(seed)
-    sizes = np.sort(rng.choice(np.arange(1, 60), 12, replace=False))
-    losses, shares = table(10 + 40 / sizes, noise, seed), rng.dirichlet(np.full(ROWS, 5))
-    size, order = choose.choose_size(sizes, losses, shares, 1), rng.permutation(ROWS)
-    assert sizes[0] <= size <= sizes[-1]
-    assert choose.choose_size(sizes, unit * losses[:, order], shares[order], unit) == size
-    # What every set gets wrong alike is no evidence either way.
-    assert choose.choose_size(sizes, losses + rng.exponential(100, ROWS), shares, 1) == size
-    assert choose.choose_size(sizes, losses, shares, 3) <= size
-
-
 @pytest.mark.parametrize(
     ("best", "max_loss", "margin"),
     [
@@ -98,30 +42,29 @@ def test_the_choice_ignores_units_and_the_order_of_rows_and_falls_with_the_margi
     ],
 )
 def test_the_margin_is_strict_on_clean_and_on_noisy_tables(best, max_loss, margin):
-    assert choose.margin_for(best, 100, max_loss) == pytest.approx(margin)
+    assert margins.margin_for(best, 100, max_loss) == pytest.approx(margin)
 
 
 def test_non_inferiority_is_a_paired_one_sided_test():
     smaller, larger = table([10.8, 10], 0.5)
-    rise = choose.Rise.of(smaller, larger, EVEN)
+    rise = margins.Rise.of(smaller, larger, EVEN)
     interval = stats.ttest_rel(smaller, larger, alternative="less").confidence_interval(0.9)
-    assert rise.bound(stats.t.isf(0.1, ROWS - 1)) == pytest.approx(interval.high)
-    assert not rise.non_inferior(1) and rise.non_inferior(1.3) and rise.non_inferior(1, errors=0)
+    assert rise.mean + stats.t.isf(0.1, ROWS - 1) * rise.standard_error == pytest.approx(
+        interval.high
+    )
+    assert not rise.within(1) and rise.within(2)
+    assert rise.clearly_over(0.1, 1) and not rise.clearly_over(0.5, 1)
 
 
 def test_the_standard_error_is_scipys_and_survives_huge_values():
     values = np.random.default_rng(0).exponential(size=ROWS)
-    assert choose.standard_error(1e200 * values, EVEN) == pytest.approx(1e200 * stats.sem(values))
+    assert margins.standard_error(1e200 * values, EVEN) == pytest.approx(1e200 * stats.sem(values))
 
 
-def test_the_best_of_equal_sets_is_known_to_be_flattered():
-    found, true = [], []
-    for seed in range(60):
-        losses = np.random.default_rng(seed).normal(10, 20, (30, ROWS))
-        found.append(choose.winners_curse(losses, EVEN))
-        true.append(10 / (losses @ EVEN).min())
-    assert np.mean(found) == pytest.approx(np.mean(true), rel=0.05)
-    assert choose.winners_curse(table([10, 20, 30], 0.1), EVEN) == pytest.approx(1)
+@seeded
+@given(st.integers(1, 60), st.integers(-5, 70))
+def test_the_search_for_a_size_finds_the_smallest_that_passes_from_any_guess(edge, guess):
+    assert first_passing(1, 50, guess, lambda size: size >= edge) == (edge if edge <= 50 else None)
 
 
 @seeded
@@ -158,20 +101,6 @@ def test_the_ridge_and_its_left_out_predictions_are_scikit_learns(shape, monkeyp
     assert left_out[0] / root[0] + share @ y == pytest.approx(without)
 
 
-def test_forward_gains_are_the_variance_explained_and_a_copy_gains_nothing():
-    X = np.linalg.qr(np.random.default_rng(0).standard_normal((100, 3)))[0]
-    gains = linear.forward_gains(X[:, [0, 1, 0, 2]], X @ [[3], [2], [0]], np.arange(4))
-    assert gains == pytest.approx([9, 4, 0, 0], abs=1e-3)
-
-
-def test_forward_selection_stops_after_sixty_and_orders_the_rest_as_they_stand():
-    X = np.linalg.qr(np.random.default_rng(0).standard_normal((400, 71)))[0]
-    gains = linear.forward_gains(
-        X[:, [*range(71), 70]], X @ np.arange(171, 100, -1)[:, None], np.arange(72)
-    )
-    assert gains[70] == pytest.approx(gains[71]) and gains[71] > 0
-
-
 def test_the_weaker_of_two_copies_goes_before_a_lesser_column():
     overlap = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1.0]])
     assert np.argsort(-less_overlap(np.array([[1.2, 1.1, 0.01]]), overlap)[0]).tolist() == [
@@ -182,7 +111,7 @@ def test_the_weaker_of_two_copies_goes_before_a_lesser_column():
 
 
 def test_the_elimination_ends_at_the_forced_columns():
-    assert sizes_from(240, 3) == [240, 120, 60, 45, 33, 24, 18, 13, 9, 6, 5, 4, 3]
+    assert sizes_from(240, 3) == [240, 120, 60, 30, 15, 8, 4, 3]
 
 
 @pytest.mark.parametrize("power", [1, 2])

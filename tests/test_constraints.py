@@ -9,7 +9,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import make_scorer, mean_absolute_error, roc_auc_score
+from sklearn.metrics import make_scorer, median_absolute_error, roc_auc_score
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -154,23 +154,16 @@ def test_a_scorer_gives_the_score_and_its_interval_covers_new_rows():
     assert "If only this one goes: AUC −0." in selector.verdicts_.loc["a", "note"]
 
 
-def test_the_scorer_decides_what_is_needed():
+def test_the_scorer_decides_whether_a_set_is_enough():
     X, e = normal(1500)
-    # b moves a few rows a long way: much of the squared error, and none of the median one.
-    y = X.a + 0.2 * e + 30 * (X.b > 2.2)
+    # A few rows move a long way. Beside them a is little of the squared error, but most of the
+    # median.
+    y = 0.3 * X.a + 0.05 * e + 30 * (X.b > 2.2) + 60 * (X.d > 2.4)
     X = X.assign(b=X.b > 2.2)[["a", "b", "c"]]
-    own = {
-        "estimator": HistGradientBoostingRegressor(
-            loss="absolute_error", max_iter=15, learning_rate=0.4
-        )
-    }
-    assert linear(**own, max_loss=0.3, scoring="neg_median_absolute_error").fit(X, y).kept_ == ["a"]
-    assert (
-        "b"
-        in linear(max_loss=0.3, scoring=make_scorer(mean_absolute_error, greater_is_better=False))
-        .fit(X, y)
-        .kept_
-    )
+    model = HistGradientBoostingRegressor(loss="absolute_error", max_iter=15, learning_rate=0.4)
+    assert linear(estimator=model).fit(X, y).kept_ == ["b"]
+    median = make_scorer(median_absolute_error, greater_is_better=False)
+    assert "a" in linear(estimator=model, scoring=median).fit(X, y).kept_
 
 
 def test_a_scorer_for_positive_values_is_never_given_a_negative_prediction():

@@ -102,9 +102,9 @@ def test_distinct_days_are_a_measurement_and_ages_a_quantity(rng):
 
 def test_a_date_that_matters_by_its_weekday_says_so_and_bears_under_a_day(rng):
     X = noise(rng, 500).assign(day=pd.date_range("2023-01-01", periods=500)[rng.permutation(500)])
-    y = 3 * (X.day.dt.dayofweek > 4) + rng.normal(size=500)
+    y = 3 * (X.day.dt.day_of_week > 4) + rng.normal(size=500)
     day = fit(X, y).verdicts_.loc["day"]
-    share = 100 * y.groupby(X.day.dt.dayofweek).transform("mean").var() / y.var()
+    share = 100 * y.groupby(X.day.dt.day_of_week).transform("mean").var() / y.var()
     assert (
         f"day of the week alone accounts for {share - 0.4:.0f}%" in day.note and day.tolerance < 1
     )

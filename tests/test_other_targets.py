@@ -189,11 +189,11 @@ def test_mixed_targets_count_equally_whatever_their_units():
     assert "grade, error rate" in selector.summary_ and "price" in render(selector, X)
 
 
-def test_exact_sums_are_offered_a_goal_which_each_then_reaches():
+def test_exact_sums_are_offered_a_short_set_and_each_reaches_a_goal():
     _, rng = normal()
     X = pd.DataFrame(rng.normal(size=(600, 2)).repeat(6, axis=1) + rng.normal(size=(600, 12)))
     y = np.column_stack([X.iloc[:, :6].sum(axis=1), X.iloc[:, 6:].sum(axis=1)])
-    assert "set a goal" in linear().fit(X, y).summary_
+    assert linear().fit(X, y).choices_["k"].tolist() == [7, 12, 12]
     short = linear(min_score=0.9).fit(X, y)
     assert short.targets_.score.min() >= 0.9 and len(short.kept_) in (7, 8)
 

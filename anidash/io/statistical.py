@@ -152,8 +152,8 @@ def _as_times(column: pd.Series, program: str, display_format: str) -> pd.Series
         return column
     _, origin, unit = found
     counts = column.fillna(0).to_numpy(float)
-    unit_seconds = np.timedelta64(1, unit.replace("Stata week", "W")).astype("m8[ms]").astype(float)
-    unit_seconds /= 1000
+    one = np.array(1, f"m8[{unit.replace('Stata week', 'W')}]")
+    unit_seconds = one.astype("m8[ms]").astype(float) / 1000
     if np.abs(counts).max(initial=0) * unit_seconds > MAX_SECONDS:
         raise InputError(
             f"{quoted(column.name)} is formatted as a time but is too large for one; "

@@ -99,7 +99,7 @@ class Dataset:
         """These features' inputs in the rows that a fold holds out."""
         return self.inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
 
-    def mask(self, features: np.ndarray) -> np.ndarray:
+    def mask(self, features: np.ndarray | int) -> np.ndarray:
         """From a list of features."""
         return np.isin(np.arange(len(self)), features)
 

@@ -93,7 +93,7 @@ class NoisyNetworks:
     def fit(
         self, data: Dataset, features: np.ndarray, state: State, seed: int, report: Reporter
     ) -> Model:
-        """The folds' networks move to these features, and learn from the rows that they left out."""
+        """The folds' networks move to these features, and learn from the rows they left out."""
         count, rng = len(state.learners.networks), np.random.default_rng(seed)
         start = _carried_over(data, state, np.tile(features, (count, 1)))
         counts = 2 + data.folds.training.T.repeat(count // len(data.folds), axis=1).astype(np.uint8)

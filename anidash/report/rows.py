@@ -98,8 +98,8 @@ def legend(selection: Selection) -> dict[str, str]:
     )
     if any(column.gain or column.change for column in selection.columns):
         terms["Estimates"] = (
-            "Shares, gains, changes and swaps are estimated from the model's predictions, and scaled "
-            "to its held-out error. No model was refitted for each."
+            "Shares, gains, changes and swaps are estimated from the model's predictions, and "
+            "scaled to its held-out error. No model was refitted for each."
         )
         terms["Gain"] = f"The change in {measure.name} on adding the column to those above it."
         terms["Change"] = (

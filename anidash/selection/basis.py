@@ -108,16 +108,13 @@ class Basis:
 
 
 def fit_basis(
-    curves: Curves, shares: np.ndarray, reference: np.ndarray, least_gain: float
+    curves: Curves, shares: np.ndarray, reference: np.ndarray, products: bool = True
 ) -> tuple[Basis, float]:
-    """The basis that follows a (row, output) reference, and the ridge that suits it.
-
-    A product must gain ``least_gain``. If that is infinite, the basis is additive.
-    """
+    """The basis that follows a (row, output) reference, and the ridge that suits it."""
     basis = Basis(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
     design, wanted = basis.design, basis.weighted(reference)
     gram = design.T @ design
-    for round_ in range(MAX_FACTORS if least_gain < np.inf else 1):
+    for round_ in range(MAX_FACTORS if products else 1):
         if (room := len(shares) // 2 - len(gram)) < 1:
             break
         cholesky = cho_factor(gram + SEARCH_RIDGE * np.eye(len(gram)), check_finite=False)
@@ -134,7 +131,7 @@ def fit_basis(
         luck = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
         luck /= len(shares) - len(gram)
         variance, link = np.square(residuals).sum(), candidates.T @ residuals
-        taken = _greedy(unexplained, link, variance, luck, least_gain if round_ else 0, room)
+        taken = _greedy(unexplained, link, variance, luck, room)
         if round_ and not taken:
             break
         basis = replace(basis, factors=np.vstack([basis.factors, factors[taken]]))
@@ -186,7 +183,7 @@ def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
     scores = sum(np.square((first * one[:, None]).T @ second) for one in directions.T)
     scores = scores / (np.square(first).T @ np.square(second) + 1e-6)
     scores[np.tril_indices(len(multipliers), -1)] = 0
-    n_compared = np.count_nonzero(scores)
+    n_compared = int(np.count_nonzero(scores))
     best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST, n_compared)]
     parent, multiplier = np.unravel_index(best, scores.shape)
     factors = parents[parent]
@@ -195,16 +192,16 @@ def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _greedy(
-    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, least: float, most: int
+    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, most: int
 ) -> list[int]:
-    """Forward selection, while a gain is over ``least`` and the share ``luck`` of what is left."""
+    """Forward selection, while a term gains more than the share ``luck`` of the variance left."""
     taken: list[int] = []
     lengths = np.maximum(gram.diagonal(), 0) + SEARCH_RIDGE
     steps = np.zeros((min(most, len(gram)), len(gram)))
     while len(taken) < len(steps):
         gains = np.vecdot(link, link) / lengths
         gains[taken] = 0
-        if gains[best := int(gains.argmax())] <= max(luck * variance, least) + 1e-7:
+        if gains[best := int(gains.argmax())] <= luck * variance + 1e-7:
             break
         root, earlier = np.sqrt(lengths[best]), steps[: len(taken)]
         steps[len(taken)] = step = (gram[best] - earlier[:, best] @ earlier) / root

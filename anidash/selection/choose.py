@@ -4,7 +4,7 @@ The projection proposes each set, and held-out rows test it with the real learne
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ SAFE_SHARE = 0.2
 """Of the margin, and of the features' chance gains."""
 Z_GROW = 1.65
 """Standard errors by which a proposed set must pass the margin to be rejected: a test at 5%."""
+Z_BASELINE = 1.96
+"""Standard errors by which a set must beat the baseline."""
 REBUILT = 0.9
 """With no target, the score with which the recommended set rebuilds each other column."""
 
@@ -86,7 +88,11 @@ def _with_target(path: Path, report: Reporter) -> Choices:
     proposed = _proposed(path, Objective(SAFE_SHARE * chance), SAFE_SHARE * projected.margin)
     safe = _grown(path, proposed, reference.active[-1], rival, report.part(0, 0.4))
     proposed = _proposed(path, projected.objective, projected.margin)
-    recommended = _grown(path, proposed, safe.features, safe.evaluation, report.part(0.4, 0.75))
+    # Unlike the safe set, it takes features with no marginal association only if it lacks no
+    # others.
+    associated = safe.features & ~proposed & path.elimination.associated
+    larger = proposed | associated if associated.any() else safe.features
+    recommended = _grown(path, proposed, larger, safe.evaluation, report.part(0.4, 0.75))
     if not _beats_baseline(path, recommended):
         return nothing()
     short = _shortest(path, safe.features, recommended, report.part(0.75, 1))
@@ -125,14 +131,19 @@ def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
     features = projected.first(int(np.argmax(values <= allowed)))
     if not study.constraints.priced:
         return features
-    return _search(path, objective).lowest_price(features, study.costs, allowed)
+    # A cheap feature is soon worth its price, so one with no association must gain the whole
+    # margin.
+    least_gains = margin * ~path.elimination.associated
+    search = _search(path, Objective(objective.chance + least_gains))
+    return search.lowest_price(features, study.costs, allowed + least_gains @ features)
 
 
 def _grown(
     path: Path, features: np.ndarray, larger: np.ndarray, rival: Evaluation, report: Reporter
 ) -> Measured:
     """The set, unless held-out rows show it to be clearly worse than the ``rival`` result of a
-    ``larger`` one. Then it grows along the order: halfway to that set, and failing that all the way."""
+    ``larger`` one. Then it grows along the order: halfway to that set, and failing that all the
+    way."""
     costs, order = path.study.costs, path.projected.order
     lacking = order[(larger & ~features)[order]]
     # Halfway on a logarithmic scale, as the steps of the elimination are.
@@ -161,8 +172,14 @@ def _clearly_worse(path: Path, evaluation: Evaluation, rival: Evaluation) -> boo
 
 
 def _beats_baseline(path: Path, measured: Measured) -> bool:
-    """A scorer has no say, since accuracy can miss a real signal."""
-    return measured.evaluation.squared < path.study.scorecard.baseline.squared
+    """In squared loss; or very clearly in the error, since one heavy row can rule the former.
+
+    A scorer has no say, since accuracy can miss a real signal.
+    """
+    card, evaluation = path.study.scorecard, measured.evaluation
+    squared = Rise.of(card.baseline.unit_losses, evaluation.unit_losses, card.unit_shares)
+    error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
+    return squared.clearly_over(0, Z_BASELINE) or error.clearly_over(0, 2 * Z_GROW)
 
 
 def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Reporter) -> Measured:
@@ -178,13 +195,21 @@ def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Repor
 
 
 def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: Announce) -> Choice:
-    """The lowest loss within the limits. No room or money goes on a gain too small for the safe set."""
+    """The lowest loss within the limits. No room or money goes on a negligible gain."""
     study, projected = path.study, path.projected
-    objective = Objective(projected.objective.chance + SAFE_SHARE * projected.margin)
-    search = _search(path, objective, limits)
+    search = _search(path, projected.objective, limits)
     fits = (search.limits >= search.usage[:, projected.order].cumsum(axis=1).T).all(axis=1)
-    size = min(fits.sum(), projected.size)
-    features = search.lowest_loss(projected.first(int(size)))
+    start = search.filled(projected.first(min(int(fits.sum()), projected.size)), search.candidates)
+    # What the limits leave unexplained is noise to every feature that might join.
+    loss, lowest, baseline = (
+        float(search.projection.losses(features).sum())
+        for features in (start, projected.first(projected.size), projected.first(0))
+    )
+    chance = projected.objective.chance + projected.chance_per_loss * max(loss - lowest, 0)
+    margin = max(projected.margin, margin_for(loss, baseline, study.settings.max_loss))
+    associated = path.elimination.associated | study.rebuilds
+    least_gains = chance + margin * np.where(associated, SAFE_SHARE, 1)
+    features = replace(search, objective=Objective(least_gains)).lowest_loss(start)
     announce(features)
     measured = path.measure(features, report)
     if not study.rebuilds and not _beats_baseline(path, measured):

@@ -6,6 +6,7 @@ to predict is believed. With plenty of evidence that is all of it, and nothing c
 """
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from anidash.selection.study import Study
 EVEN_EVIDENCE = 22
 """The evidence at which half of a gain is believed. The test for signal needs about this much."""
 EVIDENCE_PER_EVENT = 4
-"""The most for each row outside the commonest class, since a few lucky events can make a high R²."""
+"""The most for each row outside the commonest class, since a few lucky events make a high R²."""
 LEAST_CREDIBILITY = 0.3
 
 
@@ -30,11 +31,10 @@ def credibility(study: Study, prediction: np.ndarray) -> float:
     if study.rebuilds or not 0 < loss < baseline:
         return 1.0
     n_values = len(np.unique(held.rows)) * max(data.targets.shape[1] - data.classes, 1)
-    evidence = n_values * (baseline / loss - 1)
+    evidence = n_values * float(baseline / loss - 1)
     if data.classes:
-        evidence = min(
-            evidence, EVIDENCE_PER_EVENT * (len(data.targets) - data.targets.sum(axis=0).max())
-        )
+        n_events = len(data.targets) - float(data.targets.sum(axis=0).max())
+        evidence = min(evidence, EVIDENCE_PER_EVENT * n_events)
     return max(float(evidence / np.hypot(evidence, EVEN_EVIDENCE)), LEAST_CREDIBILITY)
 
 
@@ -53,7 +53,7 @@ def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float]:
         slope if study.problem.target.task == SURVIVAL else slope**2 / (shrinkage * (2 - shrinkage))
     )
 
-    def mixed(seen: np.ndarray, guessed: np.ndarray) -> np.ndarray:
+    def mixed(seen: Any, guessed: Any) -> Any:
         return seen + (1 - share) * (guessed - seen)
 
     names = {field.name for field in fields(Evaluation)} - {"prediction", "others"}

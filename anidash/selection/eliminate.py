@@ -63,6 +63,11 @@ class Elimination:
     signal: bool
     """Whether the global null hypothesis was rejected."""
 
+    @property
+    def associated(self) -> np.ndarray:
+        """(feature,): whether it is more likely than not to be associated with the target."""
+        return self.neg_log_p[-1] > EVEN_EVIDENCE
+
     @cached_property
     def ranking(self) -> np.ndarray:
         """(fit, feature): 0 for the feature that lasted longest."""

@@ -22,7 +22,7 @@ SLOPE_RANGE = 0.6, 2.0
 """How far the measured gain beyond the short set may scale the projected one. It is a difference of
 two noisy losses, so more is taken for noise."""
 PROJECTION_ERROR = 0.25
-"""About how far, as a share of itself, a projected difference can be from that of refitted models."""
+"""About how far, as a share of itself, a projected difference can be from a refit's."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,7 @@ class Explanation:
 def best_first(path: Path, features: np.ndarray) -> np.ndarray:
     """A set's features in order of use, whatever they cost and whoever put them in."""
     study, projected, size = path.study, path.projected, int(features.sum())
-    follows_order = (
-        projected.first(size) == features
-    ).all() and size <= projected.size
+    follows_order = (projected.first(size) == features).all() and size <= projected.size
     if follows_order and not study.forced.any() and not study.constraints.priced:
         return projected.order[:size]
     projection = projected.covering(study.data, features)
@@ -102,7 +100,7 @@ def _size_within(path: Path, order: np.ndarray, short: CurvePoint | None) -> int
 def _swaps(
     path: Path, projection: Projection, features: np.ndarray
 ) -> list[tuple[int, int, float]]:
-    """Each other feature that overlaps a kept one, that kept one, and the loss if they are swapped."""
+    """Each other feature that overlaps a kept one, that kept one, and the loss after a swap."""
     study, kept = path.study, np.flatnonzero(features)
     others = np.flatnonzero(~features & study.candidates)
     overlap, found = study.bases.shares(kept, others), []
@@ -189,7 +187,8 @@ class _Scale:
             )
             return Estimate(value, value - width, value + width)
 
-        # The rows on which two classifiers disagree grow as the root of d², and so does the variance.
+        # The rows on which two classifiers disagree grow as the root of d², and so does the
+        # variance.
         counts_rows = card.data.classes and card.scorer is None
         return Difference(
             part(self.fall.loss, spread),

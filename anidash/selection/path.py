@@ -74,7 +74,7 @@ class Path:
         return sets
 
     def measure(self, features: np.ndarray, report: Reporter) -> Measured:
-        """Nested cross-validation of a set. It depends on nothing else, so one set has one figure."""
+        """Nested cross-validation of a set. No limit affects it, so one set has one figure."""
         study, data, quick = self.study, self.study.data, self.elimination.reference.blend
         if not features.any():
             return Measured(features, None, study.scorecard.baseline)

@@ -22,15 +22,15 @@ from anidash.selection.study import Study
 
 MAX_ROWS = 4000
 """A reference has little noise, so a projection of a longer table takes a sample of its rows."""
-CHANCE_PER_INPUT, CHANCE_WITHOUT_EVIDENCE, CHANCE_PER_PRODUCT = 0.1, 3.0, 2.0
-"""What a useless feature or product may seem to gain, in units of the loss per independent row."""
+CHANCE_PER_INPUT, CHANCE_WITHOUT_EVIDENCE = 0.1, 3.0
+"""What a useless feature may seem to gain, in units of the loss per independent row."""
 PREFERENCE = 0.5
 """In the order, the most associated feature leads the least by this share of the margin."""
 CLEAN_RIDGE = 0.1
-"""The share of the ridge that is left on a clean table. There the penalty would outweigh the margin,
-and two copies would seem better than one for sharing it."""
+"""The share of the ridge that is left on a clean table. There the penalty would outweigh the
+margin, and two copies would seem better than one for sharing it."""
 MAX_OTHERS_INPUTS, OTHERS_COSINES, ROWS_PER_COSINE = 150, 2, 200
-"""Limits and prices may call for a feature outside the reference, so the next best get terms too."""
+"""Limits and prices may call for features outside the reference, so the next best get terms."""
 NEAR_COPY = 0.98
 """The share of a feature's variance that its near copy predicts."""
 PER_TERM, RIDGE = 1, 0.1
@@ -46,6 +46,8 @@ class Projected:
     projection: Projection
     """On all rows. Beside the reference's features, it has the next best that there is room for."""
     objective: Objective
+    chance_per_loss: np.ndarray
+    """(feature,): how its chance gain grows with the loss of the set that it would join."""
     margin: float
     """In the projection's units, which are those of the encoded targets' squared error."""
     rows: np.ndarray
@@ -103,7 +105,7 @@ class _Projector:
         data, step, held = study.data, elimination.reference, study.data.held
         n_rows = len(data.inputs)
         rows = np.linspace(0, n_rows - 1, min(n_rows, MAX_ROWS)).round().astype(int)
-        twin = _twins(study, step.active.any(axis=0))
+        twin = _twins(study, step.active.sum(axis=0) > 0)
         scopes = step.active | [data.mask(twin[active & (twin >= 0)]) for active in step.active]
         curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
         noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
@@ -125,7 +127,9 @@ class _Projector:
             margin_for(loss, self.baseline, study.settings.max_loss)
             for loss in (self.noise, self.noise if study.rebuilds else unfitted)
         )
-        chance = self._chance(fit, projection, unfitted)
+        in_reference, in_projection = self._chance(fit, projection)
+        chance_per_loss = in_reference + in_projection
+        chance = in_reference * self.noise + chance_per_loss * unfitted
         lead = np.zeros(len(scope))
         lead[scope] = PREFERENCE * margin * weakness(neg_log_p[scope])
         order = projection.backward_order(
@@ -134,32 +138,34 @@ class _Projector:
         rest = ranked[~scope[ranked]]
         order = np.append(order, rest[np.argsort(~study.candidates[rest], kind="stable")])
         size = int(scope.sum())
-        return Projected(order[None], size, projection, Objective(chance), margin, self.rows)
+        return Projected(
+            order[None], size, projection, Objective(chance), chance_per_loss, margin, self.rows
+        )
 
     def _projection(self, fit: int, features: np.ndarray) -> Projection:
         """``features`` lists the scope, most important first."""
         study, data = self.study, self.study.data
         training = data.training[fit][self.rows]
         reference, weights = self.references[fit][training], data.weights[self.rows][training]
-        least_gain = np.inf if study.rebuilds else CHANCE_PER_PRODUCT * self.noise / len(weights)
         curves = self.curves.subset(training, features)
-        basis, ridge = fit_basis(curves, weights / weights.sum(), reference, least_gain)
+        basis, ridge = fit_basis(curves, weights / weights.sum(), reference, not study.rebuilds)
         paired = features[(self.elimination.reference.active[fit] & (self.twin >= 0))[features]]
         basis = with_twins(basis, np.column_stack([paired, self.twin[paired]]))
         ridge *= 1 - (1 - CLEAN_RIDGE) * trust_in_target(self.noise, self.baseline)
         by_target = np.eye(len(data.target.names))[data.target.owner]
         return Projection.of(basis, ridge, reference, by_target, _measured_targets(study))
 
-    def _chance(self, fit: int, projection: Projection, unfitted: float) -> np.ndarray:
-        """(feature,): about what each would seem to gain if it were useless.
+    def _chance(self, fit: int, projection: Projection) -> tuple[np.ndarray, np.ndarray]:
+        """(feature,): the share of the loss that each would seem to gain if it were useless.
 
-        Its terms fit some of what the projection leaves, as in Mallows's Cp, and the reference has
-        fitted some noise to its inputs. A feature with no marginal association costs more, by the
-        log odds of such features in the table (George and Foster's empirical Bayes criterion).
+        The reference has fitted some noise to its inputs. That counts for more if it has no
+        marginal association, by the log odds of such features in the table (George and Foster's
+        empirical Bayes criterion). Each of its terms fits some more in the projection. That counts
+        twice, as in Mallows's Cp, where the reference is the target itself.
         """
         study, data = self.study, self.study.data
         if study.rebuilds:
-            return np.zeros(len(data))
+            return np.zeros(len(data)), np.zeros(len(data))
         associated = evidence(self.elimination.neg_log_p[fit])
         n_associated = associated[study.candidates].sum()
         odds = (study.candidates.sum() - n_associated) / (n_associated + 1)
@@ -168,8 +174,8 @@ class _Projector:
         in_reference = CHANCE_PER_INPUT * np.bincount(data.source)
         in_reference = in_reference + CHANCE_WITHOUT_EVIDENCE * unproven
         n_units = len(np.unique(data.units[data.training[fit]]))
-        in_projection = unfitted * projection.needs.sum(axis=0) / len(projection.reference)
-        return (self.noise + unfitted) / n_units * in_reference + in_projection
+        per_term = (1 + trust_in_target(self.noise, self.baseline)) / len(projection.reference)
+        return in_reference / n_units, per_term * projection.needs.sum(axis=0)
 
 
 def weakness(neg_log_p: np.ndarray) -> np.ndarray:
@@ -181,7 +187,7 @@ def weakness(neg_log_p: np.ndarray) -> np.ndarray:
 
 
 def _twins(study: Study, features: np.ndarray) -> np.ndarray:
-    """(feature,): for each of a mask, its nearest copy among the candidates; or −1 if it has none."""
+    """(feature,): for each of a mask, its near copy among the candidates, or else −1."""
     twin, members = np.full(len(features), -1), np.flatnonzero(features & (not study.rebuilds))
     others = np.flatnonzero(study.candidates)
     overlap = study.bases.shares(members, others) * (members[:, None] != others)
@@ -215,7 +221,9 @@ def _with_gaps_filled(data: Dataset) -> np.ndarray:
     With P the precision matrix, that of x_j given the rest is x_j − (xP)_j / P_jj.
     """
     values, measured = data.targets.astype(float), data.target.measured
-    for _ in range(0 if measured is None else 6):
+    if measured is None:
+        return values
+    for _ in range(6):
         precision = np.linalg.inv(values.T @ values / len(values) + 0.02 * np.eye(values.shape[1]))
         # Half of a step, since a row's gaps are filled at once and each from the others.
         values = np.where(

@@ -22,7 +22,7 @@ from anidash.selection.basis import Basis, Curves
 
 @dataclass(frozen=True)
 class Objective:
-    """What a choice lowers: the projected loss, plus what its features may have gained by chance."""
+    """What a choice lowers: the projected loss, plus what its features may gain by chance."""
 
     chance: np.ndarray
     """(feature,)."""
@@ -72,7 +72,7 @@ class Projection:
     @property
     def scope(self) -> np.ndarray:
         """The features that have terms."""
-        return self.needs.any(axis=0)
+        return self.needs.sum(axis=0) > 0
 
     def losses(self, features: np.ndarray) -> np.ndarray:
         explained = self._factorised(self._terms(features))[1]
@@ -156,15 +156,15 @@ class Projection:
                 weights, needs, alive = weights[alive], needs[:, alive], alive[alive]
             dropped.append(j)
         # The forced features come first, and in an order of their own.
-        first = (
-            [] if not left.any() else self.backward_order(left, ~left & forced, objective, prices)
-        )
+        if not left.any():
+            return np.array(dropped[::-1], int)
+        first = self.backward_order(left, np.zeros_like(forced), objective, prices)
         return np.array([*first, *dropped[::-1]], int)
 
     def swapped(
         self, features: np.ndarray, old: int, blocks: list[np.ndarray], stand_ins: np.ndarray
     ) -> np.ndarray:
-        """(stand-in, target): the losses with each stand-in, given by its (row, curve) block, for ``old``.
+        """(stand-in, target): the losses with each stand-in's (row, curve) block for ``old``.
 
         In products, each curve of ``old`` gives way to the stand-in's best imitation of it.
         """
@@ -194,7 +194,7 @@ class Projection:
         return np.flatnonzero(~self.needs[:, ~features].any(axis=1))
 
     def _factorised(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """L with L Lᵀ = G_SS; and L⁻¹ c_S, whose squares are what each term adds to those before."""
+        """L with L Lᵀ = G_SS; and L⁻¹ c_S, whose squares are what each term adds in turn."""
         root = cholesky(self.gram[np.ix_(terms, terms)], lower=True, check_finite=False)
         return root, _solved(root, self.link[terms])
 
@@ -205,7 +205,7 @@ class Projection:
     def _left(
         self, explained: np.ndarray, features: np.ndarray, leaving: bool = False
     ) -> np.ndarray:
-        """Losses by target. A column that is measured has none, unless it is the one ``leaving``."""
+        """Losses by target. A measured column has none, unless it is the one ``leaving``."""
         losses = np.maximum(self._variances - explained, 0) @ self.by_target
         if not self.measures.shape[1] > 1:
             return losses

@@ -51,7 +51,9 @@ def audit_size(selection: Selection, reference: Reference) -> int:
 
 def _promises(study: Study, evaluation: Evaluation) -> tuple[Promise, ...]:
     card, held, target = study.scorecard, study.data.held, study.data.target
-    squares = target.by_target(np.square(evaluation.prediction - held.targets))
+    # The stated loss is above that of the predictions where they are not fully believed.
+    doubt = evaluation.squared / (card(evaluation.prediction).squared or np.inf) or 1.0
+    squares = doubt * target.by_target(np.square(evaluation.prediction - held.targets))
     owners = np.unique(target.owner, return_index=True)[1]
     n_rows, promises = len(np.unique(held.rows)), []
     for k, (name, first) in enumerate(zip(target.names, owners.tolist(), strict=True)):

@@ -31,7 +31,7 @@ class Search:
 
     def lowest_loss(self, start: np.ndarray) -> np.ndarray:
         """The best set found within the limits, by exchanges from ``start``."""
-        best = self._filled(self._trimmed(start, self.forced), self.candidates)
+        best = self.filled(self._trimmed(start, self.forced), self.candidates)
         value = self.value(best)
         for _ in range(MAX_ROUNDS):
             rivals = {rival.tobytes(): rival for rival in self._exchanges(best)}
@@ -44,10 +44,11 @@ class Search:
 
     def lowest_price(self, start: np.ndarray, prices: np.ndarray, allowed: float) -> np.ndarray:
         """The cheapest set found whose objective is ``allowed``, as that of ``start`` is."""
-        usage, best = np.vstack([self.usage, prices]), start
+        priced = replace(self, usage=np.vstack([self.usage, prices]))
+        best = replace(priced, limits=np.append(self.limits, prices @ start)).lowest_loss(start)
         while (best & ~self.forced).any():
             less = np.append(self.limits, prices @ best * (1 - 1e-6))
-            cheaper = replace(self, usage=usage, limits=less).lowest_loss(best)
+            cheaper = replace(priced, limits=less).lowest_loss(best)
             if not cheaper.any() or self.value(cheaper) > allowed:
                 break
             best = cheaper
@@ -60,16 +61,16 @@ class Search:
         for j in leavers[np.argsort(self._rises(features)[leavers], kind="stable")][
             :MOVES_PER_SIDE
         ]:
-            yield self._filled(features & (one != j), self.candidates & (one != j))
+            yield self.filled(features & (one != j), self.candidates & (one != j))
         affordable = self._fits_with(self.forced)
         joiners = np.flatnonzero(self.candidates & ~features & affordable)
         for j in joiners[np.argsort(-self._gains(features)[joiners], kind="stable")][
             :MOVES_PER_SIDE
         ]:
             trimmed = self._trimmed(features | (one == j), self.forced | (one == j))
-            yield self._filled(trimmed, self.candidates)
+            yield self.filled(trimmed, self.candidates)
 
-    def _filled(self, features: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    def filled(self, features: np.ndarray, offered: np.ndarray) -> np.ndarray:
         """With the best gain for its room added, while any fits and gains."""
         features = features.copy()
         while (fitting := offered & ~features & self._fits_with(features)).any():

@@ -180,5 +180,10 @@ def _behind_suspects(
     needed = choose(second, other.constraints, report.part(0.6, 1), lambda _: None)[
         study.settings.size
     ]
-    reasons = np.where(needed.features & ~choice.features, "behind_suspect", reasons)
+    passed = choice.features | np.isin(reasons, verdicts.UNDECIDED)
+    order = second.projected.order
+    for feature in order[(needed.features & ~choice.features)[order]].tolist():
+        # An undecided column is passed on with the kept ones, so it too must fit the limits.
+        fits = study.allows(wider := passed | study.data.mask(feature))
+        passed, reasons[feature] = (wider, "behind_suspect") if fits else (passed, "over_limit")
     return reasons, metrics_of(study.scorecard, needed.measured.evaluation)

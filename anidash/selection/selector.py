@@ -298,7 +298,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
                     None,
                 )
             known, error = self._state["stated"] or (None, None)
-            stated = error if np.array_equal(kept, known) else None
+            stated = error if known is not None and np.array_equal(kept, known) else None
             part = report.part(0.02, 1).translated(study.by_column)
             path = Path.of(study, part.part(0, 0.6)) if path is None else path
             path = replace(path, study=study_on_path(vars(self), path.study))

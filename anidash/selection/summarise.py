@@ -17,7 +17,7 @@ RARE_CLASS = 0.2
 """A class is rare if it has less than this share of an even part."""
 CURVE_POINTS = 80
 MOST_SOURCES, LEAST_SOURCE = 3, 0.2
-"""A rebuilt column's sources are the few kept ones that it would miss this share as much as the first."""
+"""A rebuilt column's sources are those that it needs this share as much as the first."""
 
 
 def places(path: Path, order: np.ndarray) -> np.ndarray:

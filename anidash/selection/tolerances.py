@@ -37,8 +37,9 @@ def tolerances(
 ) -> tuple[dict[int, float], dict[int, float]]:
     """Standard deviations of error that raise the held-out loss by 5%: each alone, and all at once.
 
-    They are in the columns' own units, by position in X. ``order`` has the features, best first. The
-    joint ones are in proportion to the single ones. One that cannot be estimated is NaN or absent.
+    They are in the columns' own units, by position in X. ``order`` has the features, best first.
+    The joint ones are in proportion to the single ones. One that cannot be estimated is NaN or
+    absent.
     """
     problem, blend, n_jobs = study.problem, measured.blend, study.settings.n_jobs
     positions = [
