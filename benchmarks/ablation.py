@@ -1,4 +1,4 @@
-"""What each adjustment of the importances, and each part of the projection, is worth.
+"""What the parts of the choice that could be left out are worth.
 
     python benchmarks/ablation.py [--data FOLDER] [--parts growth ...]
 
@@ -19,15 +19,11 @@ import tables
 from joblib import Parallel, delayed
 
 import anidash as ad
-from anidash.selection import choose, eliminate, project
+from anidash.selection import choose, project
 
 # part: (where it is, its name, what stands in for it)
 PARTS = {
     "none": (choose, "Z_GROW", choose.Z_GROW),
-    "marginal credit": (eliminate, "marginal_credit", np.ones_like),
-    "moving average": (eliminate, "moving_average", lambda before, now: now),
-    "overlap": (eliminate, "less_overlap", lambda importance, overlap: importance),
-    "runner-up": (eliminate, "importance_weights", lambda weights, skill: weights + 1e-9),
     "preference": (project, "PREFERENCE", 0),
     "price without evidence": (project, "CHANCE_WITHOUT_EVIDENCE", 0),
     "growth": (choose, "_clearly_worse", lambda path, evaluation, rival: False),

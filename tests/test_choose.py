@@ -14,7 +14,7 @@ from anidash.learners.stacking import best_weights
 from anidash.parallel.progress import Reporter
 from anidash.selection import margins
 from anidash.selection.choose import first_passing
-from anidash.selection.eliminate import less_overlap, sizes_from
+from anidash.selection.eliminate import sizes_from
 from anidash.selection.tolerances import crossing
 from anidash.validation import association
 
@@ -99,15 +99,6 @@ def test_the_ridge_and_its_left_out_predictions_are_scikit_learns(shape, monkeyp
     assert weights == pytest.approx(Ridge(0.3).fit(X, y, share).coef_.T)
     without = Ridge(0.3).fit(X[1:], y[1:], share[1:]).predict(X[:1])[0]
     assert left_out[0] / root[0] + share @ y == pytest.approx(without)
-
-
-def test_the_weaker_of_two_copies_goes_before_a_lesser_column():
-    overlap = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1.0]])
-    assert np.argsort(-less_overlap(np.array([[1.2, 1.1, 0.01]]), overlap)[0]).tolist() == [
-        0,
-        2,
-        1,
-    ]
 
 
 def test_the_elimination_ends_at_the_forced_columns():

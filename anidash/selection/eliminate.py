@@ -13,7 +13,6 @@ import numpy as np
 from scipy.special import expit
 
 from anidash.learners import stacking
-from anidash.learners.dataset import Dataset
 from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
@@ -26,9 +25,6 @@ WIDEST = 1000
 """The most features that a learner is given. A wider table is screened first."""
 EVEN_EVIDENCE = 3.5
 """At this −log p, which is p = 0.03, a feature is as likely to be associated as not."""
-UNASSOCIATED_CREDIT = 0.25
-"""Models use some features by chance, so one with no marginal association with the target gets only
-this share of its importance."""
 WORTH_TRAINING = 0.01
 """The share by which a learner must lower the blend's loss to take part in the next step."""
 STOP_SHARE, Z_STOP = 0.1, 1.0
@@ -104,11 +100,9 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
     active = screened(study, neg_log_p, sizes[0], report)
     if watch and "linear" in study.learners:
         watch(*_first_look(study, neg_log_p, report.part(0, 0)))
-    used = np.flatnonzero(active.any(axis=0))
-    overlap = study.bases.shares(used, used)
     steps: list[Step] = []
     states: dict[str, object] = {}
-    learners, average = list(study.learners), None
+    learners = list(study.learners)
     for index, size in enumerate(sizes):
         part = report.part(1 - 0.6**index, 1 - 0.6 ** (index + 1))
         part(0, MESSAGE)
@@ -119,11 +113,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
         blend = train_quickly(study, active[:-1], learners, states, part)
         states |= {name: blend.state(name) for name in blend.parts}
         learners = next_learners(study, blend)
-        average = moving_average(average, blended_importance(data, blend))
-        importance = (
-            (average + 1e-9 * neg_log_p) * marginal_credit(neg_log_p) * active / study.costs
-        )
-        importance[:, used] = less_overlap(importance[:, used], overlap)
+        importance = (blended_importance(blend) + 1e-9 * neg_log_p) * active / study.costs
         steps.append(Step(active, importance, blend, study.scorecard(blend.prediction)))
         reference, overshot = _reference(study, steps)
         if watch:
@@ -185,49 +175,17 @@ def next_learners(study: Study, blend: Blend) -> list[str]:
     return [name for name in study.learners if name not in idle]
 
 
-def blended_importance(data: Dataset, blend: Blend) -> np.ndarray:
-    """(fit, feature): the learners' importances, weighted by their stacking weights and skill."""
-    held = data.held
-    losses = [held.losses(part.prediction) for part in blend.parts.values()]
-    totals = data.tuning_totals(np.column_stack([*losses, held.losses(held.constant)]))
-    skill = np.maximum(1 - totals[:, :-1] / (totals[:, -1:] + 1e-30), 0.01)
-    weights = importance_weights(blend.weights, skill)[:-1]
+def blended_importance(blend: Blend) -> np.ndarray:
+    """(fit, feature): the learners' shares of importance, weighted as their predictions are."""
     shares = np.array([part.importance for part in blend.parts.values()])
     shares /= shares.sum(axis=2, keepdims=True) + 1e-30
-    by_fold = np.einsum("fp,pfi->fi", weights / weights.sum(axis=1, keepdims=True), shares)
+    by_fold = np.einsum("fp,pfi->fi", blend.weights[:-1] + 1e-9, shares)
     return np.vstack([by_fold, by_fold.mean(axis=0)])
-
-
-def importance_weights(stacking_weights: np.ndarray, skill: np.ndarray) -> np.ndarray:
-    """A runner-up counts a little, since it may be the only one to see a feature."""
-    return (stacking_weights + 0.2) * skill
-
-
-def moving_average(before: np.ndarray | None, now: np.ndarray) -> np.ndarray:
-    """Earlier steps count too, so that one unlucky model cannot drop a needed feature."""
-    return now if before is None else (before + now) / 2
 
 
 def evidence(neg_log_p: np.ndarray) -> np.ndarray:
     """From 0 for a feature with no marginal association to 1 for one with a clear association."""
     return expit(neg_log_p - EVEN_EVIDENCE)
-
-
-def marginal_credit(neg_log_p: np.ndarray) -> np.ndarray:
-    return UNASSOCIATED_CREDIT + (1 - UNASSOCIATED_CREDIT) * evidence(neg_log_p)
-
-
-def less_overlap(importance: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-    """Each feature's importance, for the part of its variance that no better feature predicts.
-
-    Near copies share their importance, and would otherwise all outlive a lesser, needed feature.
-    """
-    result = np.zeros_like(importance)
-    for own, out in zip(importance, result, strict=True):
-        order = np.argsort(-own, kind="stable")[: np.count_nonzero(own)]
-        covered = np.tril(overlap[np.ix_(order, order)], -1).max(axis=1, initial=0)
-        out[order] = own[order] * (1.0001 - covered)
-    return result
 
 
 def screened(study: Study, neg_log_p: np.ndarray, size: int, report: Reporter) -> np.ndarray:
