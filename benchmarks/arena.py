@@ -33,6 +33,8 @@ import anidash as ad
 WORKS = {
     "plain": ({}, {}),
     "unexplained": ({}, {"explain": False}),
+    "safe": ({}, {"size": "safe"}),
+    "shortest": ({}, {"size": "short"}),
     "short": ({"most_rows": 150}, {}),
     "copies": ({"copies": True}, {}),
     "five": ({}, {"max_features": 5}),
@@ -132,7 +134,7 @@ def main():
             runs = found[work, tool] = pd.DataFrame(Parallel(given.jobs, batch_size=1)(jobs))
             print(f"{work}, {tool} {ad.__version__}: {summary(runs)}", flush=True)
             key = work if (work, tool) in other else "plain", tool
-            if key in other and (key[0] == work or work == "unexplained"):
+            if key in other and (key[0] == work or work in ("unexplained", "safe")):
                 print(f"    against the other: {differences(runs, other[key])}", flush=True)
             for name, own in runs.groupby("table", sort=False) if given.each else ():
                 each = "  ".join(
