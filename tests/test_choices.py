@@ -103,3 +103,10 @@ def test_with_no_target_a_shorter_set_is_offered_where_nothing_can_be_rebuilt():
     selector = ad.ANISelector(random_state=0).fit(items)
     assert len(selector.kept_) == 12 > selector.choices_.loc["short", "k"]
     assert "goal is reached" not in selector.summary_
+
+
+def test_a_column_with_a_fast_cycle_is_kept():
+    X, y = tapering(1500)
+    X["phase"] = np.random.default_rng(3).uniform(0, 1, 1500)
+    selector = ad.ANISelector(learners="trees", explain=False, random_state=0)
+    assert "phase" in selector.fit(X, y + 3 * np.sin(40 * X.phase)).kept_[:2]

@@ -15,8 +15,9 @@ from anidash.learners.dataset import Dataset
 from anidash.learners.linear import PENALTIES
 from anidash.learners.splines import CAUTION
 
-MAX_COSINES, MAX_CURVES = 5, 400
-"""For one number, and for all numbers together."""
+USUAL_COSINES, MAX_COSINES, FEW_CURVES, MAX_CURVES = 5, 24, 120, 400
+"""A number gets more cosines than usual while all numbers together have few, and fewer where they
+would have too many. A season in a date needs many."""
 MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST = 4, 40, 120
 """Each round allows a term one more factor. It takes so many terms, from a shortlist."""
 MAX_MULTIPLIERS, MULTIPLIER_COSINES = 200, 3
@@ -45,7 +46,8 @@ class Curves:
         inputs, source = data.inputs[rows].compress(used, axis=1), data.source[used]
         leads_column = np.diff(data.column, prepend=-1) != 0
         numbers = np.flatnonzero((leads_column & ~data.is_level & (data.distinct > 2))[used])
-        count = min(most, MAX_CURVES // max(len(numbers), 1))
+        few, many = np.array([FEW_CURVES, MAX_CURVES]) // max(len(numbers), 1)
+        count = min(most, max(few, USUAL_COSINES), many)
         places = rankdata(inputs[:, numbers if count else []], axis=0).astype(np.float32) - 0.5
         values, feature, frequency = [inputs], [source], [np.zeros(len(source), int)]
         for k in range(1, count + 1):

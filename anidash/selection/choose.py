@@ -26,6 +26,9 @@ Z_GROW = 1.65
 """Standard errors by which a proposed set must pass the margin to be rejected: a test at 5%."""
 Z_BASELINE = 1.96
 """Standard errors by which a set must beat the baseline."""
+BUDGET_RIVALS = 2
+"""A budget can call for columns that the reference hardly used, of which the projection knows
+least. So this many runners-up are measured too, and one wins if it is clearly better."""
 REBUILT = 0.9
 """With no target, the score with which the recommended set rebuilds each other column."""
 
@@ -209,9 +212,14 @@ def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: 
     margin = max(projected.margin, margin_for(loss, baseline, study.settings.max_loss))
     associated = path.elimination.associated | study.rebuilds
     least_gains = chance + margin * np.where(associated, SAFE_SHARE, 1)
-    features = replace(search, objective=Objective(least_gains)).lowest_loss(start)
+    search = replace(search, objective=Objective(least_gains))
+    features = search.lowest_loss(start)
     announce(features)
     measured = path.measure(features, report)
+    n_rivals = BUDGET_RIVALS if np.isfinite(limits.budget) else 0
+    for rival in (path.measure(one, report) for one in search.runners_up(features, n_rivals)):
+        rise = Rise.of(measured.evaluation.losses, rival.evaluation.losses, study.scorecard.shares)
+        measured = rival if rise.clearly_over(0, Z_GROW) else measured
     if not study.rebuilds and not _beats_baseline(path, measured):
         measured = path.measure(study.forced, report)
     return Choice(measured, "best_within_limits", "over_limit")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from anidash.results.selection import CurvePoint, Difference, Estimate
-from anidash.selection.basis import MAX_COSINES, Curves
+from anidash.selection.basis import USUAL_COSINES, Curves
 from anidash.selection.curve import progress
 from anidash.selection.estimates import difference
 from anidash.selection.path import Measured, Path
@@ -109,7 +109,7 @@ def _swaps(
         if len(stand_ins):
             blocks = [
                 Curves.of(
-                    study.data, path.projected.rows, np.arange(len(features)) == j, MAX_COSINES
+                    study.data, path.projected.rows, np.arange(len(features)) == j, USUAL_COSINES
                 ).values
                 for j in stand_ins.tolist()
             ]

@@ -18,6 +18,8 @@ from anidash.selection.metrics import Evaluation
 from anidash.selection.project import Projected, project
 from anidash.selection.study import Study
 
+FEW_SOURCES = 20
+"""With no target, the learners train at length on a set of up to so many features."""
 MESSAGE = "Testing the columns on held-out rows"
 
 
@@ -86,7 +88,7 @@ class Path:
                     study.learners[name].cross_validate,
                     data,
                     active,
-                    1.0 if study.rebuilds else quick.weight(name),
+                    float(features.sum() <= FEW_SOURCES) if study.rebuilds else quick.weight(name),
                     quick.state(name),
                     study.seed,
                 )

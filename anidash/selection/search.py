@@ -54,6 +54,11 @@ class Search:
             best = cheaper
         return best
 
+    def runners_up(self, best: np.ndarray, count: int) -> list[np.ndarray]:
+        """The best sets, one exchange away, that have a feature which ``best`` lacks."""
+        rivals = {one.tobytes(): one for one in self._exchanges(best) if (one & ~best).any()}
+        return sorted(rivals.values(), key=self.value)[:count]
+
     def _exchanges(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """One feature leaves and its room is filled; or one joins and others make room for it."""
         one = np.arange(len(features))
