@@ -110,7 +110,8 @@ def test_a_budget_changes_the_set_and_the_python_reproduces_it(
     expect(page.locator(FINDING)).to_contain_text("This is over the budget of 5")
     assert curve.bounding_box() == place
     page.mouse.up()
-    curve.press("ArrowLeft")
+    curve.press("Home")
+    curve.press("ArrowRight")
     expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).to_have_count(1)
     assert set(rows(download(page, "Reduced table", tmp_path))[0]) == kept(page) | {"label"}
     check_layout(page)

@@ -110,3 +110,10 @@ def test_a_column_with_a_fast_cycle_is_kept():
     X["phase"] = np.random.default_rng(3).uniform(0, 1, 1500)
     selector = ad.ANISelector(learners="trees", explain=False, random_state=0)
     assert "phase" in selector.fit(X, y + 3 * np.sin(40 * X.phase)).kept_[:2]
+
+
+def test_an_exact_copy_can_replace_a_column_with_a_sharp_effect():
+    X, y = tapering(600)
+    selector = ad.ANISelector(learners="trees", random_state=0)
+    table = selector.fit(X.assign(twice=2 * X.x0), X.x0 + 0.02 * y > 0).verdicts_
+    assert set(table.loc[["x0", "twice"], "verdict"]) == {"keep", "replaceable"}

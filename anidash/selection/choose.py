@@ -24,8 +24,9 @@ SAFE_SHARE = 0.2
 """Of the margin, and of the features' chance gains."""
 Z_GROW = 1.65
 """Standard errors by which a proposed set must pass the margin to be rejected: a test at 5%."""
-Z_BASELINE = 1.96
-"""Standard errors by which a set must beat the baseline."""
+Z_BASELINE, LARGE_GAIN = 1.96, 0.2
+"""A set must beat the baseline by so many standard errors, or by this share of its loss. A target
+with a long tail has a large standard error however well it is predicted."""
 BUDGET_RIVALS = 2
 """A budget can call for columns that the reference hardly used, of which the projection knows
 least. So this many runners-up are measured too, and one wins if it is clearly better."""
@@ -182,7 +183,8 @@ def _beats_baseline(path: Path, measured: Measured) -> bool:
     card, evaluation = path.study.scorecard, measured.evaluation
     squared = Rise.of(card.baseline.unit_losses, evaluation.unit_losses, card.unit_shares)
     error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
-    return squared.clearly_over(0, Z_BASELINE) or error.clearly_over(0, 2 * Z_GROW)
+    large = evaluation.squared < (1 - LARGE_GAIN) * card.baseline.squared
+    return large or squared.clearly_over(0, Z_BASELINE) or error.clearly_over(0, 2 * Z_GROW)
 
 
 def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Reporter) -> Measured:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from anidash.results.selection import CurvePoint, Difference, Estimate
-from anidash.selection.basis import USUAL_COSINES, Curves
+from anidash.selection.basis import MAX_COSINES, Curves
 from anidash.selection.curve import progress
 from anidash.selection.estimates import difference
 from anidash.selection.path import Measured, Path
@@ -107,18 +107,22 @@ def _swaps(
     for place, partner in enumerate(kept.tolist()):
         stand_ins = others[(overlap.argmax(axis=0) == place) & (overlap[place] >= MIN_OVERLAP)]
         if len(stand_ins):
-            blocks = [
-                Curves.of(
-                    study.data, path.projected.rows, np.arange(len(features)) == j, USUAL_COSINES
-                ).values
-                for j in stand_ins.tolist()
-            ]
+            blocks = [_curves_like(path, projection, partner, j) for j in stand_ins.tolist()]
             losses = projection.swapped(features, partner, blocks, stand_ins).sum(axis=1)
             found += [
                 (j, partner, loss)
                 for j, loss in zip(stand_ins.tolist(), losses.tolist(), strict=True)
             ]
     return found
+
+
+def _curves_like(path: Path, projection: Projection, partner: int, stand_in: int) -> np.ndarray:
+    """(row, curve): a stand-in's smoothest curves, and those that match its partner's terms."""
+    data, basis = path.study.data, projection.basis
+    used = np.unique(basis.factors[basis.factors >= 0])
+    matching = basis.curves.frequency[used[basis.curves.feature[used] == partner]]
+    curves = Curves.of(data, path.projected.rows, data.mask(stand_in), MAX_COSINES)
+    return curves.values[:, (curves.frequency <= 2) | np.isin(curves.frequency, matching)]
 
 
 @dataclass(frozen=True)
