@@ -199,7 +199,7 @@ def curve_with_stops(selection: Selection, by_cost: bool) -> tuple[go.Figure, li
     ]
     figure = panel.figure(
         "What does each price buy?" if by_cost else "How many columns are enough?",
-        f"The held-out {measure.name} of the best columns, give or take one standard error; "
+        f"The estimated {measure.name} of the best columns, give or take one standard error; "
         f"{measure.direction}. The ring is the {counted(kept, 'kept column')}.",
         "cost of the kept columns" if by_cost else "columns kept",
     )

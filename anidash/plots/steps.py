@@ -57,8 +57,8 @@ def gains(selector: Any) -> go.Figure:
     down, margin = columns.names_down([step.label for step in steps])
     return theme.figure(
         "What does each column gain?",
-        f"Each bar is the change in held-out {measure.name} on adding that column to those above "
-        f"it; {measure.direction}.",
+        f"Each bar is the estimated change in {measure.name} on adding that column to those "
+        f"above it; {measure.direction}.",
         [*edges, bars],
         xaxis=theme.axis(theme.text(measure.name), range=[low - 0.1 * room, high + 0.2 * room]),
         yaxis=down,

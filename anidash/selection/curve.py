@@ -4,7 +4,7 @@ Sets on offer have measured figures. Between them the curve has the shape of the
 beyond them it joins the steps of the elimination.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -29,14 +29,19 @@ def point(
     care: Care = Care(),
 ) -> CurvePoint:
     """For a mask of columns, which are listed by their ``place``."""
-    card, names, limits = study.scorecard, study.problem.names, study.constraints
-    order = np.argsort(place, kind="stable")
-    return CurvePoint(
-        columns=tuple(names[j] for j in order[columns[order]]),
-        metrics=metrics_of(card, evaluation, care),
-        standard_error=float(standard_error(evaluation.errors, card.unit_shares)),
-        cost=limits.cost(columns) if limits.priced else np.nan,
-    )
+    card = study.scorecard
+    names, cost = _names_and_cost(study, columns, place)
+    spread = float(standard_error(evaluation.errors, card.unit_shares))
+    metrics = metrics_of(card, evaluation, care)
+    return CurvePoint(columns=names, metrics=metrics, standard_error=spread, cost=cost)
+
+
+def _names_and_cost(
+    study: Study, columns: np.ndarray, place: np.ndarray
+) -> tuple[tuple[Hashable, ...], float]:
+    order, limits = np.argsort(place, kind="stable"), study.constraints
+    names = tuple(study.problem.names[j] for j in order[columns[order]])
+    return names, limits.cost(columns) if limits.priced else np.nan
 
 
 def progress(study: Study, losses: np.ndarray, baseline: float) -> np.ndarray:
@@ -64,15 +69,11 @@ def curve_through(
     known = {
         anchor.features.tobytes(): at(anchor.features, anchor.evaluation) for anchor in anchors
     }
-    inner = sorted(
-        (
-            float(progress(study, projection.losses(one.features).sum(), losses[0])),
-            one.size,
-            key,
-        )
-        for one in anchors
-        for key in [one.features.tobytes()]
-    )
+
+    def progress_of(features: np.ndarray) -> float:
+        return float(progress(study, projection.losses(features).sum(), losses[0]))
+
+    inner = sorted((progress_of(one.features), one.size, one.features.tobytes()) for one in anchors)
     farthest, largest, last = inner[-1]
     outer = [(float(largest), known[last])] + [
         (step.size, at(step.active[-1], step.evaluation, care))
@@ -88,19 +89,10 @@ def curve_through(
                 found = _interpolated(float(reached), [(x, known[key]) for x, _, key in inner])
             else:
                 found = _interpolated(size, outer)
-            found = replace(found, **_identity(study, features, place), measured=False)
+            names, cost = _names_and_cost(study, study.columns(features), place)
+            found = replace(found, columns=names, cost=cost, measured=False)
         points.append(found)
     return points
-
-
-def _identity(study: Study, features: np.ndarray, place: np.ndarray) -> dict:
-    columns, order, limits = (
-        study.columns(features),
-        np.argsort(place, kind="stable"),
-        study.constraints,
-    )
-    names = tuple(study.problem.names[j] for j in order[columns[order]])
-    return {"columns": names, "cost": limits.cost(columns) if limits.priced else np.nan}
 
 
 def _sizes(n_forced: int, most: int, also: list[int]) -> list[int]:
