@@ -71,11 +71,15 @@ def lasso(case):
 
 
 def boruta(case, n_jobs=1):
-    """With the depth and number of trees that its documentation recommends; text as codes."""
+    """With the depth and number of trees that its documentation recommends; text as codes.
+
+    Each split tries the root of the number of columns, as in R's Boruta.
+    """
     from boruta import BorutaPy
 
     kind, table, y = _for_forests(case)
-    tool = BorutaPy(kind(max_depth=5, n_jobs=n_jobs), n_estimators="auto", random_state=0)
+    trees = kind(max_depth=5, max_features="sqrt", n_jobs=n_jobs)
+    tool = BorutaPy(trees, n_estimators="auto", random_state=0)
     return list(case.X.columns[tool.fit(table, y).support_])
 
 

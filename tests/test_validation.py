@@ -24,7 +24,7 @@ def held_out(targets, weights=None, units=None, time_ordered=False):
     n = len(targets)
     everything = np.ones((1, n), bool)
     return HeldOut.of(
-        Folds(~everything, everything, np.zeros(1, int)),
+        Folds(everything, everything, np.zeros(1, int)),
         targets.reshape(n, -1),
         np.ones(n) if weights is None else weights,
         np.arange(n) if units is None else units,

@@ -65,6 +65,11 @@ class Dataset:
     def classes(self) -> bool:
         return self.target.classes is not None
 
+    @property
+    def n_events(self) -> int:
+        """The rows outside the commonest class. Without classes, all rows."""
+        return len(self.targets) - (int(self.targets.sum(axis=0).max()) if self.classes else 0)
+
     @cached_property
     def training(self) -> np.ndarray:
         """(fit, row): each fold's training rows, and last all rows, for the final model."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import stats
 
 from anidash.parallel.progress import Reporter
 from anidash.results.selection import SIZES, Reason, Size
@@ -24,8 +25,8 @@ SAFE_SHARE = 0.2
 """Of the margin, and of the features' chance gains."""
 Z_GROW = 1.65
 """Standard errors by which a proposed set must pass the margin to be rejected: a test at 5%."""
-Z_BASELINE, LARGE_GAIN = 1.96, 0.2
-"""A set must beat the baseline by so many standard errors, or by this share of its loss. A target
+P_BASELINE, LARGE_GAIN = 0.025, 0.2
+"""A set must beat the baseline in a t-test at this level, or by this share of its loss. A target
 with a long tail has a large standard error however well it is predicted."""
 BUDGET_RIVALS = 2
 """A budget can call for columns that the reference hardly used, of which the projection knows
@@ -135,11 +136,18 @@ def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
     features = projected.first(int(np.argmax(values <= allowed)))
     if not study.constraints.priced:
         return features
-    # A cheap feature is soon worth its price, so one with no association must gain the whole
-    # margin.
-    least_gains = margin * ~path.elimination.associated
+    least_gains = _least_gains(path, margin)
     search = _search(path, Objective(objective.chance + least_gains))
     return search.lowest_price(features, study.costs, allowed + least_gains @ features)
+
+
+def _least_gains(path: Path, margin: float) -> np.ndarray:
+    """(feature,): what each must gain to enter a set that a search finds.
+
+    A search compares many sets, and soon finds a cheap feature worth its price. So a feature with
+    no marginal association must gain the whole margin.
+    """
+    return margin * np.where(path.elimination.associated | path.study.rebuilds, SAFE_SHARE, 1)
 
 
 def _grown(
@@ -178,13 +186,15 @@ def _clearly_worse(path: Path, evaluation: Evaluation, rival: Evaluation) -> boo
 def _beats_baseline(path: Path, measured: Measured) -> bool:
     """In squared loss; or very clearly in the error, since one heavy row can rule the former.
 
-    A scorer has no say, since accuracy can miss a real signal.
+    The gain comes from the events, so they give the t-test its degrees of freedom. A scorer has no
+    say, since accuracy can miss a real signal.
     """
     card, evaluation = path.study.scorecard, measured.evaluation
     squared = Rise.of(card.baseline.unit_losses, evaluation.unit_losses, card.unit_shares)
     error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
-    large = evaluation.squared < (1 - LARGE_GAIN) * card.baseline.squared
-    return large or squared.clearly_over(0, Z_BASELINE) or error.clearly_over(0, 2 * Z_GROW)
+    critical = stats.t.isf(P_BASELINE, max(path.study.data.n_events - 1, 1))
+    large = evaluation.squared < (1 - LARGE_GAIN / measured.claimed) * card.baseline.squared
+    return large or squared.clearly_over(0, critical) or error.clearly_over(0, 2 * Z_GROW)
 
 
 def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Reporter) -> Measured:
@@ -212,14 +222,12 @@ def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: 
     )
     chance = projected.objective.chance + projected.chance_per_loss * max(loss - lowest, 0)
     margin = max(projected.margin, margin_for(loss, baseline, study.settings.max_loss))
-    associated = path.elimination.associated | study.rebuilds
-    least_gains = chance + margin * np.where(associated, SAFE_SHARE, 1)
-    search = replace(search, objective=Objective(least_gains))
+    search = replace(search, objective=Objective(chance + _least_gains(path, margin)))
     features = search.lowest_loss(start)
     announce(features)
     measured = path.measure(features, report)
-    n_rivals = BUDGET_RIVALS if np.isfinite(limits.budget) else 0
-    for rival in (path.measure(one, report) for one in search.runners_up(features, n_rivals)):
+    runners_up = search.runners_up(features, BUDGET_RIVALS) if np.isfinite(limits.budget) else []
+    for rival in (path.measure(one, report) for one in runners_up):
         rise = Rise.of(measured.evaluation.losses, rival.evaluation.losses, study.scorecard.shares)
         measured = rival if rise.clearly_over(0, Z_GROW) else measured
     if not study.rebuilds and not _beats_baseline(path, measured):

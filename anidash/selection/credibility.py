@@ -33,13 +33,13 @@ def credibility(study: Study, prediction: np.ndarray) -> float:
     n_values = len(np.unique(held.rows)) * max(data.targets.shape[1] - data.classes, 1)
     evidence = n_values * float(baseline / loss - 1)
     if data.classes:
-        n_events = len(data.targets) - float(data.targets.sum(axis=0).max())
-        evidence = min(evidence, EVIDENCE_PER_EVENT * n_events)
+        evidence = min(evidence, EVIDENCE_PER_EVENT * data.n_events)
     return max(float(evidence / np.hypot(evidence, EVEN_EVIDENCE)), LEAST_CREDIBILITY)
 
 
-def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float]:
-    """The result to expect on new rows, and the factor by which the model shrinks to the baseline.
+def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float, float]:
+    """The result to expect on new rows; the factor by which the model shrinks to the baseline; and
+    the share of the shrunk model's observed gain that the result claims.
 
     Shrunk by s, a model that gains g here gains (2s − s²) g here, and s² g on new rows. The user's
     own model is never shrunk.
@@ -63,4 +63,4 @@ def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float]:
     others = {
         name: mixed(seen, card.baseline.others[name]) for name, seen in evaluation.others.items()
     }
-    return replace(evaluation, **figures, others=others), shrinkage
+    return replace(evaluation, **figures, others=others), shrinkage, share

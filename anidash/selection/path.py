@@ -33,6 +33,8 @@ class Measured:
     evaluation: Evaluation
     shrinkage: float = 1.0
     """The factor by which the models' departures from the baseline are multiplied."""
+    claimed: float = 1.0
+    """The share of the observed gain over the baseline that the ``evaluation`` claims."""
 
     @property
     def size(self) -> int:

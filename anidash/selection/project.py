@@ -33,7 +33,6 @@ MAX_OTHERS_INPUTS, OTHERS_COSINES, ROWS_PER_COSINE = 150, 2, 200
 """Limits and prices may call for features outside the reference, so the next best get terms."""
 NEAR_COPY = 0.98
 """The share of a feature's variance that its near copy predicts."""
-PER_TERM, RIDGE = 1, 0.1
 MESSAGE = "Ordering the columns"
 
 
@@ -99,6 +98,8 @@ class _Projector:
     noise: float
     baseline: float
     """The held-out squared losses of the reference and of a constant."""
+    trust: float
+    """See `trust_in_target`."""
 
     @classmethod
     def of(cls, study: Study, elimination: Elimination) -> "_Projector":
@@ -109,8 +110,11 @@ class _Projector:
         scopes = step.active | [data.mask(twin[active & (twin >= 0)]) for active in step.active]
         curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
         noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
-        references = _references(study, step.blend, rows, trust_in_target(noise, baseline))
-        return cls(study, elimination, rows, twin, scopes, curves, references, noise, baseline)
+        trust = trust_in_target(noise, baseline)
+        references = _references(study, step.blend, rows, trust)
+        return cls(
+            study, elimination, rows, twin, scopes, curves, references, noise, baseline, trust
+        )
 
     def order(self, fit: int, report: Reporter) -> np.ndarray:
         return self.project(fit, report).order
@@ -151,7 +155,7 @@ class _Projector:
         basis, ridge = fit_basis(curves, weights / weights.sum(), reference, not study.rebuilds)
         paired = features[(self.elimination.reference.active[fit] & (self.twin >= 0))[features]]
         basis = with_twins(basis, np.column_stack([paired, self.twin[paired]]))
-        ridge *= 1 - (1 - CLEAN_RIDGE) * trust_in_target(self.noise, self.baseline)
+        ridge *= 1 - (1 - CLEAN_RIDGE) * self.trust
         by_target = np.eye(len(data.target.names))[data.target.owner]
         return Projection.of(basis, ridge, reference, by_target, _measured_targets(study))
 
@@ -174,7 +178,7 @@ class _Projector:
         in_reference = CHANCE_PER_INPUT * np.bincount(data.source)
         in_reference = in_reference + CHANCE_WITHOUT_EVIDENCE * unproven
         n_units = len(np.unique(data.units[data.training[fit]]))
-        per_term = (1 + trust_in_target(self.noise, self.baseline)) / len(projection.reference)
+        per_term = (1 + self.trust) / len(projection.reference)
         return in_reference / n_units, per_term * projection.needs.sum(axis=0)
 
 

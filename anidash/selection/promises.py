@@ -8,7 +8,7 @@ from anidash.monitoring.errors import Promise, audit_rows, explained_errors
 from anidash.monitoring.profiles import profile_of
 from anidash.results.selection import Selection
 from anidash.selection.estimates import ratio_interval
-from anidash.selection.metrics import Evaluation, residuals_of
+from anidash.selection.metrics import residuals_of
 from anidash.selection.path import Measured
 from anidash.selection.study import Study
 
@@ -33,7 +33,7 @@ def reference_of(study: Study, measured: Measured) -> Reference:
         class_weights = factors @ marks / marks.sum(axis=0)
     return Reference(
         profiles=tuple(profiles),
-        promises=_promises(study, measured.evaluation),
+        promises=_promises(study, measured),
         explained=study.by_column(explained),
         class_weights=class_weights,
         sentinels=problem.encoder.sentinels,
@@ -49,11 +49,14 @@ def audit_size(selection: Selection, reference: Reference) -> int:
     return audit_rows(rebuilt or reference.promises, 0)
 
 
-def _promises(study: Study, evaluation: Evaluation) -> tuple[Promise, ...]:
+def _promises(study: Study, measured: Measured) -> tuple[Promise, ...]:
+    evaluation = measured.evaluation
     card, held, target = study.scorecard, study.data.held, study.data.target
-    # The stated loss is above that of the predictions where they are not fully believed.
-    doubt = evaluation.squared / (card(evaluation.prediction).squared or np.inf) or 1.0
-    squares = doubt * target.by_target(np.square(evaluation.prediction - held.targets))
+    observed, guessed = (
+        target.by_target(np.square(prediction - held.targets))
+        for prediction in (evaluation.prediction, held.constant)
+    )
+    squares = observed + (1 - measured.claimed) * (guessed - observed)
     owners = np.unique(target.owner, return_index=True)[1]
     n_rows, promises = len(np.unique(held.rows)), []
     for k, (name, first) in enumerate(zip(target.names, owners.tolist(), strict=True)):

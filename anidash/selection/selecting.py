@@ -180,10 +180,7 @@ def _behind_suspects(
     needed = choose(second, other.constraints, report.part(0.6, 1), lambda _: None)[
         study.settings.size
     ]
-    passed = choice.features | np.isin(reasons, verdicts.UNDECIDED)
     order = second.projected.order
-    for feature in order[(needed.features & ~choice.features)[order]].tolist():
-        # An undecided column is passed on with the kept ones, so it too must fit the limits.
-        fits = study.allows(wider := passed | study.data.mask(feature))
-        passed, reasons[feature] = (wider, "behind_suspect") if fits else (passed, "over_limit")
+    lacking = order[(needed.features & ~choice.features)[order]]
+    reasons = verdicts.with_undecided(study, reasons, choice.features, lacking, "behind_suspect")
     return reasons, metrics_of(study.scorecard, needed.measured.evaluation)

@@ -68,17 +68,30 @@ def reasons_for(path: Path, choice: Choice, recommended: Choice) -> tuple[np.nda
     if not unsure.any() or choice.dropped == "beyond_goal":
         return reasons, None
     unsure = unsure if signal else others
-    # They are passed on with the kept columns, so they too must fit the limits.
-    passed = kept.copy()
-    for feature in np.argsort(-bounds, kind="stable").tolist() if study.constraints.limited else ():
-        passed[feature] |= unsure[feature]
-        if not study.allows(passed):
-            passed[feature] = unsure[feature] = False
-            reasons[feature] = "over_limit"
     luckiest = np.sqrt(2 * np.log(2 * others.sum()))
     growth = np.median(variances[others]) * (luckiest + CONFIDENCE) ** 2 / threshold
-    reasons[unsure] = "low_power" if signal else "signal_unknown"
-    return reasons, round(len(study.data.inputs) * max(growth, 2)) if unsure.any() else None
+    order = np.argsort(-bounds, kind="stable")
+    reason: Reason = "low_power" if signal else "signal_unknown"
+    reasons = with_undecided(study, reasons, kept, order[unsure[order]], reason)
+    rows_needed = round(len(study.data.inputs) * max(growth, 2))
+    return reasons, rows_needed if reason in reasons else None
+
+
+def with_undecided(
+    study: Study, reasons: np.ndarray, kept: np.ndarray, features: np.ndarray, reason: Reason
+) -> np.ndarray:
+    """The reasons, with these features undecided, in their order, as far as the limits allow.
+
+    An undecided column is passed on with the kept ones, so it too must fit the limits.
+    """
+    reasons, passed_on = reasons.copy(), kept | np.isin(reasons, UNDECIDED)
+    reasons[features] = reason
+    for feature in features.tolist() if study.constraints.limited else ():
+        if study.allows(wider := passed_on | study.data.mask(feature)):
+            passed_on = wider
+        else:
+            reasons[feature] = "over_limit"
+    return reasons
 
 
 def _relevance(path: Path) -> np.ndarray:
