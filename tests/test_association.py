@@ -6,19 +6,21 @@ import pytest
 from scipy import stats
 
 from anidash.data.problem import prepare
-from anidash.validation.association import bases
+from anidash.stats.basis import rank_curves
+from anidash.stats.score_test import ScoreTest, marginal_neg_log_p
 
 
-def bases_of(X, y):
+def curves_of(X, y):
     problem = prepare(X, y)
-    return bases(problem.inputs, problem.encoder.source, gaps=problem.gaps())
+    return rank_curves(problem.inputs, problem.encoder.source, gaps=problem.gaps())
 
 
 def test_under_groups_a_copy_of_the_target_is_plain_and_noise_is_not():
     rng, who = np.random.default_rng(0), np.arange(8000) % 30
     y = rng.normal(size=(30, 1))[who] + 0.3 * rng.normal(size=(8000, 1))
     X = np.hstack([y, rng.normal(size=(30, 200))[who]])
-    p_values = np.exp(-bases(X, np.arange(201)).links(y, np.ones(8000, bool), who))
+    curves, rows = rank_curves(X, np.arange(201)), np.ones(8000, bool)
+    p_values = np.exp(-marginal_neg_log_p(curves, stats.rankdata(y, axis=0), rows, who))
     assert p_values[0] < 1e-4
     assert np.mean(p_values[1:] < 0.05) <= 0.07
 
@@ -29,12 +31,11 @@ def test_shares_are_of_the_measured_values(shared):
     X = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["a", "unrelated"])
     X["related"] = X.a + 0.5 * rng.normal(size=2000)
     X = X.mask(np.broadcast_to(rng.random((2000, 1 if shared else 3)) < 0.3, X.shape))
-    found = bases_of(X, rng.random(2000))
+    found = curves_of(X, rng.random(2000))
     expected = stats.spearmanr(X[["a", "related"]].dropna()).statistic ** 2
-    assert found.shares(np.array([0]), np.array([1, 2]))[0] == pytest.approx(
+    assert found.overlap(np.array([0]), np.array([1, 2]))[0] == pytest.approx(
         [0, expected], abs=0.05
     )
-    assert found.going_with(np.array([True, False, False])).tolist() == [False, False, True]
 
 
 @pytest.mark.parametrize("levels", [(1.0, 2.0), ("drug", "placebo")])
@@ -43,6 +44,16 @@ def test_gaps_that_go_with_the_target_are_told_from_values(levels):
     y = rng.normal(size=(400, 1))
     X = pd.DataFrame({"arm": rng.choice(levels, 400), "cause": y[:, 0] + rng.normal(size=400)})
     X["arm"] = X.arm.mask(y[:, 0] > 0.7)
-    found, rows = bases_of(X, y[:, 0]), np.ones(400, bool)
-    for part, expected in ("values", [False, True]), ("gaps", [True, False]), ("both", [True] * 2):
-        assert (found.links(y, rows, of=part) > -np.log(0.001)).tolist() == expected
+    curves = curves_of(X, y[:, 0])
+    test, gaps = ScoreTest.of(curves, y - y.mean()), curves.marks_gaps
+    for used, expected in (~gaps, [False, True]), (gaps, [True, False]), (True, [True, True]):
+        assert (test.trend_or_shape(used) < 0.001).tolist() == expected
+
+
+def test_the_score_test_of_a_trend_is_spearmans():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 1))
+    y = 0.1 * x + rng.normal(size=(500, 1))
+    curves, ranks = rank_curves(x, np.zeros(1, int)), stats.rankdata(y, axis=0)
+    found = ScoreTest.of(curves, ranks - ranks.mean()).p_values(curves.straight)
+    assert found[0] == pytest.approx(stats.spearmanr(x, y).pvalue, rel=0.05)

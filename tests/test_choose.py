@@ -9,14 +9,16 @@ from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
 
 import anidash as ad
-from anidash.learners import linear
 from anidash.learners.stacking import best_weights
 from anidash.parallel.progress import Reporter
 from anidash.selection import margins
 from anidash.selection.choose import first_passing
 from anidash.selection.eliminate import sizes_from
 from anidash.selection.tolerances import crossing
-from anidash.validation import association
+from anidash.stats import ridge
+from anidash.stats.basis import rank_curves
+from anidash.stats.ridge import leave_one_out
+from anidash.stats.score_test import marginal_neg_log_p
 
 ROWS = 400
 EVEN = np.full(ROWS, 1 / ROWS)
@@ -87,7 +89,7 @@ def test_a_blends_weights_are_the_constrained_optimum(seed):
 
 @pytest.mark.parametrize("shape", [(30, 8), (12, 20)])
 def test_the_ridge_and_its_left_out_predictions_are_scikit_learns(shape, monkeypatch):
-    monkeypatch.setattr(linear, "PENALTIES", np.array([0.3]))
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.3]))
     rng = np.random.default_rng(0)
     X, y, share = (
         rng.standard_normal(shape),
@@ -95,7 +97,7 @@ def test_the_ridge_and_its_left_out_predictions_are_scikit_learns(shape, monkeyp
         rng.dirichlet(np.full(shape[0], 9)),
     )
     root = np.sqrt(share)[:, None]
-    weights, left_out = linear.ridge((X - share @ X) * root, (y - share @ y) * root, share)
+    weights, left_out = leave_one_out((X - share @ X) * root, (y - share @ y) * root, share)
     assert weights == pytest.approx(Ridge(0.3).fit(X, y, share).coef_.T)
     without = Ridge(0.3).fit(X[1:], y[1:], share[1:]).predict(X[:1])[0]
     assert left_out[0] / root[0] + share @ y == pytest.approx(without)
@@ -115,10 +117,9 @@ def test_the_tolerance_search_finds_where_the_harm_reaches_its_limit(power, edge
 def test_links_hold_their_level_and_see_a_bend():
     rng = np.random.default_rng(0)
     inputs = rng.standard_normal((300, 2000))
-    bases = association.bases(inputs, np.arange(2000))
-    p_values = np.exp(
-        -bases.links(inputs[:, :1] ** 2 + rng.standard_normal((300, 1)), np.arange(300) < 200)
-    )
+    bases = rank_curves(inputs, np.arange(2000))
+    target = stats.rankdata(inputs[:200, :1] ** 2 + rng.standard_normal((200, 1)), axis=0)
+    p_values = np.exp(-marginal_neg_log_p(bases, target, np.arange(300) < 200, np.arange(300)))
     assert p_values[0] < 1e-8
     assert 0.02 < (p_values[1:] < 0.05).mean() < 0.06
 
@@ -126,12 +127,12 @@ def test_links_hold_their_level_and_see_a_bend():
 def test_shares_are_squared_rank_correlations_in_any_order():
     rng = np.random.default_rng(0)
     inputs = rng.standard_normal((5000, 3)) @ rng.standard_normal((3, 3))
-    bases, order = association.bases(inputs, np.arange(3)), np.array([2, 0])
+    bases, order = rank_curves(inputs, np.arange(3)), np.array([2, 0])
     expected = stats.spearmanr(inputs).statistic[np.ix_(order, [1, 2])] ** 2
-    assert bases.shares(order, np.array([1, 2])) == pytest.approx(expected, abs=0.01)
+    assert bases.overlap(order, np.array([1, 2])) == pytest.approx(expected, abs=0.01)
 
 
 def test_relating_many_columns_can_be_stopped_midway():
     inputs = np.random.default_rng(0).standard_normal((20, 400))
     with pytest.raises(ad.Cancelled):
-        association.bases(inputs, np.arange(400), Reporter(lambda update: update.fraction > 0.5))
+        rank_curves(inputs, np.arange(400), Reporter(lambda update: update.fraction > 0.5))

@@ -16,7 +16,7 @@ from anidash.comparison.trial import Split, run_trial
 from anidash.methods.restarts import Training
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
-from anidash.validation.agreement import agreement
+from anidash.stats.agreement import agreement
 
 XOR = load_example("xor", n_rows=240, n_noise=3, random_state=0)
 QUICK = {"sizes": [1, 2, 5], "n_splits": 3, "random_state": 0}

@@ -9,14 +9,14 @@ from scipy import stats
 
 from anidash.discovery.associated import associated_p_values
 from anidash.discovery.clusters import find_likeness
-from anidash.discovery.curves import Curves, unit
-from anidash.discovery.nulls import Chance, Flip, Shuffle, either
-from anidash.discovery.ridge import PENALTIES, Ridge
 from anidash.discovery.strata import make_strata
 from anidash.discovery.study import make_study
 from anidash.discovery.terms import Terms
 from anidash.discovery.views import make_views
 from anidash.parallel.progress import SILENT
+from anidash.stats.basis import Curves, unit
+from anidash.stats.permutation import Chance, Flip, Shuffle, either
+from anidash.stats.ridge import PENALTIES, LeaveBlockOut
 
 
 def shuffled(y):
@@ -101,7 +101,7 @@ def test_ridge_residuals_equal_those_of_a_regression_made_afresh(width, barred):
         curves[:, barred:],
     )
     makers = [own * np.linalg.inv(others @ others.T + own * np.eye(30)) for own in PENALTIES]
-    found = Ridge.of(curves, 29).residuals(wanted, curves[:, :barred])
+    found = LeaveBlockOut.of(curves, 29).residuals(wanted, curves[:, :barred])
     for curve, residual in zip(wanted.T, found.T, strict=True):
         best = min(makers, key=lambda M: np.square(M @ curve).sum() / (np.trace(M) - 1) ** 2)
         assert residual == pytest.approx(best @ curve, abs=1e-7)

@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from anidash import Cancelled, InputError, load_example, rank
-from anidash.data.problem import prepare
+from anidash.data.problem import prepare, stratified_sample
 from anidash.methods.running import UNTRUSTED
 from anidash.methods.table import METHODS
-from anidash.validation.folds import sample_rows, split_folds
+from anidash.stats.folds import split_folds
 
 NOISE = {"n_bootstrap": 8, "max_steps": 60, "noise_variance": [0.05, 0.5]}
 QUICK = {"ani": NOISE, "ni": NOISE, "ard": {"n_updates": 40, "hidden": 4, "n_chains": 2}}
@@ -165,7 +165,7 @@ def test_a_long_table_is_sampled_and_the_notes_say_so():
 def test_a_sample_keeps_a_rare_class_at_its_true_weight():
     y = np.arange(10_000) < 20
     problem = prepare(np.random.default_rng(0).random((10_000, 1)), y)
-    rows, kept = sample_rows(problem, 500, np.random.default_rng(0))
+    rows, kept = stratified_sample(problem, 500, np.random.default_rng(0))
     assert y[kept].sum() == 20 and 500 <= len(kept) <= 520
     assert np.average(y[kept], weights=rows.weights) == pytest.approx(0.002)
 

@@ -10,7 +10,7 @@ from scipy import stats
 import anidash as ad
 from anidash.data.survival import kaplan_meier
 from anidash.report.html import render
-from anidash.validation.concordance import discordance
+from anidash.stats.concordance import discordance
 
 
 def quick(**settings):

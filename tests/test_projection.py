@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from anidash.selection.basis import Curves, fit_basis, with_twins
-from anidash.selection.projection import Objective, Projection
 from anidash.selection.search import Search
+from anidash.stats.projection import Objective, Projection
+from anidash.stats.terms import CosineCurves, fit_terms, with_near_copies
 
 ROWS, FEATURES, RIDGE = 300, 6, 1e-3
 ALL, FREE = np.ones(FEATURES, bool), Objective(np.zeros(FEATURES))
@@ -17,7 +17,7 @@ ALL, FREE = np.ones(FEATURES, bool), Objective(np.zeros(FEATURES))
 def curves_of(X):
     places = (X.argsort(axis=0).argsort(axis=0) + 0.5) / len(X)
     values = np.hstack([X, *(np.cos(np.pi * k * places) for k in (1, 2, 3))])
-    return Curves(values, np.tile(np.arange(X.shape[1]), 4), np.arange(4).repeat(X.shape[1]))
+    return CosineCurves(values, np.tile(np.arange(X.shape[1]), 4), np.arange(4).repeat(X.shape[1]))
 
 
 def mask(features):
@@ -36,7 +36,7 @@ def case(request):
     X = rng.standard_normal((ROWS, FEATURES)) @ (np.eye(6) + rng.normal(0, 0.2, (6, 6)))
     reference = np.column_stack([X @ rng.uniform(0, 1, 6), X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2])])
     shares = rng.dirichlet(np.full(ROWS, 9))
-    basis = fit_basis(curves_of(X), shares, reference)[0]
+    basis = fit_terms(curves_of(X), shares, reference)[0]
 
     def refitted(features):
         terms = basis.terms(basis.factors[~basis.needs(FEATURES)[:, ~features].any(axis=1)])
@@ -87,9 +87,9 @@ def test_the_basis_follows_a_smooth_interaction_and_takes_no_product_of_noise():
     rng, even = np.random.default_rng(0), np.full(ROWS, 1 / ROWS)
     X = rng.uniform(-1.7, 1.7, (ROWS, FEATURES))
     smooth = np.cos(X[:, :1] + X[:, 1:2])
-    projection = projected(fit_basis(curves_of(X), even, smooth)[0], smooth)
+    projection = projected(fit_terms(curves_of(X), even, smooth)[0], smooth)
     assert projection.losses(mask([0, 1]))[0] < 0.02 * smooth.var()
-    basis = fit_basis(curves_of(X), even, rng.standard_normal((ROWS, 1)))[0]
+    basis = fit_terms(curves_of(X), even, rng.standard_normal((ROWS, 1)))[0]
     assert len(basis.factors) <= FEATURES + 1
 
 
@@ -98,6 +98,6 @@ def test_either_of_two_near_copies_can_stand_alone():
     X = rng.standard_normal((ROWS, FEATURES))
     X[:, 2] = X[:, 0] + 0.01 * X[:, 2]
     reference = np.sin(X[:, :1]) * X[:, 1:2]
-    basis = fit_basis(curves_of(X), np.full(ROWS, 1 / ROWS), reference)[0]
-    projection = projected(with_twins(basis, np.array([[0, 2]])), reference)
+    basis = fit_terms(curves_of(X), np.full(ROWS, 1 / ROWS), reference)[0]
+    projection = projected(with_near_copies(basis, np.array([[0, 2]])), reference)
     assert projection.without_each(mask([0, 1, 2]))[[0, 2]].max() < 0.03 * reference.var()

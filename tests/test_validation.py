@@ -7,15 +7,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from anidash import InputError
 from anidash.checks.examination import examine
-from anidash.data.problem import prepare
-from anidash.validation import scores
-from anidash.validation.folds import (
-    Folds,
-    make_folds,
-    sample_rows,
-    stopping_split,
-)
-from anidash.validation.scores import HeldOut
+from anidash.data.problem import prepare, stratified_sample
+from anidash.stats import scores
+from anidash.stats.folds import Folds, make_folds, stopping_split
+from anidash.stats.scores import HeldOut
 
 seeds = pytest.mark.parametrize("seed", range(10))
 
@@ -93,7 +88,7 @@ def test_units_are_groups_then_stretches_of_time_then_copies():
 
 def test_a_sample_keeps_a_rare_class_and_its_share_of_the_weight():
     rng, y = np.random.default_rng(0), np.arange(5000) < 60
-    rows, kept = sample_rows(prepare(rng.random((5000, 1)), y), 500, rng)
+    rows, kept = stratified_sample(prepare(rng.random((5000, 1)), y), 500, rng)
     assert y[kept].sum() == 50 and len(kept) == 544
     assert np.average(y[kept], weights=rows.weights) == pytest.approx(y.mean())
 

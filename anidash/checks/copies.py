@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from anidash.checks.duplicates import SAMPLE_CELLS, row_keys, sample_rows
+from anidash.checks.duplicates import SAMPLE_CELLS, random_rows, row_keys
 from anidash.data.problem import Problem
 from anidash.parallel.progress import SILENT, Reporter
 
@@ -135,7 +135,7 @@ def _column_keys(problem: Problem, rows: np.ndarray | slice, columns: np.ndarray
 def _likeliest_to_differ(problem: Problem, columns: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The column without which many more rows repeat, or none."""
     n = len(target)
-    rows = sample_rows(n, max(SAMPLE_CELLS // 4 // problem.inputs.shape[1], 200))
+    rows = random_rows(n, max(SAMPLE_CELLS // 4 // problem.inputs.shape[1], 200))
     keys = _column_keys(problem, rows, columns)
     whole = keys.sum(axis=0) + target[rows]
     gains = (np.diff(np.sort(whole - keys), axis=1) == 0).sum(axis=1) - _repeats(whole)
@@ -183,7 +183,7 @@ def _equal_in(
 def _close_rows(problem: Problem, equal: Copies | None) -> Copies | None:
     """Rows that are close in all columns, or all but one. It takes in those that are ``equal``."""
     inputs, source = problem.inputs, problem.encoder.source
-    spread = inputs[sample_rows(len(inputs), 1000)].var(axis=0, dtype=float)
+    spread = inputs[random_rows(len(inputs), 1000)].var(axis=0, dtype=float)
     spread = np.sqrt(np.bincount(source, spread))[source]
     scale = np.divide(1, spread, out=np.zeros(len(source)), where=spread > 0)
     axes = np.random.default_rng(0).standard_normal((len(source), min(len(source), DIMENSIONS)))
@@ -216,7 +216,7 @@ def _are_tight(inputs: np.ndarray, units: np.ndarray, counted: np.ndarray) -> bo
     """Whether sets are close in the columns in which they vary, and not just equal in the rest."""
     first = np.unique(units, return_index=True)[1][units]
     rows = np.flatnonzero(first != np.arange(len(units)))
-    rows = rows[sample_rows(len(rows), PROBES)]
+    rows = rows[random_rows(len(rows), PROBES)]
     own = inputs[rows][:, counted]
     within = np.square(own - inputs[first[rows]][:, counted]).mean(axis=0) / 2
     close = (within <= (1 - AGREEMENT) * own.var(axis=0))[within > 0]
@@ -228,7 +228,7 @@ def _neighbourhood(points: np.ndarray) -> np.ndarray:
     away = points - points[len(points) // 2]
     count = min(NEIGHBOURHOOD, len(points))
     rows = np.argpartition(np.einsum("ij,ij->i", away, away), count - 1)[:count]
-    return np.sort(rows)[sample_rows(count, count)]
+    return np.sort(rows)[random_rows(count, count)]
 
 
 def _plateau(squares: np.ndarray) -> float:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from anidash.checks.duplicates import sample_rows
-from anidash.data.cells import TRUTH, holds_numbers, to_levels
+from anidash.checks.duplicates import random_rows
+from anidash.data.cells import to_levels
 from anidash.data.problem import Problem
+from anidash.io.spellings import TRUTH, holds_numbers
 
 EXPECTED_CLASHES = 5
 """Rows in which unrelated flags would be on together. Then none is a chance of under 1%."""
@@ -26,7 +27,7 @@ def dummy_sets(problem: Problem) -> list[tuple[str, list[int]]]:
     if len(flags) < 2:
         return []
     n = len(problem.inputs)
-    on = _are_on(problem, flags, sample_rows(n, MOST_ROWS))
+    on = _are_on(problem, flags, random_rows(n, MOST_ROWS))
 
     def holds(members: list[int]) -> bool:
         return _exclusive(on[members]) and (

@@ -18,7 +18,7 @@ NEIGHBOURLY = 0.9
 """The correlation that carries a spectrum on, across a noisy band that falls short of NEAR."""
 
 
-def sample_rows(n: int, most: int) -> np.ndarray:
+def random_rows(n: int, most: int) -> np.ndarray:
     """Up to ``most`` row positions in a fixed random order."""
     return np.random.default_rng(0).choice(n, min(n, most), replace=False)
 
@@ -56,7 +56,7 @@ def _correlated(
     n = len(inputs)
     if not len(places):
         return []
-    rows = sample_rows(n, int(np.clip(SAMPLE_CELLS // len(places), 200, 20_000)))
+    rows = random_rows(n, int(np.clip(SAMPLE_CELLS // len(places), 200, 20_000)))
     sample = _standardised(inputs[np.ix_(rows, places)])
     rough = sample.astype(np.float32)
     pairs = []
@@ -85,7 +85,7 @@ def _correlated(
 
 def _relabelled(problem: Problem, columns: np.ndarray) -> list[tuple[int, int, bool]]:
     """Pairs of categories that split the rows alike, or a category and its numeric code."""
-    distinct, rows = problem.encoder.distinct, sample_rows(len(problem.inputs), 2000)
+    distinct, rows = problem.encoder.distinct, random_rows(len(problem.inputs), 2000)
     partners = np.unique(problem.encoder.source)
     partners = partners[np.isin(distinct[partners], distinct[columns])]
     categories, pairs = set(columns), []
@@ -111,7 +111,7 @@ def spectra(problem: Problem) -> list[tuple[list[int], float]]:
     columns = np.flatnonzero(np.array(problem.encoder.kinds) == "number")
     if len(columns) < SHORTEST_SPECTRUM:
         return []
-    rows = sample_rows(len(problem.inputs), 500)
+    rows = random_rows(len(problem.inputs), 500)
     places = np.searchsorted(problem.encoder.source, columns)
     sample = _standardised(problem.inputs[np.ix_(rows, places)])
     beside = np.einsum("ij,ij->j", sample[:, 1:], sample[:, :-1])

@@ -22,7 +22,7 @@ from anidash.data.tasks import own_columns
 from anidash.errors import InputError
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import listing, quoted
-from anidash.validation.plan import Plan
+from anidash.stats.folds import Plan
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ from anidash.checks.copies import Copies
 from anidash.checks.dummies import dummy_sets
 from anidash.checks.duplicates import NEAR, duplicate_columns, spectra
 from anidash.checks.sentinels import Sentinels
-from anidash.data.cells import holds_numbers, to_numbers
+from anidash.data.cells import to_numbers
 from anidash.data.problem import Problem
 from anidash.data.target import RECONSTRUCTION, REGRESSION
+from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.validation.plan import Plan
+from anidash.stats.folds import Plan
 
 DECISIONS = frozenset(
     ("subject", "copies", "blocks", "time", "sentinel", "leak", "identifier", "constant", "target")

@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
-from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
+from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
 from anidash.data import survival
 from anidash.data.cells import find_gaps, to_levels, to_numbers
 from anidash.data.identifiers import is_named_as_measure
@@ -36,7 +36,7 @@ def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float
     # A lone column is meant to predict the target.
     if n < FEWEST_ROWS or len(columns) == 1:
         return []
-    rows = sample_rows(n, MOST_ROWS) if labels is None else _rows_of_each_class(labels)
+    rows = random_rows(n, MOST_ROWS) if labels is None else _rows_of_each_class(labels)
     if len(rows) < FEWEST_ROWS:
         return []
     units = (
@@ -96,7 +96,7 @@ def follow_up_columns(problem: Problem) -> list[int]:
             return []
         named = [j for j in used if survival.is_named(problem.names[j], survival.FOLLOW_UP)]
         return [j for j in named if _is_cut_short(frame.iloc[:, j], to_levels(first)[0])]
-    rows = sample_rows(len(frame), MOST_ROWS)
+    rows = random_rows(len(frame), MOST_ROWS)
     event, time = problem.y.to_numpy()[rows].T
     # Small counts, such as months, meet other small counts by chance.
     other_rows, ranks, found = np.roll(time, 1), rankdata(time), []
@@ -132,7 +132,7 @@ def counts_the_rows(problem: Problem, j: int) -> bool:
 
 def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
     """A sample in which a rare class keeps its rows, unless it has one: that cannot be held out."""
-    counts, rows = np.bincount(labels), sample_rows(len(labels), len(labels))
+    counts, rows = np.bincount(labels), random_rows(len(labels), len(labels))
     place = pd.Series(rows).groupby(labels[rows]).cumcount().to_numpy()
     return rows[(place < max(MOST_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
 

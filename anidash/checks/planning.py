@@ -16,8 +16,7 @@ from anidash.data.limits import FEWEST_UNITS
 from anidash.data.problem import Problem
 from anidash.errors import InputError
 from anidash.parallel.progress import Reporter
-from anidash.validation.folds import TIME_BLOCKS
-from anidash.validation.plan import Plan
+from anidash.stats.folds import TIME_BLOCKS, Plan
 
 CALENDAR = re.compile(r"(?i)(^|[^a-z])(date|datum|year|jahr|month|week|day|timestamp)($|[^a-z])")
 IN_ORDER = 0.98

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anidash.checks.duplicates import SAMPLE_CELLS, sample_rows
-from anidash.data.cells import holds_numbers, to_numbers
+from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
+from anidash.data.cells import to_numbers
 from anidash.data.missing import Marks
 from anidash.data.problem import Problem
+from anidash.io.spellings import holds_numbers
 
 _NINES = 10.0 ** np.arange(1, 11) - 1
 _SIZES = np.r_[
@@ -71,7 +72,7 @@ def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
     frame, kinds = problem.frame, problem.encoder.kinds
     numeric = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and holds_numbers(t)]
     suspects = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and t.kind == "O"]
-    rows = np.sort(sample_rows(len(frame), MOST_ROWS))
+    rows = np.sort(random_rows(len(frame), MOST_ROWS))
     sample = frame if len(rows) == len(frame) else frame.iloc[rows]
     step = max(SAMPLE_CELLS // len(rows), 1)
     for start in range(0, len(numeric), step):

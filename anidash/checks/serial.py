@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import signal, stats
 
-from anidash.checks.duplicates import sample_rows
+from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
 from anidash.data.problem import Problem
 
@@ -59,14 +59,14 @@ def serial_dependence(problem: Problem, order: np.ndarray) -> Dependence | None:
         return None
     encoder = problem.encoder
     first = np.unique(encoder.source, return_index=True)[1]
-    first = first[np.sort(sample_rows(len(first), 20 * MOST_COLUMNS))]
+    first = first[np.sort(random_rows(len(first), 20 * MOST_COLUMNS))]
     values = problem.inputs[np.ix_(rows, first)]
     steps = np.diff(values, axis=0)
     up, down = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     is_key = (np.maximum(up, down) >= ONE_WAY * (up + down)) | (up + down < FEW_RUNS)
     levels = _sorted_levels(problem, rows)
     keys = _centred_ranks(values[:, is_key][:, :MOST_COLUMNS])
-    others = np.flatnonzero(~is_key)[sample_rows(int((~is_key).sum()), MOST_COLUMNS)]
+    others = np.flatnonzero(~is_key)[random_rows(int((~is_key).sum()), MOST_COLUMNS)]
 
     columns = _residuals(_centred_ranks(values[:, others]), np.hstack([keys, target]), levels)
     lag_one = _autocorrelations(columns)[1] if len(others) else np.empty(0)

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from anidash.checks.duplicates import sample_rows
-from anidash.data.cells import holds_numbers, to_levels
+from anidash.checks.duplicates import random_rows
+from anidash.data.cells import to_levels
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
 from anidash.data.problem import Problem
+from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Reporter
 
 FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
@@ -49,7 +50,7 @@ def find_subject(problem: Problem, report: Reporter) -> Subject | None:
     source = problem.encoder.source
     # A column's first encoded column speaks for it: a number's value, a category's commonest level.
     first = np.unique(source, return_index=True)[1]
-    places = first[sample_rows(len(first), MOST_INPUTS)]
+    places = first[random_rows(len(first), MOST_INPUTS)]
     found = []
     for j in _candidates(problem):
         report(0, "Looking for a column of subjects")
@@ -138,7 +139,7 @@ def _is_measured(
     spread_out = 2 * n_values < float(column.max()) - float(column.min())
     if not spread_out or 4 * n_values <= len(rows):
         return False
-    rows = rows[sample_rows(len(rows), MOST_ROWS)]
+    rows = rows[random_rows(len(rows), MOST_ROWS)]
     others = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
     ranks = stats.rankdata(others[:, np.ptp(others, axis=0) > 0], axis=0)
     correlations = stats.zscore(codes[rows]) @ stats.zscore(ranks) / len(rows)
@@ -154,9 +155,9 @@ def _whole_subjects(codes: np.ndarray) -> np.ndarray:
     if 4 * sizes[repeated].sum() < len(codes):
         return np.empty(0, int)
     chosen = np.zeros(len(sizes), bool)
-    chosen[repeated[sample_rows(len(repeated), MOST_ROWS // 5)]] = True
+    chosen[repeated[random_rows(len(repeated), MOST_ROWS // 5)]] = True
     rows = np.flatnonzero(chosen[codes + 1])
-    return rows[sample_rows(len(rows), MOST_ROWS)]
+    return rows[random_rows(len(rows), MOST_ROWS)]
 
 
 def _variances(values: np.ndarray, levels: np.ndarray, ordered: bool) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from anidash.comparison.trial import Split, Trial, run_trial
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem
+from anidash.data.problem import Problem, stratified_sample
 from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
@@ -18,9 +18,9 @@ from anidash.methods.table import METHODS, find_method
 from anidash.parallel.progress import Callback, Progress, Reporter
 from anidash.parallel.workers import run_tasks
 from anidash.phrases import listing
-from anidash.validation.agreement import likeness, overlap
-from anidash.validation.folds import make_folds, sample_rows, stopping_split
-from anidash.validation.scores import HeldOut, balanced_accuracy
+from anidash.stats.agreement import likeness, overlap
+from anidash.stats.folds import make_folds, stopping_split
+from anidash.stats.scores import HeldOut, balanced_accuracy
 
 DEFAULT_METHODS = {
     "classification": ("ani", "gvs", "mifs", "lasso", "forest"),
@@ -179,7 +179,7 @@ def _checked_sizes(sizes: Any, problem: Problem) -> list[int]:
 def _make_splits(
     problem: Problem, count: int, time_ordered: bool, rng: np.random.Generator
 ) -> tuple[list[Split], HeldOut]:
-    rows, kept = sample_rows(problem, row_limit(problem, MAX_ROWS), rng)
+    rows, kept = stratified_sample(problem, row_limit(problem, MAX_ROWS), rng)
     labels, units = problem.target.labels, rows.groups
     labels = None if labels is None else labels[kept]
     if len(np.unique(units)) < FEWEST_UNITS or len(rows) < 10:

@@ -21,10 +21,10 @@ from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.scaling import PROFILE, SCALINGS, Scaler, profile
 from anidash.errors import InputError
 from anidash.phrases import counted, first_few, listing, quoted
+from anidash.stats.cycles import CYCLES
 
 SET_ASIDE = ("constant", "identifier")
 LABELS = ("category", "identifier")
-PERIODS = (1.0, 7.0, 365.2425)
 CELLS_AT_ONCE = 1_000_000
 
 
@@ -276,7 +276,7 @@ def _fit_cycles(days: np.ndarray) -> np.ndarray:
     """Rows of periods, mean cosines and mean sines, for the cycles that the dates go round."""
     span = np.ptp(days) if len(days) else 0
     cycles = []
-    for period in PERIODS:
+    for period, _ in CYCLES.values():
         if span >= 2 * period:
             phases = _phases(np.sort(days), np.array([period]))
             if phases.var(axis=0).sum() > 0.02:

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from anidash.data.cells import holds_numbers, to_numbers
+from anidash.data.cells import to_numbers
+from anidash.io.spellings import holds_numbers
 
 Marks = tuple[tuple[Hashable, float], ...]
 """Pairs of a column's label and a value that means "missing" in it."""

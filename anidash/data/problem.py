@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anidash.core.ordinary import Rows
 from anidash.data.cells import find_gaps, to_levels
 from anidash.data.columns import as_frame
 from anidash.data.encoding import Encoder, fit_encoder
@@ -28,6 +29,9 @@ from anidash.data.tasks import own_columns, read_target
 from anidash.errors import InputError
 from anidash.io.limits import check_shape
 from anidash.phrases import counted, listing
+
+FEWEST_OF_A_CLASS = 50
+"""Rows of each class that a sample keeps, so that a rare class can still be learnt."""
 
 
 @dataclass(frozen=True)
@@ -296,3 +300,29 @@ def _group_codes(groups: Any, n: int, rows: np.ndarray, notes: list[str]) -> np.
     if codes.max() == 0:
         raise InputError("All rows are in one group, so none can be held out; give two or more.")
     return codes
+
+
+def stratified_sample(
+    problem: Problem, limit: int, rng: np.random.Generator, fewest: int = FEWEST_OF_A_CLASS
+) -> tuple[Rows, np.ndarray]:
+    """About ``limit`` of the problem's rows at most, and their positions.
+
+    Rare classes keep more than their share, and their weights are lowered to match.
+    """
+    n, labels = len(problem.inputs), problem.target.labels
+    groups = np.arange(n) if problem.groups is None else problem.groups
+    rows, kept = Rows(problem.inputs, problem.target.values, problem.weights, groups), np.arange(n)
+    if n > limit:
+        strata = np.zeros(n, int) if labels is None else labels
+        counts = np.bincount(strata)
+        fewest = min(fewest, max(limit // len(counts), 2))
+        quotas = np.maximum(counts * limit // n, np.minimum(counts, fewest))
+        deck = rng.permutation(n)
+        deck = deck[np.argsort(strata[deck], kind="stable")]
+        place = np.arange(n) - np.repeat(np.cumsum(counts) - counts, counts)
+        kept = np.sort(deck[place < np.repeat(quotas, counts)])
+        weights = rows.weights[kept] * (counts / quotas)[strata[kept]]
+        rows = Rows(rows.inputs[kept], rows.targets[kept], weights / weights.mean(), groups[kept])
+    # A class weight of 0 leaves rows that could make up a whole fold and count for nothing.
+    counted = rows.weights > 0
+    return (rows, kept) if counted.all() else (rows.take(counted), kept[counted])

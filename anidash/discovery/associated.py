@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from anidash.discovery.curves import Curves, unit, without
-from anidash.discovery.nulls import MESSAGE, Chance, draws_for, either
 from anidash.discovery.study import Study
 from anidash.discovery.views import View
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
+from anidash.stats.basis import Curves, unit, without
+from anidash.stats.permutation import MESSAGE, Chance, draws_for, either
 
 COLUMNS_AT_ONCE = 2_500
 """The columns of a task share their draws, which cost more than the products do."""

@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 
-from anidash.discovery.curves import Curves
 from anidash.parallel.progress import Reporter
+from anidash.stats.basis import Curves
 
 NEAR_COPY = 0.8
 """The share of variance in common, as for a correlation of 0.9. Beside such a column, a test needs

@@ -11,18 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from anidash.data import cells
-from anidash.discovery.curves import (
-    dummies,
-    hats,
-    jump,
-    leading,
-    normal_scores,
-    span,
-    unit,
-    without,
-)
 from anidash.errors import InputError
 from anidash.phrases import quoted
+from anidash.stats.basis import dummies, hats, jump, leading, normal_scores, span, unit, without
 
 MOST_CORNERS = 48
 """A broken line with so many follows any smooth curve more closely than 20,000 rows can tell."""

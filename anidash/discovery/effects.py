@@ -11,10 +11,10 @@ import numpy as np
 
 from anidash.data import cells
 from anidash.discovery.covariates import covariate_basis
-from anidash.discovery.curves import span, unit, without
 from anidash.discovery.study import Study
 from anidash.parallel.progress import Reporter
 from anidash.phrases import quoted
+from anidash.stats.basis import span, unit, without
 
 PLAINNESS = 1.5
 """Standard errors by which another gap must beat the plain trend's to be told in its place."""

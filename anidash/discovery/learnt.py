@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.discovery.curves import unit
 from anidash.discovery.study import Study
 from anidash.learners import linear, trees
 from anidash.learners.dataset import make_dataset
 from anidash.learners.protocol import Learner, Model
 from anidash.learners.stacking import stack
 from anidash.parallel.progress import Reporter
-from anidash.validation.folds import make_folds
-from anidash.validation.scores import HeldOut
+from anidash.stats.basis import unit
+from anidash.stats.folds import make_folds
+from anidash.stats.scores import HeldOut
 
 OUTPUTS = {"linear": linear.outputs, "trees": trees.outputs}
 

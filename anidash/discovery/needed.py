@@ -16,26 +16,11 @@ from math import isqrt
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import chi2
 
 from anidash.data.scaling import Scaler, profile
 from anidash.data.survival import rank_scores
 from anidash.discovery.clusters import Likeness
-from anidash.discovery.curves import (
-    NEGLIGIBLE,
-    Curves,
-    hats,
-    in_turn,
-    jump,
-    leading,
-    sides,
-    span,
-    unit,
-    without,
-)
 from anidash.discovery.learnt import Learnt, learn
-from anidash.discovery.nulls import Chance, deviate, draws_for, either
-from anidash.discovery.ridge import Ridge
 from anidash.discovery.study import Study
 from anidash.discovery.terms import (
     Choice,
@@ -48,6 +33,21 @@ from anidash.discovery.terms import (
 from anidash.discovery.views import BETWEEN, View
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
+from anidash.stats.basis import (
+    NEGLIGIBLE,
+    Curves,
+    hats,
+    in_turn,
+    jump,
+    leading,
+    sides,
+    span,
+    unit,
+    without,
+)
+from anidash.stats.permutation import Chance, deviate, draws_for, either
+from anidash.stats.ridge import LeaveBlockOut
+from anidash.stats.score_test import ScoreTest
 
 SHARES = np.array([0.7, 0.2, 0.1])
 """Of the error rate, for a column's own curves, its products and the learners. Most effects show in
@@ -99,7 +99,7 @@ class _Model:
 @dataclass(frozen=True)
 class _Tester:
     model: _Model
-    ridge: Ridge
+    ridge: LeaveBlockOut
     learnt: Learnt
     curves: Curves
     """Over the table's rows, with the covariates left in."""
@@ -256,7 +256,7 @@ def needed_p_values(
     tasks, censors = [], _censoring_columns(study, curves)
     for model in models:
         report(0.3, MESSAGE)
-        ridge = Ridge.of(model.curves.values, model.view.freedom)
+        ridge = LeaveBlockOut.of(model.curves.values, model.view.freedom)
         draws = draws_for(curves.n_columns * len(views), model.outcomes.size)
         tester = _Tester(
             model,
@@ -291,9 +291,7 @@ def _censoring_columns(study: Study, curves: Curves) -> np.ndarray:
     if not study.survival:
         return np.zeros(curves.n_columns, bool)
     event, time = study.problem.y.to_numpy().T
-    squares = np.square(unit(rank_scores(1 - event, time)[:, None])[:, 0] @ curves.values)
-    statistics = np.bincount(curves.owner, squares * len(time), curves.n_columns)
-    return statistics > chi2.isf(0.01, np.maximum(curves.widths, 1))
+    return ScoreTest.of(curves, unit(rank_scores(1 - event, time)[:, None])).p_values() < 0.01
 
 
 def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:

@@ -6,7 +6,7 @@ noisier in both a column and the target, shuffling across batches would understa
 
 import numpy as np
 
-from anidash.discovery.curves import unit
+from anidash.stats.basis import unit
 
 MOST_STRATA = 16
 """Sixteen even steps hold over 99% of a steady change in spread."""

@@ -14,16 +14,15 @@ from anidash.data import cells
 from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
 from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
-from anidash.data.problem import Problem, prepare
+from anidash.data.problem import Problem, prepare, stratified_sample
 from anidash.data.target import SURVIVAL
 from anidash.discovery.covariates import Covariate, read_covariate
-from anidash.discovery.curves import Curves, dummies, normal_scores, number_block, unit
 from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.validation.folds import sample_rows
-from anidash.validation.plan import Plan
+from anidash.stats.basis import Curves, dummies, normal_scores, number_block, unit
+from anidash.stats.folds import Plan
 
 FEWEST_ROWS = 10
 """As for the selector."""
@@ -144,7 +143,7 @@ def make_study(
     _require_rows(len(targets))
     limit = int(np.clip(MOST_CELLS // problem.inputs.shape[1], 2_000, MOST_ROWS))
     if len(targets) > limit:
-        sample, rows = sample_rows(problem, limit, rng)
+        sample, rows = stratified_sample(problem, limit, rng)
         notes.append(f"Tested a random sample of {len(rows):,} of the {len(targets):,} rows.")
         problem, targets = on_rows(rows, sample.weights)
 

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from anidash.discovery.curves import NEGLIGIBLE, Curves, leading, shares, sides, unit, without
 from anidash.discovery.study import Study
 from anidash.discovery.views import View
 from anidash.parallel.progress import Reporter
+from anidash.stats.basis import NEGLIGIBLE, Curves, leading, rank_shares, sides, unit, without
 
 MOST_STEPS = 40
 """Further columns are weak ones, which the learners and the ridge regressions take care of."""
@@ -132,7 +132,7 @@ def make_factors(curves: Curves, promise: np.ndarray) -> Factors:
     own = np.sort(own[np.argsort(-promise[curves.owner[own]], kind="stable")[:MOST_FACTORS]])
     values = np.empty((len(curves.values), len(own)), np.float32, order="F")
     for place, curve in enumerate(own):
-        values[:, place] = unit(shares(curves.values[:, curve].round(6)))
+        values[:, place] = unit(rank_shares(curves.values[:, curve].round(6)))
     return Factors(values * np.float32(np.sqrt(len(values))), curves.owner[own], own)
 
 

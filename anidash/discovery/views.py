@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse, special
 
 from anidash.discovery.covariates import covariate_basis
-from anidash.discovery.curves import NEGLIGIBLE, dummies, in_turn, span, unit, without
-from anidash.discovery.nulls import Chance, Flip, Null, Shuffle
 from anidash.discovery.strata import make_strata
 from anidash.discovery.study import Study
 from anidash.errors import InputError
+from anidash.stats.basis import NEGLIGIBLE, dummies, in_turn, span, unit, without
+from anidash.stats.permutation import Chance, Flip, Null, Shuffle
 
 ROWS, BETWEEN, WITHIN = "rows", "between", "within"
 LEAST_FREEDOM = 3

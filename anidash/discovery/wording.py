@@ -8,12 +8,12 @@ import numpy as np
 from anidash import __version__
 from anidash.checks.duplicates import row_keys
 from anidash.checks.subjects import find_subject
-from anidash.discovery.curves import Curves, unit
 from anidash.discovery.study import Study
 from anidash.discovery.views import BETWEEN, WITHIN, View
 from anidash.learners import trees
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
+from anidash.stats.basis import Curves, unit
 
 INFLATION = 1.5
 """A test whose variance is understated by this factor calls p = 0.11 what it should call 0.05."""

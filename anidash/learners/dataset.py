@@ -14,11 +14,12 @@ from scipy.stats import rankdata
 
 from anidash.data.cells import to_numbers
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem
+from anidash.data.problem import Problem, stratified_sample
 from anidash.data.target import Target
 from anidash.errors import InputError
-from anidash.validation.folds import Folds, make_folds, sample_rows
-from anidash.validation.scores import HeldOut
+from anidash.stats.folds import Folds, make_folds
+from anidash.stats.scores import HeldOut
+from anidash.stats.terms import CosineCurves
 
 FOLDS = 5
 LONG_TABLE = 8000
@@ -104,6 +105,17 @@ class Dataset:
         """These features' inputs in the rows that a fold holds out."""
         return self.inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
 
+    @cached_property
+    def is_number(self) -> np.ndarray:
+        """(input,): whether it is the value of a column that has more than two."""
+        return (np.diff(self.column, prepend=-1) != 0) & ~self.is_level & (self.distinct > 2)
+
+    def cosines(self, rows: np.ndarray, features: np.ndarray, max_cosines: int) -> CosineCurves:
+        """The projection's curves for a mask of features, on the rows at these positions."""
+        used, n_distinct = features[self.source], self.distinct * self.is_number
+        inputs = self.inputs[rows].compress(used, axis=1)
+        return CosineCurves.of(inputs, self.source[used], n_distinct[used], max_cosines)
+
     def mask(self, features: np.ndarray | int) -> np.ndarray:
         """From a list of features."""
         return np.isin(np.arange(len(self)), features)
@@ -148,7 +160,7 @@ def make_dataset(
     width = problem.inputs.shape[1] + problem.target.values.shape[1]
     limit = min(MOST_ROWS, max(MOST_CELLS // width, 2000))
     # A rare class is what the columns are wanted for, so it keeps up to a tenth of the sample.
-    sample, rows = sample_rows(problem, limit, rng, limit // 10)
+    sample, rows = stratified_sample(problem, limit, rng, limit // 10)
     units = np.unique(units[rows], return_inverse=True)[1]
     if (n_units := units.max() + 1) < FEWEST_UNITS:
         raise InputError(

@@ -13,13 +13,10 @@ from scipy.special import softmax
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
+from anidash.stats.ridge import leave_one_out
 
-PENALTIES = np.logspace(-9, 2, 23)
-"""Per row, for inputs of unit variance. The low end is for spectra, whose columns nearly repeat."""
 TEMPERATURES = np.array([0.25, 0.35, 0.5, 0.7, 1.0, 1.4])
 """The discriminant takes scores to be normal; where they are not, it is too sure of itself."""
-MANY_ROWS = 8
-"""With this many rows an input, every row may be given the mean leverage, which costs nothing."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ def _train(data: Dataset, features: np.ndarray, rows: np.ndarray) -> tuple[Model
     centre, mean = share @ inputs, share @ targets
     root = np.sqrt(share)[:, None]
     design, wanted = (inputs - centre) * root, (targets - mean) * root
-    weights, left_out = ridge(design, wanted, share)
+    weights, left_out = leave_one_out(design, wanted, share)
     variances = np.square(design).sum(axis=0) * np.square(weights).sum(axis=1)
     bias = mean - centre @ weights
     if data.classes:
@@ -73,39 +70,6 @@ def _train(data: Dataset, features: np.ndarray, rows: np.ndarray) -> tuple[Model
         weights, bias = weights @ mixing, (bias - mean) @ mixing + offset
     model = {"learner": "linear", "weights": weights, "bias": bias, "classes": data.classes}
     return model, np.bincount(data.source[used], variances, len(data))
-
-
-def ridge(
-    design: np.ndarray, wanted: np.ndarray, share: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The weights at the best penalty, and each row's prediction had it been left out.
-
-    Both matrices are centred, and their rows multiplied by the root of their ``share``.
-    """
-    n_rows, n_inputs = design.shape
-    tall = n_rows >= n_inputs
-    squares, axes = np.linalg.eigh(design.T @ design if tall else design @ design.T)
-    real = squares > 1e-13 * max(squares[-1], 1e-30)
-    squares, axes = squares[real], axes[:, real]
-    shrink = squares[:, None] / (squares[:, None] + PENALTIES)
-    if n_rows > MANY_ROWS * n_inputs:
-        along = axes.T @ (design.T @ wanted)
-        explained = np.square(along).sum(axis=1) / squares @ (shrink * (2 - shrink))
-        free = 1 - (1 + shrink.sum(axis=0)) / n_rows
-        best = int(((np.square(wanted).sum() - explained) / np.square(free)).argmin())
-        weights = axes @ (along / (squares + PENALTIES[best])[:, None])
-        return weights, wanted - (wanted - design @ weights) / free[best]
-    basis = design @ (axes / np.sqrt(squares)) if tall else axes
-    along = basis.T @ wanted
-    # Leaving a row out divides its residual by 1 − h, where h is its leverage.
-    free = np.maximum(1 - share[:, None] - np.square(basis) @ shrink, 1e-9)
-    fitted = basis @ (shrink[:, :, None] * along[:, None]).reshape(
-        len(along), free.shape[1] * wanted.shape[1]
-    )
-    misses = wanted[:, None] - fitted.reshape(*free.shape, -1)
-    best = int((np.einsum("npk,npk->np", misses, misses) / np.square(free)).sum(axis=0).argmin())
-    weights = design.T @ (basis @ (along / (squares + PENALTIES[best])[:, None]))
-    return weights, wanted - misses[:, best] / free[:, best, None]
 
 
 def _discriminant(

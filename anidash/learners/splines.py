@@ -9,14 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from anidash.learners.dataset import Dataset
-from anidash.learners.linear import PENALTIES
 from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
+from anidash.stats.ridge import GCV_INFLATION, PENALTIES, Ridge
 
 MOST_KNOTS, MOST_TERMS, ROWS_A_KNOT = 7, 600, 60
 """A number gets fewer knots if the terms of all would pass so many, or if rows are few."""
-CAUTION = 1.4
-"""Times the degrees of freedom, since plain generalised cross-validation smooths too little."""
 FILLS = 6
 """Rounds in which an output's gaps are filled with the fit, which then converges to the fit on the
 measured rows alone."""
@@ -55,10 +53,9 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
     return _terms(inputs, model["bent"], model["knots"]) @ model["weights"] + model["bias"]
 
 
-def _knots(data: Dataset, inputs: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _knots(data: Dataset, inputs: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each hinge, its input and its knot. The knots are quantiles."""
-    leads = np.diff(data.column[own], prepend=-1) != 0
-    numbers = np.flatnonzero(leads & ~data.is_level[own] & (data.distinct[own] > 2))
+    numbers = np.flatnonzero(data.is_number[used])
     count = min(MOST_KNOTS, MOST_TERMS // max(len(numbers), 1) - 1, len(inputs) // ROWS_A_KNOT)
     levels = np.arange(1, max(count, 0) + 1) / (max(count, 0) + 1)
     pairs = [
@@ -106,21 +103,17 @@ def _best_of_both(
     weights, bias = np.zeros((len(centre), targets.shape[1])), np.zeros(targets.shape[1])
     gram, lowest = design.T @ design, np.full(targets.shape[1], np.inf)
     for width in sorted({n_straight, len(centre)}) if targets.size else ():
-        squares, axes = np.linalg.eigh(gram[:width, :width])
-        real = squares > 1e-13 * max(squares[-1], 1e-30)
-        squares, axes, filled = squares[real], axes[:, real], targets.astype(float)
-        shrink = squares[:, None] / (squares[:, None] + PENALTIES)
-        free = np.maximum(1 - CAUTION * (1 + shrink.sum(axis=0)) / len(share), 1e-3)
+        ridge, filled = Ridge.of(gram[:width, :width], PENALTIES), targets.astype(float)
+        spare = ridge.spare_share(len(share), GCV_INFLATION)
         for _ in range(FILLS if gaps is not None and gaps.any() else 1):
             mean = share @ filled
             wanted = (filled - mean) * root
-            along = axes.T @ (design[:, :width].T @ wanted)
-            explained = (np.square(along) / squares[:, None]).T @ (shrink * (2 - shrink))
-            errors = (np.square(wanted).sum(axis=0)[:, None] - explained + 1e-12) / np.square(free)
-            own = axes @ (along / (squares[:, None] + PENALTIES[errors.argmin(axis=1)]))
+            covariances = design[:, :width].T @ wanted
+            errors = ridge.gcv(covariances, np.square(wanted).sum(axis=0) + 1e-12, spare)
+            fitted = ridge.weights(covariances, errors.argmin(axis=1))
             if gaps is not None:
-                filled = np.where(gaps, (terms - centre)[:, :width] @ own + mean, targets)
+                filled = np.where(gaps, (terms - centre)[:, :width] @ fitted + mean, targets)
         better = errors.min(axis=1) < lowest
-        weights[:width, better], lowest[better] = own[:, better], errors.min(axis=1)[better]
-        bias[better] = (mean - centre[:width] @ own)[better]
+        weights[:width, better], lowest[better] = fitted[:, better], errors.min(axis=1)[better]
+        bias[better] = (mean - centre[:width] @ fitted)[better]
     return weights, bias

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from anidash.core.path import squared_distance
-from anidash.data.cells import holds_numbers
 from anidash.errors import InputError
+from anidash.io.spellings import holds_numbers
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import CrossValidated, Model
 from anidash.learners.routing import Trainer, picks_columns

@@ -12,7 +12,7 @@ from anidash.data.problem import Problem
 from anidash.data.target import Target
 from anidash.methods.ranking import Boundary
 from anidash.parallel.progress import Reporter
-from anidash.validation.folds import Folds, make_folds, stopping_split
+from anidash.stats.folds import Folds, make_folds, stopping_split
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from anidash.checks.examination import examine
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem, prepare
+from anidash.data.problem import Problem, prepare, stratified_sample
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
 from anidash.methods.job import Evidence, Job
@@ -19,8 +19,8 @@ from anidash.methods.table import find_method
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.phrases import listing
-from anidash.validation.folds import Folds, sample_rows
-from anidash.validation.scores import HeldOut
+from anidash.stats.folds import Folds
+from anidash.stats.scores import HeldOut
 
 TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
 """Options of every method, with their defaults."""
@@ -119,7 +119,7 @@ def make_job(
         raise InputError(reason)
     report(0, "Reading the table")
     limit = len(problem.inputs) if row.max_rows is None else row_limit(problem, row.max_rows)
-    return Job(problem, *sample_rows(problem, limit, rng), arguments, rng, n_jobs, report)
+    return Job(problem, *stratified_sample(problem, limit, rng), arguments, rng, n_jobs, report)
 
 
 def row_limit(problem: Problem, most: int) -> int:

@@ -20,8 +20,8 @@ from anidash.monitoring.profiles import Profile
 from anidash.phrases import counted, listing
 from anidash.results.check import Checked, ColumnCheck, ErrorCheck, Status
 from anidash.results.selection import Selection
-from anidash.validation.association import bases
-from anidash.validation.concordance import discordance
+from anidash.stats.basis import rank_curves
+from anidash.stats.concordance import discordance
 
 FEWEST_FOR_COLUMNS = 30
 FEWEST_AUDITED = 10
@@ -268,7 +268,7 @@ def _audit(
     if not used:
         return results
     gaps = {k: cells.find_gaps(table.iloc[:, i], encoder.kinds[i]) for k, i in enumerate(used)}
-    curves = bases(encoder.transform(table), np.searchsorted(used, encoder.source), gaps=gaps)
+    curves = rank_curves(encoder.transform(table), np.searchsorted(used, encoder.source), gaps=gaps)
     explained, noise, p_values = errors.explained_errors(curves, residuals, units)
     known = reference.explained[[given[i][0] for i in used]]
     least = min(WOULD_HELP * spread, 0.1 * np.square(residuals).sum(axis=1).mean())

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import stats
 
 from anidash.core.resampling import standard_error
 from anidash.results.check import ErrorCheck, Status
 from anidash.results.selection import Estimate
-from anidash.validation.association import Bases
+from anidash.stats.basis import Curves
+from anidash.stats.score_test import ScoreTest
 
 FALSE_ALARMS = 0.02
 """For all the targets together. The dropped columns get half as much again."""
@@ -109,41 +110,21 @@ def check_error(
 
 
 def explained_errors(
-    bases: Bases, residuals: np.ndarray, units: np.ndarray
+    curves: Curves, residuals: np.ndarray, units: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each column, where it was measured: the mean square of the (row, output) ``residuals``
     that it explains beyond chance; the standard error of the root of that; and a p-value.
-
-    This is a score test, with the larger of the plain and the cluster-robust variance.
     """
-    squares, variances = np.zeros((2, len(bases.owner)))
-    statistics = np.zeros(len(bases.owner))
-    for own in (residuals - residuals.mean(axis=0)).T.astype(np.float32):
-        by_unit = sparse.csr_array((own, (units, np.arange(len(own))))) @ bases.curves
-        variance = np.maximum(np.square(by_unit).sum(axis=0), own.var() + 1e-30)
-        squares += np.square(by_unit.sum(axis=0))
-        statistics += np.square(by_unit.sum(axis=0)) / variance
-        variances += variance
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(bases.owner, values, bases.n_columns)
-
-    values = ~bases.marks_gaps
+    test = ScoreTest.of(curves, residuals - residuals.mean(axis=0), units, conservative=True)
+    of_values = ~curves.marks_gaps
     # Two classes' residuals are one and the same, but for their sign.
-    copies = 2 if residuals.shape[1] == 2 and np.abs(residuals.sum(axis=1)).max() < 1e-4 else 1
-    p_values = [
-        special.chdtrc(
-            np.maximum(total(used) * residuals.shape[1] / copies, 1),
-            total(statistics * used) / copies,
-        )
-        for used in (values & bases.straight, values)
-    ]
-    counts = np.full(bases.n_columns, len(residuals))
-    for j, gaps in bases.gaps.items():
-        counts[j] -= gaps.sum()
-    explained = np.maximum(total((squares - variances) * values), 0) / counts
-    noise = np.sqrt(total(variances * values) / np.maximum(total(values), 1) / counts)
-    return explained, noise, np.minimum(2 * np.minimum(*p_values), 1)
+    n_copies = 2 if residuals.shape[1] == 2 and np.abs(residuals.sum(axis=1)).max() < 1e-4 else 1
+    n_measured = np.full(curves.n_columns, len(residuals))
+    for j, gaps in curves.gaps.items():
+        n_measured[j] -= gaps.sum()
+    explained = np.maximum(test.total(test.squares - test.variances, of_values), 0) / n_measured
+    variance = test.total(test.variances, of_values) / np.maximum(curves.by_column(of_values), 1)
+    return explained, np.sqrt(variance / n_measured), test.trend_or_shape(of_values, n_copies)
 
 
 def audit_rows(promises: tuple[Promise, ...], n_dropped: int) -> int:

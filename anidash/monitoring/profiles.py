@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from anidash.checks.planning import CALENDAR
 from anidash.data import cells
 from anidash.data.levels import fit_levels
-from anidash.validation.plan import Plan
+from anidash.stats.folds import Plan
 
 LEVELS = (np.arange(40) + 0.5) / 40
 """Of the quantiles."""

@@ -23,8 +23,8 @@ from anidash.papers import networks, published
 from anidash.papers.units import Record, Unit
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.validation.folds import split_folds
-from anidash.validation.scores import balanced_accuracy
+from anidash.stats.folds import split_folds
+from anidash.stats.scores import balanced_accuracy
 
 KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125

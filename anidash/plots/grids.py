@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from anidash.errors import InputError
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
-from anidash.validation.agreement import agreement as agreement_table
+from anidash.stats.agreement import agreement as agreement_table
 
 if TYPE_CHECKING:
     from anidash.methods.ranking import Ranking

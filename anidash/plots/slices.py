@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame
 from anidash.data.target import infer_task
 from anidash.errors import InputError
+from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Progress
 from anidash.plots import theme
 from anidash.plots.columns import read_scores

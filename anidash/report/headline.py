@@ -1,11 +1,11 @@
 """The summary of a selection, a sentence at a time."""
 
 import math
+from collections.abc import Hashable
 
 from anidash.phrases import amount, counted, listing, price, quoted
 from anidash.results.measure import measure_of, qualified
 from anidash.results.selection import Metrics, Selection, TargetResult
-from anidash.validation.plan import describe_held_out
 
 MOST_TARGETS = 6
 
@@ -304,3 +304,20 @@ def _other_choices(selection: Selection) -> str:
                 f"The {size} set has {columns} and {_figure(selection, point.metrics)}{cost}."
             )
     return " ".join(sentences)
+
+
+def describe_held_out(kind: str, column: Hashable | None = None) -> str:
+    """What an error was measured on, as part of a sentence.
+
+    >>> describe_held_out("groups", "patient")
+    "tested on values of 'patient' that it had not seen"
+    """
+    if kind == "time":
+        by = "" if column is None else f", by {quoted(column)}"
+        return f"tested on later rows than it learnt from{by}"
+    if kind == "blocks":
+        return "tested on blocks of neighbouring rows that it had not seen"
+    if kind == "groups":
+        what = "groups of rows" if column is None else f"values of {quoted(column)}"
+        return f"tested on {what} that it had not seen"
+    return "tested on rows that it had not seen"

@@ -16,8 +16,8 @@ from anidash.selection.credibility import believed
 from anidash.selection.margins import Rise, margin_for
 from anidash.selection.metrics import Evaluation
 from anidash.selection.path import Measured, Path
-from anidash.selection.projection import Objective
 from anidash.selection.search import Search
+from anidash.stats.projection import Objective
 
 SHORT_SHARE = 0.9
 """Of what the safe set gains over the baseline."""

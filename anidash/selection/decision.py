@@ -18,7 +18,7 @@ from anidash.monitoring.result import Check
 from anidash.phrases import amount, listing, quoted
 from anidash.report.check import note
 from anidash.selection.selecting import Outcome
-from anidash.validation.concordance import discordance
+from anidash.stats.concordance import discordance
 
 MOST_CHECKED = 20_000
 """Rows that are looked at for a plain fault before predicting."""

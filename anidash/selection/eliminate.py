@@ -92,9 +92,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
     data, forced, candidates = study.data, study.forced, study.candidates
     if study.rebuilds:
         return _without_target(study, report)
-    neg_log_p = np.array(
-        [study.bases.links(data.targets, rows, data.units) for rows in data.training]
-    )
+    neg_log_p = np.array([study.neg_log_p(data.targets, rows) for rows in data.training])
     fewest = max(int(forced.sum()), 1)
     sizes = sizes_from(min(int(candidates.sum()), max(WIDEST, fewest)), fewest)
     active = screened(study, neg_log_p, sizes[0], report)
@@ -191,16 +189,16 @@ def evidence(neg_log_p: np.ndarray) -> np.ndarray:
 def screened(study: Study, neg_log_p: np.ndarray, size: int, report: Reporter) -> np.ndarray:
     """(fit, feature): the candidates that are most associated with the target, or with its
     residuals from the best ten. This is iterated sure independence screening."""
-    data, bases, candidates = study.data, study.bases, study.candidates
+    data, curves, candidates = study.data, study.curves, study.candidates
     if size == candidates.sum():
         return np.tile(candidates, (len(neg_log_p), 1))
     best = ranks(np.where(candidates, neg_log_p, -1))
     for fit, rows in enumerate(data.training):
         report(0, "Screening the columns")
-        leading = bases.curves[:, (best[fit] < 10)[bases.owner]]
+        leading = curves.values[:, (best[fit] < 10)[curves.owner]]
         centred = data.targets[rows] - data.targets[rows].mean(axis=0)
         weights = np.linalg.lstsq(leading[rows], centred, rcond=1e-3)[0]
-        left = bases.links(data.targets - leading @ weights, rows, data.units)
+        left = study.neg_log_p(data.targets - leading @ weights, rows)
         best[fit] = np.minimum(best[fit], ranks(left))
     return ranks(np.where(study.forced, np.inf, np.where(candidates, -best, -np.inf))) < size
 

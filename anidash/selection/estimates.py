@@ -8,7 +8,7 @@ from scipy import stats
 from anidash.results.selection import Difference, Estimate, Metrics
 from anidash.selection.margins import standard_error
 from anidash.selection.metrics import Evaluation, Scorecard
-from anidash.validation.scores import COVERAGE
+from anidash.stats.scores import COVERAGE
 
 OVERLAP = 1.25
 """Folds train on each other's rows, so the plain standard error of cross-validation is too small.

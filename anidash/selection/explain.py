@@ -10,11 +10,11 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from anidash.results.selection import CurvePoint, Difference, Estimate
-from anidash.selection.basis import MAX_COSINES, Curves
 from anidash.selection.curve import progress
 from anidash.selection.estimates import difference
 from anidash.selection.path import Measured, Path
-from anidash.selection.projection import Projection
+from anidash.stats.projection import Projection
+from anidash.stats.terms import MAX_COSINES
 
 MIN_OVERLAP = 0.5
 """A feature that predicts this share of a kept one's variance is tried in its place."""
@@ -103,7 +103,7 @@ def _swaps(
     """Each other feature that overlaps a kept one, that kept one, and the loss after a swap."""
     study, kept = path.study, np.flatnonzero(features)
     others = np.flatnonzero(~features & study.candidates)
-    overlap, found = study.bases.shares(kept, others), []
+    overlap, found = study.curves.overlap(kept, others), []
     for place, partner in enumerate(kept.tolist()):
         stand_ins = others[(overlap.argmax(axis=0) == place) & (overlap[place] >= MIN_OVERLAP)]
         if len(stand_ins):
@@ -121,7 +121,7 @@ def _curves_like(path: Path, projection: Projection, partner: int, stand_in: int
     data, basis = path.study.data, projection.basis
     used = np.unique(basis.factors[basis.factors >= 0])
     matching = basis.curves.frequency[used[basis.curves.feature[used] == partner]]
-    curves = Curves.of(data, path.projected.rows, data.mask(stand_in), MAX_COSINES)
+    curves = data.cosines(path.projected.rows, data.mask(stand_in), MAX_COSINES)
     return curves.values[:, (curves.frequency <= 2) | np.isin(curves.frequency, matching)]
 
 

@@ -12,7 +12,8 @@ from scipy.special import ndtr
 
 from anidash.parallel.progress import Reporter
 from anidash.selection.study import Study
-from anidash.validation.association import Bases
+from anidash.stats.basis import Curves, orthonormal
+from anidash.stats.permutation import CELLS_AT_ONCE, Shuffle, deviate
 
 CRITICAL_PRODUCT = 5e-5
 """Independent p-values would fall so low in one table of 300. These are correlated, and do so in
@@ -21,48 +22,49 @@ SPREAD = 1.6
 """Of the out-of-fold statistic under the null. Folds learn from each other's rows, so every pair of
 rows counts twice, which gives √2; the rest comes from tuning the learners."""
 PERMUTATIONS = 1000
-CELLS_AT_ONCE = 2_000_000
 
 
 def has_signal(study: Study, prediction: np.ndarray, report: Reporter) -> bool:
     """Whether the null is rejected. ``prediction`` is out of fold."""
-    data, bases = study.data, study.bases
+    data, curves = study.data, study.curves
     if study.examination.plan.kind != "rows":
         # Dependent rows cannot be permuted.
         return data.held.beats_guessing(prediction)
     product = ndtr(-data.held.signal(prediction) / SPREAD)
     if product > CRITICAL_PRODUCT:
-        own = replace(bases, curves=bases.curves * study.candidates[bases.owner])
-        product *= permutation_p_values(own, data.targets, report).prod()
+        candidates = replace(curves, values=curves.values * study.candidates[curves.owner])
+        product *= permutation_p_values(candidates, study.ranked(data.targets), report).prod()
     return bool(product <= CRITICAL_PRODUCT)
 
 
-def permutation_p_values(bases: Bases, targets: np.ndarray, report: Reporter) -> np.ndarray:
+def permutation_p_values(curves: Curves, scores: np.ndarray, report: Reporter) -> np.ndarray:
     """Of the strongest marginal association, and of the sum of all the trends."""
-    curves, rng = bases.of_targets(targets), np.random.default_rng(0)
-    (n_rows, width), first = curves.shape, np.cumsum(bases.widths) - bases.widths
+    targets = orthonormal(scores).astype(np.float32)
+    n_rows, width = targets.shape
 
-    def strengths(orders: np.ndarray) -> np.ndarray:
+    def statistics(draws: np.ndarray) -> np.ndarray:
+        """From (draw, target curve, row) to (draw, 2)."""
         report(1, "Comparing the columns with chance")
-        products = curves.T[:, orders].reshape(-1, n_rows) @ bases.curves
-        squares = np.square(products).reshape(width, len(orders), -1).sum(axis=0) * (n_rows - 1)
-        best = np.full(len(orders), -np.inf)
-        for used in bases.straight, np.ones_like(bases.straight):
-            freedom = np.bincount(bases.owner, used) * width
-            means = np.add.reduceat(squares * used, first, axis=1) / freedom
-            # Wilson and Hilferty's cube root puts columns of any number of levels on one scale.
-            variance = 2 / (9 * freedom)
-            best = np.maximum(best, ((np.cbrt(means) - 1 + variance) / variance**0.5).max(axis=1))
-        return np.column_stack([np.exp(best), squares @ bases.straight])
+        products = draws.reshape(-1, n_rows) @ curves.values
+        squares = np.square(products).reshape(len(draws), width, -1).sum(axis=1) * (n_rows - 1)
+        strongest = [
+            deviate(
+                np.add.reduceat(squares * used, curves.first[:-1], axis=1),
+                curves.by_column(used) * width,
+            ).max(axis=1)
+            for used in (curves.straight, np.ones_like(curves.straight))
+        ]
+        return np.column_stack([np.exp(np.maximum(*strongest)), squares @ curves.straight])
 
     if not width:
         return np.ones(2)
-    rows, size = np.arange(n_rows), max(CELLS_AT_ONCE // (width * max(bases.curves.shape)), 1)
+    null, rng = Shuffle(targets, np.zeros(n_rows, int)), np.random.default_rng(0)
+    batch = max(CELLS_AT_ONCE // (width * max(curves.values.shape)), 1)
     permuted = [
-        strengths(rng.permuted(np.tile(rows, (min(size, PERMUTATIONS - done), 1)), axis=1))
-        for done in range(0, PERMUTATIONS, size)
+        statistics(null.draw(min(batch, PERMUTATIONS - done), rng))
+        for done in range(0, PERMUTATIONS, batch)
     ]
     # A tie counts as a match, whichever way float32 has rounded it.
-    matches = np.vstack(permuted) >= (1 - 1e-4) * strengths(rows[None])
+    matches = np.vstack(permuted) >= (1 - 1e-4) * statistics(targets.T[None])
     # The observed order is one of the permutations, so no p-value is 0 (Phipson and Smyth).
     return (matches.sum(axis=0) + 1) / (len(matches) + 1)

@@ -16,8 +16,8 @@ from anidash.data.target import MIXED, REGRESSION, SURVIVAL, Target
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.phrases import quoted
-from anidash.validation.concordance import discordance
-from anidash.validation.scores import area_under_curve, balanced_accuracy
+from anidash.stats.concordance import discordance
+from anidash.stats.scores import area_under_curve, balanced_accuracy
 
 Scorer = Callable[..., float]
 BLOCKS = 10

@@ -14,11 +14,11 @@ from anidash.learners.dataset import Dataset
 from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.basis import MAX_COSINES, Curves, fit_basis, with_twins
 from anidash.selection.eliminate import Elimination, evidence
 from anidash.selection.margins import OF_THE_LOSS, margin_for
-from anidash.selection.projection import Objective, Projection
 from anidash.selection.study import Study
+from anidash.stats.projection import Objective, Projection
+from anidash.stats.terms import MAX_COSINES, CosineCurves, fit_terms, with_near_copies
 
 MAX_ROWS = 4000
 """A reference has little noise, so a projection of a longer table takes a sample of its rows."""
@@ -64,7 +64,7 @@ class Projected:
         if not (lacking := features & ~self.projection.scope).any():
             return self.projection
         count = min(OTHERS_COSINES, len(self.rows) // ROWS_PER_COSINE)
-        return self.projection.with_curves(Curves.of(data, self.rows, lacking, count))
+        return self.projection.with_curves(data.cosines(self.rows, lacking, count))
 
 
 def project(study: Study, elimination: Elimination, report: Reporter) -> Projected:
@@ -93,7 +93,7 @@ class _Projector:
     twin: np.ndarray
     scopes: np.ndarray
     """(fit, feature): the reference's features and their near copies."""
-    curves: Curves
+    curves: CosineCurves
     references: list[np.ndarray]
     noise: float
     baseline: float
@@ -108,7 +108,7 @@ class _Projector:
         rows = np.linspace(0, n_rows - 1, min(n_rows, MAX_ROWS)).round().astype(int)
         twin = _twins(study, step.active.sum(axis=0) > 0)
         scopes = step.active | [data.mask(twin[active & (twin >= 0)]) for active in step.active]
-        curves = Curves.of(data, rows, scopes.any(axis=0), MAX_COSINES)
+        curves = data.cosines(rows, scopes.any(axis=0), MAX_COSINES)
         noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
         trust = trust_in_target(noise, baseline)
         references = _references(study, step.blend, rows, trust)
@@ -152,9 +152,9 @@ class _Projector:
         training = data.training[fit][self.rows]
         reference, weights = self.references[fit][training], data.weights[self.rows][training]
         curves = self.curves.subset(training, features)
-        basis, ridge = fit_basis(curves, weights / weights.sum(), reference, not study.rebuilds)
+        basis, ridge = fit_terms(curves, weights / weights.sum(), reference, not study.rebuilds)
         paired = features[(self.elimination.reference.active[fit] & (self.twin >= 0))[features]]
-        basis = with_twins(basis, np.column_stack([paired, self.twin[paired]]))
+        basis = with_near_copies(basis, np.column_stack([paired, self.twin[paired]]))
         ridge *= 1 - (1 - CLEAN_RIDGE) * self.trust
         by_target = np.eye(len(data.target.names))[data.target.owner]
         return Projection.of(basis, ridge, reference, by_target, _measured_targets(study))
@@ -194,7 +194,7 @@ def _twins(study: Study, features: np.ndarray) -> np.ndarray:
     """(feature,): for each of a mask, its near copy among the candidates, or else −1."""
     twin, members = np.full(len(features), -1), np.flatnonzero(features & (not study.rebuilds))
     others = np.flatnonzero(study.candidates)
-    overlap = study.bases.shares(members, others) * (members[:, None] != others)
+    overlap = study.curves.overlap(members, others) * (members[:, None] != others)
     twin[members] = np.where(overlap.max(axis=1) >= NEAR_COPY, others[overlap.argmax(axis=1)], -1)
     return twin
 

@@ -27,7 +27,7 @@ def reference_of(study: Study, measured: Measured) -> Reference:
     explained, class_weights = np.zeros(len(data)), None
     if not study.rebuilds:
         residuals = residuals_of(data, measured.evaluation)[0] * data.weights[:, None]
-        explained = explained_errors(study.bases, residuals, data.units)[0]
+        explained = explained_errors(study.curves, residuals, data.units)[0]
     if problem.options["class_weight"] is not None:
         factors, marks = problem.weights / problem.sample_weights, problem.target.values
         class_weights = factors @ marks / marks.sum(axis=0)

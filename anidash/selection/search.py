@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.selection.projection import Objective, Projection
+from anidash.stats.projection import Objective, Projection
 
 MOVES_PER_SIDE, MAX_ROUNDS = 8, 8
 """A round tries the set without each of so many features, and with each of so many others."""

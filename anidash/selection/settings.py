@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from anidash.data.cells import holds_numbers
 from anidash.data.columns import as_frame
 from anidash.data.encoding import fit_encoder
 from anidash.data.problem import Problem, prepare
@@ -17,6 +16,7 @@ from anidash.data.target import as_target_frame, is_survival_record
 from anidash.data.tasks import FURTHER_TASKS
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
+from anidash.io.spellings import holds_numbers
 from anidash.learners import trees
 from anidash.learners.routing import Trainer, check_estimator
 from anidash.phrases import listing

@@ -5,11 +5,12 @@ is a boolean mask.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from anidash.checks.examination import Examination
 from anidash.data.problem import Problem
@@ -26,7 +27,8 @@ from anidash.parallel.progress import Reporter
 from anidash.selection.constraints import Constraints
 from anidash.selection.metrics import Scorecard
 from anidash.selection.settings import Settings
-from anidash.validation.association import Bases, bases
+from anidash.stats.basis import Curves, rank_curves
+from anidash.stats.score_test import marginal_neg_log_p
 
 MOST_BOOSTED = 8
 """Outputs. With no target, a wider table is rebuilt without trees, which need a model for each."""
@@ -54,7 +56,7 @@ class Study:
     data: Dataset
     scorecard: Scorecard
     learners: Mapping[str, Learner]
-    bases: Bases
+    curves: Curves
     seed: int
 
     @property
@@ -95,6 +97,15 @@ class Study:
     @cached_property
     def candidates(self) -> np.ndarray:
         return (self.legitimate & ~self.by_feature(self.constraints.forced_out)) | self.forced
+
+    def ranked(self, targets: np.ndarray) -> np.ndarray:
+        """Rank scores of censored times stay as they are: their ranks depend on the censoring."""
+        censored = self.problem.target.task == SURVIVAL
+        return targets.astype(float) if censored else rankdata(targets, axis=0)
+
+    def neg_log_p(self, targets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """(feature,): the evidence that it is associated with ``targets``, in a mask of rows."""
+        return marginal_neg_log_p(self.curves, self.ranked(targets[rows]), rows, self.data.units)
 
     def containing(self, positions: list[int]) -> np.ndarray:
         """The features that hold any of the columns at these positions."""
@@ -142,8 +153,7 @@ def make_study(
     masks = problem.gaps()
     gaps = {i: masks[own[0]][data.rows] for i, own in enumerate(features) if own[0] in masks}
     gaps = {i: mask for i, mask in gaps.items() if len(features[i]) == 1}
-    curves = bases(data.inputs, data.source, report, gaps)
-    curves = replace(curves, ranks_targets=problem.target.task != SURVIVAL)
+    curves = rank_curves(data.inputs, data.source, report, gaps)
     learners = _learners(settings, data, seed)
     return Study(
         source, examination, constraints, settings, data, scorecard, learners, curves, seed

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from anidash.data.cells import to_days
 from anidash.data.encoding import SET_ASIDE
@@ -15,8 +14,8 @@ from anidash.selection.explain import Explanation
 from anidash.selection.metrics import Evaluation, residuals_of
 from anidash.selection.path import Measured, Path
 from anidash.selection.study import Study
-from anidash.validation.association import discoveries
-from anidash.validation.cycles import strongest_cycle
+from anidash.stats.cycles import strongest_cycle
+from anidash.stats.score_test import ScoreTest, discoveries
 
 CONFIDENCE = 1.28
 """Standard errors in a one-sided 90% bound."""
@@ -34,21 +33,16 @@ def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndar
 
     This is a score test with a cluster-robust variance, turned into an interval.
     """
-    data, bases = study.data, study.bases
+    data, curves = study.data, study.curves
     if study.rebuilds:
         return np.zeros(len(data)), np.zeros(len(data))
     residuals, held_out = residuals_of(data, evaluation)
     weights = data.weights * held_out
     residuals = (residuals - np.average(residuals, 0, weights)) * weights[:, None]
-    curves, owner = bases.curves[:, bases.straight], bases.owner[bases.straight]
-    explained, variance = np.zeros((2, len(owner)))
-    for column in residuals.T.astype(np.float32):
-        by_unit = sparse.csr_array((column, (data.units, np.arange(len(column))))) @ curves
-        explained += np.square(by_unit.sum(axis=0))
-        variance += np.square(by_unit).sum(axis=0)
-    freedom = np.bincount(owner, minlength=len(data))
-    variance = np.bincount(owner, variance, len(data)) / np.maximum(freedom, 1)
-    excess = np.bincount(owner, explained, len(data)) - variance * (freedom - 1)
+    test = ScoreTest.of(curves, residuals, data.units)
+    freedom = curves.by_column(curves.straight)
+    variance = test.total(test.variances, curves.straight) / np.maximum(freedom, 1)
+    excess = test.total(test.squares, curves.straight) - variance * (freedom - 1)
     total = data.held.loss(data.held.constant) * weights.sum() * held_out.mean() or np.inf
     bound = np.square(np.sqrt(np.maximum(excess, 0)) + CONFIDENCE * np.sqrt(variance))
     return bound / total, variance / total
@@ -115,7 +109,7 @@ def columns_of(
     study, features = path.study, measured.features
     problem, limits, names = study.problem, study.constraints, study.problem.names
     first, inside = study.by_feature(np.arange(len(names))), np.flatnonzero(features)
-    overlap = study.bases.shares(np.arange(len(first)), inside)
+    overlap = study.curves.overlap(np.arange(len(first)), inside)
     bounds = study.by_column(could_add(study, measured.evaluation)[0])
     relevance = study.by_column(_relevance(path))
     associated = study.by_column(discoveries(path.elimination.neg_log_p[-1]))

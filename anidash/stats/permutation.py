@@ -14,8 +14,8 @@ from typing import Protocol
 
 import numpy as np
 
-from anidash.discovery.curves import Curves
 from anidash.parallel.progress import Reporter
+from anidash.stats.basis import Curves
 
 MATCHES = 50
 """Drawing stops at this many matches, where a p value is known to within about 14% of itself."""

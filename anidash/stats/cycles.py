@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 Cycle = Literal["", "day", "week", "year"]
-CYCLES: dict[Cycle, tuple[float, int]] = {"day": (1, 24), "week": (7, 7), "year": (365.25, 12)}
+CYCLES: dict[Cycle, tuple[float, int]] = {"day": (1, 24), "week": (7, 7), "year": (365.2425, 12)}
 """Each one's length in days, and its number of phases."""
 NOTABLE = 0.1
 

@@ -1,6 +1,6 @@
 """The terms that a reference is projected onto. Each term knows the features that it needs.
 
-Every encoded input is a term. Curves and interactions are added greedily, as in Friedman's MARS:
+Every encoded input is a term. CosineCurves and interactions are added greedily, as in Friedman's MARS:
 cosines of a number's ranks, and then products of inputs and cosines.
 """
 
@@ -11,9 +11,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.stats import rankdata
 
-from anidash.learners.dataset import Dataset
-from anidash.learners.linear import PENALTIES
-from anidash.learners.splines import CAUTION
+from anidash.stats.ridge import GCV_INFLATION, PENALTIES, Ridge
 
 USUAL_COSINES, MAX_COSINES, FEW_CURVES, MAX_CURVES = 5, 24, 120, 400
 """A number gets more cosines than usual while all numbers together have few, and fewer where they
@@ -22,14 +20,14 @@ MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST = 4, 40, 120
 """Each round allows a term one more factor. It takes so many terms, from a shortlist."""
 MAX_MULTIPLIERS, MULTIPLIER_COSINES = 200, 3
 """The curves that may be a factor of a product: the smoothest of the most important features."""
-MAX_TWIN_TERMS = 100
+MAX_NEAR_COPY_TERMS = 100
 """The most terms that are added for near copies."""
 SEARCH_RIDGE = 1e-3
 """While terms are sought. It also keeps a term of which only rounding is new from gaining."""
 
 
 @dataclass(frozen=True)
-class Curves:
+class CosineCurves:
     """Functions of one feature each: its inputs and, for a number, cosines of its ranks."""
 
     values: np.ndarray
@@ -40,33 +38,36 @@ class Curves:
     """(curve,): 0 for an input, and k for the k-th cosine."""
 
     @classmethod
-    def of(cls, data: Dataset, rows: np.ndarray, features: np.ndarray, most: int) -> "Curves":
-        """With at ``most`` so many cosines each. Like the encoding, they ignore the target."""
-        used = features[data.source]
-        inputs, source = data.inputs[rows].compress(used, axis=1), data.source[used]
-        leads_column = np.diff(data.column, prepend=-1) != 0
-        numbers = np.flatnonzero((leads_column & ~data.is_level & (data.distinct > 2))[used])
+    def of(
+        cls, inputs: np.ndarray, source: np.ndarray, n_distinct: np.ndarray, max_cosines: int
+    ) -> "CosineCurves":
+        """From (row, input) ``inputs`` and each one's feature.
+
+        ``n_distinct`` has the number of values of each input that is a number, and 0 for the rest.
+        Like the encoding, the curves ignore the target.
+        """
+        numbers = np.flatnonzero(n_distinct > 2)
         few, many = np.array([FEW_CURVES, MAX_CURVES]) // max(len(numbers), 1)
-        count = min(most, max(few, USUAL_COSINES), many)
+        count = min(max_cosines, max(few, USUAL_COSINES), many)
         places = rankdata(inputs[:, numbers if count else []], axis=0).astype(np.float32) - 0.5
         values, feature, frequency = [inputs], [source], [np.zeros(len(source), int)]
         for k in range(1, count + 1):
             # A line and k cosines can already follow k + 2 values exactly.
-            needed = data.distinct[used][numbers] >= k + 2
-            values.append(np.cos(np.float32(np.pi * k / len(rows)) * places[:, needed]))
+            needed = n_distinct[numbers] >= k + 2
+            values.append(np.cos(np.float32(np.pi * k / len(inputs)) * places[:, needed]))
             feature.append(source[numbers[needed]])
             frequency.append(np.full(needed.sum(), k))
         return cls(np.hstack(values), np.concatenate(feature), np.concatenate(frequency))
 
-    def subset(self, rows: np.ndarray, features: np.ndarray) -> "Curves":
+    def subset(self, rows: np.ndarray, features: np.ndarray) -> "CosineCurves":
         """In a mask of rows, for these features in this order."""
         taken = np.concatenate([np.flatnonzero(self.feature == j) for j in features.tolist()])
-        return Curves(self.values[rows][:, taken], self.feature[taken], self.frequency[taken])
+        return CosineCurves(self.values[rows][:, taken], self.feature[taken], self.frequency[taken])
 
 
 @dataclass(frozen=True)
-class Basis:
-    curves: Curves
+class TermSet:
+    curves: CosineCurves
     factors: np.ndarray
     """(term, factor): the curves whose product is the term, padded with −1."""
     shares: np.ndarray
@@ -97,23 +98,23 @@ class Basis:
         needs[term, self.curves.feature[self.factors[term, place]]] = True
         return needs
 
-    def with_curves(self, more: Curves) -> "Basis":
+    def with_curves(self, more: CosineCurves) -> "TermSet":
         """With each of these curves as a term."""
         old = self.curves
-        curves = Curves(
+        curves = CosineCurves(
             np.hstack([old.values, more.values]),
             np.append(old.feature, more.feature),
             np.append(old.frequency, more.frequency),
         )
         added = _alone(np.arange(len(old.feature), len(curves.feature)))
-        return Basis(curves, np.vstack([self.factors, added]), self.shares)
+        return TermSet(curves, np.vstack([self.factors, added]), self.shares)
 
 
-def fit_basis(
-    curves: Curves, shares: np.ndarray, reference: np.ndarray, products: bool = True
-) -> tuple[Basis, float]:
+def fit_terms(
+    curves: CosineCurves, shares: np.ndarray, reference: np.ndarray, products: bool = True
+) -> tuple[TermSet, float]:
     """The basis that follows a (row, output) reference, and the ridge that suits it."""
-    basis = Basis(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
+    basis = TermSet(curves, _alone(np.flatnonzero(curves.frequency == 0)), shares)
     design, wanted = basis.design, basis.weighted(reference)
     gram = design.T @ design
     for round_ in range(MAX_FACTORS if products else 1):
@@ -130,10 +131,10 @@ def fit_basis(
         across, among = design.T @ candidates, candidates.T @ candidates
         unexplained = among - across.T @ cho_solve(cholesky, across, check_finite=False)
         # On noise a term gains 1/n of the residual variance, and the best of m about 2 log m more.
-        luck = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
-        luck /= len(shares) - len(gram)
-        variance, link = np.square(residuals).sum(), candidates.T @ residuals
-        taken = _greedy(unexplained, link, variance, luck, room)
+        least_share = 1 + 2 * np.log(n_offered + 1) / np.sqrt(residuals.shape[1])
+        least_share /= len(shares) - len(gram)
+        variance, covariances = np.square(residuals).sum(), candidates.T @ residuals
+        taken = _greedy(unexplained, covariances, variance, least_share, room)
         if round_ and not taken:
             break
         basis = replace(basis, factors=np.vstack([basis.factors, factors[taken]]))
@@ -142,13 +143,13 @@ def fit_basis(
     return basis, _best_ridge(design, gram, wanted)
 
 
-def with_twins(basis: Basis, pairs: np.ndarray) -> Basis:
+def with_near_copies(basis: TermSet, pairs: np.ndarray) -> TermSet:
     """With each term again, but with one feature of a (pair, 2) array in place of the other.
 
     The search gives a term to just one of two near copies, and then both would seem needed.
     """
     curves, factors = basis.curves, basis.factors
-    most = min(len(factors) + MAX_TWIN_TERMS, len(basis.shares) // 2)
+    most = min(len(factors) + MAX_NEAR_COPY_TERMS, len(basis.shares) // 2)
     for pair in pairs:
         one, other = (np.flatnonzero(curves.feature == j) for j in pair)
         if not np.array_equal(curves.frequency[one], curves.frequency[other]):
@@ -169,7 +170,7 @@ def _alone(curves: np.ndarray) -> np.ndarray:
     return np.column_stack([curves, np.full((len(curves), MAX_FACTORS - 1), -1)])
 
 
-def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
+def _promising(basis: TermSet, residuals: np.ndarray) -> tuple[np.ndarray, int]:
     """The factors of the terms that go best with the residuals, and how many terms were compared.
 
     Each is a curve times a parent. That is 1, another curve, or a product that is in the basis.
@@ -194,31 +195,32 @@ def _promising(basis: Basis, residuals: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _greedy(
-    gram: np.ndarray, link: np.ndarray, variance: float, luck: float, most: int
+    gram: np.ndarray, covariances: np.ndarray, variance: float, least_share: float, most: int
 ) -> list[int]:
-    """Forward selection, while a term gains more than the share ``luck`` of the variance left."""
+    """Forward selection, while a term gains more than the share ``least_share`` of the variance left."""
     taken: list[int] = []
     lengths = np.maximum(gram.diagonal(), 0) + SEARCH_RIDGE
     steps = np.zeros((min(most, len(gram)), len(gram)))
     while len(taken) < len(steps):
-        gains = np.vecdot(link, link) / lengths
+        gains = np.vecdot(covariances, covariances) / lengths
         gains[taken] = 0
-        if gains[best := int(gains.argmax())] <= luck * variance + 1e-7:
+        if gains[best := int(gains.argmax())] <= least_share * variance + 1e-7:
             break
         root, earlier = np.sqrt(lengths[best]), steps[: len(taken)]
         steps[len(taken)] = step = (gram[best] - earlier[:, best] @ earlier) / root
-        link, variance = link - np.outer(step, link[best] / root), variance - gains[best]
+        covariances, variance = (
+            covariances - np.outer(step, covariances[best] / root),
+            variance - gains[best],
+        )
         lengths = np.maximum(lengths - step**2, SEARCH_RIDGE)
         taken.append(best)
     return taken
 
 
 def _best_ridge(design: np.ndarray, gram: np.ndarray, wanted: np.ndarray) -> float:
-    """The penalty with the lowest generalised cross-validation error: RSS / (1 − df / n)²."""
-    link, total = design.T @ wanted, np.square(wanted).sum()
-    squares, axes = np.linalg.eigh(gram)
-    squares, penalties = np.maximum(squares, 1e-14), PENALTIES[2:]
-    shrink = squares[:, None] / (squares[:, None] + penalties)
-    explained = np.square(axes.T @ link).sum(axis=1) / squares @ (shrink * (2 - shrink))
-    free = np.maximum(1 - CAUTION * shrink.sum(axis=0) / len(design), 1e-3)
-    return float(penalties[((np.maximum(total - explained, 0) + 1e-9 * total) / free**2).argmin()])
+    """The penalty with the lowest generalised cross-validation error."""
+    ridge = Ridge.of(gram, PENALTIES[2:])
+    spare = ridge.spare_share(len(design), GCV_INFLATION, intercept=0)
+    # A perfect fit would otherwise be judged by its rounding.
+    totals = (1 + 1e-9) * np.square(wanted).sum(axis=0)
+    return float(ridge.penalties[ridge.gcv(design.T @ wanted, totals, spare).sum(axis=0).argmin()])

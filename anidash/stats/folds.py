@@ -1,18 +1,55 @@
-"""The one maker of folds: which rows are worked on, and which are held out together."""
+"""The plan of validation, and the one maker of folds: which rows are held out together."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from anidash.core.ordinary import Rows
-from anidash.data.problem import Problem
 from anidash.errors import InputError
 
-FEWEST_OF_A_CLASS = 50
-"""Rows of each class that a sample keeps, so that a rare class can still be learnt."""
+PlanKind = Literal["rows", "groups", "blocks", "time"]
 TIME_BLOCKS = 30
 """Neighbours in time are alike, so errors are averaged over this many stretches, not over rows."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a problem's rows are held out.
+
+    Attributes
+    ----------
+    kind : "rows", "groups", "blocks" or "time"
+    units : int array (n,)
+        Codes from 0, shared by rows that stay on one side of every split: a subject, a set of
+        copies or a block of neighbours. For "time", stretches whose codes rise with time.
+    order : int array (n,) or None
+        For "time", each row's rank in time.
+    column : label or None
+        The column of subjects or of dates that decided.
+    chosen : bool
+        True if anidash chose the plan from the table, and False if the user said so.
+    """
+
+    kind: PlanKind
+    units: np.ndarray
+    order: np.ndarray | None = None
+    column: Hashable | None = None
+    chosen: bool = True
+
+    @property
+    def time_ordered(self) -> bool:
+        return self.kind == "time"
+
+    @property
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
+
+    def take(self, rows: np.ndarray) -> "Plan":
+        """The plan of some rows, whose codes and ranks count from 0 again."""
+        units = np.unique(self.units[rows], return_inverse=True)[1]
+        order = None if self.order is None else self.order[rows].argsort().argsort()
+        return replace(self, units=units, order=order)
 
 
 @dataclass(frozen=True)
@@ -96,29 +133,3 @@ def split_folds(
     count = min(count, len(first))
     folds = (np.argsort(deck) % count)[codes]
     return [folds == fold for fold in range(count)]
-
-
-def sample_rows(
-    problem: Problem, limit: int, rng: np.random.Generator, fewest: int = FEWEST_OF_A_CLASS
-) -> tuple[Rows, np.ndarray]:
-    """About ``limit`` of the problem's rows at most, and their positions.
-
-    Rare classes keep more than their share, and their weights are lowered to match.
-    """
-    n, labels = len(problem.inputs), problem.target.labels
-    groups = np.arange(n) if problem.groups is None else problem.groups
-    rows, kept = Rows(problem.inputs, problem.target.values, problem.weights, groups), np.arange(n)
-    if n > limit:
-        strata = np.zeros(n, int) if labels is None else labels
-        counts = np.bincount(strata)
-        fewest = min(fewest, max(limit // len(counts), 2))
-        quotas = np.maximum(counts * limit // n, np.minimum(counts, fewest))
-        deck = rng.permutation(n)
-        deck = deck[np.argsort(strata[deck], kind="stable")]
-        place = np.arange(n) - np.repeat(np.cumsum(counts) - counts, counts)
-        kept = np.sort(deck[place < np.repeat(quotas, counts)])
-        weights = rows.weights[kept] * (counts / quotas)[strata[kept]]
-        rows = Rows(rows.inputs[kept], rows.targets[kept], weights / weights.mean(), groups[kept])
-    # A class weight of 0 leaves rows that could make up a whole fold and count for nothing.
-    counted = rows.weights > 0
-    return (rows, kept) if counted.all() else (rows.take(counted), kept[counted])

@@ -8,7 +8,7 @@ from scipy import stats
 
 from anidash.core.path import squared_distance
 from anidash.core.resampling import standard_error
-from anidash.validation.folds import Folds
+from anidash.stats.folds import Folds
 
 COVERAGE = 0.95
 """Of every interval that anidash states."""

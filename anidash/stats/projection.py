@@ -17,7 +17,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.linalg.blas import dgemm
 
-from anidash.selection.basis import Basis, Curves
+from anidash.stats.terms import CosineCurves, TermSet
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Objective:
 
 @dataclass(frozen=True)
 class Projection:
-    basis: Basis
+    basis: TermSet
     reference: np.ndarray
     """(row, output), weighted as the basis is."""
     gram: np.ndarray
-    link: np.ndarray
+    covariances: np.ndarray
     """(term, output)."""
     needs: np.ndarray
     """(term, feature)."""
@@ -52,7 +52,7 @@ class Projection:
     @classmethod
     def of(
         cls,
-        basis: Basis,
+        basis: TermSet,
         ridge: float,
         reference: np.ndarray,
         by_target: np.ndarray,
@@ -63,7 +63,7 @@ class Projection:
         needs = basis.needs(len(measures))
         return cls(basis, reference, gram, design.T @ reference, needs, by_target, measures, ridge)
 
-    def with_curves(self, more: Curves) -> "Projection":
+    def with_curves(self, more: CosineCurves) -> "Projection":
         reference = self.reference / np.sqrt(self.basis.shares)[:, None]
         return Projection.of(
             self.basis.with_curves(more), self.ridge, reference, self.by_target, self.measures
@@ -84,7 +84,7 @@ class Projection:
         place[order] = np.arange(1, len(order) + 1)
         enters = np.where(self.needs, place, 0).max(axis=1)
         terms = np.argsort(enters, kind="stable")[: np.count_nonzero(enters <= len(order))]
-        gains = np.zeros((len(order) + 1, self.link.shape[1]))
+        gains = np.zeros((len(order) + 1, self.covariances.shape[1]))
         np.add.at(gains, enters[terms], np.square(self._factorised(terms)[1]))
         return self._left(gains.cumsum(axis=0), place <= np.arange(len(gains))[:, None])
 
@@ -95,11 +95,11 @@ class Projection:
         """
         terms = self._terms(features)
         inverse = np.linalg.inv(self.gram[np.ix_(terms, terms)])
-        weights = inverse @ self.link[terms]
+        weights = inverse @ self.covariances[terms]
         rises = _quadratic_forms(
             self.needs[terms], weights, lambda g: inverse[g[:, :, None], g[:, None]]
         )
-        explained = (weights * self.link[terms]).sum(axis=0) - rises
+        explained = (weights * self.covariances[terms]).sum(axis=0) - rises
         return self._left(explained, features, leaving=True)
 
     def with_each(self, features: np.ndarray) -> np.ndarray:
@@ -113,7 +113,7 @@ class Projection:
             return self.gram[new[g][:, :, None], new[g][:, None]] - shared[g] @ shared[g].mT
 
         gains = _quadratic_forms(
-            lacking[new], self.link[new] - shared @ explained, schur_complement
+            lacking[new], self.covariances[new] - shared @ explained, schur_complement
         )
         return self._left(np.square(explained).sum(axis=0) + gains, features) * ~self.measures
 
@@ -128,8 +128,8 @@ class Projection:
         terms, left = self._terms(features), features.copy()
         needs, alive = self.needs[terms].T.copy(), np.ones(len(terms), bool)
         inverse = np.linalg.inv(self.gram[np.ix_(terms, terms)])
-        weights = inverse @ self.link[terms]
-        explained = (weights * self.link[terms]).sum(axis=0)
+        weights = inverse @ self.covariances[terms]
+        explained = (weights * self.covariances[terms]).sum(axis=0)
         now = float(objective(self._left(explained, left), left))
         rises = objective.total(self.without_each(features)) + left @ objective.chance - now
         worth = (rises - objective.chance) / prices
@@ -183,8 +183,8 @@ class Projection:
             new = basis.weighted(block)
             shared = _solved(root, design.T @ new)
             gram = new.T @ new - shared.T @ shared + self.ridge * np.eye(new.shape[1])
-            link = new.T @ self.reference - shared.T @ explained
-            totals.append((link * np.linalg.solve(gram, link)).sum(axis=0))
+            covariances = new.T @ self.reference - shared.T @ explained
+            totals.append((covariances * np.linalg.solve(gram, covariances)).sum(axis=0))
         return (
             self._left(np.square(explained).sum(axis=0) + np.array(totals), rest)
             * ~self.measures[stand_ins]
@@ -196,7 +196,7 @@ class Projection:
     def _factorised(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """L with L Lᵀ = G_SS; and L⁻¹ c_S, whose squares are what each term adds in turn."""
         root = cholesky(self.gram[np.ix_(terms, terms)], lower=True, check_finite=False)
-        return root, _solved(root, self.link[terms])
+        return root, _solved(root, self.covariances[terms])
 
     @cached_property
     def _variances(self) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The statistics that the selector, `discover` and `check` share. They work on arrays."""

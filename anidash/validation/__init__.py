@@ -1,1 +1,0 @@
-"""Holding rows out, and scoring what is predicted for them."""
