@@ -107,12 +107,12 @@ def examine(
     bundled : labels
         Columns that the user has bundled, and so needs no advice on.
     """
-    problem, plan, findings = planned(problem, validation, time_ordered, literal, report.part(0, 0))
+    problem, plan, findings = planned(problem, validation, time_ordered, literal, report.waiting())
     kept, dropped = _positions(problem, keep), _positions(problem, drop)
     subjects = _positions(problem, [plan.column] if plan.kind == "groups" and plan.chosen else [])
     excluded, suspects = dict.fromkeys(subjects - kept, "subject"), list[int]()
     if problem.target.task != RECONSTRUCTION:
-        leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.part(0, 0))
+        leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.waiting())
         excluded |= dict.fromkeys(leaks, "leak")
         findings += [*say.leaks(problem, leaks), *say.suspects(problem, suspects)]
     elif excluded:

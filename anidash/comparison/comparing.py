@@ -97,7 +97,7 @@ def compare(
     table = {"X": X, "y": y, "task": task, "groups": groups, "sample_weight": sample_weight}
     checks = {"time_ordered": time_ordered, "validation": validation, "literal": literal}
     problem, _, time_ordered, notes = examined(
-        table | {"class_weight": class_weight}, checks, report.part(0, 0)
+        table | {"class_weight": class_weight}, checks, report.waiting()
     )
     plan = _checked_plan(methods, {} if options is None else options, problem.target.task, n_jobs)
     counts = _checked_sizes(sizes, problem)

@@ -78,7 +78,8 @@ def run_trial(
         "sample_weight": None if split.weights is None else split.weights[seen],
         "random_state": seed,
     }
-    job = make_job(method, arguments, options, 1, report.part(0, 0.6))
+    ranking_part, retraining = report.steps(2)
+    job = make_job(method, arguments, options, 1, ranking_part)
     job = replace(job, time_ordered=split.time_ordered)
     problem, stopping = job.problem, stopping[job.problem.rows]
     if retrain == "pruned":
@@ -97,14 +98,13 @@ def run_trial(
     place = {name: i for i, name in enumerate(ranking.order)}
     places = np.array([place[name] for name in problem.names])[problem.encoder.source]
     errors = []
-    for i, size in enumerate(sizes):
+    for size, step in zip(sizes, retraining.steps(len(sizes)), strict=True):
         kept = np.flatnonzero(places < size)
         narrow = rows.with_columns(kept)
         if prunable:
             start = found.networks[0].pruned(kept, rows.inputs.mean(axis=0))
         else:
             start = training.start(narrow, job.labels is not None, seed)
-        step = report.part(0.6, 1).part(i / len(sizes), (i + 1) / len(sizes))
         with one_blas_thread():
             network = training.run(start, narrow, stopping, step).network
             errors.append(problem.target.row_errors(predict(network, inputs[:, kept]), targets))

@@ -64,18 +64,23 @@ def discover(
     fdr, rng, report = float(fdr), generator(random_state), Reporter(progress)
     seed = int(rng.integers(2**31))
     report(0, "Reading the columns")
+    ranking, associating, measuring, clustering, needing = report.stages(
+        "ranking the columns",
+        "testing association",
+        "measuring effects",
+        "clustering",
+        "testing need",
+    )
     with one_blas_thread():
         study = make_study(X, y, task, groups, adjust_for, rng, validation, literal)
         views = make_views(study)
-        curves = study.curves(report.part(0, 0.05))
-        p_associated = associated_p_values(
-            study, curves, views, seed, n_jobs, report.part(0.05, 0.25)
-        )
-        measured = effects(study, report.part(0.25, 0.3))
-        likeness = find_likeness(curves, report.part(0.3, 0.35))
-        needed = needed_p_values(study, curves, views, likeness, seed, n_jobs, report.part(0.35, 1))
+        curves = study.curves(ranking)
+        p_associated = associated_p_values(study, curves, views, seed, n_jobs, associating)
+        measured = effects(study, measuring)
+        likeness = find_likeness(curves, clustering)
+        needed = needed_p_values(study, curves, views, likeness, seed, n_jobs, needing)
         notes = study.notes + wording.limits(
-            study, curves, views, needed.n_tested, fdr, report.part(1, 1)
+            study, curves, views, needed.n_tested, fdr, report.waiting()
         )
     table = _table(study, p_associated, needed, likeness.clusters, measured, fdr)
     lists = [_passing(table, test, fdr) for test in ("associated", "needed")]

@@ -82,11 +82,10 @@ def learn(
         held=HeldOut.of(folds, targets, weights, units),
     )
     learners: list[Learner] = [linear.Linear(), *([trees.Trees()] if trees.library() else [])]
-    parts = report.part(0, 0.1), report.part(0.1, 1)
     active = space.everywhere(np.ones(len(space), bool))
     fits = [
-        learner.cross_validate(space, active, 0.0, None, seed, part)
-        for learner, part in zip(learners, parts, strict=False)
+        learner.cross_validate(space, active, 0.0, None, seed, report.next_step())
+        for learner in learners
     ]
     shares, blended = stack(space, [fit.prediction for fit in fits])
     prediction = np.empty(targets.shape)

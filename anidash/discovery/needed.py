@@ -112,10 +112,7 @@ class _Tester:
     """(column,): whether it goes with the censoring of a survival time."""
 
     def __call__(self, items: Sequence[list[int]], report: Reporter) -> list[tuple[float, int]]:
-        count = len(items)
-        return [
-            self.test(own, report.part(i / count, (i + 1) / count)) for i, own in enumerate(items)
-        ]
+        return list(map(self.test, items, report.steps(len(items))))
 
     def test(self, item: list[int], report: Reporter) -> tuple[float, int]:
         """The p value and partner of ``item``'s first column, given all outside ``item``."""
@@ -137,7 +134,7 @@ class _Tester:
         own = Curves.of([(residuals, straight)])
         if not chance.n_means or not own.widths.any():
             return 1.0, -1
-        by_curves = chance.p_values(own, self.draws, self.seed, report.part(0, 0))[0]
+        by_curves = chance.p_values(own, self.draws, self.seed, report.waiting())[0]
         if self.censors[item].any():
             # Early censoring shrinks every other column's effect, which looks like an interaction.
             return min(float(by_curves / SHARES[0]), 1.0), -1
@@ -236,16 +233,17 @@ def needed_p_values(
     n_jobs: int | None,
     report: Reporter,
 ) -> Needed:
+    learning, testing = report.stages("fitting", "testing need")
     singles = [single_terms(study, curves, view) for view in views]
     outcomes = _plainest_outcomes(study, views[-1], singles[-1])
     models = [
-        _model(curves, view, terms, outcomes, report.part(0, 0))
+        _model(curves, view, terms, outcomes, report.waiting())
         for view, terms in zip(views, singles, strict=True)
     ]
     promise = np.max([model.promise for model in models], axis=0)
     order = np.argsort(-promise, kind="stable")
     n_chosen = int(np.isposinf(promise).sum())
-    learnt = learn(study, order[: n_chosen + MOST_LEARNT], outcomes, seed, report.part(0.1, 0.3))
+    learnt = learn(study, order[: n_chosen + MOST_LEARNT], outcomes, seed, learning)
     tested = order[: max(MOST_TESTED, int((promise > 3).sum()))].tolist()
     promising = [k for k, own in enumerate(likeness.clusters) if not set(own).isdisjoint(tested)]
     items = [[column] for column in tested] + [likeness.clusters[k] for k in promising]
@@ -255,7 +253,7 @@ def needed_p_values(
     }
     tasks, censors = [], _censoring_columns(study, curves)
     for model in models:
-        report(0.3, MESSAGE)
+        testing(0, MESSAGE)
         ridge = LeaveBlockOut.of(model.curves.values, model.view.freedom)
         draws = draws_for(curves.n_columns * len(views), model.outcomes.size)
         tester = _Tester(
@@ -275,7 +273,7 @@ def needed_p_values(
             for start in range(0, len(items), TESTS_AT_ONCE)
         ]
     large = len(outcomes) * len(items) > LARGE
-    parts = run_tasks(tasks, n_jobs, report.part(0.3, 1), MESSAGE, large)
+    parts = run_tasks(tasks, n_jobs, testing, MESSAGE, large)
     found = np.array([own for part in parts for own in part]).reshape(len(views), len(items), 2)
     p_values, best = either(found[..., 0]), np.nan_to_num(found[..., 0], nan=2).argmin(axis=0)
     p_columns, partners = np.ones(curves.n_columns), np.full(curves.n_columns, -1)

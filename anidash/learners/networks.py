@@ -84,10 +84,10 @@ class NoisyNetworks:
         schedule = schedule.suited(data.classes, len(data.inputs))
         start = _untrained(narrow, active[:, used], self.hidden, size, rng)
         best = _settle(
-            narrow, start, noise, schedule, rng, report.part(0, 0.4), 4 * (leads and clean)
+            narrow, start, noise, schedule, rng, report.next_step(), 4 * (leads and clean)
         )
         if leads and best.noise_variance < CLEAN:
-            best = self._refined(narrow, active[:, used], best, rng, report.part(0.4, 1))
+            best = self._refined(narrow, active[:, used], best, rng, report.next_step())
         return _cross_validated(narrow, active, replace(best, used=used))
 
     def fit(
@@ -123,18 +123,18 @@ class NoisyNetworks:
 
         first = best
         if first.noise_variance < CLEAN / 10 and gains(
-            rival := polished(first, report.part(0, 0.3))
+            rival := polished(first, report.next_step())
         ):
             best = rival
         if self.hidden:
             size = len(best.learners.networks) // len(active)
             deeper = _untrained(data, active, (*self.hidden, self.hidden[-1]), size, rng)
             longer = Schedule().suited(data.classes, len(data.inputs))
-            rival = _stage(data, deeper, first.noise_variance, longer, rng, report.part(0.3, 0.6))
+            rival = _stage(data, deeper, first.noise_variance, longer, rng, report.next_step())
             if gains(rival):
                 best = rival
         while best is not first and best.lean < 1 / CLEAR_GAIN:
-            if not gains(rival := polished(best, report.part(0.6, 1))):
+            if not gains(rival := polished(best, report.next_step())):
                 break
             best = rival
         return best
@@ -230,12 +230,12 @@ def _settle(
     most: int = 4,
 ) -> State:
     """Train, and go on in long steps of σ² while that clearly lowers the loss."""
-    best = _stage(data, start, noise_variance, schedule, rng, report.part(0, 0.5))
+    best = _stage(data, start, noise_variance, schedule, rng, report.next_step())
     for _ in range(most):
         if CLEAR_GAIN < best.lean < 1 / CLEAR_GAIN:
             break
         noise = best.noise_variance * STEP ** (2 if best.lean > 1 else -2)
-        now = _stage(data, best.learners, noise, schedule, rng, report.part(0.5, 1))
+        now = _stage(data, best.learners, noise, schedule, rng, report.next_step())
         gain = data.held.loss(now.prediction) / (data.held.loss(best.prediction) + 1e-12)
         best = now if gain < 1 else best
         if gain > CLEAR_GAIN:

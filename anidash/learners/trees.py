@@ -302,8 +302,9 @@ def _grow(
     losses: list[np.ndarray] = []
     predictions, rounds, lowest = [], [0], np.inf
     while len(losses) < MOST_LOOKS:
-        more, done = max(step + rounds[-1] // 8, fewest - rounds[-1]), len(losses) / MOST_LOOKS
-        parts = _advance(fits, more, report.part(done, done))
+        report(len(losses) / MOST_LOOKS, MESSAGE)
+        more = max(step + rounds[-1] // 8, fewest - rounds[-1])
+        parts = _advance(fits, more, report)
         rounds.append(rounds[-1] + more)
         predictions.append(np.vstack(parts).astype(np.float32))
         losses.append(held.losses(predictions[-1]))

@@ -52,9 +52,10 @@ class UserModel:
     def rank(
         self, data: Dataset, active: np.ndarray, state: None, seed: int, report: Reporter
     ) -> CrossValidated:
-        found = self.cross_validate(data, active, 1.0, state, seed, report.part(0, 0.5))
+        fitting, permuting = report.steps(2)
+        found = self.cross_validate(data, active, 1.0, state, seed, fitting)
         for fold, (features, model) in enumerate(zip(active, found.models, strict=True)):
-            report(0.5 + fold / len(active) / 2, MESSAGE)
+            permuting(fold / len(active), MESSAGE)
             if 1 < features.sum() <= MOST_PERMUTED:
                 narrow, rows = data.narrowed(features), data.training[fold]
                 found.importance[fold, features] = _permuted(model, narrow, rows, seed)

@@ -44,7 +44,7 @@ def run_tasks(
     count = len(tasks)
     if not large or count < 2 or not has_workers(n_jobs):
         with one_blas_thread():
-            return [task(report.part(i / count, (i + 1) / count)) for i, task in enumerate(tasks)]
+            return [task(step) for task, step in zip(tasks, report.steps(count), strict=True)]
 
     results: dict[int, Result] = {}
     for index, result in in_workers(tasks, n_jobs, lambda: report(len(results) / count, message)):

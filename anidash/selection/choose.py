@@ -91,16 +91,16 @@ def _with_target(path: Path, report: Reporter) -> Choices:
         return nothing()
     chance, rival = projected.objective.chance, believed(study, reference.blend.prediction)[0]
     proposed = _proposed(path, Objective(SAFE_SHARE * chance), SAFE_SHARE * projected.margin)
-    safe = _grown(path, proposed, reference.active[-1], rival, report.part(0, 0.4))
+    safe = _grown(path, proposed, reference.active[-1], rival, report)
     proposed = _proposed(path, projected.objective, projected.margin)
     # Unlike the safe set, it takes features with no marginal association only if it lacks no
     # others.
     associated = safe.features & ~proposed & path.elimination.associated
     larger = proposed | associated if associated.any() else safe.features
-    recommended = _grown(path, proposed, larger, safe.evaluation, report.part(0.4, 0.75))
+    recommended = _grown(path, proposed, larger, safe.evaluation, report)
     if not _beats_baseline(path, recommended):
         return nothing()
-    short = _shortest(path, safe.features, recommended, report.part(0.75, 1))
+    short = _shortest(path, safe.features, recommended, report)
     reasons: tuple[Reason, Reason] = (
         ("cheapest", "too_dear") if study.constraints.priced else ("selected", "non_inferior")
     )
@@ -115,9 +115,9 @@ def _with_target(path: Path, report: Reporter) -> Choices:
 
 def _without_target(path: Path, report: Reporter) -> Choices:
     everything = path.study.candidates
-    goal = _reaching_goal(path, REBUILT, report.part(0, 0.8))
-    goal = goal or Choice(path.measure(everything, report.part(0.8, 0.8)))
-    short = _shortest(path, everything, goal.measured, report.part(0.8, 1))
+    goal = _reaching_goal(path, REBUILT, report)
+    goal = goal or Choice(path.measure(everything, report))
+    short = _shortest(path, everything, goal.measured, report)
     shorter = goal if short is goal.measured else Choice(short, dropped="beyond_short")
     return {"short": shorter, "recommended": goal, "safe": goal}
 

@@ -97,12 +97,12 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
     sizes = sizes_from(min(int(candidates.sum()), max(WIDEST, fewest)), fewest)
     active = screened(study, neg_log_p, sizes[0], report)
     if watch and "linear" in study.learners:
-        watch(*_first_look(study, neg_log_p, report.part(0, 0)))
+        watch(*_first_look(study, neg_log_p, report.waiting()))
     steps: list[Step] = []
     states: dict[str, object] = {}
     learners = list(study.learners)
-    for index, size in enumerate(sizes):
-        part = report.part(1 - 0.6**index, 1 - 0.6 ** (index + 1))
+    for size in sizes:
+        part = report.next_step()
         part(0, MESSAGE)
         if steps:
             active = (
@@ -120,7 +120,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
             break
 
     prediction = np.mean([step.blend.prediction for step in steps], axis=0)
-    return Elimination(steps, reference, neg_log_p, has_signal(study, prediction, report))
+    return Elimination(steps, reference, neg_log_p, has_signal(study, prediction, report.waiting()))
 
 
 def _reference(study: Study, steps: list[Step]) -> tuple[Step, bool]:

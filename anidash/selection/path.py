@@ -54,8 +54,9 @@ class Path:
 
     @classmethod
     def of(cls, study: Study, report: Reporter, watch: Watcher | None = None) -> "Path":
-        elimination = eliminate(study, report.part(0, 0.8), watch)
-        return cls(study, elimination, project(study, elimination, report.part(0.8, 1)))
+        eliminating, projecting = report.stages("eliminating", "projecting")
+        elimination = eliminate(study, eliminating, watch)
+        return cls(study, elimination, project(study, elimination, projecting))
 
     @cached_property
     def margin(self) -> float:
@@ -83,6 +84,7 @@ class Path:
         if not features.any():
             return Measured(features, None, study.scorecard.baseline)
         if (key := features.tobytes()) not in self._measured:
+            report = report.next_step()
             report(0, MESSAGE)
             active = self.in_folds(features)
             tasks = {

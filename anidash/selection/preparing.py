@@ -55,7 +55,7 @@ def study_for(
         keep=named(limits.forced_in),
         drop=named(limits.forced_out),
         literal=given["literal"],
-        report=report.part(0, 0.5),
+        report=report.next_step(),
         offer_log=not settings.log_target,
         bundled=named(limits.bundled),
     )
@@ -69,7 +69,7 @@ def study_for(
         dict(problem.frame.attrs.get("reading", {})),
         _path_arguments(given),
     )
-    study = make_study(source, examination, limits, settings, report.part(0.5, 1), bundled)
+    study = make_study(source, examination, limits, settings, report.next_step(), bundled)
     if not study.candidates.any():
         raise InputError(
             "No column is left once those that name subjects or leak the target are set aside; "

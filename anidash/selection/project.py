@@ -71,12 +71,12 @@ def project(study: Study, elimination: Elimination, report: Reporter) -> Project
     report(0, MESSAGE)
     data = study.data
     projector = _Projector.of(study, elimination)
-    projected = projector.project(-1, report.part(0, 0.2))
+    projected = projector.project(-1, report.next_step())
     # With no target each column's error is stated, so every fold must rebuild the same columns.
     orders = [projected.order] * len(data.folds)
     if not study.rebuilds:
         tasks = [partial(projector.order, fold) for fold in range(len(data.folds))]
-        orders = run_in_threads(tasks, study.settings.n_jobs, report.part(0.2, 1), portable=False)
+        orders = run_in_threads(tasks, study.settings.n_jobs, report.next_step(), portable=False)
     others = projected.order[projected.size : study.candidates.sum()]
     near = others[np.bincount(data.source)[others].cumsum() <= MAX_OTHERS_INPUTS]
     projection = projected.covering(data, data.mask(near))

@@ -36,18 +36,18 @@ def select(
 ) -> Outcome:
     """``decided`` is given the result as soon as only the final fit and the tolerances are left."""
     study = path.study
-    choices = choose(path, study.constraints, report.part(0, 0.6), announce)
+    choices = choose(path, study.constraints, report.next_step(), announce)
     choice = choices[study.settings.size]
     plain = choices if study.rebuilds else unlimited(path, report)
     reasons, rows_needed = verdicts.reasons_for(path, choice, plain["recommended"])
-    reasons, without_suspects = _behind_suspects(path, choice, reasons, report.part(0.6, 0.65))
+    reasons, without_suspects = _behind_suspects(path, choice, reasons, report.next_step())
 
     care = Care()
     if not study.rebuilds and has_signal(plain):
         care = Care.between(
             plain["safe"].measured.evaluation, path.elimination.reference.evaluation
         )
-    full = _on_all_columns(path, report.part(0.65, 0.65)), care
+    full = _on_all_columns(path, report.next_step()), care
     for offer in plain.values():
         if (offer.features == study.legitimate).all():
             full = offer.measured.evaluation, Care()
@@ -72,7 +72,7 @@ def select(
     )
     by_column = verdicts.reasons_by_column(study, reasons)
     kept = study.columns(choice.features)
-    return _decide(path, facts, choice.measured, kept, by_column, report.part(0.65, 1), decided)
+    return _decide(path, facts, choice.measured, kept, by_column, report.next_step(), decided)
 
 
 def revise(
@@ -83,7 +83,7 @@ def revise(
     If an error has been ``stated`` for this very set, it stands.
     """
     study = path.study
-    measured = path.measure(study.by_feature(kept), report.part(0, 0.6))
+    measured = path.measure(study.by_feature(kept), report.next_step())
     plain = verdicts.reasons_by_column(study, np.where(measured.features, "selected", "not_chosen"))
     reasons: list[Reason] = []
     for old, now, usual in zip(proposal.columns, kept.tolist(), plain, strict=True):
@@ -94,7 +94,7 @@ def revise(
             stands = old.verdict in ("keep", "undecided") and old.reason != "recorded"
             reasons.append(old.reason if stands else usual)
     facts = replace(proposal, revised=True, recorded=None)
-    outcome = _decide(path, facts, measured, kept, reasons, report.part(0.6, 1), lambda _: None)
+    outcome = _decide(path, facts, measured, kept, reasons, report.next_step(), lambda _: None)
     if stated is None:
         return outcome
     metrics = replace(outcome.selection.metrics, error=Estimate(stated))
@@ -131,8 +131,8 @@ def _decide(
         explained=study.settings.explain,
     )
     decided(selection)
-    predictor = Predictor.of(study, measured, path.fit(measured, report.part(0, 0.5)))
-    alone, jointly = tolerances(study, measured, order, report.part(0.5, 1))
+    predictor = Predictor.of(study, measured, path.fit(measured, report.next_step()))
+    alone, jointly = tolerances(study, measured, order, report.next_step())
     reference = reference_of(study, measured)
     selection = replace(
         selection,
@@ -175,9 +175,9 @@ def _behind_suspects(
     out = study.constraints.forced_out | study.by_column(suspects)
     other = replace(study, constraints=replace(study.constraints, forced_out=out, min_score=None))
     if "without suspects" not in path.cache:
-        path.cache["without suspects"] = Path.of(other, report.part(0, 0.6))
+        path.cache["without suspects"] = Path.of(other, report.next_step())
     second = replace(path.cache["without suspects"], study=other)
-    needed = choose(second, other.constraints, report.part(0.6, 1), lambda _: None)[
+    needed = choose(second, other.constraints, report.next_step(), lambda _: None)[
         study.settings.size
     ]
     order = second.projected.order

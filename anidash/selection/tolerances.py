@@ -54,10 +54,10 @@ def tolerances(
     scales = problem.encoder.scale[positions]
     few, many = (_Noise(data, blend, encoders, n, study.seed) for n in (ROWS_ALONE, ROWS_JOINTLY))
     tasks = [partial(few.tolerated, row, 0.4, WIDEST) for row in np.diag(scales)[:MOST_ALONE]]
-    alone = np.array(run_in_threads(tasks, n_jobs, report.part(0, 0.8)))
+    alone = np.array(run_in_threads(tasks, n_jobs, report.next_step()))
     shape = np.nan_to_num(alone, nan=WIDEST)
     shape = np.append(shape, np.full(len(scales) - len(shape), np.median(shape))) * scales
-    factor = many.tolerated(shape, 1 / np.sqrt(len(scales)), 2.0, report.part(0.8, 1))
+    factor = many.tolerated(shape, 1 / np.sqrt(len(scales)), 2.0, report.next_step())
     return (
         dict(zip(positions, (alone * scales[: len(alone)]).tolist(), strict=False)),
         dict(zip(positions, (min(factor, 1) * shape).tolist(), strict=True)),

@@ -167,9 +167,8 @@ class Chance:
             report(0, MESSAGE)
             if (bound := self.bound(curves.block(column)[0])) < 1 / most_draws:
                 result[column], waiting[column] = bound, False
-        drawn, count = np.zeros(curves.n_columns), len(self.nulls)
-        for index, null in enumerate(self.nulls):
-            part = report.part(index / count, (index + 1) / count)
+        drawn = np.zeros(curves.n_columns)
+        for null, part in zip(self.nulls, report.steps(len(self.nulls)), strict=True):
             own = self._drawn(null, curves, seen, waiting, drawn, most_draws, seed, part)
             drawn = np.maximum(drawn, own)
         return np.where(waiting, drawn, result)

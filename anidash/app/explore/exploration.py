@@ -190,7 +190,7 @@ def explore(
         views = models = [model.at(value) for value in model.path_.noise_variances]
     else:
         views, models = [ranking], [] if model is None else [model]
-    report = Reporter(progress).part(1, 1)
+    report = Reporter(progress, start=1)
     errors = [error_on_test(one, data, report) for one in models]
     guess = DummyClassifier() if data.task == "classification" else DummyRegressor()
     guessing = error_on_test(guess.fit(data.X, data.y), data)
