@@ -15,7 +15,6 @@ from anidash.core.gains import Gains, MatrixGains, mean_relevance
 from anidash.core.path import Path, Stage, Trainer, path_with_or_without_decay, sharpen, walk
 from anidash.core.resampling import balanced_bootstrap
 from anidash.core.training import Learners, Sample, Schedule
-from anidash.data.problem import Problem, prepare
 from anidash.errors import InputError
 from anidash.fitting import (
     architecture,
@@ -28,6 +27,8 @@ from anidash.fitting import (
     usable_columns,
 )
 from anidash.parallel.progress import Callback, Reporter
+from anidash.targets.problem import Problem, prepare
+from anidash.targets.tasks import kind_of
 
 MAX_MATRIX_INPUTS = 300
 
@@ -101,7 +102,7 @@ class _ANI(BaseEstimator):
         schedule, bagged = Schedule(self.learning_rate, self.max_steps), self.protocol == "bagged"
         trainer = Trainer(
             Sample(problem.inputs, problem.target.values, problem.weights, counts, counts == 0),
-            problem.target.row_errors,
+            problem.kind.row_errors,
             schedule.suited(self._task == "classification", len(units)) if bagged else schedule,
             bagged=bagged,
             n_jobs=self.n_jobs,
@@ -134,7 +135,7 @@ class _ANI(BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Labels or values for the rows of X, computed without noise."""
         outputs = self._outputs(X)
-        return self.target_.decode(outputs)
+        return kind_of(self.target_).decode(outputs)
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -11,8 +11,8 @@ from sklearn.utils.validation import validate_data
 
 from anidash.core.network import Architecture
 from anidash.data.columns import as_frame
-from anidash.data.problem import Problem
 from anidash.errors import InputError
+from anidash.targets.problem import Problem
 
 MAX_BOOTSTRAP = 500
 MAX_UNITS = 2048

@@ -18,14 +18,13 @@ from anidash.phrases import amount, listing, spoken
 from anidash.report.check import headline as check_headline
 from anidash.report.headline import headline
 from anidash.report.rows import legend, lists_of, ranked_rows
-from anidash.results.measure import measure_of
-from anidash.results.steps import span
+from anidash.results.steps import measure_of, span
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from anidash.decision.check import Check
     from anidash.methods.ranking import Ranking
-    from anidash.monitoring.result import Check
     from anidash.papers.running import Outcome
     from anidash.selection.selector import ANISelector
 

@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 
 import anidash as ad
 from anidash.checks.examination import examine
-from anidash.data.problem import prepare
+from anidash.targets.problem import prepare
 
 
 def noise(rng, n, names):

@@ -85,7 +85,7 @@ def test_a_method_that_gives_way_says_so_and_returns():
     assert page.notice.lines == [] and page.state.result.ranking.method == "gvs"
 
 
-def test_the_open_table_is_in_the_menu_with_its_own_columns_and_python():
+def test_the_open_table_is_in_the_menu_with_its_columns_as_targets_and_python():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(120, 3)), columns=["heat", 7, "dust"])
     table = table.assign(ward=rng.choice(["a", "b"], 120), y=3 * table["heat"] + rng.random(120))

@@ -122,13 +122,13 @@ def test_an_unticked_column_says_who_left_it_out_and_what_that_costs_even_during
     assert b'"flow","left out by you"' in verdicts[0] and b"left out by you" in report[0]
 
 
-def test_a_set_with_no_measured_error_says_so_and_its_report_measures_it(hold):
+def test_any_set_gets_an_estimate_that_says_so_and_its_report_measures_it(hold):
     page = page_on(plant())
     jobs = hold()
     tick(page, "flow", False)
     tick(page, "dust", True)
     tell(page.status, {"type": "stop"})
-    assert "No model has been trained" in page.finding.lines[0]
+    assert "(RMSE)" in page.finding.lines[0] and "This is an estimate" in page.finding.lines[1]
     files = ask_for(page.decision, "Report")
     jobs.finish()
     page.decision.refit.click()

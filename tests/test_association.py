@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from anidash.data.problem import prepare
 from anidash.stats.basis import rank_curves
 from anidash.stats.score_test import ScoreTest, marginal_neg_log_p
+from anidash.targets.problem import prepare
 
 
 def curves_of(X, y):

@@ -6,9 +6,9 @@ from sklearn.datasets import load_iris
 from anidash.checks.examination import examine
 from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, load_example
-from anidash.data.problem import prepare
 from anidash.errors import Cancelled
 from anidash.parallel.progress import Reporter
+from anidash.targets.problem import prepare
 
 
 @pytest.fixture

@@ -15,8 +15,7 @@ from anidash import terminal
 from anidash.phrases import amount
 from anidash.report import html
 from anidash.report.tables import download_frame
-from anidash.results.measure import measure_of
-from anidash.results.steps import signed
+from anidash.results.steps import measure_of, signed
 
 
 def problem(seed):

@@ -16,7 +16,7 @@ from anidash.discovery.views import make_views
 from anidash.parallel.progress import SILENT
 from anidash.stats.basis import Curves, unit
 from anidash.stats.permutation import Chance, Flip, Shuffle, either
-from anidash.stats.ridge import PENALTIES, LeaveBlockOut
+from anidash.stats.ridge import BLOCK_PENALTIES, LeaveBlockOut
 
 
 def shuffled(y):
@@ -100,7 +100,7 @@ def test_ridge_residuals_equal_those_of_a_regression_made_afresh(width, barred):
         np.column_stack([curves[:, 0], unit(np.sign(curves[:, 0]))]),
         curves[:, barred:],
     )
-    makers = [own * np.linalg.inv(others @ others.T + own * np.eye(30)) for own in PENALTIES]
+    makers = [own * np.linalg.inv(others @ others.T + own * np.eye(30)) for own in BLOCK_PENALTIES]
     found = LeaveBlockOut.of(curves, 29).residuals(wanted, curves[:, :barred])
     for curve, residual in zip(wanted.T, found.T, strict=True):
         best = min(makers, key=lambda M: np.square(M @ curve).sum() / (np.trace(M) - 1) ** 2)

@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from anidash import Cancelled, InputError, load_example, rank
-from anidash.data.problem import prepare, stratified_sample
 from anidash.methods.running import UNTRUSTED
 from anidash.methods.table import METHODS
 from anidash.stats.folds import split_folds
+from anidash.targets.problem import prepare, stratified_sample
 
 NOISE = {"n_bootstrap": 8, "max_steps": 60, "noise_variance": [0.05, 0.5]}
 QUICK = {"ani": NOISE, "ni": NOISE, "ard": {"n_updates": 40, "hidden": 4, "n_chains": 2}}

@@ -8,9 +8,8 @@ import pytest
 from scipy import stats
 
 import anidash as ad
-from anidash.data.survival import kaplan_meier
 from anidash.report.html import render
-from anidash.stats.concordance import discordance
+from anidash.stats.survival import discordance, kaplan_meier
 
 
 def quick(**settings):

@@ -8,10 +8,11 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.class_weight import compute_sample_weight
 
 from anidash.data.examples import EXAMPLES, load_example
-from anidash.data.problem import prepare
-from anidash.data.target import infer_task
+from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.io.reading import read_table
+from anidash.targets.problem import prepare
+from anidash.targets.tasks import infer_task, kind_of
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(40, 3))
@@ -59,7 +60,7 @@ def test_infer_task(y, task):
 )
 def test_classes_come_back_as_given(y):
     target = prepare(X, y).target
-    assert target.decode(target.values).tolist() == list(y)
+    assert kind_of(target).decode(target.values).tolist() == list(y)
     assert target.classes.tolist() == sorted(set(y))
     np.testing.assert_array_equal(target.without_rows().encode(y), target.values)
 
@@ -67,7 +68,9 @@ def test_classes_come_back_as_given(y):
 def test_an_unseen_class_is_always_an_error():
     target = prepare(X, CLASSES).target
     predictions = np.eye(3)[[[0, 0, 0], [1, 1, 1]]]
-    errors = target.row_errors(predictions, target.encode(["a", "b", "new"]))
+    errors = kind_of(target).row_errors(
+        predictions, kind_of(target).encode(as_target_frame(["a", "b", "new"]))
+    )
     assert errors.tolist() == [[0, 1, 1], [1, 0, 1]]
 
 
@@ -75,15 +78,17 @@ def test_several_targets_count_equally_and_errors_are_in_own_units():
     y = np.column_stack([NUMBERS, 1000 * X[:, 0]])
     target = prepare(X, y).target
     np.testing.assert_allclose(target.values.std(axis=0), 1, rtol=1e-5)
-    np.testing.assert_allclose(target.decode(target.values), y, rtol=1e-5)
-    errors = target.row_errors(target.encode(y + np.array([3, 4])), target.values)
+    np.testing.assert_allclose(kind_of(target).decode(target.values), y, rtol=1e-5)
+    errors = kind_of(target).row_errors(
+        kind_of(target).encode(as_target_frame(y + np.array([3, 4]))), target.values
+    )
     np.testing.assert_allclose(errors, 25, rtol=1e-3)
 
 
 def test_predictions_have_the_shape_of_y():
     for y in (NUMBERS, NUMBERS[:, None], pd.Series(NUMBERS), pd.DataFrame(NUMBERS)):
         target = prepare(X, y).target
-        assert target.decode(target.values).shape == y.shape
+        assert kind_of(target).decode(target.values).shape == y.shape
     with pytest.warns(DataConversionWarning, match="column-vector"):
         prepare(X, CLASSES[:, None], task="classification")
 
@@ -91,14 +96,14 @@ def test_predictions_have_the_shape_of_y():
 @pytest.mark.parametrize("outlier", [1e9, -999])
 def test_an_extreme_target_keeps_its_value(outlier):
     target = prepare(X, np.r_[outlier, NUMBERS[1:]]).target
-    assert target.decode(target.values)[0] == pytest.approx(outlier)
+    assert kind_of(target).decode(target.values)[0] == pytest.approx(outlier)
 
 
 def test_a_long_tail_in_the_target_is_left_alone():
     rng = np.random.default_rng(1)
     for y in (rng.lognormal(0, 1.5, 2000), np.r_[np.zeros(1990), rng.random(10)]):
         target = prepare(rng.random((2000, 1)), y).target
-        np.testing.assert_allclose(target.decode(target.values), y, atol=1e-4)
+        np.testing.assert_allclose(kind_of(target).decode(target.values), y, atol=1e-4)
 
 
 def test_rows_without_a_target_or_weight_are_left_out_and_counted():

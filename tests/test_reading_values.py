@@ -8,9 +8,9 @@ import pytest
 
 from anidash.data.cells import to_numbers
 from anidash.data.encoding import fit_encoder
-from anidash.data.problem import prepare
 from anidash.errors import InputError
 from anidash.io.reading import read_table
+from anidash.targets.problem import prepare
 
 NAN = np.nan
 

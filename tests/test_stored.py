@@ -17,12 +17,12 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 import anidash as ad
+from anidash.decision import schema
+from anidash.decision.schema import Record
 from anidash.papers import units
 from anidash.papers.running import run_experiments
 from anidash.papers.table import EXPERIMENTS
 from anidash.parallel.progress import SILENT
-from anidash.selection import schema
-from anidash.storage.records import Record
 
 STORED = Path(__file__).with_name("stored")
 
@@ -164,11 +164,11 @@ def records(codec):
     if isinstance(record, Record):
         yield record
         for nested in record.codecs.values():
-            yield from records(nested)
+            yield from records(nested) if nested is not record else ()
 
 
 def test_the_schema_stores_every_field():
-    for record in records(schema.FITTED):
+    for record in records(schema.DECISION):
         if record.kind is not dict:
             assert {field.name for field in fields(record.kind)} == {*record.attributes.values()}
 

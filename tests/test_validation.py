@@ -7,10 +7,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from anidash import InputError
 from anidash.checks.examination import examine
-from anidash.data.problem import prepare, stratified_sample
 from anidash.stats import scores
 from anidash.stats.folds import Folds, make_folds, stopping_split
 from anidash.stats.scores import HeldOut
+from anidash.targets.problem import prepare, stratified_sample
 
 seeds = pytest.mark.parametrize("seed", range(10))
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from anidash import InputError
 from anidash.checks.examination import examine
-from anidash.data.problem import prepare
+from anidash.targets.problem import prepare
 
 WHO, COPY = np.arange(300) // 10, np.arange(300) // 3
 

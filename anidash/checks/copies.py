@@ -14,8 +14,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from anidash.checks.duplicates import SAMPLE_CELLS, random_rows, row_keys
-from anidash.data.problem import Problem
 from anidash.parallel.progress import SILENT, Reporter
+from anidash.targets.problem import Problem
 
 MANY = 0.05
 """The share of rows that must be copies. Fewer lower an error by less than its own noise."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
-from anidash.data.problem import Problem
 from anidash.io.spellings import TRUTH, holds_numbers
+from anidash.targets.problem import Problem
 
 EXPECTED_CLASHES = 5
 """Rows in which unrelated flags would be on together. Then none is a chance of under 1%."""

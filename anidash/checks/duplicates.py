@@ -6,8 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from anidash.data.cells import to_levels
-from anidash.data.problem import Problem
 from anidash.parallel.progress import Reporter
+from anidash.targets.problem import Problem
 
 NEAR = 0.995
 FEWEST_ROWS = 10

@@ -16,13 +16,13 @@ from anidash.checks.leaks import (
 )
 from anidash.checks.planning import choose_plan
 from anidash.checks.sentinels import find_sentinels
-from anidash.data.problem import Problem
-from anidash.data.target import RECONSTRUCTION, SURVIVAL
-from anidash.data.tasks import own_columns
 from anidash.errors import InputError
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import listing, quoted
 from anidash.stats.folds import Plan
+from anidash.targets.no_target import NoTarget, columns_as_targets
+from anidash.targets.problem import Problem
+from anidash.targets.survival import Survival
 
 
 @dataclass(frozen=True)
@@ -111,12 +111,14 @@ def examine(
     kept, dropped = _positions(problem, keep), _positions(problem, drop)
     subjects = _positions(problem, [plan.column] if plan.kind == "groups" and plan.chosen else [])
     excluded, suspects = dict.fromkeys(subjects - kept, "subject"), list[int]()
-    if problem.target.task != RECONSTRUCTION:
+    if not problem.kind.rebuilds_columns:
         leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.waiting())
         excluded |= dict.fromkeys(leaks, "leak")
         findings += [*say.leaks(problem, leaks), *say.suspects(problem, suspects)]
     elif excluded:
-        problem = replace(problem, target=own_columns(problem.frame, problem.encoder, excluded))
+        problem = replace(
+            problem, target=columns_as_targets(problem.frame, problem.encoder, excluded)
+        )
     findings += [
         *say.overlapping_groups(problem, plan),
         *say.cautions(problem, report, offer_log=offer_log, bundled=bundled),
@@ -148,7 +150,7 @@ def planned(
     """The first part of `examine`: the problem without its sentinels, and its plan."""
     sentinels = find_sentinels(problem, _checked_literal(problem, literal))
     problem = problem.without_sentinels(*sentinels.values)
-    if problem.target.task == SURVIVAL and (problem.y.iloc[:, 1] < 0).any():
+    if problem.target.task == Survival.name and (problem.y.iloc[:, 1] < 0).any():
         raise InputError(
             f"The survival time {quoted(problem.y.columns[1])} is below zero in some rows; correct "
             "them, or empty those cells."
@@ -160,7 +162,7 @@ def planned(
 def _with_a_target(problem: Problem) -> Problem:
     """If there is none, the first principal component stands in for it."""
     target = problem.target
-    if target.task != RECONSTRUCTION:
+    if target.task != NoTarget.name:
         return problem
     sample = target.values[:: len(target.values) // 2000 + 1]
     component = target.values @ np.linalg.eigh(sample.T @ sample)[1][:, -1:]

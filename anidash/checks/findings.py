@@ -11,12 +11,13 @@ from anidash.checks.dummies import dummy_sets
 from anidash.checks.duplicates import NEAR, duplicate_columns, spectra
 from anidash.checks.sentinels import Sentinels
 from anidash.data.cells import to_numbers
-from anidash.data.problem import Problem
-from anidash.data.target import RECONSTRUCTION, REGRESSION
 from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.stats.folds import Plan
+from anidash.targets.no_target import NoTarget
+from anidash.targets.numbers import Numbers
+from anidash.targets.problem import Problem
 
 DECISIONS = frozenset(
     ("subject", "copies", "blocks", "time", "sentinel", "leak", "identifier", "constant", "target")
@@ -116,7 +117,7 @@ def blocks(plan: Plan) -> Finding:
 
 
 def time(plan: Plan, task: str) -> Finding:
-    rebuilt = task == RECONSTRUCTION
+    rebuilt = task == NoTarget.name
     if plan.column is None:
         who = "The columns" if rebuilt else "The target and some columns"
         cause = f"{who} drift from row to row, as in a time series"
@@ -330,7 +331,7 @@ def _shortened(findings: list[Finding], predicate: str) -> list[Finding]:
 
 
 def _long_tails(problem: Problem, offer_log: bool) -> list[Finding]:
-    if problem.target.task != REGRESSION:
+    if problem.target.task != Numbers.name:
         return []
     # The logarithm is taken of every target or of none.
     offer = offer_log and all(to_numbers(column).min() >= 0 for _, column in problem.y.items())

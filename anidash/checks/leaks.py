@@ -12,13 +12,13 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
 from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
-from anidash.data import survival
 from anidash.data.cells import find_gaps, to_levels, to_numbers
 from anidash.data.identifiers import is_named_as_measure
 from anidash.data.limits import MAX_LEVELS
-from anidash.data.problem import Problem
-from anidash.data.target import SURVIVAL
 from anidash.parallel.progress import Reporter
+from anidash.targets import survival
+from anidash.targets.problem import Problem
+from anidash.targets.survival import Survival
 
 FEWEST_ROWS = 20
 MOST_ROWS = 4000
@@ -62,7 +62,7 @@ def filled_afterwards(problem: Problem) -> list[int]:
     """Columns that have a value only for one outcome, and for most of its rows: a reason for
     cancelling, or the kind of a claim. For a number, the outcomes are its median or not."""
     labels, encoder = problem.target.labels, problem.encoder
-    if problem.target.task == SURVIVAL:
+    if problem.target.task == Survival.name:
         labels = problem.y.iloc[:, 0].to_numpy(int)
     elif labels is None:
         values = problem.target.values[:, 0]
@@ -91,7 +91,7 @@ def follow_up_columns(problem: Problem) -> list[int]:
     """
     frame, encoder, first = problem.frame, problem.encoder, problem.y.iloc[:, 0]
     used = np.unique(encoder.source).tolist()
-    if problem.target.task != SURVIVAL:
+    if problem.target.task != Survival.name:
         if not (survival.is_named(first.name, survival.EVENT) and survival.is_flag(first)):
             return []
         named = [j for j in used if survival.is_named(problem.names[j], survival.FOLLOW_UP)]

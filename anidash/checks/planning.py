@@ -13,10 +13,10 @@ from anidash.checks.findings import Finding
 from anidash.checks.subjects import find_subject
 from anidash.data.cells import to_days, to_numbers
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem
 from anidash.errors import InputError
 from anidash.parallel.progress import Reporter
 from anidash.stats.folds import TIME_BLOCKS, Plan
+from anidash.targets.problem import Problem
 
 CALENDAR = re.compile(r"(?i)(^|[^a-z])(date|datum|year|jahr|month|week|day|timestamp)($|[^a-z])")
 IN_ORDER = 0.98

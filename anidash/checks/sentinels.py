@@ -8,8 +8,8 @@ import numpy as np
 from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
 from anidash.data.cells import to_numbers
 from anidash.data.missing import Marks
-from anidash.data.problem import Problem
 from anidash.io.spellings import holds_numbers
+from anidash.targets.problem import Problem
 
 _NINES = 10.0 ** np.arange(1, 11) - 1
 _SIZES = np.r_[

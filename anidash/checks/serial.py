@@ -14,7 +14,7 @@ from scipy import signal, stats
 
 from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
-from anidash.data.problem import Problem
+from anidash.targets.problem import Problem
 
 FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 40, 10_000, 50
 P_VALUE = 0.001

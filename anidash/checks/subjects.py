@@ -15,9 +15,9 @@ from scipy import sparse, stats
 from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
-from anidash.data.problem import Problem
 from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Reporter
+from anidash.targets.problem import Problem
 
 FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
 """Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""

@@ -28,7 +28,7 @@ def predict(saved: Path, table: Path, output: Path, **options: Any) -> None:
         files.check_destinations([output], source=source)
     n_outside = 0
     with terminal.progress_bar() as progress:
-        from anidash.selection.predictions import with_predictions
+        from anidash.decision.new_rows import with_predictions
 
         report = Reporter(progress)
         report(0, "Reading the table")
@@ -61,9 +61,10 @@ def check(
 ) -> None:
     """Say whether the decision in SAVED still holds on TABLE. Exit 1 if it is broken."""
     from anidash import terminal
+    from anidash.decision.checking import check_decision
+    from anidash.decision.new_rows import to_check
     from anidash.io import files
     from anidash.io.names import find_column
-    from anidash.selection.new_rows import to_check
 
     for source in saved, table:
         files.check_destinations([report], source=source)
@@ -71,7 +72,7 @@ def check(
     given = to_check(decision, frame)
     if groups is not None:
         given["groups"] = frame[find_column(frame, groups)]
-    found, notes = decision.check(**given), reading.frame.attrs["notes"]
+    found, notes = check_decision(decision, **given), reading.frame.attrs["notes"]
 
     def show() -> None:
         if as_json:
@@ -80,16 +81,16 @@ def check(
             terminal.print_check(found)
             terminal.print_notes(notes)
 
-    files.attempt_all(show, lambda: report and found.report(report))
+    files.attempt_all(show, lambda: found.report(report) if report else None)
     if found.status == "broken":
         sys.stdout.flush()
         sys.exit(1)
 
 
 def _open(saved: Path, table: Path, options: dict[str, Any]) -> tuple[Any, Any, Any]:
+    from anidash.decision.new_rows import read_new_rows
     from anidash.io.reading import read_file
     from anidash.selection.loading import load
-    from anidash.selection.new_rows import read_new_rows
 
     try:
         decision = load(saved).decision_

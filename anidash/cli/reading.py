@@ -112,10 +112,10 @@ table_options = options(
 
 def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     """The file's table, and its parts as the arguments of ``fit``."""
-    from anidash.data.survival import as_records, survival_target
     from anidash.io.names import find_column
     from anidash.io.reading import read_table
     from anidash.phrases import quoted
+    from anidash.targets.survival import as_records, survival_target
 
     if bool(given["target"]) == bool(given.get("no_target")):
         other = ", or else --no-target" if "no_target" in given else ""

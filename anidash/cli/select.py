@@ -107,7 +107,7 @@ def select(
 
     def write_decision() -> None:
         if save:
-            from anidash.selection.saving import WITHOUT_MODEL
+            from anidash.decision.saving import WITHOUT_MODEL
 
             roles = {
                 "event": rest["event"] and event_of(table, rest["event"])[1],

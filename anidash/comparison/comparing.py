@@ -9,7 +9,6 @@ import pandas as pd
 
 from anidash.comparison.trial import Split, Trial, run_trial
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem, stratified_sample
 from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
@@ -21,6 +20,7 @@ from anidash.phrases import listing
 from anidash.stats.agreement import likeness, overlap
 from anidash.stats.folds import make_folds, stopping_split
 from anidash.stats.scores import HeldOut, balanced_accuracy
+from anidash.targets.problem import Problem, stratified_sample
 
 DEFAULT_METHODS = {
     "classification": ("ani", "gvs", "mifs", "lasso", "forest"),
@@ -239,7 +239,7 @@ def _summarise(
     balanced: np.ndarray | float = np.nan
     if problem.target.classes is not None:
         balanced = balanced_accuracy(errors, held.targets.argmax(axis=1), held.weights)
-    guessing = problem.target.row_errors(held.constant, held.targets)
+    guessing = problem.kind.row_errors(held.constant, held.targets)
     frame = pd.DataFrame(
         {
             "method": method,
@@ -262,7 +262,7 @@ def _summarise(
             "constant, so its ranking should not be trusted.",
         ]
     frame.attrs = {
-        "metric": problem.target.metric,
+        "metric": problem.kind.metric,
         "columns": list(problem.names),
         "orders": {method: order},
         "notes": notes,

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.ordinary import Perceptron, Rows, predict
+from anidash.data.target import as_target_frame
 from anidash.methods.restarts import Training
 from anidash.methods.running import UNTRUSTED, make_job, option_names, run, to_ranking
 from anidash.parallel.progress import SILENT, Reporter
@@ -94,7 +95,7 @@ def run_trial(
     weights = np.ones(len(seen)) if split.weights is None else split.weights[seen]
     rows = Rows(problem.inputs, problem.target.values, weights[problem.rows], problem.rows)
     inputs = problem.encoder.transform(split.X.iloc[split.test])
-    targets = problem.target.encode(split.y.iloc[split.test])
+    targets = problem.kind.encode(as_target_frame(split.y.iloc[split.test]))
     place = {name: i for i, name in enumerate(ranking.order)}
     places = np.array([place[name] for name in problem.names])[problem.encoder.source]
     errors = []
@@ -107,7 +108,7 @@ def run_trial(
             start = training.start(narrow, job.labels is not None, seed)
         with one_blas_thread():
             network = training.run(start, narrow, stopping, step).network
-            errors.append(problem.target.row_errors(predict(network, inputs[:, kept]), targets))
+            errors.append(problem.kind.row_errors(predict(network, inputs[:, kept]), targets))
     constant = np.broadcast_to(np.average(rows.targets, 0, rows.weights), targets.shape)
-    constant_errors = problem.target.row_errors(constant, targets)
+    constant_errors = problem.kind.row_errors(constant, targets)
     return Trial(ranking.order, np.array(errors), constant_errors, UNTRUSTED not in ranking.notes)

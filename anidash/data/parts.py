@@ -3,7 +3,7 @@
 They are the user's targets or, when there is none, the table's own columns.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,24 +53,3 @@ class Part:
         if self.kind == "date":
             return np.round(block[:, 0] * 86_400).astype("datetime64[s]")
         return block[:, 0]
-
-
-def fit_part(column: pd.Series, kind: str, position: int = -1) -> Part:
-    if kind != "category":
-        return Part(column.name, kind, position=position)
-    codes, texts = cells.to_levels(column)
-    present, first = np.unique(codes, return_index=True)
-    # If a column has one value, all that it tells is whether it was filled in.
-    used = np.flatnonzero((texts[present] != "") | (len(present) <= 2))
-    used = used[np.argsort(texts[present[used]])]
-    classes = np.array(column.iloc[first[used]].tolist(), object)
-    return Part(column.name, kind, classes, tuple(texts[present[used]]), position)
-
-
-def encode_parts(parts: Sequence[Part], table: pd.DataFrame) -> np.ndarray:
-    """The table's columns are in the order of the parts."""
-    return np.hstack([part.encode(table.iloc[:, k]) for k, part in enumerate(parts)])
-
-
-def blocks(parts: Sequence[Part], outputs: np.ndarray) -> list[np.ndarray]:
-    return np.hsplit(outputs, np.cumsum([part.width for part in parts[:-1]], dtype=int))

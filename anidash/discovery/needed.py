@@ -18,7 +18,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anidash.data.scaling import Scaler, profile
-from anidash.data.survival import rank_scores
 from anidash.discovery.clusters import Likeness
 from anidash.discovery.learnt import Learnt, learn
 from anidash.discovery.study import Study
@@ -48,6 +47,7 @@ from anidash.stats.basis import (
 from anidash.stats.permutation import Chance, deviate, draws_for, either
 from anidash.stats.ridge import LeaveBlockOut
 from anidash.stats.score_test import ScoreTest
+from anidash.stats.survival import rank_scores
 
 SHARES = np.array([0.7, 0.2, 0.1])
 """Of the error rate, for a column's own curves, its products and the learners. Most effects show in

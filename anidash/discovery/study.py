@@ -14,8 +14,6 @@ from anidash.data import cells
 from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
 from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
-from anidash.data.problem import Problem, prepare, stratified_sample
-from anidash.data.target import SURVIVAL
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.errors import InputError
 from anidash.io.names import find_column
@@ -23,6 +21,8 @@ from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.stats.basis import Curves, dummies, normal_scores, number_block, unit
 from anidash.stats.folds import Plan
+from anidash.targets.problem import Problem, prepare, stratified_sample
+from anidash.targets.survival import Survival
 
 FEWEST_ROWS = 10
 """As for the selector."""
@@ -49,7 +49,7 @@ class Study:
     @property
     def survival(self) -> bool:
         """The outcome is then a rank score, whose mean alone is free of the censoring."""
-        return self.problem.target.task == SURVIVAL
+        return self.problem.target.task == Survival.name
 
     @cached_property
     def names(self) -> list[Hashable]:
@@ -102,7 +102,7 @@ def make_study(
 ) -> Study:
     """Check the arguments of ``discover``, or raise InputError."""
     frame = as_frame(X)
-    problem = prepare(frame, y, task=task, groups=groups, further=[SURVIVAL])
+    problem = prepare(frame, y, task=task, groups=groups, use="discover")
     named = _covariate_names(frame, adjust_for)
     problem, plan, findings = planned(problem, validation, False, literal, SILENT)
     if plan.time_ordered:
@@ -131,7 +131,7 @@ def make_study(
         table, kept = problem.frame.iloc[rows], targets.iloc[rows]
         task = problem.target.task
         given: dict[str, Any] = {"groups": codes, "sample_weight": weights}
-        return prepare(table, kept, task=task, further=[SURVIVAL], **given), kept
+        return prepare(table, kept, task=task, use="discover", **given), kept
 
     known = np.ones(len(targets), bool)
     for name in named:
@@ -217,7 +217,7 @@ def _checked_groups(groups: np.ndarray | None) -> np.ndarray | None:
 
 def _outcomes(problem: Problem, targets: pd.DataFrame, notes: list[str]) -> np.ndarray:
     labels = problem.target.labels
-    if problem.target.task == SURVIVAL:
+    if problem.target.task == Survival.name:
         return problem.target.values.astype(float)
     if labels is None:
         return np.column_stack([normal_scores(cells.to_numbers(own)) for _, own in targets.items()])

@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from anidash.data.cells import to_numbers
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem, stratified_sample
 from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.stats.folds import Folds, make_folds
 from anidash.stats.scores import HeldOut
 from anidash.stats.terms import CosineCurves
+from anidash.targets.kind import Kind, Observed
+from anidash.targets.problem import Problem, stratified_sample
+from anidash.targets.tasks import kind_of
 
 FOLDS = 5
 LONG_TABLE = 8000
@@ -65,6 +66,25 @@ class Dataset:
     @property
     def classes(self) -> bool:
         return self.target.classes is not None
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.target)
+
+    @cached_property
+    def observed(self) -> Observed:
+        """The targets of the held-out rows."""
+        held = self.held
+        drift = held.constant if held.time_ordered else 0.0
+        return Observed(held.targets, self.truth[held.rows], held.weights, drift)
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """(held-out row, output): whether the target has a value. With no target, gaps have none."""
+        measured = self.target.measured
+        return (
+            np.ones(self.held.targets.shape, bool) if measured is None else measured[self.held.rows]
+        )
 
     @property
     def n_events(self) -> int:
@@ -188,21 +208,11 @@ def make_dataset(
         rows=rows,
         units=units,
         frame=problem.frame if len(rows) == len(problem.frame) else problem.frame.iloc[rows],
-        truth=_truth(problem, rows),
+        truth=problem.kind.as_given(problem.y.iloc[rows], problem.target.values[rows]),
         target=problem.target.take(rows),
         folds=folds,
         held=HeldOut.of(folds, sample.targets, sample.weights, units, time_ordered),
     )
-
-
-def _truth(problem: Problem, rows: np.ndarray) -> np.ndarray:
-    target = problem.target
-    if target.classes is not None:
-        return target.decode(target.values[rows])
-    if target.parts:
-        return problem.y.iloc[rows].to_numpy()
-    numbers = np.column_stack([to_numbers(column) for _, column in problem.y.iloc[rows].items()])
-    return numbers[:, 0] if target.is_vector and numbers.shape[1] == 1 else numbers
 
 
 def _stratified_orders(

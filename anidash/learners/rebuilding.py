@@ -40,8 +40,6 @@ class Rebuilding:
 
 
 def _with_known(data: Dataset, active: np.ndarray, found: CrossValidated) -> CrossValidated:
-    held, measured = data.held, data.target.measured
-    known = np.array([data.own_outputs(features) for features in active])[held.fold]
-    if measured is not None:
-        known |= ~measured[held.rows]
-    return replace(found, prediction=np.where(known, held.targets, found.prediction))
+    known = np.array([data.own_outputs(features) for features in active])[data.held.fold]
+    prediction = np.where(known | ~data.measured, data.held.targets, found.prediction)
+    return replace(found, prediction=prediction)

@@ -8,11 +8,12 @@ import numpy as np
 
 from anidash.core.ordinary import Rows
 from anidash.data.encoding import Encoder
-from anidash.data.problem import Problem
 from anidash.data.target import Target
 from anidash.methods.ranking import Boundary
 from anidash.parallel.progress import Reporter
 from anidash.stats.folds import Folds, make_folds, stopping_split
+from anidash.targets.problem import Problem
+from anidash.targets.tasks import kind_of
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Model:
     function: Callable[[np.ndarray], np.ndarray]
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.target.decode(self.function(self.encoder.transform(X)))
+        return kind_of(self.target).decode(self.function(self.encoder.transform(X)))
 
 
 class ClassModel(Model):

@@ -10,7 +10,6 @@ import pandas as pd
 
 from anidash.checks.examination import examine
 from anidash.data.limits import FEWEST_UNITS
-from anidash.data.problem import Problem, prepare, stratified_sample
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
 from anidash.methods.job import Evidence, Job
@@ -21,6 +20,7 @@ from anidash.parallel.workers import one_blas_thread
 from anidash.phrases import listing
 from anidash.stats.folds import Folds
 from anidash.stats.scores import HeldOut
+from anidash.targets.problem import Problem, prepare, stratified_sample
 
 TABLE_OPTIONS = {"scaling": "robust", "class_weight": None}
 """Options of every method, with their defaults."""
@@ -151,7 +151,7 @@ def to_ranking(method: str, job: Job, found: Evidence, notes: list[str]) -> Rank
         task=problem.target.task,
         scores=pd.Series(found.scores, columns, float, "score"),
         order=[problem.names[j] for j in order],
-        metric=problem.target.metric,
+        metric=problem.kind.metric,
         replicates=replicates,
         error=error,
         constant_error=constant_error,
@@ -172,7 +172,7 @@ def _judge(job: Job, found: Evidence) -> tuple[float | None, float | None, bool]
     held = HeldOut.of(folds, rows.targets, rows.weights, rows.groups, job.time_ordered)
     prediction = np.vstack([guess for _, guess in found.held_out])
     error, constant = (
-        held.mean(job.problem.target.row_errors(guess, held.targets))
+        held.mean(job.problem.kind.row_errors(guess, held.targets))
         for guess in (prediction, held.constant)
     )
     return error if found.error is None else found.error, constant, held.beats_guessing(prediction)

@@ -15,8 +15,6 @@ import pandas as pd
 
 from anidash.checks.examination import examine
 from anidash.comparison.trial import Split, run_trial
-from anidash.data.problem import prepare
-from anidash.data.target import infer_task
 from anidash.errors import InputError
 from anidash.methods.restarts import Training
 from anidash.papers import networks, published
@@ -25,6 +23,8 @@ from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.stats.folds import split_folds
 from anidash.stats.scores import balanced_accuracy
+from anidash.targets.problem import prepare
+from anidash.targets.tasks import infer_task
 
 KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125

@@ -13,8 +13,9 @@ from anidash.phrases import counted, price
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
-from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
+from anidash.results.steps import measure_of
+from anidash.targets.tasks import kind_of
 
 MARGIN = {"l": 58, "r": 88, "t": 22, "b": 46}
 # Every method ends at the same point, with all the inputs, so colour alone could not name them.
@@ -132,7 +133,7 @@ def noise_path(
         lines.append(("test", test_errors, theme.TEST))
     errors = [error for _, values, _ in lines for error in values] + ([floor] if floor else [])
     guessing = model.constant_error_ if guessing is None else guessing
-    panel = _Panel(Scale.logarithmic(variances), errors, model.target_.metric, guessing)
+    panel = _Panel(Scale.logarithmic(variances), errors, kind_of(model.target_).metric, guessing)
 
     now = float(panel.across.clip(model.noise_variance_))
     height = panel.scale.ends

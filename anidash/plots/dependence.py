@@ -26,7 +26,7 @@ HEADING, PLOT, TICKS, LETTER = 24, 96, 28, 6
 
 def has_effects(selection: Selection) -> bool:
     """Whether there is a model, and one scale for its predictions."""
-    return bool(selection.learners) and selection.task not in ("mixed", "reconstruction")
+    return bool(selection.learners) and "effects" in selection.kind.allows
 
 
 def effects(
@@ -46,7 +46,7 @@ def effects(
         return theme.figure(
             QUESTION, caption, [], xaxis=hidden, yaxis=hidden, height=130, annotations=[note]
         )
-    if selector.task_ in ("mixed", "reconstruction"):
+    if "effects" not in selector.selection_.kind.allows:
         raise InputError("This figure needs targets of one kind.")
     found = partial_dependence(selector, X, wanted[:MOST_PANELS])
     labels, colours, drawn, meaning = _outputs(selector, found)
@@ -128,7 +128,9 @@ def _outputs(
         if count == 2:
             colours, meaning = {1: colours[1]}, f"{meaning} {theme.text(labels[1], 24)}"
     else:
-        labels = ["risk"] if selector.task_ == "survival" else list(selector.target_.names)
+        labels = (
+            ["risk"] if selector.selection_.kind.is_rank_score else list(selector.target_.names)
+        )
         if count == 1:
             colours, meaning = {0: theme.INK}, f"predicted {theme.text(labels[0], 32)}"
         else:

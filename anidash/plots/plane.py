@@ -11,10 +11,11 @@ import plotly.graph_objects as go
 
 from anidash.data import cells
 from anidash.data.columns import as_frame
-from anidash.data.target import as_target_frame, has_target
+from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.theme import Spec
+from anidash.targets.tasks import KINDS
 
 MOST_POINTS = 400
 SAMPLED_ROWS = 5000
@@ -58,7 +59,7 @@ class Plane:
             raise InputError(
                 "X must have the fitted columns in their order, and y a value per row."
             )
-        rows = np.flatnonzero(has_target(targets, task))
+        rows = np.flatnonzero(KINDS[task].has_value(targets))
         if len(rows) > SAMPLED_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLED_ROWS, replace=False))
         if len(rows) < len(table):

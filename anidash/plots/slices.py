@@ -8,7 +8,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from anidash.data.columns import as_frame
-from anidash.data.target import infer_task
 from anidash.errors import InputError
 from anidash.io.spellings import holds_numbers
 from anidash.parallel.progress import Progress
@@ -16,6 +15,7 @@ from anidash.plots import theme
 from anidash.plots.columns import read_scores
 from anidash.plots.plane import Plane
 from anidash.plots.theme import Spec
+from anidash.targets.tasks import infer_task
 
 GRID = 36
 MOST_NORMALS = 45

@@ -7,9 +7,8 @@ import plotly.graph_objects as go
 from anidash.errors import InputError
 from anidash.phrases import amount
 from anidash.plots import columns, theme
-from anidash.results.measure import measure_of
-from anidash.results.selection import Estimate
-from anidash.results.steps import Gain, gains_of, signed, span
+from anidash.results.steps import Gain, gains_of, measure_of, signed, span
+from anidash.stats.figures import Estimate
 
 MOST_STEPS = 12
 

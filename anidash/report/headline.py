@@ -4,8 +4,10 @@ import math
 from collections.abc import Hashable
 
 from anidash.phrases import amount, counted, listing, price, quoted
-from anidash.results.measure import measure_of, qualified
-from anidash.results.selection import Metrics, Selection, TargetResult
+from anidash.results.selection import Selection, TargetResult
+from anidash.results.steps import measure_of, qualified
+from anidash.stats.figures import Metrics
+from anidash.targets.numbers import RMSE
 
 MOST_TARGETS = 6
 
@@ -40,10 +42,8 @@ def details(selection: Selection) -> list[str]:
 
 def target_name(selection: Selection) -> str:
     """What is predicted, as part of a sentence."""
-    if selection.task == "reconstruction":
-        return "the other columns"
-    if selection.task == "survival":
-        return "survival"
+    if selection.kind.subject:
+        return selection.kind.subject
     if len(selection.targets) > 1:
         return "the targets"
     name = str(selection.targets[0].name) if selection.targets else "target"
@@ -52,7 +52,7 @@ def target_name(selection: Selection) -> str:
 
 def error_rate_leads(selection: Selection) -> bool:
     """Whether the error rate tells the model from the baseline, as it cannot with a rare class."""
-    if selection.loss_name != "brier":
+    if not selection.kind.error_is_rate or selection.scoring is not None:
         return False
     return selection.metrics.error.high < selection.baseline.error.value
 
@@ -84,12 +84,10 @@ def _performance(selection: Selection) -> str:
     measure = measure_of(selection)
     if not selection.kept:
         return f"The {measure.name} of guessing is {measure.text(selection.baseline)}."
-    if math.isnan(measure.of(selection.metrics).value):
-        return "No model has been trained on this set yet."
-    if selection.task == "reconstruction":
+    if selection.kind.rebuilds_columns:
         return _rebuilt(selection)
     target = target_name(selection)
-    if target.startswith("the target") or selection.task == "survival":
+    if target.startswith("the target") or selection.kind.subject:
         target = target.capitalize()
     subject = f"{target} {'are' if len(selection.targets) > 1 else 'is'} then predicted"
     figure, against = measure.text(selection.metrics), _against(selection)
@@ -163,16 +161,13 @@ def _goal(selection: Selection) -> str:
     if goal is None or math.isnan(reached):
         return ""
     measure, met = measure_of(selection), reached >= goal
-    if selection.scoring is not None or selection.task == "survival":
-        name = measure.name
-    else:
-        name = qualified("accuracy" if selection.task == "classification" else "R²", selection)
+    name = measure.name if selection.scoring else qualified(selection.kind.score_name, selection)
     if measure.source == "negated":
         goal, reached = -goal, -reached
     # Enough digits that a near miss does not read as the goal itself.
     digits = next((n for n in range(3, 7) if amount(goal, n) != amount(reached, n)), 3)
     wanted, got = f"{_a(name)} of {amount(goal, digits)}", amount(reached, digits)
-    if selection.task == "reconstruction":
+    if selection.kind.rebuilds_columns:
         if len(selection.named("keep", "set aside")) == len(selection.columns):
             return ""
         wanted = f"{wanted} for every column"
@@ -229,7 +224,7 @@ def _other_figures(selection: Selection) -> str:
     if error_rate_leads(selection):
         decided = f"The {measure.name}, which decided, is {measure.text(metrics)}"
         return f"{decided}, {_against(selection)}. {listed}".strip()
-    if selection.loss_name == "brier":
+    if selection.kind.error_is_rate and selection.scoring is None:
         name, guess = qualified("error rate", selection), _rate(selection.baseline)
         blind = f"The {name}, {_rate(metrics)}, does not tell it from guessing ({guess})."
         return f"{listed} {blind}".strip()
@@ -240,14 +235,14 @@ def other_figures(selection: Selection) -> list[tuple[str, str]]:
     """(name, value) for the figures that did not decide, but that readers look for."""
     metrics, figures = selection.metrics, []
     others = {name: value for name, value in metrics.others.items() if math.isfinite(value)}
-    if selection.task == "classification":
+    if selection.kind.error_is_rate:
         if selection.scoring is not None:
             figures.append((qualified("error rate", selection), _rate(metrics)))
         if "auc" in others and selection.scoring != "roc_auc":
             figures.append(("AUC", f"{others['auc']:.3f}"))
         if "balanced_accuracy" in others and selection.scoring != "balanced_accuracy":
             figures.append(("balanced accuracy", f"{others['balanced_accuracy']:.1%}"))
-    elif selection.task == "regression" and len(selection.targets) == 1:
+    elif selection.kind.measure(len(selection.targets)) is RMSE:
         rmse = math.sqrt(metrics.error.value)
         if selection.scoring not in (None, "neg_root_mean_squared_error"):
             figures.append((qualified("RMSE", selection), amount(rmse)))
@@ -270,7 +265,7 @@ def _capital(text: str) -> str:
 
 def _each_target(selection: Selection) -> str:
     targets = selection.targets
-    if len(targets) < 2 or selection.task == "reconstruction":
+    if len(targets) < 2 or selection.kind.rebuilds_columns:
         return ""
     if not selection.kept or math.isnan(targets[0].error):
         return ""

@@ -18,9 +18,9 @@ from anidash.report.headline import headline
 from anidash.report.rows import Row, legend, lists_of, ranked_rows
 from anidash.report.wording import plain_notes
 from anidash.results.check import Checked
-from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
-from anidash.results.steps import gains_of, span
+from anidash.results.steps import gains_of, measure_of, span
+from anidash.targets.tasks import kind_of
 from anidash.templates import fill
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def render(
         lists=lists_of(selection),
         most_names=NAMES_IN_A_LIST,
         n_rows=selection.n_rows,
-        targets=[own.name for own in selection.targets if selection.task != "reconstruction"],
+        targets=[own.name for own in selection.targets if not selection.kind.rebuilds_columns],
         audit_rows=selection.audit_rows,
         facts=_selection_facts(selection),
         notes=plain_notes(selection),
@@ -153,7 +153,7 @@ def _check_rows(checked: Checked) -> list[dict[str, Any]]:
 
 def model_snippet(model: "_ANI") -> str:
     heading = f"{type(model).__name__}, fitted with σ² = {number(model.noise_variance_)}"
-    facts = _errors(model.target_.metric, model.error_, model.constant_error_)
+    facts = _errors(kind_of(model.target_).metric, model.error_, model.constant_error_)
     notes = getattr(model, "notes_", [])
     return _scores_snippet(columns.read_scores(model), heading, facts, notes, "relevance_")
 

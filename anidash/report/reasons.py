@@ -4,9 +4,9 @@ import math
 
 from anidash.phrases import counted, listing, price, quoted
 from anidash.report.headline import score_text, target_name
-from anidash.results.measure import measure_of
-from anidash.results.selection import Column, Difference, Estimate, Selection
-from anidash.results.steps import gains_by_column, span, step_of
+from anidash.results.selection import Column, Selection
+from anidash.results.steps import gains_by_column, measure_of, span, step_of
+from anidash.stats.figures import Difference, Estimate
 
 LEFT_OUT = "left out by you"
 COVERED = 0.5
@@ -54,7 +54,7 @@ class Reasons:
             sentences.append(f"It gives {self.target} away almost alone: check that it is no leak.")
         if column.verdict == "keep":
             sentences += self._kept(column)
-            if column.cycle and self.selection.task != "survival":
+            if column.cycle and not self.selection.kind.is_rank_score:
                 sentences.append(
                     f"The {PHASES[column.cycle]} alone accounts for {column.cycle_share:.0%} of "
                     f"the variation of {self.target}."
@@ -80,7 +80,7 @@ class Reasons:
         if not math.isfinite(column.share):
             return ""
         share = "under 1%" if column.share < 0.005 else f"{column.share:.0%}"
-        if self.selection.task == "reconstruction":
+        if self.selection.kind.rebuilds_columns:
             return f"It accounts for {share} of the variation that is kept."
         needed = self._rise(column.change).low > 0
         worse = " Removing it would make predictions worse." if needed else ""

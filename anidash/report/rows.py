@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from anidash.phrases import amount, price
 from anidash.report.reasons import Reasons, shown_verdict
-from anidash.results.measure import measure_of
-from anidash.results.selection import Estimate, Selection
-from anidash.results.steps import gains_by_column, step_of
+from anidash.results.selection import Selection
+from anidash.results.steps import gains_by_column, measure_of, step_of
+from anidash.stats.figures import Estimate
 
 VERDICTS = {
     "keep": "Go on measuring it: the predictions use it.",
@@ -19,16 +19,6 @@ VERDICTS = {
     "drop": "You can stop measuring it.",
     "set aside": "No model saw it; its row says why.",
 }
-OTHER_MEASURES = {
-    "classification": "The error rate is the share of rows given the wrong class. Balanced "
-    "accuracy counts each class equally. AUC is the chance that a row of a class is rated above a "
-    "row that is not.",
-    "regression": "MAE is the mean size of a miss. R² is the share of the target's variation that "
-    "is predicted.",
-    "mixed": "R² is the share of a number's variation that is predicted. Brier skill is the same "
-    "for the probabilities of a class.",
-}
-OTHER_MEASURES["reconstruction"] = OTHER_MEASURES["mixed"]
 
 
 @dataclass(frozen=True)
@@ -89,8 +79,8 @@ def legend(selection: Selection) -> dict[str, str]:
         verdict: meaning for verdict, meaning in VERDICTS.items() if verdict in present
     }
     terms[measure.name] = f"{measure.meaning} {measure.direction.capitalize()}."
-    if selection.task in OTHER_MEASURES:
-        terms["Other measures"] = OTHER_MEASURES[selection.task]
+    if selection.kind.other_measures:
+        terms["Other measures"] = selection.kind.other_measures
     terms["Held out"] = (
         "Every figure is of rows that the model did not learn from, and allows for the columns "
         "having been chosen on the same table. Guessing ignores every column. In brackets are 95% "

@@ -7,15 +7,9 @@ import pandas as pd
 
 from anidash.report.reasons import shown_verdict
 from anidash.report.wording import column_notes, notes, summary
-from anidash.results.measure import measure_of
-from anidash.results.selection import Difference, Estimate, Selection
-from anidash.results.steps import gains_by_column, step_of
-
-METRICS = {
-    "classification": "error rate",
-    "regression": "mean squared error",
-    "survival": "discordance",
-}
+from anidash.results.selection import Selection
+from anidash.results.steps import gains_by_column, measure_of, step_of
+from anidash.stats.figures import Difference, Estimate
 
 
 def _interval(estimate: Estimate) -> tuple[float, float]:
@@ -43,7 +37,7 @@ def verdicts_frame(selection: Selection) -> pd.DataFrame:
             "swap_change": swaps,
             "joint_tolerance": [column.joint_tolerance for column in columns],
             "share": [column.share for column in columns],
-            **({"rebuilt": rebuilt} if selection.task == "reconstruction" else {}),
+            **({"rebuilt": rebuilt} if selection.kind.rebuilds_columns else {}),
         },
         index,
     )
@@ -113,7 +107,7 @@ ATTRIBUTES: dict[str, Callable[[Selection], object]] = {
     "undecided_": lambda own: own.named("undecided"),
     "validation_": lambda own: own.validation,
     "task_": lambda own: own.task,
-    "metric_": lambda own: METRICS.get(own.task, "unexplained share"),
+    "metric_": lambda own: own.kind.metric,
     "learner_": lambda own: " + ".join(name for name, _ in own.learners) or "constant",
     "error_": lambda own: own.metrics.error.value,
     "full_error_": lambda own: own.full.error.value,

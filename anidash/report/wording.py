@@ -1,12 +1,12 @@
 """A selection in words. A selection that an earlier release made keeps the words that it had."""
 
-import math
-
 from anidash.phrases import amount, counted
 from anidash.report.cautions import cautions, findings
 from anidash.report.headline import headline
 from anidash.report.reasons import Reasons
 from anidash.results.selection import Selection
+from anidash.stats.figures import Estimate
+from anidash.targets.kind import Kind
 
 
 def summary(selection: Selection) -> str:
@@ -43,18 +43,19 @@ def column_notes(selection: Selection) -> list[str]:
     return [reasons.note(column) for column in selection.columns]
 
 
-def provisional(n_kept: int, n_columns: int, error: float, task: str, log_target: bool) -> str:
-    """The best set so far. ``error`` is an error rate or a mean squared error.
+def provisional(n_kept: int, n_columns: int, figure: tuple[str, str] | None = None) -> str:
+    """The best set so far, with the name and the value of its figure if that is known.
 
-    >>> provisional(3, 20, 6.25, "regression", log_target=False)
+    >>> provisional(3, 20, ("RMSE", "2.5"))
     'So far: 3 of 20 columns, RMSE 2.5.'
     """
     size = f"So far: {n_kept:,} of {counted(n_columns, 'column')}"
-    if not math.isfinite(error):
-        return f"{size}."
-    if task == "classification":
-        return f"{size}, error rate {error:.1%}."
-    if task == "survival":
-        return f"{size}, concordance {amount(1 - error)}."
-    name = "RMSE of the logarithm" if log_target else "RMSE"
-    return f"{size}, {name} {amount(math.sqrt(max(error, 0)))}."
+    return f"{size}, {' '.join(figure)}." if figure else f"{size}."
+
+
+def error_figure(kind: type[Kind], error: float, log_target: bool) -> tuple[str, str]:
+    """The name and the value under which one target's ``error`` is shown."""
+    if kind.error_is_rate:
+        return kind.metric, f"{error:.1%}"
+    measure = kind.measure(1).of_logarithm() if log_target else kind.measure(1)
+    return measure.name, amount(measure.of_loss(Estimate(error)).value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import nan
 from typing import Literal
 
-from anidash.results.selection import Estimate
+from anidash.stats.figures import Estimate
 
 Status = Literal["holds", "broken", "unclear"]
 State = Literal[

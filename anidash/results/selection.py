@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
+from anidash.stats.figures import Difference, Metrics
+from anidash.targets.kind import Kind
+from anidash.targets.tasks import KINDS
+
 Verdict = Literal["keep", "undecided", "replaceable", "drop", "set aside"]
 VERDICTS: tuple[Verdict, ...] = ("keep", "undecided", "replaceable", "drop", "set aside")
 
@@ -42,51 +46,6 @@ Reason = Literal[
     # any verdict
     "recorded",  # An earlier release decided, and `Selection.recorded` has its words.
 ]
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% confidence interval. What is unknown is NaN."""
-
-    value: float = nan
-    low: float = nan
-    high: float = nan
-
-
-@dataclass(frozen=True)
-class Metrics:
-    """One model's cross-validated results.
-
-    Attributes
-    ----------
-    loss : Estimate
-        What the decision was made on; lower is better. `Selection.loss_name` says what it is.
-    error : Estimate
-        The error rate, or the mean squared error in the target's units, summed over targets. For
-        any other task it equals the loss.
-    score : Estimate
-        The scorer's value, or else the accuracy, R² or concordance; higher is better.
-    others : dict
-        "brier", "auc" and "balanced_accuracy" for classes; "r2" for numbers, with "mae" for one
-        target and the "worst" score of several.
-    """
-
-    loss: Estimate = Estimate()
-    error: Estimate = Estimate()
-    score: Estimate = Estimate()
-    others: dict[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Difference:
-    """A paired difference between two sets of columns.
-
-    ``loss`` is in the units of `Metrics.loss`. ``error`` is in those of `Metrics.error`, but with
-    a scorer it equals ``loss``.
-    """
-
-    loss: Estimate = Estimate()
-    error: Estimate = Estimate()
 
 
 @dataclass(frozen=True)
@@ -220,10 +179,6 @@ class Selection:
     columns : tuple of Column
         In the table's order.
     task : "classification", "regression", "survival", "mixed" or "reconstruction"
-    loss_name : str
-        "squared" for one target's mean squared error; "unexplained" for several targets' mean of
-        1 − R²; "brier" for the Brier score; "discordance" for 1 − the concordance; "scorer" for
-        ``scoring``'s shortfall from perfect.
     metrics, full, baseline : Metrics
         Of the final model on the kept columns; of the same on all columns, those that the user
         left out included; and of the best constant.
@@ -277,7 +232,6 @@ class Selection:
     targets: tuple[TargetResult, ...]
     curve: tuple[CurvePoint, ...]
     task: str
-    loss_name: str
     metrics: Metrics
     full: Metrics
     baseline: Metrics
@@ -314,6 +268,10 @@ class Selection:
     choices: dict[Size, CurvePoint] = field(default_factory=dict)
 
     @property
+    def kind(self) -> type[Kind]:
+        return KINDS[self.task]
+
+    @property
     def ranked(self) -> list[Column]:
         return sorted(self.columns, key=lambda column: column.rank)
 
@@ -339,7 +297,7 @@ class Selection:
     @property
     def worst_score(self) -> float:
         """What ``min_score`` is compared with: the score, or the lowest of several targets'."""
-        if self.task == "reconstruction":
+        if self.kind.rebuilds_columns:
             return self.metrics.others.get("worst", nan)
         if self.scoring is None and len(self.targets) > 1:
             return min(target.score for target in self.targets)

@@ -1,12 +1,62 @@
-"""Gains, changes and swaps as signed steps of the measure that decided."""
+"""The measure that decided a selection, and its gains, changes and swaps as signed steps of that."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
+from typing import Literal
 
 from anidash.phrases import amount
-from anidash.results.measure import measure_of
-from anidash.results.selection import Difference, Estimate, Selection
+from anidash.results.selection import Selection
+from anidash.stats.figures import Difference, Estimate
+from anidash.targets.measure import Measure
+
+SCORER_NAMES = {
+    "average_precision": "average precision",
+    "balanced_accuracy": "balanced accuracy",
+    "explained_variance": "explained variance",
+    "f1": "F1 score",
+    "matthews_corrcoef": "Matthews correlation",
+    "neg_brier_score": "Brier score",
+    "neg_max_error": "largest error",
+    "neg_mean_absolute_error": "MAE",
+    "neg_mean_absolute_percentage_error": "mean relative error",
+    "neg_mean_poisson_deviance": "Poisson deviance",
+    "neg_mean_gamma_deviance": "gamma deviance",
+    "neg_mean_squared_error": "MSE",
+    "neg_root_mean_squared_error": "RMSE",
+    "r2": "R²",
+    "roc_auc": "AUC",
+}
+
+
+def measure_of(selection: Selection) -> Measure:
+    """The measure that decided."""
+    if selection.scoring is not None:
+        return _scorer(selection, selection.scoring)
+    measure = selection.kind.measure(len(selection.targets))
+    measure = measure.of_logarithm() if selection.log_target else measure
+    return replace(measure, name=f"{_weighting(selection)}{measure.name}")
+
+
+def qualified(name: str, selection: Selection) -> str:
+    """The name of an error, with the weights and the scale on which it was taken."""
+    return f"{_weighting(selection)}{name}{' of the logarithm' if selection.log_target else ''}"
+
+
+def _weighting(selection: Selection) -> str:
+    if selection.class_weight == "balanced":
+        return "balanced "
+    return "weighted " if selection.class_weight or selection.weighted else ""
+
+
+def _scorer(selection: Selection, scoring: str) -> Measure:
+    name = SCORER_NAMES.get(scoring, scoring.removeprefix("neg_").replace("_", " "))
+    if selection.weighted:
+        name = f"weighted {name}"
+    if selection.log_target:
+        name = f"{name} of the logarithm"
+    source: Literal["negated", "score"] = "negated" if scoring.startswith("neg_") else "score"
+    return Measure(name, source, "The measure that was asked for.")
 
 
 @dataclass(frozen=True)

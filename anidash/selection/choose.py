@@ -14,8 +14,8 @@ from anidash.results.selection import SIZES, Reason, Size
 from anidash.selection.constraints import Constraints
 from anidash.selection.credibility import believed
 from anidash.selection.margins import Rise, margin_for
-from anidash.selection.metrics import Evaluation
-from anidash.selection.path import Measured, Path
+from anidash.selection.path import Measured, SelectionPath
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.search import Search
 from anidash.stats.projection import Objective
 
@@ -53,7 +53,9 @@ Announce = Callable[[np.ndarray], None]
 """It is given a set that a search has found, before that is measured."""
 
 
-def choose(path: Path, limits: Constraints, report: Reporter, announce: Announce) -> Choices:
+def choose(
+    path: SelectionPath, limits: Constraints, report: Reporter, announce: Announce
+) -> Choices:
     """The three choices within the limits. A goal leaves only one."""
     study = path.study
     if limits.min_score is not None and (study.rebuilds or has_signal(unlimited(path, report))):
@@ -73,7 +75,7 @@ def has_signal(choices: Choices) -> bool:
     return choices["recommended"].dropped != "no_signal"
 
 
-def unlimited(path: Path, report: Reporter) -> Choices:
+def unlimited(path: SelectionPath, report: Reporter) -> Choices:
     """The three choices with no limit and no goal."""
     if "unlimited" not in path.cache:
         make = _without_target if path.study.rebuilds else _with_target
@@ -81,7 +83,7 @@ def unlimited(path: Path, report: Reporter) -> Choices:
     return path.cache["unlimited"]
 
 
-def _with_target(path: Path, report: Reporter) -> Choices:
+def _with_target(path: SelectionPath, report: Reporter) -> Choices:
     study, projected, reference = path.study, path.projected, path.elimination.reference
 
     def nothing() -> Choices:
@@ -113,7 +115,7 @@ def _with_target(path: Path, report: Reporter) -> Choices:
     }
 
 
-def _without_target(path: Path, report: Reporter) -> Choices:
+def _without_target(path: SelectionPath, report: Reporter) -> Choices:
     everything = path.study.candidates
     goal = _reaching_goal(path, REBUILT, report)
     goal = goal or Choice(path.measure(everything, report))
@@ -122,7 +124,7 @@ def _without_target(path: Path, report: Reporter) -> Choices:
     return {"short": shorter, "recommended": goal, "safe": goal}
 
 
-def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
+def _proposed(path: SelectionPath, objective: Objective, margin: float) -> np.ndarray:
     """The fewest features along the order whose objective is within the margin of the lowest.
 
     With prices, the cheapest such set that the search finds.
@@ -141,7 +143,7 @@ def _proposed(path: Path, objective: Objective, margin: float) -> np.ndarray:
     return search.lowest_price(features, study.costs, allowed + least_gains @ features)
 
 
-def _least_gains(path: Path, margin: float) -> np.ndarray:
+def _least_gains(path: SelectionPath, margin: float) -> np.ndarray:
     """(feature,): what each must gain to enter a set that a search finds.
 
     A search compares many sets, and soon finds a cheap feature worth its price. So a feature with
@@ -151,7 +153,11 @@ def _least_gains(path: Path, margin: float) -> np.ndarray:
 
 
 def _grown(
-    path: Path, features: np.ndarray, larger: np.ndarray, rival: Evaluation, report: Reporter
+    path: SelectionPath,
+    features: np.ndarray,
+    larger: np.ndarray,
+    rival: Evaluation,
+    report: Reporter,
 ) -> Measured:
     """The set, unless held-out rows show it to be clearly worse than the ``rival`` result of a
     ``larger`` one. Then it grows along the order: halfway to that set, and failing that all the
@@ -169,7 +175,7 @@ def _grown(
     return path.measure(larger, report)
 
 
-def _clearly_worse(path: Path, evaluation: Evaluation, rival: Evaluation) -> bool:
+def _clearly_worse(path: SelectionPath, evaluation: Evaluation, rival: Evaluation) -> bool:
     """Over all, or for any one of several targets."""
     card, max_loss = path.study.scorecard, path.study.settings.max_loss
     if Rise.of(evaluation.losses, rival.losses, card.shares).clearly_over(path.margin, Z_GROW):
@@ -183,7 +189,7 @@ def _clearly_worse(path: Path, evaluation: Evaluation, rival: Evaluation) -> boo
     )
 
 
-def _beats_baseline(path: Path, measured: Measured) -> bool:
+def _beats_baseline(path: SelectionPath, measured: Measured) -> bool:
     """In squared loss; or very clearly in the error, since one heavy row can rule the former.
 
     The gain comes from the events, so they give the t-test its degrees of freedom. A scorer has no
@@ -193,11 +199,13 @@ def _beats_baseline(path: Path, measured: Measured) -> bool:
     squared = Rise.of(card.baseline.unit_losses, evaluation.unit_losses, card.unit_shares)
     error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
     critical = stats.t.isf(P_BASELINE, max(path.study.data.n_events - 1, 1))
-    large = evaluation.squared < (1 - LARGE_GAIN / measured.claimed) * card.baseline.squared
+    large = evaluation.kind_loss < (1 - LARGE_GAIN / measured.claimed) * card.baseline.kind_loss
     return large or squared.clearly_over(0, critical) or error.clearly_over(0, 2 * Z_GROW)
 
 
-def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Reporter) -> Measured:
+def _shortest(
+    path: SelectionPath, safe: np.ndarray, recommended: Measured, report: Reporter
+) -> Measured:
     """The fewest features that have most of the safe set's projected gain."""
     projection, costs = path.projected.projection, path.study.costs
     baseline, best = (projection.losses(features).sum() for features in (safe & False, safe))
@@ -209,7 +217,9 @@ def _shortest(path: Path, safe: np.ndarray, recommended: Measured, report: Repor
     return path.measure(features, report)
 
 
-def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: Announce) -> Choice:
+def _within_limits(
+    path: SelectionPath, limits: Constraints, report: Reporter, announce: Announce
+) -> Choice:
     """The lowest loss within the limits. No room or money goes on a negligible gain."""
     study, projected = path.study, path.projected
     search = _search(path, projected.objective, limits)
@@ -235,7 +245,7 @@ def _within_limits(path: Path, limits: Constraints, report: Reporter, announce: 
     return Choice(measured, "best_within_limits", "over_limit")
 
 
-def _reaching_goal(path: Path, goal: float, report: Reporter) -> Choice | None:
+def _reaching_goal(path: SelectionPath, goal: float, report: Reporter) -> Choice | None:
     """The fewest or cheapest features whose held-out score reaches the goal for every target."""
     study, projected, card = path.study, path.projected, path.study.scorecard
     projection, reference = projected.projection, path.elimination.reference
@@ -298,7 +308,7 @@ def first_passing(fewest: int, most: int, guess: int, passes: Callable[[int], bo
     return passed if passed <= most else None
 
 
-def _search(path: Path, objective: Objective, limits: Constraints | None = None) -> Search:
+def _search(path: SelectionPath, objective: Objective, limits: Constraints | None = None) -> Search:
     study, projection = path.study, path.projected.projection
     usage = np.array(
         [np.bincount(study.feature_of + 1, minlength=len(study.data) + 1)[1:], study.prices]

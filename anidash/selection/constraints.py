@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.problem import Problem
 from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.phrases import counted, listing, quoted
+from anidash.targets.problem import Problem
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,16 @@ to be a lucky one, and no cross-validation within it can tell. So only a part of
 to predict is believed. With plenty of evidence that is all of it, and nothing changes.
 """
 
-from dataclasses import fields, replace
-from typing import Any
-
 import numpy as np
 
-from anidash.data.target import SURVIVAL
-from anidash.selection.metrics import Evaluation
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
-EVEN_EVIDENCE = 22
+HALF_BELIEVED_CHI2 = 22
 """The evidence at which half of a gain is believed. The test for signal needs about this much."""
-EVIDENCE_PER_EVENT = 4
+MAX_CHI2_PER_EVENT = 4
 """The most for each row outside the commonest class, since a few lucky events make a high R²."""
-LEAST_CREDIBILITY = 0.3
+MIN_CREDIBILITY = 0.3
 
 
 def credibility(study: Study, prediction: np.ndarray) -> float:
@@ -33,8 +29,8 @@ def credibility(study: Study, prediction: np.ndarray) -> float:
     n_values = len(np.unique(held.rows)) * max(data.targets.shape[1] - data.classes, 1)
     evidence = n_values * float(baseline / loss - 1)
     if data.classes:
-        evidence = min(evidence, EVIDENCE_PER_EVENT * data.n_events)
-    return max(float(evidence / np.hypot(evidence, EVEN_EVIDENCE)), LEAST_CREDIBILITY)
+        evidence = min(evidence, MAX_CHI2_PER_EVENT * data.n_events)
+    return max(float(evidence / np.hypot(evidence, HALF_BELIEVED_CHI2)), MIN_CREDIBILITY)
 
 
 def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float, float]:
@@ -49,18 +45,5 @@ def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float, f
     shrinkage = slope if study.settings.estimator is None else 1.0
     evaluation = card(constant + shrinkage * (prediction - constant))
     # A concordance grows as the root of the gain does, and shrinking leaves it as it is.
-    share = (
-        slope if study.problem.target.task == SURVIVAL else slope**2 / (shrinkage * (2 - shrinkage))
-    )
-
-    def mixed(seen: Any, guessed: Any) -> Any:
-        return seen + (1 - share) * (guessed - seen)
-
-    names = {field.name for field in fields(Evaluation)} - {"prediction", "others"}
-    figures = {
-        name: mixed(getattr(evaluation, name), getattr(card.baseline, name)) for name in names
-    }
-    others = {
-        name: mixed(seen, card.baseline.others[name]) for name, seen in evaluation.others.items()
-    }
-    return replace(evaluation, **figures, others=others), shrinkage, share
+    claimed = slope if study.kind.is_rank_score else slope**2 / (shrinkage * (2 - shrinkage))
+    return evaluation.towards(card.baseline, 1 - claimed), shrinkage, claimed

@@ -4,134 +4,159 @@ Sets on offer have measured figures. Between them the curve has the shape of the
 beyond them it joins the steps of the elimination.
 """
 
-from collections.abc import Hashable, Iterable
-from dataclasses import astuple, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.data.target import SURVIVAL
-from anidash.results.selection import CurvePoint, Estimate, Metrics
-from anidash.selection.estimates import Care, metrics_of
+from anidash.results.selection import CurvePoint
+from anidash.selection.estimates import metrics_of
 from anidash.selection.margins import standard_error
-from anidash.selection.metrics import Evaluation
-from anidash.selection.path import Measured, Path
+from anidash.selection.path import Measured, SelectionPath
+from anidash.selection.scorecard import Evaluation, Scorecard
 from anidash.selection.study import Study
 
-EVERY_SIZE = 20
+MAX_CONSECUTIVE_SIZE = 20
 """The curve has every size up to this. Then each is a third larger than the last."""
 
 
-def point(
-    study: Study,
-    columns: np.ndarray,
-    place: np.ndarray,
-    evaluation: Evaluation,
-    care: Care = Care(),
-) -> CurvePoint:
+@dataclass(frozen=True)
+class Curve:
+    """Gives a figure to any set, from the sets that were measured."""
+
+    path: SelectionPath
+    anchors: list[Measured]
+    """The baseline and the measured sets, in order of their projected gain."""
+    gains: list[float]
+    beyond: list[tuple[int, Evaluation]]
+    """The size and the result of the last anchor, and of each larger step of the elimination."""
+
+    @classmethod
+    def through(
+        cls,
+        path: SelectionPath,
+        offers: Iterable[Measured],
+        careful: Callable[[Evaluation], Evaluation],
+    ) -> "Curve":
+        baseline = Measured(path.study.forced & False, None, path.study.scorecard.baseline)
+        anchors = sorted(
+            [baseline, *offers],
+            key=lambda anchor: (projected_gain(path, anchor.features), anchor.size),
+        )
+        last, steps = anchors[-1], path.elimination.steps[::-1]
+        beyond = [(step.size, careful(step.evaluation)) for step in steps if step.size > last.size]
+        gains = [projected_gain(path, anchor.features) for anchor in anchors]
+        return cls(path, anchors, gains, [(last.size, last.evaluation), *beyond])
+
+    def estimate(self, features: np.ndarray, gain: float | None = None) -> Measured:
+        """A measured set as it is. Any other is interpolated, and has no models."""
+        for anchor in self.anchors:
+            if (anchor.features == features).all():
+                return anchor
+        card = self.path.study.scorecard
+        gain = projected_gain(self.path, features) if gain is None else gain
+        if gain < self.gains[-1]:
+            known = [anchor.evaluation for anchor in self.anchors]
+            evaluation = _interpolated(card, gain, self.gains, known)
+        else:
+            sizes, known = map(list, zip(*self.beyond, strict=True))
+            evaluation = _interpolated(card, features.sum(), sizes, known)
+        return Measured(features, None, evaluation)
+
+    def points(self) -> list[CurvePoint]:
+        """A point for the first k features of the order, from none to all."""
+        study, projected = self.path.study, self.path.projected
+        losses = projected.projection.losses_along(projected.order[: projected.size]).sum(axis=1)
+        gains, place = on_measure_scale(study, losses, losses[0]), places(study, projected.order)
+        sizes, size = (
+            {0, int(study.candidates.sum()), *(size for size, _ in self.beyond)},
+            int(study.forced.sum()),
+        )
+        while size < study.candidates.sum():
+            sizes.add(size)
+            size += 1 if size < MAX_CONSECUTIVE_SIZE else size // 3
+        found = [
+            self.estimate(projected.first(size), float(gains[min(size, len(gains) - 1)]))
+            for size in sorted(sizes)
+        ]
+        return [
+            point(study, study.columns(result.features) & result.features.any(), place, result)
+            for result in found
+        ]
+
+
+def point(study: Study, columns: np.ndarray, place: np.ndarray, result: Measured) -> CurvePoint:
     """For a mask of columns, which are listed by their ``place``."""
-    card = study.scorecard
-    names, cost = _names_and_cost(study, columns, place)
-    spread = float(standard_error(evaluation.errors, card.unit_shares))
-    metrics = metrics_of(card, evaluation, care)
-    return CurvePoint(columns=names, metrics=metrics, standard_error=spread, cost=cost)
+    card, limits, order = study.scorecard, study.constraints, np.argsort(place, kind="stable")
+    return CurvePoint(
+        columns=tuple(study.problem.names[j] for j in order[columns[order]]),
+        metrics=metrics_of(card, result.evaluation),
+        standard_error=float(standard_error(result.evaluation.errors, card.unit_shares)),
+        cost=limits.cost(columns) if limits.priced else np.nan,
+        measured=result.blend is not None or not result.size,
+    )
 
 
-def _names_and_cost(
-    study: Study, columns: np.ndarray, place: np.ndarray
-) -> tuple[tuple[Hashable, ...], float]:
-    order, limits = np.argsort(place, kind="stable"), study.constraints
-    names = tuple(study.problem.names[j] for j in order[columns[order]])
-    return names, limits.cost(columns) if limits.priced else np.nan
+def places(study: Study, order: np.ndarray) -> np.ndarray:
+    """(column,): where its feature comes in an order of all features. Other columns come last."""
+    return study.by_column(order.argsort(), len(study.problem.names))
 
 
-def progress(study: Study, losses: np.ndarray, baseline: float) -> np.ndarray:
-    """From projected losses to a scale on which the measure that decides falls about evenly.
+def projected_gain(path: SelectionPath, features: np.ndarray) -> float:
+    projection = path.projected.covering(path.study.data, features)
+    loss, baseline = (projection.losses(mask).sum() for mask in (features, features & False))
+    return float(on_measure_scale(path.study, loss, baseline))
+
+
+def on_measure_scale(study: Study, losses: np.ndarray, baseline: float) -> np.ndarray:
+    """From projected losses to gains, on a scale on which the measure that decides is about linear.
 
     A measure of ranks grows as the correlation does, which is the root of the explained variance.
     """
     gains = np.maximum(baseline - losses, 0)
-    of_ranks = study.problem.target.task == SURVIVAL or "roc_auc" in (study.settings.scoring or "")
+    of_ranks = study.kind.is_rank_score or "roc_auc" in (study.settings.scoring or "")
     return np.sqrt(gains) if of_ranks else gains
 
 
-def curve_through(
-    path: Path, anchors: list[Measured], care: Care, place: np.ndarray
-) -> list[CurvePoint]:
-    """A point for the first k features of the order, from none to all."""
-    study, projected, card = path.study, path.projected, path.study.scorecard
-    projection, n_candidates = projected.projection, int(study.candidates.sum())
-    losses = projection.losses_along(projected.order[: projected.size]).sum(axis=1)
+def _interpolated(
+    card: Scorecard, x: float, positions: Sequence[float], known: list[Evaluation]
+) -> Evaluation:
+    """Linearly, between the two known results around ``x``. They come in order.
 
-    def at(features: np.ndarray, evaluation: Evaluation, care: Care = Care()) -> CurvePoint:
-        return point(study, study.columns(features) & features.any(), place, evaluation, care)
-
-    anchors = [Measured(study.forced & False, None, card.baseline), *anchors]
-    known = {
-        anchor.features.tobytes(): at(anchor.features, anchor.evaluation) for anchor in anchors
-    }
-
-    def progress_of(features: np.ndarray) -> float:
-        return float(progress(study, projection.losses(features).sum(), losses[0]))
-
-    inner = sorted((progress_of(one.features), one.size, one.features.tobytes()) for one in anchors)
-    farthest, largest, last = inner[-1]
-    outer = [(float(largest), known[last])] + [
-        (step.size, at(step.active[-1], step.evaluation, care))
-        for step in path.elimination.steps[::-1]
-        if step.size > largest
-    ]
-    points = []
-    for size in _sizes(int(study.forced.sum()), n_candidates, [int(size) for size, _ in outer]):
-        features = projected.first(size)
-        if (found := known.get(features.tobytes())) is None:
-            reached = progress(study, losses[min(size, len(losses) - 1)], losses[0])
-            if reached < farthest:
-                found = _interpolated(float(reached), [(x, known[key]) for x, _, key in inner])
-            else:
-                found = _interpolated(size, outer)
-            names, cost = _names_and_cost(study, study.columns(features), place)
-            found = replace(found, columns=names, cost=cost, measured=False)
-        points.append(found)
-    return points
-
-
-def _sizes(n_forced: int, most: int, also: list[int]) -> list[int]:
-    sizes, size = {0, most, *also}, n_forced
-    while size < most:
-        sizes.add(size)
-        size += 1 if size < EVERY_SIZE else size // 3
-    return sorted(sizes)
-
-
-def _interpolated(x: float, known: list[tuple[float, CurvePoint]]) -> CurvePoint:
-    """Linearly, between the two known points around ``x``. They come in order."""
-    position = float(np.interp(x, [at for at, _ in known], range(len(known))))
-    below, above = (known[int(end)][1] for end in (np.floor(position), np.ceil(position)))
-
-    def mixed(first: float, second: float) -> float:
-        return first + position % 1 * (second - first)
-
-    one, other = below.metrics, above.metrics
-    pairs = (one.loss, other.loss), (one.error, other.error), (one.score, other.score)
-    loss, error, score = (Estimate(*map(mixed, astuple(a), astuple(b))) for a, b in pairs)
-    others = {name: mixed(value, other.others[name]) for name, value in one.others.items()}
-    spread = mixed(below.standard_error, above.standard_error)
-    return replace(below, metrics=Metrics(loss, error, score, others), standard_error=spread)
+    Mixing two sets' losses would average some noise away, so their spread is interpolated too.
+    """
+    place = float(np.interp(x, positions, range(len(known))))
+    below, above = known[int(np.floor(place))], known[int(np.ceil(place))]
+    mixed, respread = below.towards(above, place % 1), {}
+    for name, shares in {
+        "losses": card.shares,
+        "unit_losses": card.unit_shares,
+        "errors": card.unit_shares,
+    }.items():
+        values = np.array([getattr(result, name) for result in (below, above, mixed)])
+        *ends, spread = standard_error(values, shares)
+        mean, wanted = values[2] @ shares, np.interp(place % 1, [0, 1], ends)
+        respread[name] = mean + (values[2] - mean) * wanted / (spread or 1)
+    return replace(mixed, **respread)
 
 
 def with_offers(
     points: Iterable[CurvePoint], offers: Iterable[CurvePoint], chosen: CurvePoint
 ) -> tuple[CurvePoint, ...]:
     """The sets on offer take the place of others of their size. With prices, another point stays
-    only if it is better than every cheaper one."""
-    offered = {len(one.columns): replace(one, chosen=False) for one in offers}
+    only if it is better than every cheaper point."""
+    offered = {len(point.columns): replace(point, chosen=False) for point in offers}
     offered[len(chosen.columns)] = replace(chosen, chosen=True)
-    by_size = {len(one.columns): replace(one, chosen=False) for one in points} | offered
+    by_size = {len(point.columns): replace(point, chosen=False) for point in points} | offered
     kept, lowest = [], np.inf
-    for one in sorted(
-        by_size.values(), key=lambda one: (np.nan_to_num(one.cost), len(one.columns))
+    for point in sorted(
+        by_size.values(), key=lambda point: (np.nan_to_num(point.cost), len(point.columns))
     ):
-        if np.isnan(one.cost) or one.metrics.loss.value < lowest or len(one.columns) in offered:
-            kept.append(one)
-            lowest = min(lowest, one.metrics.loss.value)
-    return tuple(sorted(kept, key=lambda one: len(one.columns)))
+        if (
+            np.isnan(point.cost)
+            or point.metrics.loss.value < (1 - 1e-9) * lowest
+            or len(point.columns) in offered
+        ):
+            kept.append(point)
+            lowest = min(lowest, point.metrics.loss.value)
+    return tuple(sorted(kept, key=lambda point: len(point.columns)))

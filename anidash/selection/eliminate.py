@@ -18,12 +18,12 @@ from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
 from anidash.selection.global_null import has_signal
 from anidash.selection.margins import Rise, margin_for
-from anidash.selection.metrics import Evaluation
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
-WIDEST = 1000
+MAX_FEATURES = 1000
 """The most features that a learner is given. A wider table is screened first."""
-EVEN_EVIDENCE = 3.5
+EVEN_ODDS_NEG_LOG_P = 3.5
 """At this −log p, which is p = 0.03, a feature is as likely to be associated as not."""
 WORTH_TRAINING = 0.01
 """The share by which a learner must lower the blend's loss to take part in the next step."""
@@ -62,7 +62,7 @@ class Elimination:
     @property
     def associated(self) -> np.ndarray:
         """(feature,): whether it is more likely than not to be associated with the target."""
-        return self.neg_log_p[-1] > EVEN_EVIDENCE
+        return self.neg_log_p[-1] > EVEN_ODDS_NEG_LOG_P
 
     @cached_property
     def ranking(self) -> np.ndarray:
@@ -94,7 +94,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
         return _without_target(study, report)
     neg_log_p = np.array([study.neg_log_p(data.targets, rows) for rows in data.training])
     fewest = max(int(forced.sum()), 1)
-    sizes = sizes_from(min(int(candidates.sum()), max(WIDEST, fewest)), fewest)
+    sizes = sizes_from(min(int(candidates.sum()), max(MAX_FEATURES, fewest)), fewest)
     active = screened(study, neg_log_p, sizes[0], report)
     if watch and "linear" in study.learners:
         watch(*_first_look(study, neg_log_p, report.waiting()))
@@ -160,7 +160,7 @@ def _first_look(
 ) -> tuple[np.ndarray, Evaluation]:
     """A provisional set in a fraction of a second: ridge regression on the plainest features."""
     scores = np.where(study.forced, np.inf, np.where(study.candidates, neg_log_p, -1))
-    count = max(np.count_nonzero(scores[-1] > max(neg_log_p[-1].max() / 4, EVEN_EVIDENCE)), 1)
+    count = max(np.count_nonzero(scores[-1] > max(neg_log_p[-1].max() / 4, EVEN_ODDS_NEG_LOG_P)), 1)
     best = ranks(scores) < count
     return best[-1], study.scorecard(
         train_quickly(study, best[:-1], ["linear"], {}, report).prediction
@@ -183,7 +183,7 @@ def blended_importance(blend: Blend) -> np.ndarray:
 
 def evidence(neg_log_p: np.ndarray) -> np.ndarray:
     """From 0 for a feature with no marginal association to 1 for one with a clear association."""
-    return expit(neg_log_p - EVEN_EVIDENCE)
+    return expit(neg_log_p - EVEN_ODDS_NEG_LOG_P)
 
 
 def screened(study: Study, neg_log_p: np.ndarray, size: int, report: Reporter) -> np.ndarray:

@@ -1,69 +1,71 @@
 """From out-of-fold results to the figures that users see, with their intervals."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, replace
 
 import numpy as np
 from scipy import stats
 
-from anidash.results.selection import Difference, Estimate, Metrics
 from anidash.selection.margins import standard_error
-from anidash.selection.metrics import Evaluation, Scorecard
+from anidash.selection.scorecard import Evaluation, Scorecard
+from anidash.stats.figures import Difference, Estimate, Metrics
 from anidash.stats.scores import COVERAGE
 
-OVERLAP = 1.25
+STANDARD_ERROR_INFLATION = 1.25
 """Folds train on each other's rows, so the plain standard error of cross-validation is too small.
 With this factor, 95% intervals cover the error on fresh rows over 9 times in 10."""
 
 
-@dataclass(frozen=True)
-class Care:
-    """What careful training does to the loss of the elimination's quick models.
+def with_careful_training(
+    card: Scorecard, quick: Evaluation, reference: Evaluation, careful: Evaluation
+) -> Evaluation:
+    """What careful training would make of the ``quick`` models of a step of the elimination.
 
-    The factors are for the loss that decides and for the squared loss, which differ under a scorer.
+    Their losses fall by the factor by which those of the quick ``reference`` fell to the
+    ``careful`` ones. Rates move along the line to the baseline's, as far as the loss does.
     """
+    pairs = (careful.loss, reference.loss), (careful.kind_loss, reference.kind_loss)
+    decisive, factor = (min(new / old, 1) if min(new, old) > 0 else 1.0 for new, old in pairs)
+    kind, gain = card.data.kind, card.baseline.kind_loss - quick.kind_loss
+    moved = quick.towards(card.baseline, (factor - 1) * quick.kind_loss / gain if gain > 0 else 0.0)
+    error = float(np.clip(moved.error, 0, 1)) if kind.error_is_rate else factor * quick.error
+    return replace(
+        moved,
+        losses=decisive * quick.losses,
+        loss=decisive * quick.loss,
+        unit_losses=factor * quick.unit_losses,
+        kind_loss=factor * quick.kind_loss,
+        errors=quick.errors * (error / quick.error if quick.error else 1),
+        error=error,
+        target_errors=quick.target_errors * np.where(kind.has_classes, 1, factor),
+    )
 
-    loss: float = 1.0
-    squared: float = 1.0
 
-    @classmethod
-    def between(cls, careful: Evaluation, quick: Evaluation) -> "Care":
-        pairs = (careful.loss, quick.loss), (careful.squared, quick.squared)
-        return cls(*(min(new / old, 1) if min(new, old) > 0 else 1.0 for new, old in pairs))
-
-
-def metrics_of(card: Scorecard, evaluation: Evaluation, care: Care = Care()) -> Metrics:
-    """With 95% intervals."""
-    baseline, others = card.baseline, dict(evaluation.others)
-    factor = care.squared
-    if card.data.classes:
-        # Rates move along the line to the baseline's as far as the Brier score does.
-        gain = baseline.squared - evaluation.squared
-        share = (factor - 1) * evaluation.squared / gain if gain > 0 else 0.0
-        rate = float(np.clip(evaluation.error + share * (baseline.error - evaluation.error), 0, 1))
-        for name, value in others.items():
-            others[name] = float(np.clip(value + share * (baseline.others[name] - value), 0, 1))
-        others["brier"] = evaluation.others["brier"] * factor
-        error = _rate_interval(card, rate, evaluation)
-        score = Estimate(1 - error.value, 1 - error.high, 1 - error.low)
-    elif card.loss_name == "discordance":
-        error = ratio_interval(card, evaluation.errors, card.unit_shares, factor)
-        score = Estimate(1 - error.value, 1 - error.high, 1 - error.low)
+def metrics_of(card: Scorecard, evaluation: Evaluation) -> Metrics:
+    """An evaluation's figures, with 95% intervals."""
+    kind, baseline, others = card.data.kind, card.baseline.kind_loss, dict(evaluation.others)
+    if kind.error_is_rate:
+        error = _rate_interval(card, evaluation)
+        others = {name: float(np.clip(value, 0, 1)) for name, value in others.items()}
     else:
-        error = ratio_interval(card, evaluation.errors, card.unit_shares, factor)
-        unexplained = ratio_interval(card, evaluation.unit_losses, card.unit_shares, factor)
-        ends = np.array([unexplained.value, unexplained.high, unexplained.low])
-        score = Estimate(*(1 - ends / (baseline.squared or np.inf)).tolist())
-        score = score if baseline.squared else Estimate(0.0, 0.0, 0.0)
+        error = ratio_interval(card, evaluation.errors, card.unit_shares)
+    if kind.score_is_skill:
+        left = ratio_interval(card, evaluation.unit_losses, card.unit_shares)
+        score = _below(1, left, baseline) if baseline else Estimate(0.0, 0.0, 0.0)
         others["r2"] = score.value
-        if "mae" in others:
-            others["mae"] *= factor**0.5
-        else:
-            others["worst"] = 1 - (1 - others["worst"]) * factor
-    loss = ratio_interval(card, evaluation.losses, card.shares, care.loss)
+    else:
+        score = _below(1, error)
+    loss = ratio_interval(card, evaluation.losses, card.shares)
     if card.scorer is not None:
-        scores = card.perfect_score - np.array([loss.value, loss.high, loss.low])
+        scores = np.array(astuple(_below(card.perfect_score, loss)))
         score = Estimate(*np.where(abs(scores) < 1e-12 * loss.value, 0, scores).tolist())
     return Metrics(loss, error, score, others)
+
+
+def _below(perfect: float, shortfall: Estimate, unit: float = 1.0) -> Estimate:
+    """The score that falls so far short of a perfect one."""
+    return Estimate(
+        *(perfect - end / unit for end in (shortfall.value, shortfall.high, shortfall.low))
+    )
 
 
 def difference(card: Scorecard, evaluation: Evaluation, reference: Evaluation) -> Difference:
@@ -84,7 +86,7 @@ def _half_width(
 ) -> float:
     """In time order, the ``future`` is one more fold, so its interval is a prediction interval."""
     held = card.data.held
-    values = values if held.time_ordered else OVERLAP * values
+    values = values if held.time_ordered else STANDARD_ERROR_INFLATION * values
     if held.time_ordered and len(values) == held.units.max() + 1:
         # Neighbouring stretches share a model and a drift, so the folds are the independent units.
         folds = held.fold[np.unique(held.units, return_index=True)[1]]
@@ -94,24 +96,22 @@ def _half_width(
     return float(quantile * standard_error(values, shares))
 
 
-def ratio_interval(
-    card: Scorecard, values: np.ndarray, shares: np.ndarray, factor: float = 1.0
-) -> Estimate:
+def ratio_interval(card: Scorecard, values: np.ndarray, shares: np.ndarray) -> Estimate:
     """A mean of squares errs upwards more than downwards, so its interval is even in ratio."""
     mean, width = float(values @ shares), _half_width(card, values, shares)
     if mean <= 0:
         return Estimate(mean, mean - width, mean + width)
     ratio = float(np.exp(min(width / mean, 50)))
-    return Estimate(mean * factor, mean * factor / ratio, mean * factor * ratio)
+    return Estimate(mean, mean / ratio, mean * ratio)
 
 
-def _rate_interval(card: Scorecard, rate: float, evaluation: Evaluation) -> Estimate:
+def _rate_interval(card: Scorecard, evaluation: Evaluation) -> Estimate:
     """Wilson's interval, for as many independent rows as would give this standard error."""
-    z, raw = stats.norm.isf((1 - COVERAGE) / 2), evaluation.error
+    z, rate = stats.norm.isf((1 - COVERAGE) / 2), evaluation.error
     width = _half_width(card, evaluation.errors, card.unit_shares)
     rows = (
-        raw * (1 - raw) * (z / width) ** 2
-        if 0 < raw < 1 and width
+        rate * (1 - rate) * (z / width) ** 2
+        if 0 < rate < 1 and width
         else 1 / np.square(card.unit_shares).sum()
     )
     rows = min(rows, len(card.data.inputs))

@@ -4,15 +4,16 @@ Projected losses give the proportions. Their size comes from held-out rows: the 
 baseline to the set, and the part of it that the short set has.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from anidash.results.selection import CurvePoint, Difference, Estimate
-from anidash.selection.curve import progress
+from anidash.results.selection import CurvePoint
+from anidash.selection.curve import on_measure_scale
 from anidash.selection.estimates import difference
-from anidash.selection.path import Measured, Path
+from anidash.selection.path import Measured, SelectionPath
+from anidash.stats.figures import Difference, Estimate
 from anidash.stats.projection import Projection
 from anidash.stats.terms import MAX_COSINES
 
@@ -42,7 +43,7 @@ class Explanation:
     swaps: dict[int, Swap] = field(default_factory=dict)
 
 
-def best_first(path: Path, features: np.ndarray) -> np.ndarray:
+def best_first(path: SelectionPath, features: np.ndarray) -> np.ndarray:
     """A set's features in order of use, whatever they cost and whoever put them in."""
     study, projected, size = path.study, path.projected, int(features.sum())
     follows_order = (projected.first(size) == features).all() and size <= projected.size
@@ -55,9 +56,13 @@ def best_first(path: Path, features: np.ndarray) -> np.ndarray:
 
 
 def explain(
-    path: Path, measured: Measured, order: np.ndarray, short: CurvePoint | None
+    path: SelectionPath,
+    measured: Measured,
+    order: np.ndarray,
+    short: CurvePoint | None,
+    in_full: bool,
 ) -> Explanation:
-    """``order`` has the set's features, best first."""
+    """``order`` has the set's features, best first. Unless it is ``in_full``, there are only shares."""
     if not len(order):
         return Explanation()
     features, projection = (
@@ -68,6 +73,11 @@ def explain(
     scale = _Scale.of(path, measured, along, _size_within(path, order, short), short)
     gains = np.diff(scale.share_at(along))
     shares = isotonic_regression(gains + 1e-12, increasing=False).x
+    explanation = Explanation(
+        dict(zip(order.tolist(), (shares / shares.sum()).tolist(), strict=True))
+    )
+    if not in_full:
+        return explanation
 
     def rise_to(loss: float) -> Difference:
         return scale.difference(1 - float(scale.share_at(loss)))
@@ -77,8 +87,8 @@ def explain(
         projection.without_each(features).sum(axis=1),
         projection.with_each(features).sum(axis=1),
     )
-    return Explanation(
-        shares=dict(zip(order.tolist(), (shares / shares.sum()).tolist(), strict=True)),
+    return replace(
+        explanation,
         gains=dict(zip(order.tolist(), map(scale.difference, gains.tolist()), strict=True)),
         changes={j: rise_to(changed[j]) for j in np.flatnonzero(projection.scope).tolist()},
         swaps={
@@ -88,7 +98,7 @@ def explain(
     )
 
 
-def _size_within(path: Path, order: np.ndarray, short: CurvePoint | None) -> int:
+def _size_within(path: SelectionPath, order: np.ndarray, short: CurvePoint | None) -> int:
     """How many features the short set has, if they are the first few of this order; or else 0."""
     study = path.study
     names = set(short.columns if short else ())
@@ -98,7 +108,7 @@ def _size_within(path: Path, order: np.ndarray, short: CurvePoint | None) -> int
 
 
 def _swaps(
-    path: Path, projection: Projection, features: np.ndarray
+    path: SelectionPath, projection: Projection, features: np.ndarray
 ) -> list[tuple[int, int, float]]:
     """Each other feature that overlaps a kept one, that kept one, and the loss after a swap."""
     study, kept = path.study, np.flatnonzero(features)
@@ -116,7 +126,9 @@ def _swaps(
     return found
 
 
-def _curves_like(path: Path, projection: Projection, partner: int, stand_in: int) -> np.ndarray:
+def _curves_like(
+    path: SelectionPath, projection: Projection, partner: int, stand_in: int
+) -> np.ndarray:
     """(row, curve): a stand-in's smoothest curves, and those that match its partner's terms."""
     data, basis = path.study.data, projection.basis
     used = np.unique(basis.factors[basis.factors >= 0])
@@ -129,10 +141,10 @@ def _curves_like(path: Path, projection: Projection, partner: int, stand_in: int
 class _Scale:
     """Turns projected losses into parts of the measured fall from the baseline to a set."""
 
-    path: Path
+    path: SelectionPath
     baseline: float
     knots: np.ndarray
-    """The `progress` of no features, of the short set, and of the whole set."""
+    """The projected gains of no features, of the short set, and of the whole set."""
     short_share: float
     fall: Difference
     noise: float
@@ -141,7 +153,7 @@ class _Scale:
     @classmethod
     def of(
         cls,
-        path: Path,
+        path: SelectionPath,
         measured: Measured,
         along: np.ndarray,
         n_short: int,
@@ -149,20 +161,27 @@ class _Scale:
     ) -> "_Scale":
         card, evaluation = path.study.scorecard, measured.evaluation
         fall = difference(card, card.baseline, evaluation)
-        knots = progress(path.study, along[[0, n_short, -1]], along[0]) + 1e-30 * np.arange(3)
+        knots = on_measure_scale(path.study, along[[0, n_short, -1]], along[0]) + 1e-30 * np.arange(
+            3
+        )
         beyond = 1 - knots[1] / knots[2]
         if short and n_short and fall.loss.value > 0:
             seen = (short.metrics.loss.value - evaluation.loss) / fall.loss.value
             beyond = min(np.clip(seen, *np.multiply(SLOPE_RANGE, beyond)), (1 + beyond) / 2)
-        gain = card.baseline.squared - evaluation.squared
+        gain = card.baseline.kind_loss - evaluation.kind_loss
         return cls(
-            path, along[0], knots, 1 - beyond, fall, evaluation.squared / gain if gain > 0 else 1e6
+            path,
+            along[0],
+            knots,
+            1 - beyond,
+            fall,
+            evaluation.kind_loss / gain if gain > 0 else 1e6,
         )
 
     def share_at(self, losses: np.ndarray | float) -> np.ndarray:
         """0 at the baseline and 1 at the set. Past the set, it goes on at its last slope."""
         reached, (_, short, whole) = (
-            progress(self.path.study, np.asarray(losses), self.baseline),
+            on_measure_scale(self.path.study, np.asarray(losses), self.baseline),
             self.knots,
         )
         beyond = (reached - short) / max(whole - short, 1e-9 * whole) * (1 - self.short_share)

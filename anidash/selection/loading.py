@@ -5,13 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+from anidash.decision import archive, saving
+from anidash.decision.schema import FORMAT
 from anidash.errors import InputError
 from anidash.learners.trees import UNAVAILABLE
 from anidash.report.rows import legend, rows_of
-from anidash.selection import saving
-from anidash.selection.schema import FORMAT
 from anidash.selection.selector import ANISelector
-from anidash.storage import archive
 
 DAMAGED = "This saved decision is damaged; copy it again, or save it again."
 

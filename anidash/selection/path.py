@@ -14,8 +14,8 @@ from anidash.parallel.threads import run_in_threads
 from anidash.selection.credibility import believed
 from anidash.selection.eliminate import WORTH_TRAINING, Elimination, Watcher, eliminate
 from anidash.selection.margins import margin_for
-from anidash.selection.metrics import Evaluation
 from anidash.selection.project import Projected, project
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
 FEW_SOURCES = 20
@@ -42,7 +42,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Path:
+class SelectionPath:
     """It holds the table, and outlives any choice."""
 
     study: Study
@@ -53,7 +53,7 @@ class Path:
     _measured: dict[bytes, Measured] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, study: Study, report: Reporter, watch: Watcher | None = None) -> "Path":
+    def of(cls, study: Study, report: Reporter, watch: Watcher | None = None) -> "SelectionPath":
         eliminating, projecting = report.stages("eliminating", "projecting")
         elimination = eliminate(study, eliminating, watch)
         return cls(study, elimination, project(study, elimination, projecting))

@@ -1,44 +1,47 @@
 """From a selector's arguments and a table to a study: checks first, and then the folds."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from anidash.checks.examination import examine
-from anidash.data.problem import Problem
+from anidash.checks.examination import Examination, examine
 from anidash.errors import InputError
 from anidash.learners import trees
+from anidash.learners.dataset import Dataset, make_dataset, order_by_content
+from anidash.learners.linear import Linear
+from anidash.learners.networks import NoisyNetworks
+from anidash.learners.protocol import Learner
+from anidash.learners.rebuilding import Rebuilding
+from anidash.learners.splines import Splines
+from anidash.learners.trees import Trees
+from anidash.learners.user_model import UserModel
 from anidash.parallel.progress import Reporter
 from anidash.phrases import listing
 from anidash.selection.constraints import Constraints, check_constraints
+from anidash.selection.scorecard import Scorecard
 from anidash.selection.settings import Parameters, Settings, as_data, check_settings, problem_for
-from anidash.selection.study import Source, Study, make_study
+from anidash.selection.study import Study
+from anidash.stats.basis import Curves, rank_curves
+from anidash.targets.problem import Problem
 
+Table = tuple[Any, Any, Any, Any]
+"""X, y, the groups and the sample weights."""
 LIMITS = "keep", "drop", "bundles", "costs", "max_features", "budget", "min_score"
-SHAPE_THE_PATH = (
-    *("hidden", "learners", "max_loss", "bundles", "costs", "scoring", "estimator", "log_target"),
-    *(
-        "task",
-        "keep",
-        "drop",
-        "time_ordered",
-        "validation",
-        "literal",
-        "n_bootstrap",
-        "class_weight",
-    ),
-)
+AFTER_THE_PATH = "size", "max_features", "budget", "min_score", "explain"
+"""The arguments that `fit_path` may change. Threads and the seed make no difference to it."""
+MAX_BOOSTED_OUTPUTS = 8
+"""Outputs. With no target, a wider table is rebuilt without trees, which need a model for each."""
 
 
 def study_for(
     given: Parameters,
     settings: Settings,
-    table: tuple[Any, Any, Any, Any],
+    table: Table,
     report: Reporter,
     bundled: bool = True,
 ) -> Study:
-    """``table`` is X, y, the groups and the sample weights."""
     report(0, "Checking the table")
     problem, log_offset = problem_for(given, *table)
     limits = constraints_for(given, problem)
@@ -61,15 +64,22 @@ def study_for(
     )
     if examination.problem is not problem:
         limits = constraints_for(given, examination.problem)
+    examination = replace(examination, problem=_with_log_offset(examination.problem, log_offset))
+    data, scorecard, seed = _folds_and_scorecard(examination, limits, settings, bundled)
     header = problem.frame.iloc[:1]
-    source = Source(
-        header if hasattr(table[0], "columns") else header.to_numpy(),
-        _fingerprint(problem),
-        log_offset,
-        dict(problem.frame.attrs.get("reading", {})),
-        _path_arguments(given),
+    study = Study(
+        header=header if hasattr(table[0], "columns") else header.to_numpy(),
+        fingerprint=_fingerprint(problem),
+        arguments=_path_arguments(given),
+        examination=examination,
+        constraints=limits,
+        settings=settings,
+        data=data,
+        scorecard=scorecard,
+        learners=_learners(settings, data, seed),
+        curves=_curves(examination.problem, data, report.next_step()),
+        seed=seed,
     )
-    study = make_study(source, examination, limits, settings, report.next_step(), bundled)
     if not study.candidates.any():
         raise InputError(
             "No column is left once those that name subjects or leak the target are set aside; "
@@ -78,13 +88,65 @@ def study_for(
     return study
 
 
+def _with_log_offset(problem: Problem, log_offset: float | None) -> Problem:
+    return replace(problem, target=replace(problem.target, log_offset=log_offset))
+
+
+def _folds_and_scorecard(
+    examination: Examination, constraints: Constraints, settings: Settings, bundled: bool
+) -> tuple[Dataset, Scorecard, int]:
+    """With the learners' seed. The same rows and seed give the same folds under any limits."""
+    problem, plan = examination.problem, examination.plan
+    order = order_by_content(problem)
+    features = constraints.bundle(order) if bundled else order[:, None].tolist()
+    rng = np.random.default_rng(settings.seed)
+    data = make_dataset(problem, features, plan.units, plan.time_ordered, rng)
+    left_out = [
+        part.position >= 0 and constraints.forced_out[part.position]
+        for part in problem.target.parts
+    ]
+    scorecard = Scorecard(
+        data, settings.scorer, problem.sample_weights[data.rows], np.flatnonzero(left_out)
+    )
+    # A scorer that does not suit the target is refused here, before any training.
+    scorecard(data.held.constant)
+    return data, scorecard, int(rng.integers(2**30))
+
+
+def _curves(problem: Problem, data: Dataset, report: Reporter) -> Curves:
+    """Each feature's curves. Those of a single column also mark its gaps."""
+    gaps = {}
+    for position, mask in problem.gaps().items():
+        feature = int(data.source[data.column == position][0])
+        if (data.column[data.source == feature] == position).all():
+            gaps[feature] = mask[data.rows]
+    return rank_curves(data.inputs, data.source, report, gaps)
+
+
+def _learners(settings: Settings, data: Dataset, seed: int) -> Mapping[str, Learner]:
+    if settings.estimator is not None:
+        return {"own": UserModel.suited(settings.estimator, data, seed)}
+    # The slowest comes first, so that the others share the second thread.
+    known: dict[str, Learner] = {
+        "trees": Trees(),
+        "ani": NoisyNetworks(settings.hidden, settings.n_networks),
+        "linear": Linear(),
+    }
+    chosen = {name: learner for name, learner in known.items() if name in settings.learners}
+    if not data.kind.rebuilds_columns:
+        return chosen
+    unused = {"linear", "trees"} if data.targets.shape[1] > MAX_BOOSTED_OUTPUTS else {"linear"}
+    others = {name: Rebuilding(learner) for name, learner in chosen.items() if name not in unused}
+    return others | {"splines": Rebuilding(Splines())}
+
+
 def constraints_for(given: Parameters, problem: Problem) -> Constraints:
     return check_constraints(problem, **{name: given[name] for name in LIMITS})
 
 
 def study_on_path(given: Parameters, study: Study) -> Study:
     """A path's study, with the size and the limits of the selector that goes on from it."""
-    before = study.source.arguments
+    before = study.arguments
     if changed := [name for name, value in _path_arguments(given).items() if value != before[name]]:
         raise InputError(
             f"The path was made with another {listing(changed)}; only size, max_features, budget, "
@@ -96,7 +158,11 @@ def study_on_path(given: Parameters, study: Study) -> Study:
 
 def _path_arguments(given: Parameters) -> dict[str, str]:
     """The arguments that shape a path, as text that can be compared."""
-    plain = {name: as_data(given[name]) for name in SHAPE_THE_PATH}
+    plain = {
+        name: as_data(given[name])
+        for name in given
+        if name not in (*AFTER_THE_PATH, "n_jobs", "random_state")
+    }
     return {name: repr(list(one) if isinstance(one, tuple) else one) for name, one in plain.items()}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from anidash.parallel.progress import Callback, Progress, Provisional, Reporter
 from anidash.report import wording
 from anidash.results.selection import Selection
-from anidash.selection.metrics import Evaluation
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
 
@@ -25,29 +25,20 @@ class Offers:
 
     def watcher(self, study: Study) -> Callable[[np.ndarray, Evaluation], None] | None:
         """For the elimination; None if nobody is listening."""
-        names, task = study.problem.names, study.problem.target.task
 
         def watch(features: np.ndarray, evaluation: Evaluation) -> None:
             if study.allows(features):
-                kept = [names[j] for j in np.flatnonzero(study.columns(features))]
-                error = evaluation.error if len(study.problem.target.names) == 1 else np.nan
-                words = wording.provisional(
-                    len(kept), len(names), error, task, study.settings.log_target
-                )
-                self._latest = Provisional(kept, evaluation.error, words)
+                self.announce(study, features, evaluation.error)
 
         return watch if self.report.callback else None
 
-    def announcer(self, study: Study) -> Callable[[np.ndarray], None]:
-        """For a set that a search has found, and that is yet to be measured."""
-
-        def announce(features: np.ndarray) -> None:
-            names = study.problem.names
-            kept = [names[j] for j in np.flatnonzero(study.columns(features))]
-            words = wording.provisional(len(kept), len(names), np.nan, "", False)
-            self._latest = Provisional(kept, np.nan, words)
-
-        return announce
+    def announce(self, study: Study, features: np.ndarray, error: float = np.nan) -> None:
+        """A set that a search has found has no ``error`` until it has been measured."""
+        names, figure = study.problem.names, None
+        kept = [names[j] for j in np.flatnonzero(study.columns(features))]
+        if np.isfinite(error) and len(study.problem.target.names) == 1:
+            figure = wording.error_figure(type(study.kind), error, study.settings.log_target)
+        self._latest = Provisional(kept, error, wording.provisional(len(kept), len(names), figure))
 
     def decided(self, selection: Selection) -> None:
         error, words = selection.metrics.error.value, wording.decision(selection)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path as FilePath
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,35 +12,33 @@ import pandas as pd
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from anidash.data.frames import take_columns
-from anidash.data.target import CLASSIFICATION, MIXED, REGRESSION, SURVIVAL
+from anidash.decision import saving, schema
+from anidash.decision.check import Check
+from anidash.decision.checking import check_decision
+from anidash.decision.decision import Decision
+from anidash.decision.migration import migrate
 from anidash.errors import InputError
 from anidash.fitting import in_fitted_order, record_columns, table_tags
 from anidash.io import files
-from anidash.monitoring.result import Check
 from anidash.parallel.progress import Callback, Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.report import tables
 from anidash.results.selection import Selection
-from anidash.selection import saving, schema, selecting
+from anidash.selection import decide
 from anidash.selection.choose import unlimited
 from anidash.selection.constraints import mask_of
-from anidash.selection.decision import Decision
-from anidash.selection.migration import migrate
-from anidash.selection.path import Path
-from anidash.selection.preparing import check_same_rows, study_for, study_on_path
+from anidash.selection.path import SelectionPath
+from anidash.selection.preparing import Table, check_same_rows, study_for, study_on_path
 from anidash.selection.provisional import Offers
-from anidash.selection.selecting import Outcome
-from anidash.selection.settings import LEARNERS, check_settings, implied_task
-from anidash.storage import archive
-
-ELIMINATION = 0.85
-"""Its share of a fit's time."""
+from anidash.selection.settings import LEARNERS, as_data, check_settings, implied_task
+from anidash.targets.classes import Classes
+from anidash.targets.mixed import Mixed
+from anidash.targets.survival import Survival
 
 
 class ANISelector(SelectorMixin, BaseEstimator):
@@ -138,8 +136,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     kept_: list[Hashable]
     summary_: str
     task_: str
-    _outcome: Outcome
-    _state: dict[str, Any]
+    decision_: Decision
 
     def __init__(
         self,
@@ -208,10 +205,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
         `Cancelled` is raised and the selector stays as it was.
         """
         offers = Offers(progress)
-        path = self._eliminate(
-            X, y, groups, sample_weight, offers, offers.report.part(0, ELIMINATION)
-        )
-        return self._fit_path(path, offers, offers.report.part(ELIMINATION, 1))
+        finding, deciding = offers.report.stages("finding the path", "deciding")
+        path = self._eliminate((X, y, groups, sample_weight), offers, finding)
+        return self._fit_path(path, offers, deciding)
 
     def eliminate(
         self,
@@ -220,51 +216,39 @@ class ANISelector(SelectorMixin, BaseEstimator):
         groups: Any = None,
         sample_weight: Any = None,
         progress: Callback | None = None,
-    ) -> Path:
+    ) -> SelectionPath:
         """The first part of `fit`. The path holds the table, and is for `fit_path`."""
         offers = Offers(progress)
-        return self._eliminate(X, y, groups, sample_weight, offers, offers.report)
+        return self._eliminate((X, y, groups, sample_weight), offers, offers.report)
 
-    def fit_path(self, path: Path, progress: Callback | None = None) -> Self:
+    def fit_path(self, path: SelectionPath, progress: Callback | None = None) -> Self:
         """The rest of `fit`, with this selector's ``size``, ``max_features``, ``budget``,
         ``min_score`` and ``explain``. Its other arguments must be those that made the path."""
         offers = Offers(progress)
         return self._fit_path(path, offers, offers.report)
 
-    def _eliminate(
-        self, X: Any, y: Any, groups: Any, sample_weight: Any, offers: Offers, report: Reporter
-    ) -> Path:
-        settings = check_settings(vars(self))
+    def _eliminate(self, table: Table, offers: Offers, report: Reporter) -> SelectionPath:
+        given = self.get_params(deep=False)
+        examining, rest = report.stages("checking", "finding the path")
         with one_blas_thread():
-            study = study_for(
-                vars(self), settings, (X, y, groups, sample_weight), report.part(0, 0.05)
+            study = study_for(given, check_settings(given), table, examining)
+            eliminating, measuring = rest.translated(study.by_column).stages(
+                "eliminating", "measuring"
             )
-            part = report.part(0.05, 1).translated(study.by_column)
-            path = Path.of(study, part.part(0, 0.55), offers.watcher(study))
+            path = SelectionPath.of(study, eliminating, offers.watcher(study))
             if not study.rebuilds:
-                unlimited(path, part.part(0.55, 1))
+                unlimited(path, measuring)
         return path
 
-    def _fit_path(self, path: Path, offers: Offers, report: Reporter) -> Self:
-        study = study_on_path(vars(self), path.study)
+    def _fit_path(self, path: SelectionPath, offers: Offers, report: Reporter) -> Self:
+        study = study_on_path(self.get_params(deep=False), path.study)
         with one_blas_thread():
-            part, announce = report.translated(study.by_column), offers.announcer(study)
-            outcome = selecting.select(replace(path, study=study), part, announce, offers.decided)
+            decision = decide.select(
+                replace(path, study=study), offers, report.translated(study.by_column)
+            )
         report(1, "Done")
-        problem, source = study.problem, study.source
-        record_columns(self, source.header)
-        # The levels of a column that is not kept may be people's names.
-        self.encoder_ = replace(problem.encoder, _levels={})
-        self.target_ = problem.target.without_rows()
-        self._state = {
-            "seed": study.settings.seed,
-            "fingerprint": source.fingerprint,
-            "log_offset": source.log_offset,
-            "reading": source.reading,
-            "stated": None,
-        }
-        self.__dict__.pop("_proposal", None)
-        return self._adopt(outcome)
+        record_columns(self, study.header)
+        return self._adopt(decision)
 
     def revise(
         self,
@@ -275,37 +259,31 @@ class ANISelector(SelectorMixin, BaseEstimator):
         sample_weight: Any = None,
         progress: Callback | None = None,
         *,
-        path: Path | None = None,
+        path: SelectionPath | None = None,
     ) -> Self:
         """A copy that keeps exactly ``columns``, refitted on the data that `fit` was given.
 
         It is measured as the sets on offer were. The fit's own ``path`` saves making that again.
         """
-        check_is_fitted(self)
+        decision, given = self._decision(), self.get_params(deep=False)
         record_columns(self, X, reset=False)
-        first, report = vars(self).get("_proposal", self), Reporter(progress)
-        settings = replace(check_settings(vars(self)), seed=self._state["seed"])
+        proposal, table = decision.proposal or decision, (X, y, groups, sample_weight)
+        settings = replace(check_settings(given), seed=decision.seed)
+        examining, rest = Reporter(progress).stages("checking", "finding the path")
         with one_blas_thread():
-            table = X, y, groups, sample_weight
-            study = study_for(vars(self), settings, table, report.part(0, 0.02))
-            check_same_rows(study.source.fingerprint, self._state["fingerprint"])
+            study = study_for(given, settings, table, examining)
+            check_same_rows(study.fingerprint, decision.fingerprint)
             kept = mask_of(study.problem, columns)
-            if (kept == mask_of(study.problem, first.kept_)).all():
-                return first._copy()
-            if (study.by_column(study.by_feature(kept)) != kept)[study.feature_of >= 0].any():
-                study, path = (
-                    study_for(vars(self), settings, table, Reporter(), bundled=False),
-                    None,
-                )
-            known, error = self._state["stated"] or (None, None)
-            stated = error if known is not None and np.array_equal(kept, known) else None
-            part = report.part(0.02, 1).translated(study.by_column)
-            path = Path.of(study, part.part(0, 0.6)) if path is None else path
-            path = replace(path, study=study_on_path(vars(self), path.study))
-            outcome = selecting.revise(path, first.selection_, kept, stated, part.part(0.6, 1))
-        revised = self._copy()._adopt(outcome)
-        revised._proposal = first
-        return revised
+            if (kept == mask_of(study.problem, proposal.selection.kept)).all():
+                return self._copy()._adopt(proposal)
+            if study.splits_a_bundle(kept):
+                study, path = study_for(given, settings, table, examining, bundled=False), None
+            eliminating, measuring = rest.translated(study.by_column).stages(
+                "eliminating", "measuring"
+            )
+            path = path or SelectionPath.of(study, eliminating)
+            path = replace(path, study=study_on_path(given, path.study))
+            return self._copy()._adopt(decide.revise(path, proposal, kept, measuring))
 
     def transform(self, X: Any) -> Any:
         """The kept and the undecided columns of X: an array if they are plain numbers, or else a
@@ -328,39 +306,39 @@ class ANISelector(SelectorMixin, BaseEstimator):
         With no target, the table comes back with the other columns filled in. It warns of a kept
         column that is empty, or plainly in other units.
         """
-        decision = self.decision_
+        decision = self._decision()
         frame = decision.frame(X)
-        found = decision.decode(decision.outputs(frame), frame)
-        return found.to_numpy() if self.target_.parts and not hasattr(X, "columns") else found
+        found = decision.predictions(decision.outputs(frame), frame)
+        return found if hasattr(X, "columns") else np.asarray(found)
 
-    @available_if(lambda self: getattr(self, "task_", self.task) in ("auto", CLASSIFICATION, MIXED))
+    @available_if(
+        lambda self: getattr(self, "task_", self.task) in ("auto", Classes.name, Mixed.name)
+    )
     def predict_proba(self, X: Any) -> Any:
         """Probabilities, (row, class), in the order of ``classes_``. For mixed targets, a list with
         such an array for each that has classes."""
-        decision = self.decision_
-        found = decision.probabilities(decision.outputs(decision.frame(X)))
-        chances = [own for _, own in found.values()]
-        return chances if self.task_ == MIXED else chances[0]
+        decision = self._decision()
+        found = decision.kind.probabilities(decision.outputs(decision.frame(X)))
+        chances = [table for _, table in found.values()]
+        return chances if self.task_ == Mixed.name else chances[0]
 
     def predict_interval(self, X: Any) -> tuple[Any, Any]:
         """The lower and upper ends of 90% prediction intervals, each shaped as `predict` is."""
-        decision = self.decision_
+        decision = self._decision()
         frame = decision.frame(X)
         return decision.interval(decision.outputs(frame), frame)
 
-    @available_if(lambda self: getattr(self, "task_", self.task) in ("auto", SURVIVAL))
+    @available_if(lambda self: getattr(self, "task_", self.task) in ("auto", Survival.name))
     def predict_survival(self, X: Any, times: Any) -> np.ndarray:
         """The probability that the event has not come by each time, (row, time)."""
-        decision = self.decision_
-        return decision.survival(decision.outputs(decision.frame(X)), times)
+        decision = self._decision()
+        outputs = decision.outputs(decision.frame(X))
+        return Survival(decision.target).survival(outputs, decision.predictor.calibration, times)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy for classes, R² for numbers, and the concordance for survival. For mixed
         targets, or with none, the mean of each one's R² or Brier skill."""
-        decision = self.decision_
-        if self.task_ in (CLASSIFICATION, REGRESSION):
-            measure = r2_score if self.task_ == REGRESSION else accuracy_score
-            return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        decision = self._decision()
         return decision.score(decision.frame(X), y, sample_weight)
 
     def check(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Check:
@@ -369,49 +347,48 @@ class ANISelector(SelectorMixin, BaseEstimator):
         X needs the kept columns. With y, the error is checked too; and with any dropped columns,
         even on only some rows, whether they would now help.
         """
-        return self.decision_.check(X, y, groups, sample_weight)
+        return check_decision(self._decision(), X, y, groups, sample_weight)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the decision to one file, which `load` opens. It holds no pickle and no row."""
-        files.write_whole(FilePath(path), self.to_bytes())
+        files.write_whole(Path(path), self.to_bytes())
         if self.estimator is not None:
             warnings.warn(saving.WITHOUT_MODEL, stacklevel=2)
 
     def to_bytes(self, **reading: Any) -> bytes:
         """What `save` writes. ``reading`` adds to what is known of how the file was read."""
-        check_is_fitted(self)
-        state = self.__getstate__()
-        state["_state"]["reading"] = self.decision_.reading | reading
-        return archive.pack(saving.to_save(state, self.get_params(deep=False)), schema.FORMAT)
+        decision = replace(self._decision(), reading=self.decision_.reading | reading)
+        parameters = {name: as_data(value) for name, value in self.get_params(deep=False).items()}
+        return saving.to_bytes(decision, parameters, self.__dict__)
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
         from anidash.report.html import render  # Late, because it loads plotly.
 
         check_is_fitted(self)
-        files.write_whole(FilePath(path), render(self, X).encode(errors="replace"))
+        files.write_whole(Path(path), render(self, X).encode(errors="replace"))
 
     @property
     def classes_(self) -> Any:
-        if self.task_ == MIXED:
-            return [part.classes for part in self.target_.parts if part.classes is not None]
-        if self.target_.classes is None:
+        target = self.decision_.target
+        if self.task_ == Mixed.name:
+            return [part.classes for part in target.parts if part.classes is not None]
+        if target.classes is None:
             raise AttributeError("This target has no classes_.")
-        return self.target_.classes
+        return target.classes
 
-    @property
-    def decision_(self) -> Decision:
-        """What the command line and the dashboard predict with."""
+    def _decision(self) -> Decision:
         check_is_fitted(self)
-        offset, reading = self._state["log_offset"], self._state["reading"]
-        return Decision(self._outcome, self.target_, offset, reading)
+        return self.decision_
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return np.array(self.selection_.support)
 
-    def _adopt(self, outcome: Outcome) -> Self:
-        self.__dict__.update(_outcome=outcome, **tables.attributes(outcome.selection))
+    def _adopt(self, decision: Decision) -> Self:
+        """The decision is the whole fitted state. The other attributes are views of it."""
+        views = {"encoder_": decision.encoder, "target_": decision.target}
+        self.__dict__.update(views, decision_=decision, **tables.attributes(decision.selection))
         return self
 
     def _copy(self) -> Self:
@@ -422,22 +399,20 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         """Without the data frames and the words, which are made again from plain data."""
         state = dict(super().__getstate__())
-        if (outcome := state.pop("_outcome", None)) is None:
+        if "decision_" not in state:
             return state
-        encoding = {"encoder": state.pop("encoder_"), "target": state.pop("target_")}
-        fitted = schema.FITTED.to_plain(self._state | encoding | {"outcome": outcome})
-        state = {name: value for name, value in state.items() if name not in tables.ATTRIBUTES}
-        return state | {"_state": {"format": schema.FORMAT, **fitted}}
+        stored = {"format": schema.FORMAT, **schema.DECISION.to_plain(self.decision_)}
+        derived = {"decision_", "encoder_", "target_", *tables.ATTRIBUTES}
+        return {name: state[name] for name in state if name not in derived} | {"_state": stored}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state.get("_state", {}).get("format", 0) > schema.FORMAT:
             raise InputError("This selector was saved by a later anidash; upgrade to open it.")
         super().__setstate__(migrate(state, ANISelector().get_params(deep=False)))
-        if "_state" in vars(self):
-            plain = {key: value for key, value in self._state.items() if key != "format"}
-            self._state = schema.FITTED.from_plain(plain)
-            self.encoder_, self.target_ = self._state.pop("encoder"), self._state.pop("target")
-            self._adopt(self._state.pop("outcome"))
+        if stored := self.__dict__.pop("_state", None):
+            self._adopt(
+                schema.DECISION.from_plain({key: stored[key] for key in stored if key != "format"})
+            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = table_tags(super().__sklearn_tags__())

@@ -11,9 +11,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from anidash.data.columns import as_frame
 from anidash.data.encoding import fit_encoder
-from anidash.data.problem import Problem, prepare
-from anidash.data.target import as_target_frame, is_survival_record
-from anidash.data.tasks import FURTHER_TASKS
+from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
 from anidash.io.spellings import holds_numbers
@@ -21,7 +19,10 @@ from anidash.learners import trees
 from anidash.learners.routing import Trainer, check_estimator
 from anidash.phrases import listing
 from anidash.results.selection import SIZES, Size
-from anidash.selection.metrics import Scorer, find_scorer
+from anidash.selection.scorecard import Scorer, find_scorer
+from anidash.targets.numbers import logarithm
+from anidash.targets.problem import Problem, prepare
+from anidash.targets.survival import is_survival_record
 
 FEWEST_ROWS = 10
 LEARNERS = "ani", "trees", "linear"
@@ -96,14 +97,14 @@ def implied_task(given: Parameters) -> str:
 
 def problem_for(
     given: Parameters, X: Any, y: Any, groups: Any, sample_weight: Any
-) -> tuple[Problem, float]:
-    """The checked table, and what was added to the target before taking its logarithm."""
-    task, offset = implied_task(given), 0.0
+) -> tuple[Problem, float | None]:
+    """The checked table; and what was added to the target, if its logarithm was taken."""
+    task, offset = implied_task(given), None
     plain = [name for name in ("estimator", "scoring", "log_target") if _is_set(given[name])]
     if plain and (y is None or is_survival_record(y)):
         raise _not_for_this_target(plain[0])
     if given["log_target"]:
-        y, offset = _logarithm(y, task)
+        y, offset = logarithm(y, task)
     if given["estimator"] is not None and isinstance(X, pd.DataFrame):
         X = _with_text_on_offer(given["estimator"], X, y)
     problem = prepare(
@@ -113,10 +114,10 @@ def problem_for(
         sample_weight=sample_weight,
         groups=groups,
         class_weight=given["class_weight"],
-        further=FURTHER_TASKS,
+        use="select",
     )
-    if plain and problem.target.task in FURTHER_TASKS:
-        raise _not_for_this_target(plain[0])
+    if refused := [name for name in plain if name not in problem.kind.allows]:
+        raise _not_for_this_target(refused[0])
     if offset:
         problem.notes.append("The target holds zeros, so the logarithm is of the target plus 1.")
     if len(problem.inputs) < FEWEST_ROWS:
@@ -166,17 +167,6 @@ def _max_loss(value: Any) -> float | str:
     if not is_share and not (isinstance(value, str) and value == "auto"):
         raise InputError(f"max_loss cannot be {value!r}; give 'auto', or a share such as 0.02.")
     return value
-
-
-def _logarithm(y: Any, task: str) -> tuple[Any, float]:
-    numbers = as_target_frame(y).apply(pd.to_numeric, errors="coerce").astype(float)
-    if task == "classification" or (numbers < 0).any(axis=None) or numbers.isna().all(axis=None):
-        raise InputError("log_target needs a target of numbers with none below zero; leave it out.")
-    offset = float((numbers == 0).any(axis=None))
-    logarithms = np.log(numbers + offset)
-    if np.ndim(y) > 1:
-        return logarithms, offset
-    return logarithms.iloc[:, 0] if hasattr(y, "iloc") else logarithms.to_numpy()[:, 0], offset
 
 
 def as_data(value: Any) -> Any:

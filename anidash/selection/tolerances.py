@@ -9,7 +9,6 @@ import pandas as pd
 
 from anidash.data import cells
 from anidash.data.encoding import Encoder, fit_encoder
-from anidash.data.target import RECONSTRUCTION, SURVIVAL
 from anidash.learners.dataset import Dataset
 from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
@@ -66,7 +65,7 @@ def tolerances(
 
 def _can_be_known(study: Study, measured: Measured) -> bool:
     # A rise of 5% in the squared error says nothing of a concordance, or of a column's own value.
-    if not study.settings.explain or study.problem.target.task in (SURVIVAL, RECONSTRUCTION):
+    if not study.settings.explain or "tolerances" not in study.kind.allows:
         return False
     # Kish's effective sample size.
     by_row = np.bincount(

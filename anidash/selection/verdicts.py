@@ -7,12 +7,13 @@ import numpy as np
 
 from anidash.data.cells import to_days
 from anidash.data.encoding import SET_ASIDE
+from anidash.decision.migration import Gone
 from anidash.learners import networks
 from anidash.results.selection import VERDICTS, Column, Reason, Verdict
 from anidash.selection.choose import Choice
 from anidash.selection.explain import Explanation
-from anidash.selection.metrics import Evaluation, residuals_of
-from anidash.selection.path import Measured, Path
+from anidash.selection.path import Measured, SelectionPath
+from anidash.selection.scorecard import Evaluation, residuals_of
 from anidash.selection.study import Study
 from anidash.stats.cycles import strongest_cycle
 from anidash.stats.score_test import ScoreTest, discoveries
@@ -25,6 +26,8 @@ signal found, all are, unless none may explain even a useful one."""
 UNDECIDED: tuple[Reason, ...] = ("low_power", "signal_unknown", "behind_suspect")
 COPY = 0.99999
 """A feature of which another predicts this share differs from it by rounding."""
+Evidence = Gone
+"""Pickles of 0.1.0 look for this class here."""
 
 
 def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +51,9 @@ def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndar
     return bound / total, variance / total
 
 
-def reasons_for(path: Path, choice: Choice, recommended: Choice) -> tuple[np.ndarray, int | None]:
+def reasons_for(
+    path: SelectionPath, choice: Choice, recommended: Choice
+) -> tuple[np.ndarray, int | None]:
     """Each feature's reason; and about how many rows would decide the undecided ones.
 
     What the rows cannot tell is judged beside the recommended set, whatever the size or the prices.
@@ -88,7 +93,7 @@ def with_undecided(
     return reasons
 
 
-def _relevance(path: Path) -> np.ndarray:
+def _relevance(path: SelectionPath) -> np.ndarray:
     """(feature,): σ/σ_j on the widest set that networks saw, or else the root of its importance."""
     steps = path.elimination.steps
     if states := [step.blend.state("ani") for step in steps if "ani" in step.blend.parts]:
@@ -98,7 +103,7 @@ def _relevance(path: Path) -> np.ndarray:
 
 
 def columns_of(
-    path: Path,
+    path: SelectionPath,
     measured: Measured,
     kept: np.ndarray,
     reasons: list[Reason],

@@ -15,12 +15,12 @@ from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job
 from anidash.comparison.comparing import combine, compare
-from anidash.data.target import MIXED
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Reporter
 from anidash.phrases import amount, counted, listing
 from anidash.plots.theme import told_apart
+from anidash.targets.mixed import Mixed
 
 FIRST_METHODS = ("ani", "gvs", "mifs", "lasso", "forest")
 NONE_TICKED = "No method is ticked; tick at least one."
@@ -149,7 +149,7 @@ class Comparing(Answering[Comparison]):
     def run(self) -> None:
         request, wanted, done = self.request(self.asked()), self._wanted(), self.done
         checkup = self.source.checkup
-        if not request.question.targets.are_plain or (checkup and checkup.task == MIXED):
+        if not request.question.targets.are_plain or (checkup and checkup.task == Mixed.name):
             raise InputError(
                 "These methods rank columns for classes or for quantities; choose such a target."
             )

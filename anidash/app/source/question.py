@@ -11,13 +11,12 @@ from anidash.app.source.file import File
 from anidash.app.source.target import Targets
 from anidash.checks.examination import examine, planned
 from anidash.checks.findings import Finding, subject
-from anidash.data.problem import prepare
-from anidash.data.tasks import FURTHER_TASKS
 from anidash.errors import InputError
 from anidash.io.export import to_csv
 from anidash.io.reading import Reading
 from anidash.parallel.progress import SILENT
 from anidash.phrases import counted
+from anidash.targets.problem import prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +66,7 @@ class Question:
         ):
             return self.groups
         X, y = frame.drop(columns=list(self.targets.roles)), self.targets.take(frame)
-        problem = prepare(X, y, task=self.task, further=FURTHER_TASKS)
+        problem = prepare(X, y, task=self.task, use="select")
         plan = planned(problem, "auto", False, self.literal_columns, SILENT)[1]
         return plan.column if plan.kind == "groups" and plan.column in unticked else None
 
@@ -189,7 +188,7 @@ class Checkup:
     @classmethod
     def of(cls, question: Question) -> "Checkup":
         X, y, groups = question.split()
-        problem = prepare(X, y, task=question.task, groups=groups, further=FURTHER_TASKS)
+        problem = prepare(X, y, task=question.task, groups=groups, use="select")
         given: dict[str, Any] = {"time_ordered": question.time_ordered, **question.checks}
         found = examine(
             problem, keep=question.vouched, offer_log=question.targets.are_plain, **given

@@ -17,13 +17,13 @@ from anidash.app.worker import Job, Worker
 from anidash.data.columns import as_frame
 from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, RealTable, load_example
-from anidash.data.survival import event_code, event_of_time
+from anidash.decision.archive import is_saved_decision
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
 from anidash.io.names import find_column
 from anidash.io.options import ROWS, Options, missing_codes, typed_codes
 from anidash.io.reading import read_file
-from anidash.storage.archive import is_saved_decision
+from anidash.targets.survival import event_code, event_of_time
 
 READING = [option.name for option in fields(Options) if option.name != "inherited"]
 TARGET = ["target", "task", "more_targets", "event", "event_value"]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from anidash.data.survival import FOLLOW_UP, event_of_time, is_named
 from anidash.errors import InputError
 from anidash.phrases import listing, quoted
+from anidash.targets.survival import FOLLOW_UP, event_of_time, is_named
 
 TASKS = {
     "auto": "Auto",

@@ -11,14 +11,14 @@ from anidash.app.source.file import File
 from anidash.app.source.question import Loaded, Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job
+from anidash.decision.check import Check
+from anidash.decision.checking import check_decision
+from anidash.decision.decision import Decision
+from anidash.decision.new_rows import read_new_rows, renamed, to_check, with_predictions
 from anidash.errors import InputError
 from anidash.io.reading import read_file
-from anidash.monitoring.result import Check
 from anidash.report import check, html
-from anidash.selection.decision import Decision
 from anidash.selection.loading import load
-from anidash.selection.new_rows import read_new_rows, renamed, to_check
-from anidash.selection.predictions import with_predictions
 
 NO_DECISION = "Drop a saved decision (a file that ends in .anidash) on the page."
 
@@ -107,7 +107,9 @@ class Checking(Answering[Checked]):
             given = to_check(decision, rows)
             if request.groups is not None:
                 given["groups"] = table.frame[request.groups]
-            return Checked(request, saved.name, decision, names, rows, decision.check(**given))
+            return Checked(
+                request, saved.name, decision, names, rows, check_decision(decision, **given)
+            )
 
         self._start(request, work, partial(setattr, self, "result"))
 

@@ -14,8 +14,8 @@ from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
 from anidash.app.worker import Job, Worker
-from anidash.app.your_data.decision import Decision, Request, Ticks, spoken_ticks
-from anidash.app.your_data.preview import measured_with, swaps
+from anidash.app.your_data.decision import Answer, Request, Ticks, spoken_ticks
+from anidash.app.your_data.moves import measured_with, swaps
 from anidash.app.your_data.prices import Prices
 from anidash.errors import InputError
 from anidash.io.limits import MAX_COLUMNS
@@ -48,13 +48,13 @@ GOALS = {"mae": "MAE", "balanced": "accuracy", "auc": "AUC", "aucs": "AUC"}
 class Step:
     """What Undo goes back to, and whether a move or a swap led away from it."""
 
-    result: Decision
+    result: Answer
     ticks: Ticks
     moved: bool = False
     swapped: tuple[int, ...] = ()
 
 
-class Deciding(Answering[Decision]):
+class Deciding(Answering[Answer]):
     """The set in view always agrees with ``ticks``, and Run chooses the rest around them."""
 
     max_features = Whole("The number of columns", 1, MAX_COLUMNS).tag(setting=True)
@@ -223,7 +223,7 @@ class Deciding(Answering[Decision]):
         self.goal = None
         self.withdraw("goal")
 
-    def _change(self, result: Decision, sides: dict[int, bool]) -> None:
+    def _change(self, result: Answer, sides: dict[int, bool]) -> None:
         ticks, kept = dict(self.ticks), set(result.kept)
         for position, side in sides.items():
             for name in measured_with(result.proposed.selection_, position):
@@ -235,12 +235,12 @@ class Deciding(Answering[Decision]):
                     ticks[name] = side
         self._show(result.keeping(kept), ticks)
 
-    def _show(self, result: Decision | None, ticks: Ticks) -> None:
+    def _show(self, result: Answer | None, ticks: Ticks) -> None:
         self.refitter.clear()
         with self.hold_trait_notifications():
             self.result, self.ticks = result, dict(ticks)
 
-    def _arrive(self, result: Decision) -> None:
+    def _arrive(self, result: Answer) -> None:
         late = {name: side for name, side in self.ticks.items() if name in result.X.columns}
         kept = {name for name in result.X.columns if late.get(name, name in result.kept)}
         self.steps.clear()

@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 
 from anidash.app.source.question import Question
-from anidash.app.your_data.preview import preview, stop_of
-from anidash.data.target import CLASSIFICATION, REGRESSION
-from anidash.parallel.progress import Callback, Progress
+from anidash.app.your_data.moves import stop_of
+from anidash.parallel.progress import Callback, Progress, Reporter
 from anidash.phrases import amount, listing
 from anidash.report import html
 from anidash.report.headline import alerts, decision_line, target_name
 from anidash.report.tables import download_frame
-from anidash.results.measure import measure_of
 from anidash.results.selection import Selection
-from anidash.selection.path import Path
-from anidash.selection.selector import ELIMINATION, ANISelector
+from anidash.results.steps import measure_of
+from anidash.selection.decide import preview
+from anidash.selection.path import SelectionPath
+from anidash.selection.selector import ANISelector
 
 AFTER_THE_PATH = "max_features", "budget", "min_score"
 Ticks = Mapping[Hashable, bool]
@@ -43,9 +43,7 @@ class Request:
         given = {key: names for key, names in forced.items() if names}
         return {**self.limits, **given, **self.question.arguments}
 
-    def decide(
-        self, ticks: Ticks, progress: Callback, last: "Decision | None" = None
-    ) -> "Decision":
+    def decide(self, ticks: Ticks, progress: Callback, last: "Answer | None" = None) -> "Answer":
         """The ``last`` decision's elimination is reused if only a limit or the goal differs."""
         X, y, groups = self.question.split()
         selector = ANISelector(**self.arguments(ticks))
@@ -53,11 +51,11 @@ class Request:
         if last is not None and last.request._path_key(last.forced) == self._path_key(ticks):
             path = last.path
         else:
-            start = ELIMINATION
+            start = Reporter().stages("finding the path", "deciding")[0].stop
             path = selector.eliminate(X, y, groups, progress=_within(progress, 0, start))
         selector.fit_path(path, _within(progress, start, 1))
         forced = {name: side for name, side in ticks.items() if name in X.columns}
-        return Decision(self, forced, X, path, selector, selector, selector.selection_)
+        return Answer(self, forced, X, path, selector, selector, selector.selection_)
 
     def _path_key(self, ticks: Ticks) -> tuple[Question, dict[str, Any]]:
         given = self.arguments(ticks)
@@ -72,7 +70,7 @@ def _within(progress: Callback, start: float, stop: float) -> Callback:
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class Answer:
     """``proposed`` is what anidash chose around the ticks in ``forced``.
 
     ``selection`` is of the set in view. It is that of ``fitted``, the last selector that was
@@ -82,7 +80,7 @@ class Decision:
     request: Request
     forced: Ticks
     X: pd.DataFrame
-    path: Path
+    path: SelectionPath
     proposed: ANISelector
     fitted: ANISelector
     selection: Selection
@@ -101,23 +99,21 @@ class Decision:
 
     @property
     def can_be_ranked(self) -> bool:
-        return self.selection.task in (CLASSIFICATION, REGRESSION)
+        return "rank" in self.selection.kind.allows
 
     @property
     def stop(self) -> int | None:
         """The row of the curve that has the set in view."""
         return stop_of(self.proposed.selection_, self.kept)
 
-    def keeping(self, columns: Collection[Hashable]) -> "Decision":
+    def keeping(self, columns: Collection[Hashable]) -> "Answer":
         """At another set, with no training."""
         for known in (self.proposed, self.fitted):
             if set(columns) == set(known.kept_):
                 return replace(self, fitted=known, selection=known.selection_)
-        return replace(
-            self, selection=preview(self.proposed.selection_, self.fitted.selection_, columns)
-        )
+        return replace(self, selection=preview(self.path, self.proposed.selection_, columns))
 
-    def refitted(self, progress: Callback | None = None) -> "Decision":
+    def refitted(self, progress: Callback | None = None) -> "Answer":
         _, y, groups = self.question.split()
         # Always from the proposal, so that the order of the clicks leaves no trace.
         revised = self.proposed.revise(

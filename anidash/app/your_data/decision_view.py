@@ -13,26 +13,25 @@ from anidash.app.panels import Text, box, mark, redraw
 from anidash.app.source.takeaway import Takeaway
 from anidash.app.table import Table
 from anidash.app.your_data.deciding import Deciding
-from anidash.app.your_data.decision import Decision
+from anidash.app.your_data.decision import Answer
 from anidash.app.your_data.effects_view import CARDS, effect_cards
 from anidash.app.your_data.verdicts_view import UNDO, row_order, terms, verdict_rows
-from anidash.data.target import RECONSTRUCTION
 from anidash.plots.curves import curve_with_stops
 from anidash.report.cautions import cautions
 from anidash.report.headline import details
 from anidash.report.rows import lists_of
-from anidash.results.measure import measure_of
-from anidash.results.steps import gains_of
+from anidash.results.steps import gains_of, measure_of
 from anidash.selection.choose import REBUILT
+from anidash.targets.no_target import NoTarget
 
 LIVE_SECONDS = 0.5
 GAINS_HEIGHT = 260
 NAMES_IN_A_LIST = 50
 EXPORTS = {
-    "Report": ("report.html", Decision.report_html),
-    "Verdicts": ("verdicts.csv", Decision.verdicts_csv),
-    "Reduced table": ("reduced.csv", Decision.reduced_csv),
-    "Decision": ("decision.anidash", Decision.saved),
+    "Report": ("report.html", Answer.report_html),
+    "Verdicts": ("verdicts.csv", Answer.verdicts_csv),
+    "Reduced table": ("reduced.csv", Answer.reduced_csv),
+    "Decision": ("decision.anidash", Answer.saved),
 }
 ALONG = [Option(True, "By cost"), Option(False, "By number of columns")]
 
@@ -150,7 +149,7 @@ class DecisionPanel:
         old, self._drawn[part] = self._drawn.get(part), inputs
         return old is None or any(a is not b for a, b in zip(old, inputs, strict=True))
 
-    def _draw_answer(self, result: Decision) -> None:
+    def _draw_answer(self, result: Answer) -> None:
         selection, fitted = result.selection, result.fitted.selection_
         self.lists.show(
             f"{action} ({len(names):,}): {_some(names)}"
@@ -163,7 +162,7 @@ class DecisionPanel:
             figure = plots.gains(fitted) if gains_of(fitted) else None
             self.gains.show(figure and figure.update_layout(height=GAINS_HEIGHT))
 
-    def _draw_curve(self, result: Decision) -> None:
+    def _draw_curve(self, result: Answer) -> None:
         priced = result.proposed.cost_ is not None
         mark(self.along, "hidden", not priced)
         with self.curve.hold_sync():
@@ -178,7 +177,7 @@ class DecisionPanel:
                 self.terms.show(terms(result))
             self.curve.value, self.curve.disabled = result.stop, not self.state.is_current
 
-    def _draw_verdicts(self, result: Decision) -> None:
+    def _draw_verdicts(self, result: Answer) -> None:
         state, table, names = self.state, self.verdicts, list(result.X.columns)
         swapped = state.steps[-1].swapped if state.steps else ()
         with table.hold_sync():
@@ -220,11 +219,11 @@ class DecisionPanel:
         if self.state.source.checkup is not None:
             self.metric.offer(Option(*entry) for entry in self.state.metrics().items())
             self.goal.label = f"Goal: {self.state.goal_name()}"
-            rebuilds = self.state.source.checkup.task == RECONSTRUCTION
+            rebuilds = self.state.source.checkup.task == NoTarget.name
             limited = self.state.max_features is not None or self.state.budget is not None
             self.goal.blank = str(REBUILT) if rebuilds and not limited else "none"
 
-    def _script(self, result: Decision) -> str:
+    def _script(self, result: Answer) -> str:
         return result.code(self.state.ranked)
 
     def _move(self, change: traitlets.Bunch) -> None:

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from anidash.app.table import Cell, frame_of
-from anidash.app.your_data.decision import Decision
-from anidash.app.your_data.preview import cost_of, measured_with, swaps
+from anidash.app.your_data.decision import Answer
+from anidash.app.your_data.moves import cost_of, measured_with, swaps
 from anidash.report.rows import legend, rows_of
 from anidash.results.steps import signed, step_of
 
 UNDO = "undo"
 
 
-def verdict_rows(result: Decision, swapped: tuple[int, ...]) -> pd.DataFrame | None:
+def verdict_rows(result: Answer, swapped: tuple[int, ...]) -> pd.DataFrame | None:
     """``swapped`` are the rows of a swap that can be undone."""
     selection, buttons = result.selection, defaultdict(list)
     columns, budget = selection.columns, selection.budget
@@ -45,10 +45,10 @@ def verdict_rows(result: Decision, swapped: tuple[int, ...]) -> pd.DataFrame | N
     return frame_of(rows)
 
 
-def row_order(result: Decision) -> np.ndarray:
+def row_order(result: Answer) -> np.ndarray:
     """The proposal's, so that no row moves from under the pointer."""
     return np.argsort([column.rank for column in result.proposed.selection_.columns])
 
 
-def terms(result: Decision) -> list[str]:
+def terms(result: Answer) -> list[str]:
     return [f"{term}: {meaning}" for term, meaning in legend(result.proposed.selection_).items()]

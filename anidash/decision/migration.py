@@ -12,37 +12,29 @@ pickle will look for them. The words of 0.1.0 and 0.2.0 are kept, as `Recorded`.
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from anidash.decision import schema
+from anidash.decision.decision import Decision
+from anidash.decision.predictor import Predictor
 from anidash.learners import networks
 from anidash.learners.models import weights_by_learner
-from anidash.results.selection import (
-    Column,
-    CurvePoint,
-    Difference,
-    Estimate,
-    Metrics,
-    Recorded,
-    Selection,
-    TargetResult,
-)
-from anidash.selection import schema, verdicts
-from anidash.selection.predictor import Predictor
-from anidash.selection.selecting import Outcome
+from anidash.results.selection import Column, CurvePoint, Recorded, Selection, TargetResult
+from anidash.stats.figures import Difference, Estimate, Metrics
 
 State = dict[str, Any]
 
 
-class _Gone:
-    pass
+class Gone:
+    """Stands in for a class that pickles of 0.1.0 name, and holds its fields."""
 
 
 _procedure = sys.modules["anidash.selection.procedure"] = ModuleType("procedure")
-vars(_procedure).update(dict.fromkeys(("Plan", "Choice", "Model", "Selection"), _Gone))
-vars(verdicts)["Evidence"] = _Gone
+vars(_procedure).update(dict.fromkeys(("Plan", "Choice", "Model", "Selection"), Gone))
 
 
 def migrate(old: State, defaults: State) -> State:
@@ -156,7 +148,6 @@ def _from_second_release(old: State) -> State:
     rows = old["curve_"].to_dict("records")
     errors = old["error_"], old["full_error_"], old["constant_error_"]
     errors = errors if len(target.names) == 1 else (np.nan, np.nan, np.nan)
-    named = "brier" if classes else "squared" if len(target.scale) == 1 else "unexplained"
     selection = Selection(
         columns=tuple(column(j, row) for j, row in enumerate(table.itertuples())),
         targets=tuple(
@@ -180,7 +171,6 @@ def _from_second_release(old: State) -> State:
             for row in rows
         ),
         task=target.task,
-        loss_name="scorer" if scored else named,
         metrics=own,
         full=metrics(state.get("full", {}) | {"error": old["full_error_"]}, "full_error"),
         baseline=metrics(
@@ -214,44 +204,75 @@ def _from_second_release(old: State) -> State:
     predictor = Predictor(
         *(state[key] for key in ("parts", "positions", "encoder", "constant", "floor"))
     )
-    outcome = Outcome(selection, predictor)
     new = {name: value for name, value in old.items() if name not in ("verdicts_", "curve_")}
-    stated = None
-    if "proposed_figures" in state and "_proposal" not in old:
+    proposal, stated = _proposal(new), None
+    if "proposed_figures" in state and proposal is None:
         stated = state["proposed"], state["proposed_figures"]["error"]
-    fitted = {
-        "seed": state["seed"],
-        "fingerprint": np.array([state["rows"]] if state.get("rows") else []),
-        "log_offset": 0,
-        "reading": {},
-        "stated": stated,
-        "encoder": new.pop("encoder_"),
-        "target": new.pop("target_"),
-        "outcome": outcome,
-    }
-    new["_state"] = {"format": schema.FORMAT, **schema.FITTED.to_plain(fitted)}
+    decision = Decision(
+        selection=selection,
+        encoder=new.pop("encoder_"),
+        target=replace(
+            new.pop("target_"),
+            columns=tuple(target.names),
+            log_offset=0 if old["log_target"] else None,
+        ),
+        predictor=predictor,
+        reference=None,
+        seed=state["seed"],
+        fingerprint=np.array([state["rows"]] if state.get("rows") else []),
+        proposal=proposal,
+        stated=stated,
+    )
+    new["_state"] = {"format": schema.FORMAT, **schema.DECISION.to_plain(decision)}
     # It chose no plan of validation and took every value as it stood, so a revision must too.
     plan = "auto" if state["join_copies"] else "rows"
     return new | {"validation": plan, "literal": (*old["encoder_"].names, *target.names)}
 
 
+def _proposal(attributes: State) -> Decision | None:
+    """A revised selector held the one that it came from, which has been migrated already."""
+    return attributes.pop("_proposal").decision_ if "_proposal" in attributes else None
+
+
 def _from_third_release(old: State) -> State:
     """It held the encoders and the target as objects, and corrections that are no longer made."""
-    new, outcome = dict(old), old["_state"]["outcome"]
-    predictor = outcome["predictor"] | {"encoder": _encoder(outcome["predictor"]["encoder"])}
-    target = _fields(new.pop("target_"))
-    new["_state"] = {"log_offset": 0, "reading": {}, "stated": None} | old["_state"]
-    new["_state"] |= {
+    new, state, outcome = dict(old), old["_state"], old["_state"]["outcome"]
+    predictor, reference = dict(outcome["predictor"]), outcome.get("reference")
+    residuals, hazard = predictor.pop("residuals", None), predictor.pop("hazard", None)
+    calibration = hazard or ({} if residuals is None else {"residuals": residuals})
+    target, selection = _fields(new.pop("target_")), _with_shares(outcome["selection"])
+    selection.pop("loss_name")
+    new["_state"] = {
         "format": schema.FORMAT,
+        **{key: state[key] for key in ("seed", "fingerprint", "reading", "stated") if key in state},
+        "selection": selection,
         "encoder": _encoder(new.pop("encoder_")),
-        "target": target | {"parts": [_fields(part) for part in target.get("parts", ())]},
-        "outcome": {
-            "selection": _with_shares(outcome["selection"]),
-            "predictor": predictor,
-            "reference": outcome.get("reference"),
+        "target": target
+        | {
+            "parts": [_fields(part) for part in target.get("parts", ())],
+            "columns": tuple(reference["target_columns"] if reference else target["names"]),
+            "log_offset": state.get("log_offset", 0) if selection["log_target"] else None,
         },
+        "predictor": predictor
+        | {"encoder": _encoder(predictor["encoder"]), "calibration": calibration},
+        "reference": reference and _in_own_units(reference),
+        "proposal": schema.DECISION.to_plain(_proposal(new)),
     }
     return new
+
+
+def _in_own_units(reference: State) -> State:
+    """Its promised losses were those of the standardised targets."""
+    promises = []
+    for promise in map(dict, reference["promises"]):
+        unit, measure = promise.pop("unit"), promise.pop("measure")
+        unit = 1 if measure == "concordance" else unit
+        promises.append(
+            promise | {key: unit * promise[key] for key in ("loss", "baseline", "floor")}
+        )
+    return {key: reference[key] for key in ("profiles", "explained", "class_weights")} | {
+        "promises": promises
+    }
 
 
 def _with_shares(selection: State) -> State:

@@ -1,14 +1,25 @@
-"""A right-censored time as a target: reading it, knowing it by its names, and its rank scores."""
+"""A right-censored time. The output is its rank score, and the loss is 1 − the concordance.
+
+This module also knows a time and its event by their names and values.
+"""
 
 import re
-from collections.abc import Hashable
+import warnings
+from collections.abc import Collection, Hashable
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anidash.data import cells
+from anidash.data.target import Target
 from anidash.errors import InputError
-from anidash.phrases import listing, quoted
+from anidash.phrases import amount, listing, quoted
+from anidash.stats.survival import Hazard, discordance, fit_hazard, rank_scores
+from anidash.targets.kind import Calibration, Kind, Observed, TargetSource
+from anidash.targets.measure import Measure
+from anidash.targets.numbers import fit_numbers
 
 FEWEST_EVENTS = 10
 HAPPENED = {"1", "true", "yes", "y", "dead", "died", "death", "deceased", "event", "failed"}
@@ -21,6 +32,95 @@ EVENT = re.compile(
     r"((fu|os|pfs|dfs|rfs|vital|death|survival) ?)?(status|stat|event)|death|dead|died|delta"
     r"|cens(or|ored)?|relapse|failed|failure|ereignis"
 )
+CONCORDANCE = Measure(
+    "concordance",
+    "score",
+    "Of the pairs of rows in which it is known whose event came first, the share in which that row "
+    "was given the higher risk. Guessing gives 0.5.",
+)
+
+
+class Survival(Kind):
+    name = "survival"
+    allows = frozenset({"task", "discover", "select", "effects"})
+    metric, score_name, subject = "discordance", "concordance", "survival"
+    score_is_skill, is_rank_score = False, True
+
+    @classmethod
+    def fit(cls, source: TargetSource) -> Target:
+        (event, time), (event_name, time_name) = source.table.to_numpy().T, source.table.columns
+        if event.sum() < FEWEST_EVENTS:
+            raise InputError(
+                f"Only {event.sum():.0f} rows have the event, too few to learn from; give at least "
+                f"{FEWEST_EVENTS}, and check which value of {quoted(event_name)} it is."
+            )
+        return fit_numbers(cls.name, pd.DataFrame({time_name: rank_scores(event, time)}), True)
+
+    def read(self, frame: pd.DataFrame, y: Any) -> pd.DataFrame:
+        table = super().read(frame, y)
+        return survival_target(table.iloc[:, 1], table.iloc[:, 0])
+
+    def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        return from_pair(table)
+
+    def encode(self, table: pd.DataFrame) -> np.ndarray:
+        known, scores = self.has_value(table), np.full((len(table), 1), np.nan)
+        if known.any():
+            scores[known, 0] = rank_scores(*table.to_numpy()[known].T)
+        return (scores - self.target.center) / self.target.scale
+
+    def losses(self, outputs: np.ndarray, observed: Observed) -> np.ndarray:
+        risk, (event, time) = (outputs - observed.drift)[:, 0].astype(np.float32), observed.given.T
+        return discordance(risk, event, time, observed.weights)[:, None]
+
+    @classmethod
+    def measure(cls, n_targets: int) -> Measure:
+        return CONCORDANCE
+
+    def predict(self, outputs: np.ndarray) -> Any:
+        """A risk: higher means sooner."""
+        return outputs[:, 0]
+
+    def calibrate(
+        self, outputs: np.ndarray, observed: Observed, n_rows: int, measured: np.ndarray
+    ) -> Calibration:
+        event, time = observed.given.T
+        return asdict(fit_hazard(outputs[:, 0], event, time, observed.weights))
+
+    def survival(self, outputs: np.ndarray, calibration: Calibration, times: Any) -> np.ndarray:
+        """(row, time): the probability that the event has not come."""
+        hazard = Hazard(**calibration)
+        try:
+            times = np.atleast_1d(np.asarray(times, float))
+        except (TypeError, ValueError):
+            times = np.array([np.nan])
+        if times.ndim != 1 or not (times >= 0).all():
+            raise InputError("times must be numbers from 0, in the units of the survival time.")
+        if (times > hazard.times[-1]).any():
+            last = amount(hazard.times[-1], digits=6)
+            message = f"No row was followed past {last}, so later times get the probability there."
+            warnings.warn(message, stacklevel=3)
+        return hazard.survival(outputs[:, 0], times)
+
+    def prediction_columns(
+        self, outputs: np.ndarray, calibration: Calibration, names: Collection[Hashable]
+    ) -> dict[str, Any]:
+        """The times are about a quarter, a half and three quarters of the longest follow-up."""
+        times = sorted(
+            {float(f"{share * calibration['times'][-1]:.1g}") for share in (0.2, 0.4, 0.65)}
+        )
+        headings = [f"survival at {amount(time).replace(',', '')}" for time in times]
+        probabilities = self.survival(outputs, calibration, times).T
+        return {"predicted risk": outputs[:, 0], **dict(zip(headings, probabilities, strict=True))}
+
+
+def is_survival_record(y: Any) -> bool:
+    """Whether y is a record array of an event, as a flag or as R's 1 and 2, and of times."""
+    if not isinstance(y, np.ndarray) or not y.dtype.names or y.ndim != 1:
+        return False
+    flags = [pd.Series(y[name]).dropna().isin((0, 1, 2)).all() for name in y.dtype.names]
+    named = any(is_named(name, EVENT) for name in y.dtype.names)
+    return len(flags) in (2, 3) and (any(flags) or named)
 
 
 def is_named(name: Hashable, pattern: re.Pattern[str]) -> bool:
@@ -93,7 +193,9 @@ def from_pair(table: pd.DataFrame) -> pd.DataFrame:
             f"A survival target has an event and a time, not {table.shape[1]} fields; times of "
             "late entry are not supported."
         )
-    event, time = sorted((column for _, column in table.items()), key=lambda own: own.nunique())
+    event, time = sorted(
+        (column for _, column in table.items()), key=lambda column: column.nunique()
+    )
     return survival_target(time, event)
 
 
@@ -101,7 +203,9 @@ def is_survival_pair(table: pd.DataFrame) -> bool:
     """Whether two plain targets are, by their names and values, a time and its event."""
     if table.shape[1] != 2:
         return False
-    event, time = sorted((column for _, column in table.items()), key=lambda own: own.nunique())
+    event, time = sorted(
+        (column for _, column in table.items()), key=lambda column: column.nunique()
+    )
     named = is_named(time.name, FOLLOW_UP) and is_named(event.name, EVENT)
     if not (named and is_duration(time) and is_flag(event)):
         return False
@@ -139,28 +243,6 @@ def censoring_question(time: Hashable, event: Hashable) -> InputError:
         "value is the event (with the event option, or a record array of event and time), or "
         "choose the task regression if no time is censored."
     )
-
-
-def kaplan_meier(
-    event: np.ndarray, time: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct times, and the estimated probability of surviving past each."""
-    times, place = np.unique(time, return_inverse=True)
-    at_risk = np.bincount(place, weights)[::-1].cumsum()[::-1]
-    return times, np.cumprod(1 - np.minimum(np.bincount(place, weights * event) / at_risk, 1))
-
-
-def rank_scores(event: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Peto and Peto's scores: a row's expected rank among all, from −1 for last to 1 for first.
-
-    A column that affects only the censoring leaves their mean at 0.
-
-    >>> rank_scores(np.array([1, 1, 0, 1]), np.array([1, 2, 3, 4])).tolist()
-    [0.75, 0.25, -0.5, -0.5]
-    """
-    times, survival = kaplan_meier(event, time, np.ones(len(time)))
-    place = np.searchsorted(times, time)
-    return survival[place] - 1 + event * np.append(1, survival)[place]
 
 
 def _codes(column: pd.Series) -> pd.Series:

@@ -1,6 +1,6 @@
 """One checked, encoded form of (X, y, weights, groups) for every estimator and method."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,22 +13,14 @@ from anidash.data.columns import as_frame
 from anidash.data.encoding import Encoder, fit_encoder
 from anidash.data.limits import MIN_ROWS
 from anidash.data.missing import Marks, blank_sentinels
-from anidash.data.target import (
-    MIXED,
-    RECONSTRUCTION,
-    REGRESSION,
-    SURVIVAL,
-    Target,
-    fit_mixed,
-    fit_target,
-    has_target,
-    infer_task,
-    is_quantity,
-)
-from anidash.data.tasks import own_columns, read_target
+from anidash.data.target import Target, check_order
 from anidash.errors import InputError
 from anidash.io.limits import check_shape
 from anidash.phrases import counted, listing
+from anidash.targets.kind import Kind, TargetSource, Use
+from anidash.targets.numbers import Numbers
+from anidash.targets.survival import Survival
+from anidash.targets.tasks import KINDS, infer_task, is_quantity, kind_of, read_target
 
 FEWEST_OF_A_CLASS = 50
 """Rows of each class that a sample keeps, so that a rare class can still be learnt."""
@@ -59,7 +51,7 @@ class Problem:
     group_name : label or None
         The name that ``groups`` came with.
     options : dict
-        The ``task``, ``further``, ``scaling`` and ``class_weight`` that `prepare` was given.
+        The ``task``, ``use``, ``scaling`` and ``class_weight`` that `prepare` was given.
     """
 
     frame: pd.DataFrame
@@ -75,6 +67,10 @@ class Problem:
     sample_weights: np.ndarray
     group_name: Hashable | None
     options: dict[str, Any]
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.target)
 
     def take(self, rows: np.ndarray) -> "Problem":
         """The rows at these positions, encoded as they are here."""
@@ -92,7 +88,7 @@ class Problem:
 
     def as_given(self, y: pd.DataFrame) -> pd.DataFrame | pd.Series | None:
         """Some rows of ``y``, in the form that `prepare` takes."""
-        if self.target.task == RECONSTRUCTION:
+        if self.kind.rebuilds_columns:
             return None
         return y.iloc[:, 0] if self.target.is_vector and y.shape[1] == 1 else y
 
@@ -137,16 +133,16 @@ def prepare(
     sample_weight: Any = None,
     groups: Any = None,
     class_weight: Mapping[Any, float] | str | None = None,
-    further: Collection[str] = (),
+    use: Use = "rank",
 ) -> Problem:
     """Check and encode a table and its target, or raise InputError.
 
-    ``further`` has the tasks that the caller takes beside classification and regression.
+    ``use`` names the caller, and so the kinds of target that it takes.
     """
-    options = {"task": task, "scaling": scaling, "class_weight": class_weight, "further": further}
+    options = {"task": task, "scaling": scaling, "class_weight": class_weight, "use": use}
     frame = as_frame(X)
-    table, task, on_task = read_target(frame, y, task, further)
-    if task == SURVIVAL:
+    table, task, on_task = read_target(frame, y, task, use)
+    if task == Survival.name:
         options["task"] = task
     n = len(frame)
     check_shape(*frame.shape)
@@ -164,7 +160,7 @@ def prepare(
     weights = checked_weights(sample_weight, n)
     task = infer_task(table[weights > 0]) if task == "auto" else task
 
-    known = has_target(table, task)
+    known = KINDS[task].has_value(table)
     if not known.any():
         raise InputError(
             f"The target {listing(table.columns)} is missing (NaN) in every row; choose another."
@@ -182,24 +178,26 @@ def prepare(
     if len(rows) < n:
         frame, table = frame.iloc[rows], table.iloc[rows]
 
-    if task == MIXED:
-        target = fit_mixed(table, all_classes=options["task"] != "auto")
-    elif task != RECONSTRUCTION:
-        target = fit_target(table, task, y)
     codes = None if groups is None else _group_codes(groups, n, rows, notes)
     encoder = fit_encoder(frame, scaling)
+    source = TargetSource(table, y, str(options["task"]), frame, encoder)
+    target = KINDS[task].fit(source)
     if not len(encoder.source):
         raise InputError(
             f"Every input column ({listing(encoder.names)}) is constant or an identifier; "
             "add columns that measure something."
         )
     inputs = encoder.transform(frame)
-    if task == RECONSTRUCTION:
-        target = own_columns(frame, encoder)
-    elif options["task"] == "auto" and class_weight is None and is_quantity(table, target, inputs):
-        target = fit_target(table, REGRESSION, y)
-    own_weights = weights[rows]
-    weights = own_weights * _class_weights(class_weight, target, own_weights)
+    if (
+        options["task"] == "auto"
+        and class_weight is None
+        and target.classes is not None
+        and is_quantity(table, target, inputs)
+    ):
+        target = Numbers.fit(source)
+    target = replace(target, columns=tuple(table.columns))
+    sample_weights = weights[rows]
+    weights = sample_weights * _class_weights(class_weight, target, sample_weights)
     return Problem(
         frame,
         encoder.names,
@@ -211,37 +209,9 @@ def prepare(
         rows,
         notes + target.notes + encoder.notes,
         table.set_axis(frame.index),
-        own_weights / own_weights.mean(),
+        sample_weights / sample_weights.mean(),
         groups.name if isinstance(groups, pd.Series) else None,
         options,
-    )
-
-
-def check_order(name: str, values: object, index: pd.Index) -> list[str]:
-    """Refuse values that carry X's row labels in another order, since rows are paired by position.
-
-    Aligning them would be a guess: X's index may be the one that was reset, or labels may repeat.
-    """
-    if not isinstance(values, pd.Series | pd.DataFrame) or len(values) != len(index):
-        return []
-    if values.index.equals(index):
-        return []
-    codes = pd.factorize(index.to_flat_index().append(values.index.to_flat_index()))[0]
-    ours, theirs = np.split(codes, 2)
-    if (ours == theirs).all() or (np.sort(ours) != np.sort(theirs)).any():
-        return []
-    if values.index.equals(pd.RangeIndex(len(index))):
-        # This is what reset_index leaves, whatever the order of the rows.
-        return [
-            f"The index of {name} counts from 0, and X has the same labels in another order. Rows "
-            f"were paired by position; if they belong together by label, pass {name}.loc[X.index]."
-        ]
-    by_label = (
-        f"{name}.loc[X.index] to pair rows by label" if index.is_unique else "it in X's order"
-    )
-    raise InputError(
-        f"The index of {name} is that of X in another order; pass {by_label}, or "
-        f"{name}.to_numpy() to pair rows by position."
     )
 
 

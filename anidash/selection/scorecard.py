@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,15 +12,14 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from anidash.data.target import MIXED, REGRESSION, SURVIVAL, Target
+from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.phrases import quoted
-from anidash.stats.concordance import discordance
-from anidash.stats.scores import area_under_curve, balanced_accuracy
+from anidash.targets.tasks import kind_of
 
 Scorer = Callable[..., float]
-BLOCKS = 10
+JACKKNIFE_BLOCKS = 10
 """A scorer gives one number for many rows, so its standard error is a jackknife over blocks."""
 
 
@@ -33,16 +32,17 @@ class Evaluation:
     losses : (block,)
         What choices are made on; 0 is perfect. Without a scorer, they are the ``unit_losses``.
     unit_losses : (unit,)
-        The squared error, the Brier score, the discordance of a survival target, or for several
-        targets the share left unexplained.
+        The kind's loss of one target, or the mean share that is left of several targets' losses.
     errors : (unit,)
-        The error rate, or the squared error in numeric targets' own units; else the same.
-    loss, squared, error : float
+        What ``error_`` is the mean of.
+    loss, kind_loss, error : float
         The means of those three.
     target_losses : (target, unit)
-        Each of several targets' standardised squared errors; none for one target or a scorer.
+        The share that is left of each of several targets' losses, if each must keep the margin.
     shortfalls : (target,)
         How far each score is below a perfect one.
+    target_errors, target_skills, target_maes : (target,)
+        Over the rows in which each target has a value.
     """
 
     prediction: np.ndarray
@@ -50,11 +50,25 @@ class Evaluation:
     unit_losses: np.ndarray
     errors: np.ndarray
     loss: float
-    squared: float
+    kind_loss: float
     error: float
     target_losses: np.ndarray
     shortfalls: np.ndarray
+    target_errors: np.ndarray
+    target_skills: np.ndarray
+    target_maes: np.ndarray
     others: dict[str, float]
+
+    def towards(self, other: "Evaluation", share: float) -> "Evaluation":
+        """With every figure moved by this share of the way to the other's. The predictions stay."""
+
+        def moved(start: Any, end: Any) -> Any:
+            return start + share * (end - start)
+
+        names = {field.name for field in fields(self)} - {"prediction", "others"}
+        figures = {name: moved(getattr(self, name), getattr(other, name)) for name in names}
+        others = {name: moved(value, other.others[name]) for name, value in self.others.items()}
+        return replace(self, **figures, others=others)
 
 
 def find_scorer(scoring: object) -> Scorer | None:
@@ -99,22 +113,17 @@ class Scorecard:
     def baseline(self) -> Evaluation:
         return self(self.data.held.constant)
 
-    @property
-    def loss_name(self) -> str:
-        if self.scorer is not None:
-            return "scorer"
-        if self.data.target.task == SURVIVAL:
-            return "discordance"
-        several = self.data.targets.shape[1] > 1
-        return "brier" if self.data.classes else "unexplained" if several else "squared"
-
     @cached_property
-    def variances(self) -> np.ndarray:
-        """(target,): the baseline's squared error, in encoded units."""
-        held = self.data.held
-        squares = self.data.target.by_target(np.square(held.constant - held.targets))
-        variances = held.weights @ squares / held.weights.sum()
-        return np.where(variances > 0, variances, 1)
+    def _baseline_losses(self) -> np.ndarray:
+        """(held-out row, target)."""
+        return self.data.kind.losses(self.data.held.constant, self.data.observed)
+
+    def target_means(self, figures: np.ndarray) -> np.ndarray:
+        """From (held-out row, target) figures, each target's mean where it has a value."""
+        weights = (
+            self.data.held.weights[:, None] * self.data.measured[:, self.data.target.first_outputs]
+        )
+        return (weights * figures).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
 
     @cached_property
     def perfect_score(self) -> float:
@@ -135,65 +144,54 @@ class Scorecard:
         return -np.inf
 
     def __call__(self, prediction: np.ndarray) -> Evaluation:
-        held, target = self.data.held, self.data.target
+        kind, observed = self.data.kind, self.data.observed
         prediction = np.maximum(prediction, self.floor, dtype=float)
-        errors = target.row_errors(prediction, held.targets)
-        squares = np.square(prediction - held.targets)
-        shortfalls: Any
-        n_outputs, target_losses = squares.shape[1], np.empty((0, len(self.shares)))
-        if self.data.classes:
-            # For two classes, the usual Brier score counts one of them.
-            losses = squares.sum(axis=1) / (2 if n_outputs == 2 else 1)
-            shortfalls = [held.mean(errors)]
-            labels = held.targets.argmax(axis=1)
-            others = {
-                "brier": held.mean(losses),
-                "auc": area_under_curve(
-                    prediction - held.constant * held.time_ordered, held.targets, held.weights
-                ),
-                "balanced_accuracy": float(balanced_accuracy(errors, labels, held.weights)),
-            }
-        elif target.task == SURVIVAL:
-            event, time = self.data.truth[held.rows].T
-            risk = (prediction - held.constant)[:, 0].astype(np.float32)
-            losses = errors = discordance(risk, event, time, held.weights)
-            shortfalls, others = [held.mean(losses)], {}
-        else:
-            relative = target.by_target(squares) / self.variances
-            losses = errors if n_outputs == 1 else relative.mean(axis=1)
-            errors = losses if target.parts else errors
-            shortfalls = held.weights @ relative / held.weights.sum()
-            shortfalls[self.exempt] = 0
-            if n_outputs == 1:
-                others = {"mae": held.mean(np.sqrt(errors))}
-            else:
-                others = {"worst": 1 - float(shortfalls.max())}
-            if n_outputs > 1 and self.scorer is None and target.task in (REGRESSION, MIXED):
-                target_losses = np.array([self.by_unit(column) for column in relative.T])
-        decisive = unit_losses = self.by_unit(losses)
+        target_losses = kind.losses(prediction, observed)
+        target_errors = kind.errors(prediction, observed, target_losses)
+        baselines, several = observed.mean(self._baseline_losses), target_losses.shape[1] > 1
+        left = target_losses / np.where(baselines > 0, baselines, 1)
+        row_losses = left.mean(axis=1) if several else target_losses[:, 0]
+        row_errors = target_errors.sum(axis=1) if kind.errors_add_up else row_losses
+        shortfalls = observed.mean(left if kind.score_is_skill else target_errors)
+        shortfalls[self.exempt] = 0
+        others = kind.other_figures(prediction, observed)
+        if several:
+            others["worst"] = 1 - float(shortfalls.max())
+        decisive = unit_losses = self.by_unit(row_losses)
         if self.scorer is not None:
-            whole = self._score(prediction)
-            parts = np.array([self._score(prediction, block) for block in range(len(self.shares))])
-            parts = np.where(np.isfinite(parts), parts, whole)
-            # Tukey's pseudo-values: their mean is the score, and their spread its standard error.
-            shortfalls = [self.perfect_score - whole]
-            decisive = shortfalls[0] + (len(parts) - 1) * (parts - self.shares @ parts)
+            decisive, shortfalls = self._pseudo_values(prediction)
+        guarded = left.T if several and self.scorer is None and not kind.rebuilds_columns else []
+        means, baselines = map(self.target_means, (target_losses, self._baseline_losses))
         return Evaluation(
             prediction=prediction,
             losses=decisive,
             unit_losses=unit_losses,
-            errors=self.by_unit(errors),
+            errors=self.by_unit(row_errors),
             loss=float(self.shares @ decisive),
-            squared=held.mean(losses),
-            error=held.mean(errors),
-            target_losses=target_losses,
-            shortfalls=np.array(shortfalls),
+            kind_loss=float(observed.mean(row_losses)),
+            error=float(observed.mean(row_errors)),
+            target_losses=np.reshape([*map(self.by_unit, guarded)], (-1, len(self.shares))),
+            shortfalls=shortfalls,
+            target_errors=self.target_means(target_errors),
+            target_skills=1
+            - np.divide(means, baselines, out=np.ones(len(means)), where=baselines > 0),
+            target_maes=self.target_means(np.sqrt(np.abs(target_losses))),
             others=others,
         )
 
+    def _pseudo_values(self, prediction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Tukey's, of the scorer's shortfall from a perfect score; and that shortfall.
+
+        Their mean is the shortfall, and their spread gives its standard error.
+        """
+        whole = self._score(prediction)
+        parts = np.array([self._score(prediction, block) for block in range(len(self.shares))])
+        parts, shortfall = np.where(np.isfinite(parts), parts, whole), self.perfect_score - whole
+        return shortfall + (len(parts) - 1) * (parts - self.shares @ parts), np.array([shortfall])
+
     @cached_property
     def _blocks(self) -> np.ndarray:
-        return self.data.held.units % BLOCKS
+        return self.data.held.units % JACKKNIFE_BLOCKS
 
     @cached_property
     def _weights(self) -> np.ndarray | None:
@@ -254,7 +252,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         self.target, self.prediction = target, prediction
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.target.decode(self.prediction)
+        return kind_of(self.target).decode(self.prediction)
 
 
 class _Classifier(ClassifierMixin, _Regressor):

@@ -9,11 +9,13 @@ from scipy import stats
 
 from anidash.core.resampling import standard_error
 from anidash.results.check import ErrorCheck, Status
-from anidash.results.selection import Estimate
+from anidash.results.selection import Selection
 from anidash.stats.basis import Curves
+from anidash.stats.figures import Estimate
 from anidash.stats.score_test import ScoreTest
+from anidash.targets.measure import Measure
 
-FALSE_ALARMS = 0.02
+ERROR_FALSE_ALARMS = 0.02
 """For all the targets together. The dropped columns get half as much again."""
 NOTICEABLE, MUCH_WORSE = 1.15, 1.75
 """Multiples of the promised loss. Broken needs the first to be passed, and a test of no rise to
@@ -26,7 +28,7 @@ WORTH_FINDING = 0.1
 
 @dataclass(frozen=True)
 class Promise:
-    """One target's cross-validated loss, in encoded units.
+    """One target's cross-validated loss, in its own units.
 
     Attributes
     ----------
@@ -36,18 +38,14 @@ class Promise:
         The same for a single row, with the design effect.
     floor : float
         A loss so small that any under it is as good.
-    unit : float
-        Turns the loss into the target's own squared units.
     """
 
     name: Hashable
-    measure: str
     loss: float
     baseline: float
     noise: float
     spread: float
     floor: float
-    unit: float = 1.0
 
     @property
     def rows_needed(self) -> int:
@@ -55,15 +53,10 @@ class Promise:
         spread = self.spread * self.loss / max(self.loss, self.floor)
         return max(ceil((2.5 * spread / np.log(MUCH_WORSE)) ** 2), FEWEST_ROWS)
 
-    def shown(self, loss: float, low: float, high: float) -> Estimate:
-        if self.measure == "concordance":
-            return Estimate(1 - loss, max(1 - high, 0), 1 - low)
-        power = 0.5 if self.measure.startswith("RMSE") else 1
-        return Estimate(*((self.unit * own) ** power for own in (loss, low, high)))
-
 
 def check_error(
     promise: Promise,
+    measure: Measure,
     losses: np.ndarray,
     constant_losses: np.ndarray,
     weights: np.ndarray,
@@ -75,14 +68,15 @@ def check_error(
     freedom, n_rows = max(int(units.max()), 1), len(losses)
     loss, baseline = (float(np.average(own, weights=weights)) for own in (losses, constant_losses))
     level, promised = max(loss, promise.floor), max(promise.loss, promise.floor)
-    noise = standard_error(losses, weights, units) / level if units.max() else np.inf
+    noise = standard_error(losses / level, weights, units) if units.max() else np.inf
     usual = promise.spread * promise.loss / promised / np.sqrt(n_rows)
-    critical = stats.t.isf(FALSE_ALARMS / n_targets, freedom)
+    critical = stats.t.isf(ERROR_FALSE_ALARMS / n_targets, freedom)
     rise = np.log(level / promised)
     worse = rise > max(np.log(NOTICEABLE), critical * np.hypot(noise, promise.noise))
     # A weak model cannot double its error, but it can lose all of its advantage.
     advantage = (promise.baseline - promise.loss) / promise.baseline * baseline
-    unsure = standard_error(losses - constant_losses, weights, units) if units.max() else np.inf
+    differences = (losses - constant_losses) / level
+    unsure = level * standard_error(differences, weights, units) if units.max() else np.inf
     useless = loss >= baseline and loss - baseline + advantage / 2 > critical * unsure > 0
     useless &= advantage > 0
     highest = rise + stats.t.isf(0.05, freedom) * max(noise, usual)
@@ -94,14 +88,14 @@ def check_error(
 
     def interval(value: float, relative: float, quantile: float) -> Estimate:
         ratio = float(np.exp(min(quantile * relative, 50)))
-        return promise.shown(value, value / ratio, value * ratio)
+        return measure.of_loss(Estimate(value, value / ratio, value * ratio))
 
     return ErrorCheck(
         name=promise.name,
-        measure=promise.measure,
+        measure=measure.name,
         promised=interval(promise.loss, promise.noise, 1.96),
         now=interval(max(loss, 0), noise, stats.t.isf(0.025, freedom)),
-        baseline=promise.shown(baseline, baseline, baseline).value,
+        baseline=measure.of_loss(Estimate(baseline)).value,
         status=status,
         n_rows=n_rows,
         rows_needed=max(promise.rows_needed, 2 * n_rows),
@@ -127,11 +121,18 @@ def explained_errors(
     return explained, np.sqrt(variance / n_measured), test.trend_or_shape(of_values, n_copies)
 
 
-def audit_rows(promises: tuple[Promise, ...], n_dropped: int) -> int:
-    """Enough to check the error, and to find 9 times in 10 a dropped column that is worth it."""
+def audit_size(selection: Selection, promises: tuple[Promise, ...]) -> int:
+    """Enough rows to check the error, and to find 9 times in 10 a dropped column that is worth it."""
+    dropped = selection.named("undecided", "replaceable", "drop")
+    n_dropped = len(dropped)
+    if selection.kind.rebuilds_columns:
+        promises, n_dropped = (
+            tuple(promise for promise in promises if promise.name in dropped) or promises,
+            0,
+        )
     rows = float(np.median([promise.rows_needed for promise in promises]))
     if n_dropped:
         left = np.mean([min(promise.loss / promise.baseline, 1) for promise in promises])
-        deviates = stats.norm.isf(FALSE_ALARMS / 8 / n_dropped) + 1.28
+        deviates = stats.norm.isf(ERROR_FALSE_ALARMS / 8 / n_dropped) + 1.28
         rows = max(rows, deviates**2 * (left + 3 * WORTH_FINDING) / WORTH_FINDING)
     return 50 * ceil(rows / 50)

@@ -1,23 +1,26 @@
-"""Reading a later file as the decision's own file was read."""
+"""A later file: reading it as the decision's own file was read, and writing predictions beside it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from anidash.data.survival import survival_target
-from anidash.data.target import RECONSTRUCTION, SURVIVAL
+from anidash.decision.decision import Decision
 from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.io.options import Options
 from anidash.io.reading import Reading
+from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import listing
-from anidash.selection.decision import Decision
+from anidash.targets.survival import Survival, survival_target
 
 SPELLING = "decimal", "day_first"
 LAYOUT = "sheet", "header_row", "first_row", "transpose", "separator"
+CELLS_AT_ONCE = 500_000
+OUTSIDE = "outside"
 
 
 def read_new_rows(
@@ -52,12 +55,12 @@ def read_new_rows(
 
 def to_check(decision: Decision, table: pd.DataFrame) -> dict[str, Any]:
     """The arguments of `check`: the target, groups and weights too, if the table has them."""
-    reference, saved = decision.outcome.reference, decision.reading
+    saved = decision.reading
     found: dict[str, Any] = {"X": table, "y": None, "groups": None, "sample_weight": None}
-    names = list(reference.target_columns if reference else ())
-    if decision.target.task != RECONSTRUCTION and set(names) <= set(table.columns):
+    names = list(decision.target.columns)
+    if names and set(names) <= set(table.columns):
         found["y"] = table[names]
-        if decision.target.task == SURVIVAL:
+        if isinstance(decision.kind, Survival):
             event, time = (table[name] for name in names)
             found["y"] = survival_target(time, event, saved.get("event"), required=False)
     if saved.get("weights") in table.columns:
@@ -67,9 +70,7 @@ def to_check(decision: Decision, table: pd.DataFrame) -> dict[str, Any]:
 
 def _types(decision: Decision) -> dict[str, str]:
     """Or a short file's codes could pass for numbers, and its empty column for anything."""
-    kinds = {
-        own.name: own.kind for own in decision.outcome.selection.columns if own.verdict == "keep"
-    }
+    kinds = {own.name: own.kind for own in decision.selection.columns if own.verdict == "keep"}
     target = decision.target
     if target.classes is not None and target.classes.dtype.kind in "OU":
         kinds[target.names[0]] = "category"
@@ -78,8 +79,8 @@ def _types(decision: Decision) -> dict[str, str]:
 
 def renamed(decision: Decision, table: pd.DataFrame) -> pd.DataFrame:
     """A name is known in any letter case, and a number as its text."""
-    reference, column = decision.outcome.reference, decision.outcome.selection.validation_column
-    wanted = [*decision.names, *(reference.target_columns if reference else ()), column]
+    column = decision.selection.validation_column
+    wanted = [*decision.names, *decision.target.columns, column]
     present, names = set(table.columns), dict[Hashable, Hashable]()
     spare = table.drop(columns=[name for name in wanted if name in present]).iloc[:0]
     for name in wanted if spare.shape[1] else ():
@@ -90,3 +91,36 @@ def renamed(decision: Decision, table: pd.DataFrame) -> pd.DataFrame:
     if absent := [name for name in decision.inputs if name not in table.columns]:
         raise InputError(f"The table lacks {listing(absent)}; give every kept column.")
     return table
+
+
+def with_predictions(
+    decision: Decision, table: pd.DataFrame, report: Reporter = SILENT
+) -> Iterator[pd.DataFrame]:
+    """A stretch of rows at a time. A plain fault in a kept column is refused before the first."""
+    frame = decision.frame(table)
+    if faults := decision.faults(frame):
+        raise InputError(f"{faults[0][:-1]}; correct it, since no prediction could be trusted.")
+    step = max(CELLS_AT_ONCE // frame.shape[1], 1)
+    for start in range(0, len(frame), step):
+        report(start / len(frame), "Predicting")
+        rows = frame.iloc[start : start + step]
+        outputs, calibration = decision.outputs(rows, warn=False), decision.predictor.calibration
+        added = decision.kind.prediction_columns(outputs, calibration, decision.predicted)
+        added[OUTSIDE] = _outside(decision, rows)
+        names = [_unused(name, table.columns) for name in added]
+        more = pd.DataFrame(dict(zip(names, added.values(), strict=True)), rows.index)
+        yield pd.concat([table.iloc[start : start + step], more], axis=1)
+
+
+def _outside(decision: Decision, rows: pd.DataFrame) -> np.ndarray:
+    """For each row, the kept columns whose value is unlike any that the model learnt from."""
+    marks = np.full(len(rows), "", object)
+    known = decision.without_sentinels(rows[decision.inputs])
+    for profile in decision.reference.profiles if decision.reference else ():
+        outside, name = profile.outside(profile.read(known[profile.name])), profile.name
+        marks[outside] = [f"{mark}; {name}" if mark else str(name) for mark in marks[outside]]
+    return marks
+
+
+def _unused(name: str, taken: pd.Index) -> str:
+    return _unused(f"{name} (new)", taken) if name in taken else name

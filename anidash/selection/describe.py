@@ -1,17 +1,26 @@
-"""Gathering what was measured into a frozen `Selection`: the targets and the facts."""
+"""Gathering what was measured into a frozen `Selection`.
 
+`facts_of` gives what holds for any set, and `describe` completes that for one. Selecting, revising
+and a preview all go through it.
+"""
+
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
-from anidash.data.survival import kaplan_meier
-from anidash.data.target import SURVIVAL
-from anidash.results.selection import Column, Metrics, Selection, SurvivalCurve, TargetResult
+from anidash.results.selection import Column, Reason, Selection, SurvivalCurve, TargetResult
+from anidash.selection import verdicts
 from anidash.selection.choose import REBUILT
-from anidash.selection.estimates import Care, metrics_of
-from anidash.selection.metrics import Evaluation
-from anidash.selection.path import Path
+from anidash.selection.curve import places, point, with_offers
+from anidash.selection.estimates import metrics_of
+from anidash.selection.explain import best_first, explain
+from anidash.selection.path import Measured, SelectionPath
+from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
+from anidash.stats.figures import Metrics
+from anidash.stats.survival import kaplan_meier
+from anidash.targets.survival import Survival
 
 RARE_CLASS = 0.2
 """A class is rare if it has less than this share of an even part."""
@@ -20,55 +29,77 @@ MOST_SOURCES, LEAST_SOURCE = 3, 0.2
 """A rebuilt column's sources are those that it needs this share as much as the first."""
 
 
-def places(path: Path, order: np.ndarray) -> np.ndarray:
-    """(column,): where its feature comes in an order of all features. Other columns come last."""
-    return path.study.by_column(order.argsort(), len(path.study.problem.names))
+def describe(
+    path: SelectionPath,
+    facts: Selection,
+    result: Measured,
+    kept: np.ndarray,
+    reasons: list[Reason],
+    explained: bool,
+) -> Selection:
+    """The ``facts``, completed for one set. ``kept`` and ``reasons`` are by column."""
+    study, evaluation = path.study, result.evaluation
+    order = best_first(path, result.features)
+    place = places_for(path, order)
+    explanation = explain(path, result, order, facts.choices.get("short"), explained)
+    chosen = point(study, kept, place, result)
+    targets = target_results(study, evaluation, [target.full_error for target in facts.targets])
+    columns = verdicts.columns_of(path, result, kept, reasons, place, explanation)
+    return replace(
+        facts,
+        columns=with_rebuilt(path, result.features, columns, targets),
+        targets=targets,
+        curve=with_offers(facts.curve, facts.choices.values(), chosen),
+        metrics=chosen.metrics,
+        baseline=metrics_of(study.scorecard, study.scorecard.baseline),
+        cost=chosen.cost if study.constraints.priced else None,
+        survival_curves=survival_curves(study, evaluation) if chosen.measured else (),
+        explained=explained,
+    )
+
+
+def places_for(path: SelectionPath, first: np.ndarray) -> np.ndarray:
+    """(column,): its place, if these features lead and the others follow in the path's order."""
+    order = path.projected.order
+    return places(path.study, np.append(first, order[~np.isin(order, first)]))
 
 
 def target_results(
-    study: Study, evaluation: Evaluation, full_errors: list[float], care: Care = Care()
+    study: Study, evaluation: Evaluation, full_errors: Sequence[float]
 ) -> tuple[TargetResult, ...]:
-    card, target, held = study.scorecard, study.problem.target, study.data.held
-    full_errors = [*full_errors, *[np.nan] * len(target.names)][: len(target.names)]
-    if len(target.names) == 1:
-        own = metrics_of(card, evaluation, care)
-        score = own.others.get("r2", 1 - own.error.value)
-        three = own.error.value, full_errors[0], card.baseline.error
-        return (TargetResult(target.names[0], *three, score, own.others.get("mae", np.nan)),)
-    measured = np.ones(held.targets.shape, bool)
-    if study.data.target.measured is not None:
-        measured = study.data.target.measured[held.rows]
-    weights = held.weights[:, None] * measured[:, np.unique(target.owner, return_index=True)[1]]
-    classes = [part.classes is not None for part in target.parts] or [False] * len(target.names)
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
-
-    def mean_miss(result: Evaluation, power: int) -> np.ndarray:
-        misses = np.abs(result.prediction - held.targets) * target.scale
-        factor = care.squared ** (power / 2) if result is evaluation else 1
-        return mean(target.by_target(misses**power)) * factor
-
-    def errors(result: Evaluation) -> np.ndarray:
-        if not any(classes):
-            return mean_miss(result, 2)
-        wrong = target.decode(result.prediction) != target.decode(held.targets)
-        return np.where(classes, mean(wrong.to_numpy()), mean_miss(result, 2))
-
-    left, baseline = mean_miss(evaluation, 2), mean_miss(card.baseline, 2)
-    scores = 1 - np.divide(left, baseline, out=np.ones(len(left)), where=baseline > 0)
-    maes = np.where(classes, np.nan, mean_miss(evaluation, 1))
+    names, baseline, has_classes = (
+        study.problem.target.names,
+        study.scorecard.baseline,
+        study.kind.has_classes,
+    )
+    full_errors = [*full_errors, *[np.nan] * len(names)][: len(names)]
+    if len(names) == 1:
+        score = evaluation.target_skills[0] if study.kind.score_is_skill else 1 - evaluation.error
+        errors = evaluation.error, full_errors[0], baseline.error
+        return (
+            TargetResult(names[0], *errors, float(score), evaluation.others.get("mae", np.nan)),
+        )
+    maes = np.where(has_classes, np.nan, evaluation.target_maes)
     figures = np.column_stack(
-        [errors(evaluation), full_errors, errors(card.baseline), scores, maes]
+        [
+            evaluation.target_errors,
+            full_errors,
+            baseline.target_errors,
+            evaluation.target_skills,
+            maes,
+        ]
     )
     return tuple(
         replace(TargetResult(name, *row), classes=is_class)
-        for name, row, is_class in zip(target.names, figures.tolist(), classes, strict=True)
+        for name, row, is_class in zip(names, figures.tolist(), has_classes.tolist(), strict=True)
     )
 
 
 def with_rebuilt(
-    path: Path, features: np.ndarray, columns: tuple[Column, ...], targets: tuple[TargetResult, ...]
+    path: SelectionPath,
+    features: np.ndarray,
+    columns: tuple[Column, ...],
+    targets: tuple[TargetResult, ...],
 ) -> tuple[Column, ...]:
     """With no target: how well each other column is rebuilt, and mostly from which."""
     study = path.study
@@ -94,7 +125,7 @@ def with_rebuilt(
 
 def survival_curves(study: Study, evaluation: Evaluation) -> tuple[SurvivalCurve, ...]:
     data, held = study.data, study.data.held
-    if data.target.task != SURVIVAL:
+    if not isinstance(data.kind, Survival):
         return ()
     rows, first = np.unique(held.rows, return_index=True)
     risk = (evaluation.prediction - held.constant)[first, 0]
@@ -114,13 +145,13 @@ def survival_curves(study: Study, evaluation: Evaluation) -> tuple[SurvivalCurve
     return tuple(curves)
 
 
-def facts_of(path: Path, full: tuple[Evaluation, Care]) -> Selection:
+def facts_of(path: SelectionPath, full: Evaluation) -> Selection:
     """What holds whichever set is chosen. The set's own fields are empty."""
     study, widest = path.study, path.elimination.steps[0]
     problem, limits = study.problem, study.constraints
     settings, card = study.settings, study.scorecard
     trees, classes = widest.blend.parts.get("trees"), problem.target.classes
-    full_errors = [target.error for target in target_results(study, full[0], [], full[1])]
+    full_errors = [target.error for target in target_results(study, full, [])]
     default_goal = study.rebuilds and not limits.limited and settings.size != "short"
     shares = problem.weights @ problem.target.values / len(problem.weights)
     class_weight = problem.options["class_weight"]
@@ -131,9 +162,8 @@ def facts_of(path: Path, full: tuple[Evaluation, Care]) -> Selection:
         targets=target_results(study, card.baseline, full_errors),
         curve=(),
         task=problem.target.task,
-        loss_name=card.loss_name,
         metrics=Metrics(),
-        full=metrics_of(card, *full),
+        full=metrics_of(card, full),
         baseline=metrics_of(card, card.baseline),
         learners=(),
         signal=path.elimination.signal,

@@ -1,0 +1,156 @@
+"""What of a fitted selector is saved, and what must be true of it when it is opened.
+
+LightGBM trusts its model text: a wrong index there reads outside an array, and ends the process. So
+it is given only what was parsed here, and found to be trees over the expected features.
+"""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anidash.core.network import Architecture
+from anidash.decision.archive import pack
+from anidash.decision.checking import check_decision
+from anidash.decision.decision import Decision
+from anidash.decision.migration import migrate_decision
+from anidash.decision.new_rows import with_predictions
+from anidash.decision.schema import DECISION, FORMAT
+
+State = dict[str, Any]
+SKLEARN_ATTRIBUTES = "n_features_in_", "feature_names_in_"
+WITHOUT_MODEL = (
+    "The decision was saved without its predictor, which is your own model; it can check the kept "
+    "columns, but cannot predict."
+)
+
+
+def to_bytes(decision: Decision, parameters: State, attributes: State) -> bytes:
+    """A saved decision, from plain ``parameters``. What could run code is left out."""
+    given = parameters | {"estimator": None}
+    if not isinstance(given["scoring"], str):
+        given["scoring"] = None
+    if not isinstance(given["random_state"], Integral):
+        given["random_state"] = None
+    decision = replace(decision, encoder=replace(decision.encoder, _levels={}), proposal=None)
+    if parameters["estimator"] is not None:
+        decision = replace(decision, predictor=replace(decision.predictor, parts=[], encoder=None))
+    attributes = {name: attributes[name] for name in SKLEARN_ATTRIBUTES if name in attributes}
+    saved = {"parameters": given, "attributes": attributes, "fitted": DECISION.to_plain(decision)}
+    return pack(saved, FORMAT)
+
+
+def from_saved(saved: State, format_number: int, defaults: State) -> State:
+    """The state for ``__setstate__``, with every model checked before anything runs it."""
+    saved = migrate_decision(saved, format_number)
+    given, state = saved["parameters"], saved["attributes"]
+    if given.keys() - defaults.keys() or state.keys() - set(SKLEARN_ATTRIBUTES):
+        raise ValueError("unknown attributes")
+    state["_state"] = saved["fitted"] | {"format": FORMAT}
+    predictor = state["_state"]["predictor"]
+    if state["_state"].get("proposal") is not None:
+        raise ValueError("proposal")
+    n_inputs = len(predictor["encoder"]["source"]) if predictor["parts"] else 0
+    for _, model in predictor["parts"]:
+        if model["learner"] == "trees":
+            starts = model["starts"]
+            if starts[0] != 0 or starts[-1] != n_inputs or (np.diff(starts) < 1).any():
+                raise ValueError("trees")
+            model["boosters"] = [checked_booster(own, len(starts) - 1) for own in model["boosters"]]
+        elif model["learner"] == "ani":
+            if model["parameters"].shape[1] != Architecture(*model["shape"]).n_parameters:
+                raise ValueError("networks")
+        elif model["learner"] not in ("linear", "splines"):
+            raise ValueError(model["learner"])
+    return given | state
+
+
+def try_out(decision: Decision) -> None:
+    """Use every part on a made-up row, so that a damaged one fails now and not later."""
+    reference = decision.reference
+    if [column.name for column in decision.selection.columns] != decision.names:
+        raise ValueError("names")
+    row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False), object)
+    if reference is not None:
+        for own in reference.profiles:
+            values = own.levels[:1] or [np.nan] if own.kind == "category" else own.quantiles[20:21]
+            if own.kind == "date":
+                values = [pd.Timestamp(values[0], unit="D")]
+            row[own.name] = [*values, *values] if len(values) else np.nan
+        check_decision(decision, row, None, None, None).summary  # noqa: B018
+        if len(reference.promises) != len(decision.target.names):
+            raise ValueError("promises")
+        if reference.explained.shape != (len(decision.names),):
+            raise ValueError("explained")
+        for promise in reference.promises:
+            float(promise.rows_needed + promise.noise + promise.baseline)
+    if not decision.predictor.lacks_model:
+        decision.predictions(decision.outputs(row, warn=False), row)
+        if not decision.faults(row):
+            list(with_predictions(decision, row))
+
+
+def checked_booster(text: str, n_features: int) -> str:
+    """Text that predicts the same raw scores, or ValueError."""
+    head, *trees = (
+        dict(line.split("=", 1) for line in part.splitlines() if "=" in line)
+        for part in text.partition("end of trees")[0].split("\nTree=")
+    )
+    n_classes = int(head["num_class"])
+    _require(int(head["max_feature_idx"]) + 1 == n_features > 0)
+    _require(n_classes == int(head["num_tree_per_iteration"]) > 0)
+    _require(len(trees) >= n_classes and len(trees) % n_classes == 0)
+    lines = [
+        "tree",
+        "version=v4",
+        f"num_class={n_classes}",
+        f"num_tree_per_iteration={n_classes}",
+        "label_index=0",
+        f"max_feature_idx={n_features - 1}",
+        "feature_names=" + " ".join(f"Column_{j}" for j in range(n_features)),
+        "feature_infos=" + " ".join(["none"] * n_features),
+    ]
+    for number, tree in enumerate(trees):
+        lines += ["", f"Tree={number}"]
+        lines += [
+            f"{key}={' '.join(map(repr, own))}" for key, own in _tree(tree, n_features).items()
+        ]
+    return "\n".join([*lines, "", "", "end of trees", "", "pandas_categorical:null", ""])
+
+
+def _tree(given: dict[str, str], n_features: int) -> dict[str, list]:
+    n_leaves, n_sets = int(given["num_leaves"]), int(given["num_cat"])
+    _require(n_leaves > 0 and 0 <= n_sets < n_leaves)
+    tree: dict[str, list] = {"num_leaves": [n_leaves], "num_cat": [n_sets]}
+
+    def numbers(key: str, kind: type, count: int, low: float, high: float) -> np.ndarray:
+        tree[key] = values = [kind(own) for own in given[key].split()]
+        _require(len(values) == count and all(low <= own <= high for own in values))
+        return np.array(values)
+
+    numbers("leaf_value", float, n_leaves, -1e100, 1e100)
+    if n_leaves == 1:
+        return tree
+    n_nodes = n_leaves - 1
+    numbers("split_feature", int, n_nodes, 0, n_features - 1)
+    thresholds = numbers("threshold", float, n_nodes, -np.inf, np.inf)
+    by_level = numbers("decision_type", int, n_nodes, 0, 11) % 2 == 1
+    sides = [
+        numbers(f"{side}_child", int, n_nodes, -n_leaves, n_nodes - 1) for side in ("left", "right")
+    ]
+    # A leaf is negative. Each node and each leaf has one parent, which comes before it.
+    _require(all(((side < 0) | (side > np.arange(n_nodes))).all() for side in sides))
+    _require(len(np.unique(sides)) == 2 * n_nodes)
+    _require(np.isin(thresholds[by_level], np.arange(n_sets)).all())
+    if n_sets:
+        bounds = numbers("cat_boundaries", int, n_sets + 1, 0, 10**7)
+        _require(bounds[0] == 0 and (np.diff(bounds) >= 0).all())
+        numbers("cat_threshold", int, int(bounds[-1]), 0, 2**32 - 1)
+    return tree
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("The text holds no valid trees.")

@@ -1,1 +1,0 @@
-"""After the decision: what the columns and the error were like, and whether they still are."""

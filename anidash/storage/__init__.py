@@ -1,1 +1,0 @@
-"""Saved decisions: a zip of JSON, arrays and model text, in which nothing can run."""

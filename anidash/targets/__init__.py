@@ -1,0 +1,1 @@
+"""The kinds of target. `kind` has what each must provide, and `tasks` lists them."""
