@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from anidash import plots
     from anidash.app.shell import dashboard
-    from anidash.comparison.comparing import compare
     from anidash.data.examples import load_example
     from anidash.discovery.discovering import discover
     from anidash.errors import Cancelled, InputError
     from anidash.estimators import ANIClassifier, ANIRegressor
     from anidash.io.reading import read_table
+    from anidash.methods.comparing import compare
     from anidash.methods.table import rank
     from anidash.selection.loading import load
     from anidash.selection.selector import ANISelector
@@ -28,7 +28,7 @@ _HOMES = {
     "ANISelector": "selection.selector",
     "Cancelled": "errors",
     "InputError": "errors",
-    "compare": "comparison.comparing",
+    "compare": "methods.comparing",
     "dashboard": "app.shell",
     "discover": "discovery.discovering",
     "load": "selection.loading",

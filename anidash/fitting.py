@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
 from anidash.core.network import Architecture
-from anidash.data.columns import as_frame
+from anidash.data.frames import as_frame
 from anidash.errors import InputError
 from anidash.targets.problem import Problem
 

@@ -1,5 +1,6 @@
 """Names, cells, counts and amounts as they stand in a sentence."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -56,3 +57,14 @@ def spoken(error: float, metric: str) -> str:
     if metric == "error rate":
         return f"{error:.1%}"
     return f"{error:,.0f}" if 1000 <= error < 1e12 else f"{error:.3g}"
+
+
+def p_value(value: float) -> str:
+    """A p or q value to two digits.
+
+    >>> [p_value(value) for value in (1.0, 0.04321, 3.21e-12, float("nan"))]
+    ['1', '0.043', '3e-12', '']
+    """
+    if math.isnan(value):
+        return ""
+    return f"{value:.2g}" if value >= 1e-3 else f"{value:.0e}".replace("e-0", "e-")

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from anidash.selection.selector import ANISelector
 
 COLOURS = {"keep": "green", "undecided": "magenta", "replaceable": "yellow"}
-MOST_DROPPED, MOST_NAMED = 30, 100
+MAX_DROPPED, MAX_NAMED = 30, 100
 SECONDS_BETWEEN_LINES = 3
 
 
@@ -141,15 +141,15 @@ def print_selection(selector: "ANISelector") -> None:
     (first, *rest), measure = headline(selection), measure_of(selection)
     click.secho(printable(first), bold=True)
     for action, names in lists_of(selection).items():
-        more = f", and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-        click.echo(f"\n{action}: {printable(', '.join(map(str, names[:MOST_NAMED])))}{more}")
-    own = measure.of(selection.metrics)
-    if own.low < own.high:
-        ends = f"{amount(own.low)} to {amount(own.high)}"
+        more = f", and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+        click.echo(f"\n{action}: {printable(', '.join(map(str, names[:MAX_NAMED])))}{more}")
+    figure = measure.of(selection.metrics)
+    if figure.low < figure.high:
+        ends = f"{amount(figure.low)} to {amount(figure.high)}"
         rest.append(f"The {measure.name} is {ends}, with 95% confidence.")
     click.echo("\n" + "\n".join(map(printable, rest)))
     rows = ranked_rows(selection)
-    shown = rows[: sum(selection.support) + MOST_DROPPED]
+    shown = rows[: sum(selection.support) + MAX_DROPPED]
     cells = {
         "column": [str(row.name) for row in shown],
         "verdict": [row.verdict for row in shown],
@@ -186,7 +186,7 @@ def print_check(check: "Check") -> None:
     click.secho(printable(first), bold=True, fg="red" if check.status == "broken" else None)
     click.echo("\n".join(map(printable, rest)))
     table = check.columns
-    shown = table[[own.kept or own.is_fault for own in check.result.columns]]
+    shown = table[[column.kept or column.is_fault for column in check.result.columns]]
     if len(shown):
         rows = zip(map(str, shown.index), shown["state"], shown["note"], strict=True)
         print_table(("column", "state", "what was found"), list(rows))

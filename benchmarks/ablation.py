@@ -24,7 +24,7 @@ from anidash.selection import choose, project
 # part: (where it is, its name, what stands in for it)
 PARTS = {
     "none": (choose, "Z_GROW", choose.Z_GROW),
-    "preference": (project, "PREFERENCE", 0),
+    "preference": (project, "ASSOCIATION_LEAD", 0),
     "price without evidence": (project, "CHANCE_WITHOUT_EVIDENCE", 0),
     "growth": (choose, "_clearly_worse", lambda path, evaluation, rival: False),
 }

@@ -6,7 +6,7 @@ from sklearn.linear_model import LassoCV, MultiTaskLassoCV
 from sklearn.model_selection import KFold
 from tables import boosters, for_lines, for_trees
 
-MOST_FORWARD = 60
+MAX_FORWARD = 60
 
 
 def elimination(case, size=None):
@@ -50,7 +50,7 @@ def forward(case, size=None):
             [
                 np.square(guess - targets[held]).sum()
                 for _, guess in _forward_path(
-                    inputs[own], source, targets[own], inputs[held], MOST_FORWARD
+                    inputs[own], source, targets[own], inputs[held], MAX_FORWARD
                 )
             ]
             for own, held in KFold(5, shuffle=True, random_state=0).split(inputs)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from anidash import dashboard
-from anidash.app.explore.exploration import Settings, explore
+from anidash.app.explore.exploration import ExploreSettings, explore
 from anidash.app.explore.lessons import LESSONS
 from anidash.app.explore.state import Explore
 from anidash.app.papers.state import Reproducing
@@ -124,13 +124,13 @@ def test_reset_after_stop_gives_the_opening_screen(has_result):
     assert state.worker.stopped and "seed" in state.worker.problem
     state.reset()
     assert (state.worker.stopped, state.worker.problem, state.query) == (False, "", {})
-    assert state.result.settings == Settings()
+    assert state.result.settings == ExploreSettings()
     assert (state.step, state.highlight) == (state.result.best, None)
 
 
 @pytest.mark.parametrize("dataset", EXAMPLES)
 def test_on_every_example_the_slider_reaches_noise_that_hurts(dataset):
-    result = explore(Settings(dataset))
+    result = explore(ExploreSettings(dataset))
     training = result.ranking.model.path_.training_error
     assert training[-1] > 1.2 * training[0]
     assert np.ptp(result.test_errors) > 0.15 * min(result.test_errors)
@@ -138,7 +138,7 @@ def test_on_every_example_the_slider_reaches_noise_that_hurts(dataset):
 
 
 def test_a_path_that_shows_nothing_is_widened_and_its_python_agrees():
-    result = explore(Settings("example1"))
+    result = explore(ExploreSettings("example1"))
     assert result.widened
     assert np.abs(result.views[-1].relevance_ - result.views[0].relevance_).max() > 0.5
     np.testing.assert_array_equal(
@@ -175,7 +175,7 @@ def test_the_arm_defines_its_contour_and_says_whose_floor_it_is():
 
 
 def test_notes_name_no_argument_that_the_page_lacks():
-    result = explore(Settings("toy", "ocd"))
+    result = explore(ExploreSettings("toy", "ocd"))
     assert "early_stopping" in " ".join(result.ranking.notes)
     assert len(result.notes) == len(result.ranking.notes)
     assert "_" not in " ".join(result.notes) and "scores are rough." in result.notes[-1]
@@ -189,7 +189,7 @@ def test_an_address_holds_every_setting_and_gives_the_same_screen():
     state.step, state.highlight = 0 if state.step else 1, "shuffled 2"
     again = at(board.header.address)
     assert again.header.address == board.header.address
-    assert again.pages["explore"].state.settings == Settings("wine", "ni", 60, 2, 7)
+    assert again.pages["explore"].state.settings == ExploreSettings("wine", "ni", 60, 2, 7)
     for name, view in board.pages["explore"].views.items():
         assert again.pages["explore"].views[name].spec == view.spec
 
@@ -199,7 +199,7 @@ def test_back_restores_settings_and_trains_only_if_they_differ():
     first, state = board.header.address, board.pages["explore"].state
     state.seed = 3
     board.header._handle_custom_msg({"type": "visit", "address": first}, [])
-    assert (state.result.settings, board.header.address) == (Settings("toy"), first)
+    assert (state.result.settings, board.header.address) == (ExploreSettings("toy"), first)
     result = state.result
     board.header._handle_custom_msg({"type": "visit", "address": f"{first}&noise=1e-9"}, [])
     assert state.result is result and state.step == 0
@@ -223,7 +223,7 @@ def test_a_wrong_part_of_an_address_is_named_and_the_rest_is_kept(wrong, advice)
     state = board.pages["explore"].state
     assert wrong[:12] in state.worker.problem and advice in state.worker.problem
     assert len(state.worker.problem) < 250
-    assert state.result.settings == Settings("step")
+    assert state.result.settings == ExploreSettings("step")
     assert board.header.address == "?page=explore&dataset=step"
 
 

@@ -38,7 +38,7 @@ def test_the_whole_sampler_matches_a_posterior_found_by_quadrature():
     # With their precisions integrated out, the weight, the bias and the noise are Student's t.
     weight, bias = np.meshgrid(np.linspace(-3, 3, 1201), np.linspace(-3, 3, 301))
     squares = np.square(y[:, :, None] - x[:, :, None] * weight - bias).sum(axis=0)
-    shape = bayesian.VAGUE
+    shape = bayesian.VAGUE_SHAPE
     density = (shape * bayesian.NOISE_WIDTH**2 + squares) ** (-(shape + 10) / 2)
     density *= stats.t.pdf(weight, shape, scale=bayesian.INPUT_WIDTH) * stats.t.pdf(bias, shape)
     mean = np.average(weight, weights=density)
@@ -68,7 +68,7 @@ def test_the_energys_gradient_matches_finite_differences(classes):
 def test_the_two_level_gibbs_update_leaves_the_prior_as_it_is():
     rng, shape = np.random.default_rng(0), Architecture(3, (2,), 1)
     prior = bayesian.Prior(shape, np.arange(3), 2, 3000)
-    half, less = bayesian.VAGUE / 2, bayesian.LESS_VAGUE / 2
+    half, less = bayesian.VAGUE_SHAPE / 2, bayesian.LESS_VAGUE_SHAPE / 2
     shared = stats.gamma(half, scale=bayesian.INPUT_WIDTH**2 / half)
     prior.variances[:, :3] = shared.rvs((3000, 1), rng)
     prior.precisions[:, :3] = rng.gamma(less, 1 / (less * prior.variances[:, :3]))

@@ -8,6 +8,7 @@ from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, load_example
 from anidash.errors import Cancelled
 from anidash.parallel.progress import Reporter
+from anidash.report.findings import sentence, with_option
 from anidash.targets.problem import prepare
 
 
@@ -108,7 +109,7 @@ def test_duplicate_columns(rng):
     )
     findings = found("duplicate", X, rng.random(300))
     assert [f.columns for f in findings] == [("n0", "fahrenheit"), ("n1", "near"), ("code", "word")]
-    assert ["near-duplicates" in f.sentence for f in findings] == [False, True, False]
+    assert ["near-duplicates" in sentence(f) for f in findings] == [False, True, False]
 
 
 def test_hundreds_of_duplicates_make_few_sentences(rng):
@@ -120,15 +121,15 @@ def test_hundreds_of_duplicates_make_few_sentences(rng):
 def test_set_aside_columns_are_named(rng):
     X, y = noise(rng, 50).assign(id=range(50), a=0, b="same"), rng.random(50)
     assert columns("identifier", X, y) == [("id",)]
-    assert "types=" in found("identifier", X, y)[0].note
-    assert "types=" not in found("constant", X, y)[0].note
+    assert "types=" in with_option(found("identifier", X, y)[0])
+    assert "types=" not in with_option(found("constant", X, y)[0])
     assert columns("constant", X, y) == [("a", "b")]
 
 
 def test_duplicate_rows(rng):
     rows = np.r_[0:100, 0:30]
     X, y = noise(rng, 100).iloc[rows], rng.integers(0, 2, 100)[rows]
-    assert "30 of 130" in found("copies", X, y)[0].sentence
+    assert "30 of 130" in sentence(found("copies", X, y)[0])
     assert found("copies", X, y, groups=rows) == []
 
 
@@ -140,9 +141,11 @@ def test_coarse_rows_repeat_innocently():
 
 def test_small_classes(rng):
     X, y = noise(rng, 43), ["a", "b"] * 20 + ["rare"] * 3
-    assert "'rare' has fewer than 5" in found("small class", X, y)[0].sentence
+    assert "'rare' has fewer than 5" in sentence(found("small class", X, y)[0])
     groups = [0 if label == "a" else i for i, label in enumerate(y)]
-    assert "'a' has rows in only one group" in found("small class", X, y, groups=groups)[1].sentence
+    assert "'a' has rows in only one group" in sentence(
+        found("small class", X, y, groups=groups)[1]
+    )
 
 
 def test_describe():

@@ -10,10 +10,10 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose
 
 from anidash import Cancelled, InputError, compare, load_example
-from anidash.comparison import comparing
-from anidash.comparison.comparing import combine
-from anidash.comparison.trial import Split, run_trial
+from anidash.methods import comparing
+from anidash.methods.comparing import combine
 from anidash.methods.restarts import Training
+from anidash.methods.trial import Split, run_trial
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
 from anidash.stats.agreement import agreement

@@ -177,7 +177,7 @@ def test_copied_rows_count_once():
 
 
 def test_more_columns_than_rows(monkeypatch):
-    monkeypatch.setattr(needed, "MOST_TESTED", 20)
+    monkeypatch.setattr(needed, "MAX_TESTED", 20)
     X, rng = noise(60, range(300))
     found = ad.discover(X, X[7] + 0.3 * rng.normal(size=60), fdr=0.01)
     assert found.associated == found.needed == [7]
@@ -185,7 +185,7 @@ def test_more_columns_than_rows(monkeypatch):
 
 
 def test_a_sample_keeps_a_rare_class_and_the_size_of_its_effect(monkeypatch):
-    monkeypatch.setattr(study, "MOST_ROWS", 2000)
+    monkeypatch.setattr(study, "MAX_ROWS", 2000)
     X, rng = noise(20_000, "a")
     y = (X.a > 0) & (rng.random(20_000) < 0.006)
     found = ad.discover(X > 0, y)
@@ -235,7 +235,7 @@ def test_workers_and_a_cluster_give_the_same_answer(monkeypatch):
 
     monkeypatch.setattr(associated, "COLUMNS_AT_ONCE", 3)
     monkeypatch.setattr(needed, "TESTS_AT_ONCE", 3)
-    monkeypatch.setattr(needed, "LARGE", 0)
+    monkeypatch.setattr(needed, "MIN_PARALLEL_CELLS", 0)
     X, rng = noise(100, "abcdef")
     y = X.a * X.b + X.c + rng.normal(size=100)
     alone = ad.discover(X, y).table

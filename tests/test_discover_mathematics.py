@@ -9,10 +9,9 @@ from scipy import stats
 
 from anidash.discovery.associated import associated_p_values
 from anidash.discovery.clusters import find_likeness
-from anidash.discovery.strata import make_strata
 from anidash.discovery.study import make_study
 from anidash.discovery.terms import Terms
-from anidash.discovery.views import make_views
+from anidash.discovery.views import make_strata, make_views
 from anidash.parallel.progress import SILENT
 from anidash.stats.basis import Curves, unit
 from anidash.stats.permutation import Chance, Flip, Shuffle, either

@@ -13,6 +13,7 @@ from anidash.data.encoding import describe
 from anidash.errors import InputError
 from anidash.io.export import to_csv
 from anidash.io.reading import read_table
+from anidash.report.findings import sentence
 from anidash.targets.problem import prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -59,7 +60,7 @@ def completes(content):
         return False
     assert np.isfinite(problem.inputs).all()
     assert np.isfinite(problem.target.values).all()
-    assert all(finding.sentence.endswith(".") for finding in examine(problem).findings)
+    assert all(sentence(finding).endswith(".") for finding in examine(problem).findings)
     return True
 
 

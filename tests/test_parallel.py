@@ -182,7 +182,7 @@ def test_a_cluster_discovers_as_one_process_does(cluster, monkeypatch):
     y = X[:, 0] + X[:, 1] ** 2 + rng.standard_normal(200)
     # A small table then splits into tasks as a large one does.
     monkeypatch.setattr(associated, "COLUMNS_AT_ONCE", 4)
-    monkeypatch.setattr(needed, "LARGE", 0)
+    monkeypatch.setattr(needed, "MIN_PARALLEL_CELLS", 0)
     with on_cluster(cluster):
         there = ad.discover(X, y, n_jobs=-1, random_state=0)
     here = ad.discover(X, y, n_jobs=1, random_state=0)

@@ -340,7 +340,7 @@ def test_noise_is_seldom_taken_for_signal():
 
 
 def test_a_long_table_is_judged_on_a_sample_and_says_so(monkeypatch):
-    monkeypatch.setattr(dataset, "MOST_ROWS", 500)
+    monkeypatch.setattr(dataset, "MAX_ROWS", 500)
     X, e = normal(2000)
     selector = linear().fit(X, X.a + e)
     assert selector.kept_ == ["a"]

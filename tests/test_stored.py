@@ -169,8 +169,7 @@ def records(codec):
 
 def test_the_schema_stores_every_field():
     for record in records(schema.DECISION):
-        if record.kind is not dict:
-            assert {field.name for field in fields(record.kind)} == {*record.attributes.values()}
+        assert {field.name for field in fields(record.kind)} == {*record.attributes.values()}
 
 
 def test_a_pickled_selector_names_no_other_class_of_ours():

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from anidash import InputError
 from anidash.checks.examination import examine
+from anidash.report.findings import sentence, with_option
 from anidash.targets.problem import prepare
 
 WHO, COPY = np.arange(300) // 10, np.arange(300) // 3
@@ -114,7 +115,7 @@ def test_copies_stay_in_one_unit(rng, kind, target):
     order = rng.permutation(300)
     X, y = X.iloc[order], y[order]
     [finding] = found("copies", X, y)
-    assert "held out together" in finding.sentence
+    assert "held out together" in sentence(finding)
     units = units_of(X, y)[order.argsort()].reshape(100, 3)
     assert np.mean(np.ptp(units, axis=1) == 0) >= 0.98 and len(np.unique(units)) >= 95
     assert found("copies", X, y, groups=COPY[order]) == []
@@ -192,7 +193,7 @@ def test_close_rows_with_unrelated_targets_are_no_copies(rng):
 def test_codes_stand_apart(values, codes):
     numbers = np.r_[values, np.repeat(codes, 4)]
     findings = inspect(prepare(numbers[:, None], np.sin(np.arange(len(numbers)))))
-    assert sorted(value for finding in findings for value in finding.values) == codes
+    assert sorted(finding.values["value"] for finding in findings) == codes
 
 
 def test_a_sentinel_is_missing_in_its_column_and_in_the_target(rng):
@@ -212,16 +213,16 @@ def test_the_logarithm_is_offered_only_if_asked_for_and_possible(rng):
     X, asked = noise(rng), {"offer_log": True}
     y = np.exp(X.n0 + X.n1)
     [offered] = found("long tail", X, y, asked)
-    assert "log_target=True (--log-target)" in offered.note
+    assert "log_target=True (--log-target)" in with_option(offered)
     for [plain] in found("long tail", X, y), found("long tail", X, y - 1, asked):
-        assert "log" not in plain.note
+        assert "log" not in with_option(plain)
     assert found("long tail", noise(rng, 3000), rng.exponential(size=3000)) == []
 
 
 def test_weights_that_leave_few_rows(rng):
     X, rare = noise(rng), np.arange(300) < 6
     [finding] = found("weights", X, X.n0, sample_weight=np.where(rare, 49, 1))
-    assert f"{588**2 / 14_700:.0f} of 300" in finding.sentence
+    assert f"{588**2 / 14_700:.0f} of 300" in sentence(finding)
     assert found("weights", X, X.n0, sample_weight=rng.exponential(size=300)) == []
     assert found("weights", X, rare, class_weight="balanced") == []
 
@@ -249,7 +250,7 @@ def test_each_set_of_dummies_is_found_unless_bundled(rng, drop_first, spell):
     sets = {next(iter(f.option["bundles"])): set(f.columns) for f in found("dummies", X, y)}
     assert sets == {name: set(dummies.filter(like=name)) for name in words}
     [left] = found("dummies", X, y, {"bundled": sets["home_city"]})
-    assert list(left.option["bundles"]) == ["home_plan"] and "(--bundles)" in left.note
+    assert list(left.option["bundles"]) == ["home_plan"] and "(--bundles)" in with_option(left)
 
 
 def test_dummies_without_a_shared_name_and_flags_that_are_none(rng):

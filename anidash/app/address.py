@@ -23,7 +23,9 @@ class Addressed(Form):
     def written(self, names: Iterable[str]) -> dict[str, str]:
         """Those of the named traits that are not at their defaults."""
         values = {name: getattr(self, name) for name in names}
-        return {name: str(one) for name, one in values.items() if one != self.trait_defaults(name)}
+        return {
+            name: str(value) for name, value in values.items() if value != self.trait_defaults(name)
+        }
 
     def read(self, query: Query, names: Iterable[str]) -> list[str]:
         """Set the named traits. One that is missing or wrong gets its default.

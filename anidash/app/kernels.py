@@ -102,7 +102,9 @@ class Kernels(AsyncMappingKernelManager):
         if self._refill is not None:
             self._refill.cancel()
         # One that has just died is gone by its turn, which must not spare the others.
-        endings = [self.shutdown_kernel(one, now=True) for one in self.list_kernel_ids()]
+        endings = [
+            self.shutdown_kernel(kernel_id, now=True) for kernel_id in self.list_kernel_ids()
+        ]
         await asyncio.gather(*endings, return_exceptions=True)
 
     async def _launch(self, **options: Any) -> str:

@@ -108,12 +108,12 @@ class Status(anywidget.AnyWidget):
                 worker.stopped = False
                 if worker is not self._lasting:
                     worker.problem = ""
-        running = next((one.progress for one in self._workers if one.progress), None)
-        stopped = "Stopped." if any(one.stopped for one in self._workers) else ""
+        running = next((worker.progress for worker in self._workers if worker.progress), None)
+        stopped = "Stopped." if any(worker.stopped for worker in self._workers) else ""
         with self.hold_sync():
             self.fraction = None if running is None else float(running.fraction)
             self.message = stopped if running is None else running.message
-            problems = [one.problem for one in self._workers if one not in self._ignored]
+            problems = [worker.problem for worker in self._workers if worker not in self._ignored]
             self.problem = on_page(" ".join(dict.fromkeys(filter(None, problems))))
 
     def _stop(self, *_message: object) -> None:

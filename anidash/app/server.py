@@ -80,7 +80,7 @@ def _address(
     sockets: list[socket.socket], host: str, prefix: str, token: str | None
 ) -> tuple[str, str | None]:
     """The URL to print, and the token in it."""
-    addresses = [ipaddress.ip_address(one.getsockname()[0]) for one in sockets]
+    addresses = [ipaddress.ip_address(bound.getsockname()[0]) for bound in sockets]
     if not token and not all(address.is_loopback for address in addresses):
         token = secrets.token_hex(24)
     name = "127.0.0.1" if addresses[0].is_unspecified else host

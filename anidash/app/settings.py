@@ -40,7 +40,7 @@ class Form(traitlets.HasTraits):
         self.refused = {**self.refused, key: refusal}
 
     def withdraw(self, *keys: Hashable) -> None:
-        self.refused = {key: one for key, one in self.refused.items() if key not in keys}
+        self.refused = {key: reason for key, reason in self.refused.items() if key not in keys}
 
 
 def to_correct(*forms: Form) -> str:

@@ -107,7 +107,7 @@ def _cell(value: object) -> object:
     """A value that JSON can carry. Numbers stay numbers, so that they sort as numbers."""
     if isinstance(value, Cell):
         more = vars(value) | {"value": _cell(value.value)}
-        return {key: one for key, one in more.items() if one or key in ("text", "value")}
+        return {key: value for key, value in more.items() if value or key in ("text", "value")}
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
     if isinstance(value, bool | np.bool_):

@@ -20,7 +20,7 @@ T = TypeVar("T")
 REPORT_SECONDS = 0.15
 
 
-class Job:
+class WorkerJob:
     """One piece of work. Whatever it sends to the page is dropped once it is no longer wanted."""
 
     def __init__(self, worker: "Worker") -> None:
@@ -65,14 +65,16 @@ class Worker(traitlets.HasTraits):
 
     def __init__(self) -> None:
         super().__init__()
-        self._job: Job | None = None
+        self._job: WorkerJob | None = None
         self._turn = threading.Lock()
 
-    def submit(self, message: str, work: Callable[[Job], T], done: Callable[[T], object]) -> None:
+    def submit(
+        self, message: str, work: Callable[[WorkerJob], T], done: Callable[[T], object]
+    ) -> None:
         """Run ``work(job)`` in place of any earlier job, then ``done`` with what it returned."""
         if self._job is not None:
             self._job.stopped = True
-        self._job = job = Job(self)
+        self._job = job = WorkerJob(self)
         self.problem, self.stopped, self.progress = "", False, Progress(0.0, message)
         if job.loop is None:
             self._run(job, work, done)
@@ -105,7 +107,9 @@ class Worker(traitlets.HasTraits):
         except Exception as error:
             self.problem = _sentence(error)
 
-    def _run(self, job: Job, work: Callable[[Job], T], done: Callable[[T], object]) -> None:
+    def _run(
+        self, job: WorkerJob, work: Callable[[WorkerJob], T], done: Callable[[T], object]
+    ) -> None:
         with self._turn:
             if job.stopped:
                 return
@@ -123,7 +127,7 @@ class Worker(traitlets.HasTraits):
     def _fail(self, problem: str) -> None:
         self.problem, self.progress = problem, None
 
-    def _finish(self, job: Job, done: Callable[[T], object], result: T) -> None:
+    def _finish(self, job: WorkerJob, done: Callable[[T], object], result: T) -> None:
         try:
             done(result)
         finally:

@@ -17,24 +17,24 @@ from anidash.checks.duplicates import SAMPLE_CELLS, random_rows, row_keys
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.targets.problem import Problem
 
-MANY = 0.05
+MIN_COPIED_SHARE = 0.05
 """The share of rows that must be copies. Fewer lower an error by less than its own noise."""
-LARGEST_SET = 30
+MAX_SET_ROWS = 30
 """Of near-copies. More rows alike than this are a cluster, which new rows will fall into too."""
-FEWEST_SETS = 20
+MIN_SETS = 20
 """Of near-copies, and 4 for each class. A few tight clusters are what a model should learn."""
-PLATEAU = 1.4
+MAX_PAIR_GROWTH = 1.4
 """Twice the distance may take in this many times the pairs. Rows that are spread along even one
 line give 2, and more dimensions give more."""
-AGREEMENT = 0.8
+MIN_SHARED_VARIANCE = 0.8
 """The share of the target's variance that near-copies must have in common. Rows that are alike
 in their inputs alone do not give each other's target away."""
-FEWEST_BESIDE_A_LABEL = 3
+MIN_BESIDE_A_LABEL = 3
 """Columns. Rows that share only a category and a fact or two about it are no copies, and holding
 them out together would hide all that the category predicts."""
-DIMENSIONS = 16
+N_PROJECTED_DIMENSIONS = 16
 """Of the random projection, which keeps distances to about a fifth and a k-d tree quick."""
-PROBES, NEIGHBOURHOOD = 200, 3000
+N_PROBE_ROWS, N_NEARBY_ROWS = 200, 3000
 """Distances are measured from so many rows to so many others, whatever the table's size."""
 MESSAGE = "Looking for duplicate rows"
 
@@ -62,7 +62,7 @@ def find_copies(problem: Problem, report: Reporter = SILENT) -> Copies | None:
         return None
     shared = np.setdiff1d(problem.encoder.source, copies.differing)
     label = _label(problem, shared, copies.units)
-    if label is not None and len(shared) - 1 < FEWEST_BESIDE_A_LABEL:
+    if label is not None and len(shared) - 1 < MIN_BESIDE_A_LABEL:
         return None
     return replace(copies, label=label)
 
@@ -77,7 +77,7 @@ def _label(problem: Problem, columns: np.ndarray, units: np.ndarray) -> int | No
 
 
 def _many(count: float, n_rows: int) -> bool:
-    return count >= max(3, MANY * n_rows)
+    return count >= max(3, MIN_COPIED_SHARE * n_rows)
 
 
 def _repeats(keys: np.ndarray) -> int:
@@ -87,13 +87,13 @@ def _repeats(keys: np.ndarray) -> int:
 def _are_near_copies(problem: Problem, units: np.ndarray) -> bool:
     """Whether rows that are only alike come in many small sets, each with much the same target."""
     sizes, classes = np.bincount(units), problem.target.classes
-    enough = len(sizes) >= max(FEWEST_SETS, 0 if classes is None else 4 * len(classes))
-    if not enough or _many(sizes[sizes > LARGEST_SET].sum(), len(units)):
+    enough = len(sizes) >= max(MIN_SETS, 0 if classes is None else 4 * len(classes))
+    if not enough or _many(sizes[sizes > MAX_SET_ROWS].sum(), len(units)):
         return False
     values = problem.target.values.astype(float)
     between = sum(np.square(np.bincount(units, column)) @ (1 / sizes) for column in values.T)
     within = (np.square(values).sum() - between) / (len(units) - len(sizes))
-    return bool(within <= (1 - AGREEMENT) * values.var(axis=0).sum())
+    return bool(within <= (1 - MIN_SHARED_VARIANCE) * values.var(axis=0).sum())
 
 
 def _equal_rows(problem: Problem, report: Reporter) -> Copies | None:
@@ -140,7 +140,7 @@ def _likeliest_to_differ(problem: Problem, columns: np.ndarray, target: np.ndarr
     whole = keys.sum(axis=0) + target[rows]
     gains = (np.diff(np.sort(whole - keys), axis=1) == 0).sum(axis=1) - _repeats(whole)
     # A sample holds a row's copy only as often as it holds any row.
-    return columns[[gains.argmax()] if gains.max() >= MANY * len(rows) ** 2 / n else []]
+    return columns[[gains.argmax()] if gains.max() >= MIN_COPIED_SHARE * len(rows) ** 2 / n else []]
 
 
 def _equal_in(
@@ -174,7 +174,7 @@ def _equal_in(
         report(0, MESSAGE)
         order = np.argsort(strata + rng.random(n))
         shuffled = shuffled + _column_keys(problem, slice(None), np.array([j]))[0, order]
-        if _repeats(shuffled) <= MANY * repeats / 10:
+        if _repeats(shuffled) <= MIN_COPIED_SHARE * repeats / 10:
             break
     # Half as many again, since columns that go together repeat more than shuffled ones.
     return units if _many(repeats - 1.5 * _repeats(shuffled), n) else None
@@ -186,17 +186,19 @@ def _close_rows(problem: Problem, equal: Copies | None) -> Copies | None:
     spread = inputs[random_rows(len(inputs), 1000)].var(axis=0, dtype=float)
     spread = np.sqrt(np.bincount(source, spread))[source]
     scale = np.divide(1, spread, out=np.zeros(len(source)), where=spread > 0)
-    axes = np.random.default_rng(0).standard_normal((len(source), min(len(source), DIMENSIONS)))
+    axes = np.random.default_rng(0).standard_normal(
+        (len(source), min(len(source), N_PROJECTED_DIMENSIONS))
+    )
     axes = np.linalg.qr(axes)[0] * scale[:, None]
     # Equal rows have been judged already, so one stands for all.
     codes = pd.factorize(row_keys(inputs))[0] if equal is None else equal.units
     distinct = np.unique(codes, return_index=True)[1]
     differing = () if equal is None else equal.differing
-    for _ in range(2 if len(distinct) > LARGEST_SET + 1 else 0):
+    for _ in range(2 if len(distinct) > MAX_SET_ROWS + 1 else 0):
         axes[np.isin(source, differing)] = 0
         points = (inputs @ axes.astype(np.float32))[distinct]
         rows = _neighbourhood(points)
-        distances = cdist(points[rows[:PROBES]], points[rows], "sqeuclidean")
+        distances = cdist(points[rows[:N_PROBE_ROWS]], points[rows], "sqeuclidean")
         np.fill_diagonal(distances, np.inf)
         if radius := _plateau(distances):
             units = _within(points, radius)[codes]
@@ -206,7 +208,7 @@ def _close_rows(problem: Problem, equal: Copies | None) -> Copies | None:
                 return Copies(units, differing, exact=False)
         if differing or len(np.unique(source)) < 4:
             break
-        probes, nearest = distinct[rows[:PROBES]], distinct[rows[distances.argmin(axis=1)]]
+        probes, nearest = distinct[rows[:N_PROBE_ROWS]], distinct[rows[distances.argmin(axis=1)]]
         steps = (inputs[probes] - inputs[nearest]) * scale
         differing = (int(np.bincount(source, np.square(steps).sum(axis=0)).argmax()),)
     return None
@@ -216,17 +218,17 @@ def _are_tight(inputs: np.ndarray, units: np.ndarray, counted: np.ndarray) -> bo
     """Whether sets are close in the columns in which they vary, and not just equal in the rest."""
     first = np.unique(units, return_index=True)[1][units]
     rows = np.flatnonzero(first != np.arange(len(units)))
-    rows = rows[random_rows(len(rows), PROBES)]
-    own = inputs[rows][:, counted]
-    within = np.square(own - inputs[first[rows]][:, counted]).mean(axis=0) / 2
-    close = (within <= (1 - AGREEMENT) * own.var(axis=0))[within > 0]
+    rows = rows[random_rows(len(rows), N_PROBE_ROWS)]
+    copied = inputs[rows][:, counted]
+    within = np.square(copied - inputs[first[rows]][:, counted]).mean(axis=0) / 2
+    close = (within <= (1 - MIN_SHARED_VARIANCE) * copied.var(axis=0))[within > 0]
     return bool(2 * close.sum() > len(close))
 
 
 def _neighbourhood(points: np.ndarray) -> np.ndarray:
     """The rows around one row, in a random order. A random sample would part the copies."""
     away = points - points[len(points) // 2]
-    count = min(NEIGHBOURHOOD, len(points))
+    count = min(N_NEARBY_ROWS, len(points))
     rows = np.argpartition(np.einsum("ij,ij->i", away, away), count - 1)[:count]
     return np.sort(rows)[random_rows(count, count)]
 
@@ -236,9 +238,9 @@ def _plateau(squares: np.ndarray) -> float:
 
     ``squares`` holds squared distances, (probe, row).
     """
-    nearest = np.sqrt(np.sort(np.partition(squares, LARGEST_SET)[:, : LARGEST_SET + 1]))
+    nearest = np.sqrt(np.sort(np.partition(squares, MAX_SET_ROWS)[:, : MAX_SET_ROWS + 1]))
     # Where a probe's list of neighbours ends, the count stops growing for no good reason.
-    furthest = np.quantile(nearest[:, -1], MANY, method="lower")
+    furthest = np.quantile(nearest[:, -1], MIN_COPIED_SHARE, method="lower")
     pairs = np.sort(nearest[nearest < furthest])
     # Rows that are equal but for the column left out prove nothing: coarse rows are so by chance.
     pairs = pairs[pairs > 1e-6 * furthest]
@@ -246,10 +248,10 @@ def _plateau(squares: np.ndarray) -> float:
     inner, outer = (np.searchsorted(pairs, reach, "right") for reach in (radii, 2 * radii))
     # On a line, half of the outer pairs are inner ones. Each pair may be counted from both ends.
     sure = inner - outer / 2 > 3 * np.sqrt(outer / 2)
-    good = np.flatnonzero(sure & (outer <= PLATEAU * inner))
+    good = np.flatnonzero(sure & (outer <= MAX_PAIR_GROWTH * inner))
     if not len(good):
         return 0.0
-    best = good[np.argmax(PLATEAU * inner[good] - outer[good])]
+    best = good[np.argmax(MAX_PAIR_GROWTH * inner[good] - outer[good])]
     return float(np.sqrt(2) * radii[best])
 
 

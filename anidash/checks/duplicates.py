@@ -9,13 +9,14 @@ from anidash.data.cells import to_levels
 from anidash.parallel.progress import Reporter
 from anidash.targets.problem import Problem
 
-NEAR = 0.995
-FEWEST_ROWS = 10
+DUPLICATE_CORRELATION = 0.995
+MIN_ROWS = 10
 SAMPLE_CELLS = 4_000_000
-SHORTEST_SPECTRUM = 10
+MIN_SPECTRUM_COLUMNS = 10
 """Columns. Fewer are quickly listed, and can fall into order by chance."""
-NEIGHBOURLY = 0.9
-"""The correlation that carries a spectrum on, across a noisy band that falls short of NEAR."""
+SPECTRUM_CORRELATION = 0.9
+"""The correlation that carries a spectrum on, across a noisy band that falls short of
+DUPLICATE_CORRELATION."""
 
 
 def random_rows(n: int, most: int) -> np.ndarray:
@@ -33,7 +34,7 @@ def duplicate_columns(problem: Problem, report: Reporter) -> list[tuple[list[int
         (columns[plain][a], columns[plain][b], exact)
         for a, b, exact in _correlated(problem.inputs, first[plain], report)
     ]
-    if n >= FEWEST_ROWS:
+    if n >= MIN_ROWS:
         pairs += _relabelled(problem, columns[~plain])
     if not pairs:
         return []
@@ -52,7 +53,8 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 def _correlated(
     inputs: np.ndarray, places: np.ndarray, report: Reporter
 ) -> list[tuple[int, int, bool]]:
-    """Pairs whose correlation is at least NEAR in size; each column with a few earlier ones."""
+    """Pairs whose correlation is at least DUPLICATE_CORRELATION in size; each column with a few
+    earlier ones."""
     n = len(inputs)
     if not len(places):
         return []
@@ -65,10 +67,10 @@ def _correlated(
         strength = np.abs(
             np.tril(rough[:, start : start + 500].T @ rough[:, : start + 500], start - 1)
         )
-        for i in np.flatnonzero(strength.max(axis=1) >= NEAR):
+        for i in np.flatnonzero(strength.max(axis=1) >= DUPLICATE_CORRELATION):
             b = start + i
             for a in np.argsort(-strength[i], kind="stable")[:3]:
-                if strength[i, a] < NEAR:
+                if strength[i, a] < DUPLICATE_CORRELATION:
                     break
                 # A sample may hold just the one row on which two sparse columns agree.
                 both = (
@@ -78,7 +80,7 @@ def _correlated(
                 )
                 size = abs(both[:, 0] @ both[:, 1])
                 exact = size > 1 - 1e-10
-                if exact or (size >= NEAR and n >= FEWEST_ROWS):
+                if exact or (size >= DUPLICATE_CORRELATION and n >= MIN_ROWS):
                     pairs.append((int(a), int(b), bool(exact)))
     return pairs
 
@@ -109,15 +111,15 @@ def spectra(problem: Problem) -> list[tuple[list[int], float]]:
     Unlike copies of one column, they grow less alike the further apart they stand.
     """
     columns = np.flatnonzero(np.array(problem.encoder.kinds) == "number")
-    if len(columns) < SHORTEST_SPECTRUM:
+    if len(columns) < MIN_SPECTRUM_COLUMNS:
         return []
     rows = random_rows(len(problem.inputs), 500)
     places = np.searchsorted(problem.encoder.source, columns)
     sample = _standardised(problem.inputs[np.ix_(rows, places)])
     beside = np.einsum("ij,ij->j", sample[:, 1:], sample[:, :-1])
     found = []
-    for run in np.split(np.arange(len(columns)), np.flatnonzero(beside < NEIGHBOURLY) + 1):
-        if len(run) >= SHORTEST_SPECTRUM:
+    for run in np.split(np.arange(len(columns)), np.flatnonzero(beside < SPECTRUM_CORRELATION) + 1):
+        if len(run) >= MIN_SPECTRUM_COLUMNS:
             half, near = len(run) // 2, float(np.median(beside[run[:-1]]))
             apart = np.einsum("ij,ij->j", sample[:, run[half:]], sample[:, run[:-half]])
             # Even a curve as rough as a random walk differs 5 times as much at 5 steps as at 1.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from anidash.checks import findings as say
-from anidash.checks.findings import Finding
+from anidash.checks.cautions import cautions
+from anidash.checks.findings import Finding, shortened
 from anidash.checks.leaks import (
     counts_the_rows,
     filled_afterwards,
@@ -47,12 +47,6 @@ class Examination:
     excluded: dict[int, str]
     suspects: tuple[int, ...]
     findings: tuple[Finding, ...]
-
-    def notes(self, arguments: Collection[str]) -> list[str]:
-        """How the table was read, and the findings. They name only these arguments."""
-        known = {*arguments, "types", "missing"}
-        found = [own.note if known >= own.option.keys() else own.sentence for own in self.findings]
-        return [*self.problem.notes, *found]
 
     def table(self) -> dict[str, Any]:
         """X, y, groups and sample_weight for code that knows nothing of plans: in order of time,
@@ -114,15 +108,23 @@ def examine(
     if not problem.kind.rebuilds_columns:
         leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.waiting())
         excluded |= dict.fromkeys(leaks, "leak")
-        findings += [*say.leaks(problem, leaks), *say.suspects(problem, suspects)]
+        causes = zip(problem.named(leaks), leaks.values(), strict=True)
+        findings += shortened(
+            [Finding("leak", (name,), {"cause": cause}, {"keep": [name]}) for name, cause in causes]
+        )
+        findings += shortened(
+            [
+                Finding("suspect", (name,), option={"drop": [name]})
+                for name in problem.named(suspects)
+            ]
+        )
     elif excluded:
         problem = replace(
             problem, target=columns_as_targets(problem.frame, problem.encoder, excluded)
         )
-    findings += [
-        *say.overlapping_groups(problem, plan),
-        *say.cautions(problem, report, offer_log=offer_log, bundled=bundled),
-    ]
+    if plan.order is not None and (np.diff(plan.units[plan.order.argsort()]) < 0).any():
+        findings.append(Finding("overlap"))
+    findings += cautions(problem, report, offer_log=offer_log, bundled=bundled)
     return Examination(problem, plan, excluded, tuple(suspects), tuple(findings))
 
 
@@ -156,7 +158,7 @@ def planned(
             "them, or empty those cells."
         )
     plan, reasons = choose_plan(_with_a_target(problem), validation, time_ordered, report)
-    return problem, plan, [*reasons, *say.sentinels(sentinels)]
+    return problem, plan, [*reasons, *sentinels.findings()]
 
 
 def _with_a_target(problem: Problem) -> Problem:

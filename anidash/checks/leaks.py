@@ -20,10 +20,10 @@ from anidash.targets import survival
 from anidash.targets.problem import Problem
 from anidash.targets.survival import Survival
 
-FEWEST_ROWS = 20
-MOST_ROWS = 4000
-MOST_CANDIDATES = 100
-FOLDS = 10
+MIN_ROWS = 20
+MAX_ROWS = 4000
+MAX_CANDIDATES = 100
+N_FOLDS = 10
 CLASS_ERRORS_LEFT = 0.03
 VARIATION_LEFT = 0.01
 MESSAGE = "Looking for columns that give the target away"
@@ -34,10 +34,10 @@ def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float
     n, labels = len(problem.inputs), problem.target.labels
     columns = np.unique(problem.encoder.source)
     # A lone column is meant to predict the target.
-    if n < FEWEST_ROWS or len(columns) == 1:
+    if n < MIN_ROWS or len(columns) == 1:
         return []
-    rows = random_rows(n, MOST_ROWS) if labels is None else _rows_of_each_class(labels)
-    if len(rows) < FEWEST_ROWS:
+    rows = random_rows(n, MAX_ROWS) if labels is None else _rows_of_each_class(labels)
+    if len(rows) < MIN_ROWS:
         return []
     units = (
         np.arange(len(rows)) if problem.groups is None else pd.factorize(problem.groups[rows])[0]
@@ -75,9 +75,9 @@ def filled_afterwards(problem: Problem) -> list[int]:
         filled = np.bincount(
             labels[~find_gaps(problem.frame.iloc[:, j], encoder.kinds[j])], minlength=len(counts)
         )
-        own, count = filled.argmax(), filled.sum()
-        only = filled[own] >= max(0.99 * count, counts[own] / 2)
-        if only and stats.hypergeom.sf(filled[own] - 1, n, counts[own], count) < 1e-9:
+        outcome, count = filled.argmax(), filled.sum()
+        only = filled[outcome] >= max(0.99 * count, counts[outcome] / 2)
+        if only and stats.hypergeom.sf(filled[outcome] - 1, n, counts[outcome], count) < 1e-9:
             found.append(j)
     return found
 
@@ -96,7 +96,7 @@ def follow_up_columns(problem: Problem) -> list[int]:
             return []
         named = [j for j in used if survival.is_named(problem.names[j], survival.FOLLOW_UP)]
         return [j for j in named if _is_cut_short(frame.iloc[:, j], to_levels(first)[0])]
-    rows = random_rows(len(frame), MOST_ROWS)
+    rows = random_rows(len(frame), MAX_ROWS)
     event, time = problem.y.to_numpy()[rows].T
     # Small counts, such as months, meet other small counts by chance.
     other_rows, ranks, found = np.roll(time, 1), rankdata(time), []
@@ -115,10 +115,10 @@ def follow_up_columns(problem: Problem) -> list[int]:
 
 def _is_cut_short(column: pd.Series, outcomes: np.ndarray) -> bool:
     """A planned term, such as a loan's, has few values. One outcome must come clearly sooner."""
-    if not survival.is_duration(column) or column.nunique() < FEWEST_ROWS:
+    if not survival.is_duration(column) or column.nunique() < MIN_ROWS:
         return False
     times = pd.Series(to_numbers(column)).dropna().groupby(pd.Series(outcomes))
-    return times.ngroups > 1 and bool(stats.kruskal(*(own for _, own in times)).pvalue < 0.001)
+    return times.ngroups > 1 and bool(stats.kruskal(*(group for _, group in times)).pvalue < 0.001)
 
 
 def counts_the_rows(problem: Problem, j: int) -> bool:
@@ -134,7 +134,7 @@ def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
     """A sample in which a rare class keeps its rows, unless it has one: that cannot be held out."""
     counts, rows = np.bincount(labels), random_rows(len(labels), len(labels))
     place = pd.Series(rows).groupby(labels[rows]).cumcount().to_numpy()
-    return rows[(place < max(MOST_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
+    return rows[(place < max(MAX_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
 
 
 def _values(problem: Problem, j: int, rows: np.ndarray) -> np.ndarray:
@@ -169,12 +169,12 @@ def _candidates(
                 values[i] = _values(problem, j, rows)
         steps = np.diff(y[values.argsort(axis=1, kind="stable")], axis=1)
         changes[part] = (steps != 0 if classes else steps**2).mean(axis=1)
-    best = np.argsort(changes, kind="stable")[:MOST_CANDIDATES]
+    best = np.argsort(changes, kind="stable")[:MAX_CANDIDATES]
     return columns[best[changes[best] < 0.4 * by_chance]].tolist()
 
 
 def _held_out(units: np.ndarray) -> list[np.ndarray]:
-    folds = units % FOLDS
+    folds = units % N_FOLDS
     return [folds == fold for fold in np.unique(folds)] if folds.any() else []
 
 
@@ -216,7 +216,7 @@ def _variation_told(x: np.ndarray, ranks: np.ndarray, coded: bool, units: np.nda
     Ranks make a logarithm of the target as plain as a copy, and one large value no evidence.
     """
     folds = _held_out(units)
-    if not folds or np.sum(ranks != np.median(ranks)) < FEWEST_ROWS / 2:
+    if not folds or np.sum(ranks != np.median(ranks)) < MIN_ROWS / 2:
         return 0.0
     line = np.column_stack([rankdata(x), np.ones(len(x))])
     by_line = by_level = 0.0

@@ -6,23 +6,22 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from anidash.checks import findings as say
 from anidash.checks import serial
 from anidash.checks.copies import find_copies
 from anidash.checks.findings import Finding
 from anidash.checks.subjects import find_subject
 from anidash.data.cells import to_days, to_numbers
-from anidash.data.limits import FEWEST_UNITS
+from anidash.data.limits import MIN_UNITS
 from anidash.errors import InputError
 from anidash.parallel.progress import Reporter
 from anidash.stats.folds import TIME_BLOCKS, Plan
 from anidash.targets.problem import Problem
 
 CALENDAR = re.compile(r"(?i)(^|[^a-z])(date|datum|year|jahr|month|week|day|timestamp)($|[^a-z])")
-IN_ORDER = 0.98
+ORDERING_CORRELATION = 0.98
 """The rank correlation between dates and row numbers from which the dates order the rows."""
-FEWEST_DATES, MOST_DATE_COLUMNS = 10, 5
-FEWEST_BLOCKS = 8
+MIN_DATES, MAX_DATE_COLUMNS = 10, 5
+MIN_BLOCKS = 8
 """Where fewer blocks would be independent, the rows are one series, and later ones are tested."""
 
 
@@ -43,27 +42,34 @@ def choose_plan(
         return Plan("rows", rows, chosen=False), []
     if subject := find_subject(problem, report):
         plan = Plan("groups", subject.units, column=problem.names[subject.column])
-        return plan, [say.subject(plan)]
+        return plan, [plan_finding("subject", plan)]
     for j, days, in_order in _dates(problem):
         order = np.argsort(days, kind="stable")
         # A date that does not order the rows may be a measurement, as a date of birth is.
         if serial.drifts(problem, order) if in_order else serial.serial_dependence(problem, order):
             plan = _in_time(days, problem.names[j], chosen=True)
-            return plan, [say.time(plan, problem.target.task)]
+            return plan, [plan_finding("time", plan, has_target=not problem.kind.rebuilds_columns)]
     copies = find_copies(problem, report)
-    copied = copies is not None and copies.units.max() + 1 >= FEWEST_UNITS
+    copied = copies is not None and copies.units.max() + 1 >= MIN_UNITS
     if not (copied and copies and copies.exact) and (
         found := serial.serial_dependence(problem, rows)
     ):
         count = int(len(rows) / (2 * found.length))
-        if count < FEWEST_BLOCKS and _is_learnable_in_order(problem):
+        if count < MIN_BLOCKS and _is_learnable_in_order(problem):
             plan = _in_time(rows, None, chosen=True)
-            return plan, [say.time(plan, problem.target.task)]
-        plan = Plan("blocks", serial.blocks(problem, found, max(count, FEWEST_BLOCKS)))
-        return plan, [say.blocks(plan)]
+            return plan, [plan_finding("time", plan, has_target=not problem.kind.rebuilds_columns)]
+        plan = Plan("blocks", serial.blocks(problem, found, max(count, MIN_BLOCKS)))
+        return plan, [plan_finding("blocks", plan)]
     if copied and copies:
-        return Plan("groups", copies.units), [say.copies(problem, copies)]
+        plan, differing = Plan("groups", copies.units), problem.named(copies.differing)
+        return plan, [plan_finding("copies", plan, exact=copies.exact, differing=differing)]
     return Plan("rows", rows), []
+
+
+def plan_finding(kind: str, plan: Plan, **values: object) -> Finding:
+    columns = () if plan.column is None else (plan.column,)
+    sizes = {"n_units": plan.n_units, "n_rows": len(plan.units)}
+    return Finding(kind, columns, sizes | values, {"validation": "rows"})
 
 
 def _told_time(problem: Problem) -> Plan:
@@ -92,8 +98,8 @@ def _dates(problem: Problem) -> list[tuple[int, np.ndarray, bool]]:
         named = kind == "number" and CALENDAR.search(str(name))
         if (
             (kind == "date" or named)
-            and encoder.distinct[j] >= FEWEST_DATES
-            and len(found) < MOST_DATE_COLUMNS
+            and encoder.distinct[j] >= MIN_DATES
+            and len(found) < MAX_DATE_COLUMNS
         ):
             column = problem.frame.iloc[:, j]
             days = pd.Series(to_numbers(column) if named else to_days(column))
@@ -102,7 +108,8 @@ def _dates(problem: Problem) -> list[tuple[int, np.ndarray, bool]]:
                 sample = rankdata(days[:: len(days) // 10_000 + 1])
                 in_order = (
                     np.ptp(sample)
-                    and abs(np.corrcoef(sample, np.arange(len(sample)))[0, 1]) >= IN_ORDER
+                    and abs(np.corrcoef(sample, np.arange(len(sample)))[0, 1])
+                    >= ORDERING_CORRELATION
                 )
                 if in_order or not named:
                     found.append((j, days, bool(in_order)))

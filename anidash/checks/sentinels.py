@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
-from anidash.data.cells import to_numbers
-from anidash.data.missing import Marks
-from anidash.io.spellings import holds_numbers
+from anidash.checks.findings import Finding, shortened
+from anidash.data.cells import Marks, to_numbers
+from anidash.io.words import holds_numbers
 from anidash.targets.problem import Problem
 
 _NINES = 10.0 ** np.arange(1, 11) - 1
@@ -16,20 +16,22 @@ _SIZES = np.r_[
     _NINES, _NINES - 1, _NINES - 2, _NINES[1:] / 9 * 8, _NINES[1:] / 9 * 7,
     9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 999.25,
 ]  # fmt: skip
-USUAL = np.sort(np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 65535]).astype(np.float32)
+USUAL_CODES = np.sort(np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 65535]).astype(
+    np.float32
+)
 """What surveys, loggers and 16-bit converters write. As float32, which some files store."""
-MOST_CODES = 3
+MAX_CODES = 3
 """At one end of a column: surveys tell "refused", "unknown" and "not asked" apart."""
-FEWEST = 3
+MIN_CODE_ROWS = 3
 """Rows with the value. Once or twice, 99 or −1 is just a column's extreme."""
-NEIGHBOURS = 10
+N_NEAREST_VALUES = 10
 """The nearest other values, whose steps say how wide a gap is ordinary at that end."""
-APART = 3
+GAP_IN_STEPS = 3
 """Times the widest of those steps: 9 after 1 to 5 is apart, and 9 after 0, 1, 3 is not."""
-FAR = 10
+GAP_IN_RANGES = 10
 """Times the range of all other values. That far out, one usual code or any repeated value tells.
 Within a tenth of the range, none does: a reading that saturates at −1 is no code."""
-MOST_ROWS = 20_000
+MAX_ROWS = 20_000
 """Searched for suspects. A code that these miss is too rare to sway a fit."""
 
 
@@ -44,7 +46,28 @@ class Sentinels:
 
     @property
     def values(self) -> tuple[Marks, Marks]:
-        return tuple(one[:2] for one in self.inputs), tuple(one[:2] for one in self.targets)
+        return tuple(entry[:2] for entry in self.inputs), tuple(entry[:2] for entry in self.targets)
+
+    def findings(self) -> list[Finding]:
+        places: dict[float, dict[Hashable, int]] = {}
+        for name, value, count in (*self.targets, *self.inputs):
+            places.setdefault(value, {})[name] = count
+        missing = [
+            Finding(
+                "sentinel",
+                tuple(counts),
+                {"value": value, "n_cells": sum(counts.values())},
+                {"literal": list(counts)},
+            )
+            for value, counts in places.items()
+        ]
+        real = [
+            Finding(
+                "code", (name,), {"value": value, "n_cells": count}, {"missing": {name: [value]}}
+            )
+            for name, value, count in self.doubtful
+        ]
+        return [*shortened(missing), *shortened(real)]
 
 
 def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels:
@@ -62,7 +85,7 @@ def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels
     ]
 
     def usual(found: list[tuple[Hashable, float, int]], wanted: bool) -> list:
-        return [one for one in found if bool(_is_usual(np.array([one[1]]))[0]) == wanted]
+        return [entry for entry in found if bool(_is_usual(np.array([entry[1]]))[0]) == wanted]
 
     return Sentinels(usual(inputs, True), usual(targets, True), usual(targets + inputs, False))
 
@@ -72,7 +95,7 @@ def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
     frame, kinds = problem.frame, problem.encoder.kinds
     numeric = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and holds_numbers(t)]
     suspects = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and t.kind == "O"]
-    rows = np.sort(random_rows(len(frame), MOST_ROWS))
+    rows = np.sort(random_rows(len(frame), MAX_ROWS))
     sample = frame if len(rows) == len(frame) else frame.iloc[rows]
     step = max(SAMPLE_CELLS // len(rows), 1)
     for start in range(0, len(numeric), step):
@@ -93,9 +116,9 @@ def _may_hold_codes(values: np.ndarray) -> np.ndarray:
     low, high, steps = values[:, 0], np.fmax.reduce(values, axis=1), np.diff(values)
     widest, n_steps = np.fmax.reduce(steps, axis=1), (steps > 0).sum(axis=1)
     uneven = widest > np.where(steps > 0, steps, np.inf).min(axis=1)
-    gapped = uneven & (widest > (high - low) / (FAR + 2 * MOST_CODES))
-    negative = (low < 0) & (uneven | (n_steps >= NEIGHBOURS))
-    far = (n_steps >= NEIGHBOURS) & (widest > (high - low) / 2)
+    gapped = uneven & (widest > (high - low) / (GAP_IN_RANGES + 2 * MAX_CODES))
+    negative = (low < 0) & (uneven | (n_steps >= N_NEAREST_VALUES))
+    far = (n_steps >= N_NEAREST_VALUES) & (widest > (high - low) / 2)
     return far | (_is_usual(low) & (gapped | negative)) | (_is_usual(high) & gapped)
 
 
@@ -116,24 +139,27 @@ def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
 
 def _is_usual(values: np.ndarray) -> np.ndarray:
     rough = np.clip(values, -1e30, 1e30).astype(np.float32)
-    return USUAL[np.searchsorted(USUAL[:-1], rough)] == rough
+    return USUAL_CODES[np.searchsorted(USUAL_CODES[:-1], rough)] == rough
 
 
 def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
     """How many of these distinct values, sorted from one end inwards, are codes."""
-    usual = _is_usual(values[:MOST_CODES])
+    usual = _is_usual(values[:MAX_CODES])
     # The other end may hold codes too, which are no part of the range.
-    ends = values[: -MOST_CODES - 2 : -1]
+    ends = values[: -MAX_CODES - 2 : -1]
     inner = ends[_is_usual(ends).argmin()] if len(ends) else 0
-    for size in range(min(MOST_CODES, len(values) - 2), 0, -1):
-        rest, repeated = values[size:], counts[:size].sum() >= FEWEST
-        gap, step = abs(rest[0] - values[size - 1]), np.abs(np.diff(rest[:NEIGHBOURS])).max()
-        many = len(rest) >= NEIGHBOURS
-        width = abs(rest[-1] - rest[0]) if len(rest) < NEIGHBOURS else abs(inner - rest[0])
-        far, apart = many and gap / FAR > width, gap > max(APART * step, width / FAR)
+    for size in range(min(MAX_CODES, len(values) - 2), 0, -1):
+        rest, repeated = values[size:], counts[:size].sum() >= MIN_CODE_ROWS
+        gap, step = abs(rest[0] - values[size - 1]), np.abs(np.diff(rest[:N_NEAREST_VALUES])).max()
+        many = len(rest) >= N_NEAREST_VALUES
+        width = abs(rest[-1] - rest[0]) if len(rest) < N_NEAREST_VALUES else abs(inner - rest[0])
+        far, apart = (
+            many and gap / GAP_IN_RANGES > width,
+            gap > max(GAP_IN_STEPS * step, width / GAP_IN_RANGES),
+        )
         if usual[:size].all():
             # Among amounts, −1 needs no wide gap: it is enough that it does not continue them.
-            heaped = counts[:size].max() > 2 * counts[size : size + MOST_CODES].mean()
+            heaped = counts[:size].max() > 2 * counts[size : size + MAX_CODES].mean()
             lone_negative = values[size - 1] < 0 <= rest[0] and (gap > step or (many and heaped))
             if far or (repeated and (apart or lone_negative)):
                 return size

@@ -16,15 +16,15 @@ from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
 from anidash.targets.problem import Problem
 
-FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 40, 10_000, 50
+MIN_ROWS, MAX_ROWS, MAX_COLUMNS = 40, 10_000, 50
 P_VALUE = 0.001
-LEAST_OF_TARGET, LEAST_OF_COLUMN = 0.2, 0.3
+MIN_TARGET_AUTOCORRELATION, MIN_COLUMN_AUTOCORRELATION = 0.2, 0.3
 """Lag-1 autocorrelations. Weaker ones hardly change an error."""
-ONE_WAY = 0.8
+SORTED_STEP_SHARE = 0.8
 """A column that takes this share of its steps in one direction is a sort key or a counter."""
-FEW_RUNS = 10
+MAX_KEY_RUNS = 10
 """So is one that stays the same for so few, long stretches."""
-STRETCHES = 10
+N_STRETCHES = 10
 
 
 @dataclass(frozen=True)
@@ -37,43 +37,43 @@ class Dependence:
 
 def drifts(problem: Problem, order: np.ndarray) -> bool:
     """Whether the target is autocorrelated in this order, or its mean differs between stretches."""
-    if len(order) < FEWEST_ROWS:
+    if len(order) < MIN_ROWS:
         return False
-    target = _centred_ranks(problem.target.values[order[:: len(order) // MOST_ROWS + 1]])
+    target = _centred_ranks(problem.target.values[order[:: len(order) // MAX_ROWS + 1]])
     n, width = target.shape
-    parts = np.array_split(target, STRETCHES)
+    parts = np.array_split(target, N_STRETCHES)
     between = sum(np.square(part.sum(axis=0)).sum() / len(part) for part in parts)
     freedom = max(width - (problem.target.classes is not None), 1)
     statistic = n * freedom * between / (np.square(target).sum() or np.inf)
-    differs = stats.chi2.sf(statistic, (STRETCHES - 1) * freedom) < P_VALUE
+    differs = stats.chi2.sf(statistic, (N_STRETCHES - 1) * freedom) < P_VALUE
     # In a long table even a trifling drift is significant.
     return bool((differs and statistic > 0.02 * n * freedom) or _is_autocorrelated(target))
 
 
 def serial_dependence(problem: Problem, order: np.ndarray) -> Dependence | None:
-    rows = order[:MOST_ROWS]
-    if len(rows) < FEWEST_ROWS:
+    rows = order[:MAX_ROWS]
+    if len(rows) < MIN_ROWS:
         return None
     target = _centred_ranks(problem.target.values[rows])
     if not _is_autocorrelated(target):
         return None
     encoder = problem.encoder
     first = np.unique(encoder.source, return_index=True)[1]
-    first = first[np.sort(random_rows(len(first), 20 * MOST_COLUMNS))]
+    first = first[np.sort(random_rows(len(first), 20 * MAX_COLUMNS))]
     values = problem.inputs[np.ix_(rows, first)]
     steps = np.diff(values, axis=0)
     up, down = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    is_key = (np.maximum(up, down) >= ONE_WAY * (up + down)) | (up + down < FEW_RUNS)
+    is_key = (np.maximum(up, down) >= SORTED_STEP_SHARE * (up + down)) | (up + down < MAX_KEY_RUNS)
     levels = _sorted_levels(problem, rows)
-    keys = _centred_ranks(values[:, is_key][:, :MOST_COLUMNS])
-    others = np.flatnonzero(~is_key)[random_rows(int((~is_key).sum()), MOST_COLUMNS)]
+    keys = _centred_ranks(values[:, is_key][:, :MAX_COLUMNS])
+    others = np.flatnonzero(~is_key)[random_rows(int((~is_key).sum()), MAX_COLUMNS)]
 
     columns = _residuals(_centred_ranks(values[:, others]), np.hstack([keys, target]), levels)
     lag_one = _autocorrelations(columns)[1] if len(others) else np.empty(0)
     critical = stats.norm.isf(P_VALUE / max(len(others), 1)) / np.sqrt(len(rows))
-    alike = lag_one >= max(LEAST_OF_COLUMN, critical)
+    alike = lag_one >= max(MIN_COLUMN_AUTOCORRELATION, critical)
     # A flag or two that change seldom may be inner sort keys.
-    measured = encoder.distinct[encoder.source[first[others]]] > FEW_RUNS
+    measured = encoder.distinct[encoder.source[first[others]]] > MAX_KEY_RUNS
     target = _residuals(target, keys, levels)
     if not ((alike & measured).any() or alike.sum() > 2) or not _is_autocorrelated(target):
         return None
@@ -95,7 +95,7 @@ def blocks(problem: Problem, dependence: Dependence, count: int) -> np.ndarray:
 def _sorted_levels(problem: Problem, rows: np.ndarray) -> np.ndarray:
     """A code for each run of the categories whose levels come one after another."""
     starts = np.zeros(len(rows), bool)
-    for j in np.flatnonzero(np.equal(problem.encoder.kinds, "category"))[:MOST_COLUMNS]:
+    for j in np.flatnonzero(np.equal(problem.encoder.kinds, "category"))[:MAX_COLUMNS]:
         codes = to_levels(problem.frame.iloc[rows, j])[0]
         changes = np.diff(codes, prepend=codes[0]) != 0
         if changes.sum() < min(len(np.unique(codes)) + 2, len(rows) / 4):
@@ -124,7 +124,9 @@ def _autocorrelations(values: np.ndarray) -> np.ndarray:
 
 def _is_autocorrelated(target: np.ndarray) -> bool:
     lag_one = np.vdot(target[1:], target[:-1]) / (np.vdot(target, target) or np.inf)
-    return bool(lag_one >= max(LEAST_OF_TARGET, stats.norm.isf(P_VALUE) / np.sqrt(len(target))))
+    return bool(
+        lag_one >= max(MIN_TARGET_AUTOCORRELATION, stats.norm.isf(P_VALUE) / np.sqrt(len(target)))
+    )
 
 
 def _correlation_time(values: np.ndarray) -> float:

@@ -15,25 +15,25 @@ from scipy import sparse, stats
 from anidash.checks.duplicates import random_rows
 from anidash.data.cells import to_levels
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
-from anidash.io.spellings import holds_numbers
+from anidash.io.words import holds_numbers
 from anidash.parallel.progress import Reporter
 from anidash.targets.problem import Problem
 
-FEWEST_NAMED, FEWEST_UNNAMED = 6, 10
+MIN_NAMED, MIN_UNNAMED = 6, 10
 """Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""
-STEADY = 0.5
+MIN_COLUMN_ICC = 0.5
 """The correlation from which a column tells subjects apart. Districts and customer types in real
 tables reach it in a few columns, such as latitude, but not in most."""
-CHANCE, SOME = 0.01, 0.05
+P_TARGET_ALIKE, MIN_TARGET_ICC = 0.01, 0.05
 """The target must be alike within subjects: by an F test at this level, and for this share of its
 variance. If not, holding subjects out would hardly change an error."""
-MANY, FEW_ROWS = 20, 30
+MIN_SMALL_SUBJECTS, MAX_SUBJECT_ROWS = 20, 30
 """So many values, with so few rows each, are likelier to be subjects than districts."""
 PLACES = re.compile(
     r"(?i)shop|store|site|branch|product|item|zip|post|region|district|city|area|type|categ"
 )
 """Things that later rows will share, even if their column is named as a key."""
-MOST_ROWS, MOST_INPUTS, MOST_CANDIDATES = 1500, 50, 20
+MAX_ROWS, MAX_INPUTS, MAX_CANDIDATES = 1500, 50, 20
 """Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
 
 
@@ -50,7 +50,7 @@ def find_subject(problem: Problem, report: Reporter) -> Subject | None:
     source = problem.encoder.source
     # A column's first encoded column speaks for it: a number's value, a category's commonest level.
     first = np.unique(source, return_index=True)[1]
-    places = first[random_rows(len(first), MOST_INPUTS)]
+    places = first[random_rows(len(first), MAX_INPUTS)]
     found = []
     for j in _candidates(problem):
         report(0, "Looking for a column of subjects")
@@ -69,20 +69,20 @@ def _candidates(problem: Problem) -> list[int]:
     """Text or whole numbers that repeat: those with a key's name, then those with most values."""
     encoder, classes = problem.encoder, problem.target.classes
     present = len(problem.inputs) - encoder.missing
-    repeating = (encoder.distinct >= FEWEST_NAMED) & (encoder.distinct <= 0.9 * present)
+    repeating = (encoder.distinct >= MIN_NAMED) & (encoder.distinct <= 0.9 * present)
     repeating &= np.isin(encoder.kinds, ("number", "category", "identifier"))
     numbers = np.flatnonzero(repeating & [holds_numbers(t) for t in problem.frame.dtypes])
     first = problem.frame.iloc[:100, numbers].to_numpy(float, na_value=0)
     repeating[numbers] = (first == np.round(first)).all(axis=0)
     # With no more values than there are classes, a column that sets the class is a leak.
-    fewest = max(FEWEST_UNNAMED, 0 if classes is None else len(classes) + 1)
+    fewest = max(MIN_UNNAMED, 0 if classes is None else len(classes) + 1)
     ranked = [
         (not named, -encoder.distinct[j], j)
         for j in np.flatnonzero(repeating).tolist()
         if (named := _is_named(problem.names[j]))
         or (encoder.distinct[j] >= fewest and not is_named_as_measure(problem.names[j]))
     ]
-    return [j for *_, j in sorted(ranked)[:MOST_CANDIDATES]]
+    return [j for *_, j in sorted(ranked)[:MAX_CANDIDATES]]
 
 
 def _measure(
@@ -98,7 +98,7 @@ def _measure(
         codes = np.where((texts == "")[codes], -1, codes)
     rows = _whole_subjects(codes)
     levels = np.unique(codes[rows], return_inverse=True)[1]
-    if not len(rows) or levels.max() + 1 < FEWEST_NAMED:
+    if not len(rows) or levels.max() + 1 < MIN_NAMED:
         return None
     named, places = _is_named(column.name), places[source[places] != j]
     # Rows with one price or year are alike too, but so are those with the next.
@@ -106,14 +106,14 @@ def _measure(
     values = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
     inputs, target = np.split(_variances(values, levels, ordered), [len(places)], axis=1)
     shares = 1 - np.divide(*inputs[:, inputs[1] > 0])
-    steady = int(np.sum(shares >= STEADY))
+    steady = int(np.sum(shares >= MIN_COLUMN_ICC))
     target_share = float(1 - target[0].sum() / target[1].sum()) if target[1].any() else 0.0
-    if target_share < SOME or not _beyond_chance(target_share, levels):
+    if target_share < MIN_TARGET_ICC or not _beyond_chance(target_share, levels):
         return None
     n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
     if ordered and _is_measured(column, codes, problem, places):
         return None
-    small = n_values >= MANY and (~blank).sum() <= FEW_ROWS * n_values
+    small = n_values >= MIN_SMALL_SUBJECTS and (~blank).sum() <= MAX_SUBJECT_ROWS * n_values
     small = small and not PLACES.search(str(column.name))
     # One steady column is only this one under other labels.
     alike = steady >= 2 and (4 if small else 2) * steady >= len(shares)
@@ -139,7 +139,7 @@ def _is_measured(
     spread_out = 2 * n_values < float(column.max()) - float(column.min())
     if not spread_out or 4 * n_values <= len(rows):
         return False
-    rows = rows[random_rows(len(rows), MOST_ROWS)]
+    rows = rows[random_rows(len(rows), MAX_ROWS)]
     others = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
     ranks = stats.rankdata(others[:, np.ptp(others, axis=0) > 0], axis=0)
     correlations = stats.zscore(codes[rows]) @ stats.zscore(ranks) / len(rows)
@@ -155,9 +155,9 @@ def _whole_subjects(codes: np.ndarray) -> np.ndarray:
     if 4 * sizes[repeated].sum() < len(codes):
         return np.empty(0, int)
     chosen = np.zeros(len(sizes), bool)
-    chosen[repeated[random_rows(len(repeated), MOST_ROWS // 5)]] = True
+    chosen[repeated[random_rows(len(repeated), MAX_ROWS // 5)]] = True
     rows = np.flatnonzero(chosen[codes + 1])
-    return rows[random_rows(len(rows), MOST_ROWS)]
+    return rows[random_rows(len(rows), MAX_ROWS)]
 
 
 def _variances(values: np.ndarray, levels: np.ndarray, ordered: bool) -> np.ndarray:
@@ -179,4 +179,4 @@ def _beyond_chance(share: float, levels: np.ndarray) -> bool:
     """The F test of a one-way analysis of variance, from the intraclass correlation."""
     between, within = int(levels.max()), len(levels) - int(levels.max()) - 1
     ratio = ((between + within) / max(1 - share, 1e-12) - within) / between
-    return bool(stats.f.sf(ratio, between, within) < CHANCE)
+    return bool(stats.f.sf(ratio, between, within) < P_TARGET_ALIKE)

@@ -12,7 +12,7 @@ from anidash.errors import InputError
 if TYPE_CHECKING:
     from anidash.discovery.result import Discovery
 
-MOST_UNFOUND = 10
+MAX_UNFOUND = 10
 """Columns with no finding that are printed, to show how near the next ones came."""
 
 
@@ -91,21 +91,20 @@ def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
 
 
 def _record(found: "Discovery") -> dict[str, Any]:
-    from anidash.results.evidence import by_evidence
 
-    table = by_evidence(found).drop(columns="finding").reset_index(names="name").astype(object)
+    table = found.by_evidence().drop(columns="finding").reset_index(names="name").astype(object)
     fields = ("summary", "fdr", "associated", "needed", "needed_clusters", "methods", "notes")
     record = {name: getattr(found, name) for name in fields}
     return record | {"columns": table.where(table.notna(), None).to_dict("records")}
 
 
 def _print(found: "Discovery") -> None:
-    from anidash.results.evidence import spelled
+    from anidash.discovery.result import spelled
     from anidash.terminal import print_notes, print_table, printable
 
     click.secho(printable(found.summary), bold=True)
     rows = spelled(found)
-    shown = rows.iloc[: (rows["finding"] != "").sum() + MOST_UNFOUND]
+    shown = rows.iloc[: (rows["finding"] != "").sum() + MAX_UNFOUND]
     print_table(list(shown.columns), shown.to_numpy().tolist())
     if len(shown) < len(rows):
         click.echo(

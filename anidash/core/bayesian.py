@@ -14,7 +14,7 @@ from anidash.core.hmc import Chains
 from anidash.core.network import Architecture, Networks, Pass
 from anidash.parallel.progress import SILENT, Reporter
 
-VAGUE, LESS_VAGUE = 0.5, 1.0
+VAGUE_SHAPE, LESS_VAGUE_SHAPE = 0.5, 1.0
 INPUT_WIDTH, INNER_WIDTH, NOISE_WIDTH = 0.05, 0.5, 0.05
 N_LEAPS, PERSISTENCE = 50, 0.9
 MAX_DRAWS = 100
@@ -72,13 +72,13 @@ class Prior:
         self.group = marks.parameters[0]
         self.counts = np.bincount(self.group)
         self.variances = np.tile(np.square(widths), (n_chains, 1))
-        self.shapes = np.full(len(widths), VAGUE)
+        self.shapes = np.full(len(widths), VAGUE_SHAPE)
         self.precisions = 1 / self.variances
         self.ceilings = np.full(len(widths), np.inf)
         self.ceilings[self.inner] = 1
         for family in self.families:
             self.ceilings[family] = len(source)
-            self.shapes[family] = LESS_VAGUE if levels == 2 else VAGUE
+            self.shapes[family] = LESS_VAGUE_SHAPE if levels == 2 else VAGUE_SHAPE
         self.shared = self.families if levels == 2 else []
 
     def hold_open(self) -> None:
@@ -95,8 +95,11 @@ class Prior:
         for family in self.shared:
             # A Gamma prior on the shared variance, not on its inverse, keeps this draw exact.
             members = self.precisions[:, family]
-            count, total = LESS_VAGUE * members.shape[1], LESS_VAGUE * members.sum(axis=1)
-            shared = draw_precisions(rng, VAGUE, INPUT_WIDTH**-2, count, total)
+            count, total = (
+                LESS_VAGUE_SHAPE * members.shape[1],
+                LESS_VAGUE_SHAPE * members.sum(axis=1),
+            )
+            shared = draw_precisions(rng, VAGUE_SHAPE, INPUT_WIDTH**-2, count, total)
             self.variances[:, family] = shared[:, None]
 
 
@@ -200,7 +203,9 @@ def sample(
         if update < warm_up // 2:
             prior.hold_open()
         if not architecture.softmax:
-            noise = draw_precisions(rng, VAGUE, NOISE_WIDTH**2, counts, energy.squared_errors())
+            noise = draw_precisions(
+                rng, VAGUE_SHAPE, NOISE_WIDTH**2, counts, energy.squared_errors()
+            )
         energy.set(prior.precisions[:, prior.group], noise)
         # At first the energy that the weights lose in falling must be let out.
         persistence = PERSISTENCE if update >= warm_up // 10 else 0.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from anidash.parallel.progress import SILENT, Reporter
 
-HALVINGS = 24
+N_BISECTIONS = 24
 MAX_ROUNDS = 5
 """Rounds of attempts. Some classes share no boundary, so the search must be able to give up."""
 
@@ -89,8 +89,8 @@ def bisect(
         return values[rows, pairs[:, 0]] > values[rows, pairs[:, 1]]
 
     at = np.full(len(starts), 0.5)
-    for halving in range(HALVINGS):
-        report(halving / HALVINGS, "Finding the boundary")
+    for halving in range(N_BISECTIONS):
+        report(halving / N_BISECTIONS, "Finding the boundary")
         at += np.where(first_leads(at), 1, -1) * 0.5 ** (halving + 2)
     points = starts + at[:, None] * steps
     on_top = (outputs(points).argmax(axis=1)[:, None] == pairs).any(axis=1)

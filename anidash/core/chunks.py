@@ -59,8 +59,8 @@ def _message(noise_variance: float) -> str:
 
 def _split(learners: Learners, n_rows: int) -> list[slice]:
     live = learners.gains.live_inputs
-    count, own, joint = len(live), live.sum(axis=1).max(), live.any(axis=0).sum()
-    if joint >= max(WIDE_TABLE, 2 * own):
+    count, most_live, joint = len(live), live.sum(axis=1).max(), live.any(axis=0).sum()
+    if joint >= max(WIDE_TABLE, 2 * most_live):
         # Replicates that use different columns would each pay for those of all the others.
         changes = np.flatnonzero((live[1:] != live[:-1]).any(axis=1)) + 1
         return [slice(*ends) for ends in pairwise([0, *changes.tolist(), count])]

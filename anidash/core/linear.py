@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 
 from anidash.parallel.progress import SILENT, Reporter
 
-ALTERNATIONS = 8
+N_ALTERNATIONS = 8
 MAX_COMPRESSED = 1000
 
 
@@ -136,7 +136,7 @@ def linear_ani(
         used = np.flatnonzero(weights.any(axis=1))
         x = design.inputs[:, used]
         gram, cross = x.T @ x, x.T @ design.targets
-        for _ in range(ALTERNATIONS):
+        for _ in range(N_ALTERNATIONS):
             report(0, "Fitting a linear model")
             sizes = design.sizes(weights[used], used)
             gains = np.sqrt(d * sizes / sizes.sum())[design.source[used], None]

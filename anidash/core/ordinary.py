@@ -16,7 +16,7 @@ from anidash.errors import InputError
 from anidash.parallel.progress import SILENT, Reporter
 
 ROWS_A_PASS = 2048
-FLAT = 0.01
+FLAT_TOLERANCE = 0.01
 """The share of its largest size under which the gradient counts as that of a minimum."""
 
 
@@ -230,7 +230,7 @@ def train(
         options=options,
     )
     network = start.with_parameters(found.x) if watch is None else watch.best
-    flat = bool(np.linalg.norm(objective(network.parameters)[1]) <= FLAT * steepest)
+    flat = bool(np.linalg.norm(objective(network.parameters)[1]) <= FLAT_TOLERANCE * steepest)
     if watch is None:
         return Trained(network, done, flat, None)
     return Trained(network, int(watch.iterations[2]), flat, watch.held_out)

@@ -21,9 +21,9 @@ PILOT_REPLICATES = 7
 SPAN = np.logspace(-1, 0.5, 6)
 """The path's values of σ², as multiples of the pilot's best."""
 CLEAR_RISE = 1.1
-MOST_EXTRA = 8
+MAX_EXTRA = 8
 SHARPNESSES = (1.0, 1.4, 2.0, 2.8, 4.0)
-LOWEST = 1e-4
+MIN_NOISE_VARIANCE = 1e-4
 """The pilot's smallest σ², as a share of the inputs' variance."""
 
 
@@ -205,7 +205,7 @@ def automatic_path(
     centre = pilot(trainer, start, rng, report.part(0, 0.1))
     stages = walk(trainer, start, centre * SPAN, rng, report.part(0.1, 0.8))
     guessing = trainer.mean(squared_distance(trainer.constant, trainer.targets))
-    for index in range(MOST_EXTRA):
+    for index in range(MAX_EXTRA):
         losses = np.array([stage.loss for stage in stages])
         # Once the networks are no better than a constant, more noise changes nothing.
         useful = trainer.mean(stages[-1].row_losses) < 0.99 * guessing
@@ -215,7 +215,7 @@ def automatic_path(
             end, factor = -1, 3.0
         else:
             break
-        part = report.part(0.8 + 0.2 * index / MOST_EXTRA, 0.8 + 0.2 * (index + 1) / MOST_EXTRA)
+        part = report.part(0.8 + 0.2 * index / MAX_EXTRA, 0.8 + 0.2 * (index + 1) / MAX_EXTRA)
         extra = trainer.stage(stages[end].learners, stages[end].noise_variance * factor, rng, part)
         stages.insert(len(stages) if end else 0, extra)
     return stages
@@ -263,7 +263,7 @@ def pilot(trainer: Trainer, start: Learners, rng: np.random.Generator, report: R
     variance = float(inputs.var(axis=0, dtype=float).sum()) / max(start.gains.live.shape[1], 1)
     # One significant digit, so that standardised tables all get the same, round values of σ².
     variance = float(f"{variance:.0e}") or 1.0
-    values = variance * np.logspace(0, np.log10(LOWEST), 5)
+    values = variance * np.logspace(0, np.log10(MIN_NOISE_VARIANCE), 5)
     learners, best, lowest_loss = start.replicates(few), values[0], np.inf
     for index, value in enumerate(values):
         stage = quick.stage(learners, value, rng, report.part(index / 5, (index + 1) / 5))

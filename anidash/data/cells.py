@@ -1,6 +1,7 @@
-"""The values of one column as numbers, days or levels, whatever dtype holds them."""
+"""The values of one column as numbers, days or levels, whatever dtype holds them; and sentinels."""
 
 import re
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,14 @@ import pyarrow as pa
 from pandas.api import types
 
 from anidash.errors import InputError
-from anidash.io.clocks import CLOCK, read_clocks
-from anidash.io.patterns import matches
-from anidash.io.spellings import NO_VALUE, TRUTH, holds_numbers, is_stray_text
+from anidash.io.dates import CLOCK, read_clocks
+from anidash.io.words import NO_VALUE, TRUTH, holds_numbers, is_stray_text, matches
 from anidash.phrases import quoted
 
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d?:\d\d.*)?"
 FORMATTED = re.compile(r"[-$€£]*\d+([,./]\d+)+%?( [\d:]+)?")
+Marks = tuple[tuple[Hashable, float], ...]
+"""Pairs of a column's label and a value that means "missing" in it."""
 
 
 def meaning(column: pd.Series) -> str:
@@ -119,3 +121,19 @@ def _spell(value: object) -> str:
         return str(int(value))
     text = str(value).strip()
     return text.lower() if text.lower() in TRUTH else text
+
+
+def blank_sentinels(frame: pd.DataFrame, sentinels: Marks) -> pd.DataFrame:
+    """A table in which those cells are missing. Columns that it lacks are passed over."""
+    if sentinels:
+        frame = frame.copy(deep=False)
+    for name, value in sentinels:
+        if name in frame.columns:
+            column = frame[name]
+            numbers = to_numbers(column)
+            # 999.9 is the same sentinel whether it was stored in 32 bits or in 64.
+            found = (numbers == value) | (numbers == float(np.float32(value)))
+            if found.any():
+                column = column.astype(float) if holds_numbers(column.dtype) else column
+                frame.isetitem(frame.columns.get_loc(name), column.mask(found).array)
+    return frame

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
-from anidash.data.columns import as_frame
+from anidash.data.cells import Marks, blank_sentinels
+from anidash.data.frames import as_frame
 from anidash.data.identifiers import integers_are_identifier, text_is_identifier
 from anidash.data.levels import Levels, fit_levels
 from anidash.data.limits import MAX_ENCODED_CELLS, MAX_LEVELS
-from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.scaling import PROFILE, SCALINGS, Scaler, profile
 from anidash.errors import InputError
 from anidash.phrases import counted, first_few, listing, quoted

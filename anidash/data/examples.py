@@ -17,7 +17,7 @@ Generator = np.random.Generator
 
 
 @dataclass(frozen=True)
-class Dataset:
+class ExampleData:
     """Training and test rows, and what is known about them.
 
     ``relevant`` names the columns that the target depends on, and ``floor`` is the lowest possible
@@ -173,7 +173,7 @@ def load_example(
     n_rows: int | None = None,
     n_noise: int | None = None,
     random_state: int | None = None,
-) -> Dataset:
+) -> ExampleData:
     """Draw a built-in problem, or split a bundled real table 70/30.
 
     ``n_rows`` sets the number of training rows, and ``n_noise`` the number of useless inputs that
@@ -204,7 +204,7 @@ def load_example(
         parts += [_named(inputs, "x"), _named(target, "y")]
     relevant = list(parts[0].columns[: signal.shape[1]][example.relevant or slice(None)])
     X, y, X_test, y_test = parts
-    return Dataset(name, example.task, X, y, X_test, y_test, relevant, float(example.floor))
+    return ExampleData(name, example.task, X, y, X_test, y_test, relevant, float(example.floor))
 
 
 def _named(values: np.ndarray, letter: str) -> pd.DataFrame | pd.Series:
@@ -215,7 +215,7 @@ def _named(values: np.ndarray, letter: str) -> pd.DataFrame | pd.Series:
 
 def _split(
     name: str, table: RealTable, n_rows: int | None, n_noise: int, rng: Generator
-) -> Dataset:
+) -> ExampleData:
     inputs, target = table.load(return_X_y=True, as_frame=True)
     seed = int(rng.integers(2**32))
     copies = {
@@ -231,4 +231,6 @@ def _split(
     )
     if n_rows is not None and n_rows > len(X):
         raise InputError(f"{name} has {len(X)} training rows; ask for no more than that.")
-    return Dataset(name, table.task, X.iloc[:n_rows], y.iloc[:n_rows], X_test, y_test, None, None)
+    return ExampleData(
+        name, table.task, X.iloc[:n_rows], y.iloc[:n_rows], X_test, y_test, None, None
+    )

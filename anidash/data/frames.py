@@ -1,11 +1,35 @@
-"""Handing some columns of a table back, with the types that they came in."""
+"""X as a DataFrame whose columns have names, and some of those handed back with their own types."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 
-from anidash.data.columns import as_frame
+from anidash.errors import InputError
+from anidash.phrases import listing
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """X as a DataFrame, not copied. An array's columns are named x0, x1, ..."""
+    if isinstance(X, pd.DataFrame):
+        if X.columns.has_duplicates:
+            repeated = X.columns[X.columns.duplicated()].unique()
+            raise InputError(f"The column name {listing(repeated)} is repeated; rename the copies.")
+        if 0 in X.shape:
+            missing = "rows" if X.shape[1] else "input columns"
+            raise InputError(f"The table has no {missing}; give it some beside the target.")
+        return X
+    if hasattr(X, "to_pandas"):
+        return as_frame(X.to_pandas())
+    try:
+        values = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+    if values.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        # NumPy spells out every number and NaN of a list that also holds text.
+        values = np.array(X, dtype=object)
+    return pd.DataFrame(values, columns=[f"x{j}" for j in range(values.shape[1])], copy=False)
 
 
 def take_columns(X: Any, positions: np.ndarray, output: str) -> Any:
@@ -16,10 +40,10 @@ def take_columns(X: Any, positions: np.ndarray, output: str) -> Any:
     if type(X).__module__.startswith("polars"):
         kept = X.select([X.columns[j] for j in positions])
         plain = all(
-            one.dtype.is_float()
-            or (one.dtype.is_integer() and not one.null_count())
-            or one.dtype.to_python() is bool
-            for one in kept
+            column.dtype.is_float()
+            or (column.dtype.is_integer() and not column.null_count())
+            or column.dtype.to_python() is bool
+            for column in kept
         )
         if output == "pandas":
             return kept.to_pandas()

@@ -27,7 +27,7 @@ MEASURES = {
     *("temperature", "value", "volume", "week", "weight", "width", "year"),
 }
 
-FEWEST_COUNTED_ROWS = 30
+MIN_COUNTED_ROWS = 30
 
 
 def _words(name: Hashable) -> list[str]:
@@ -67,7 +67,7 @@ def integers_are_identifier(column: pd.Series, n_values: int, n_distinct: int) -
     measured = (
         not words or "(" in str(column.name) or any(w.removesuffix("s") in MEASURES for w in words)
     )
-    if measured or n_distinct < max(n_values, FEWEST_COUNTED_ROWS):
+    if measured or n_distinct < max(n_values, MIN_COUNTED_ROWS):
         return False
     values = pd.Series(to_numbers(column)).dropna()
     lowest, highest = values.min(), values.max()

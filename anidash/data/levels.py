@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.data.cells import to_levels
-from anidash.data.limits import LEVEL_CELLS, LEVEL_ROWS, MANY_LEVELS, MAX_LEVELS
+from anidash.data.limits import MAX_LEARNABLE_LEVELS, MAX_LEVEL_CELLS, MAX_LEVELS, MIN_LEVEL_ROWS
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ def fit_levels(texts: np.ndarray, counts: np.ndarray) -> Levels:
     """
     # If no level repeats, pooling the single ones would leave a constant.
     known = np.flatnonzero(counts > (counts.max() > 1))
-    learnable = min((counts >= LEVEL_ROWS).sum(), MANY_LEVELS, LEVEL_CELLS // counts.sum())
+    learnable = min(
+        (counts >= MIN_LEVEL_ROWS).sum(), MAX_LEARNABLE_LEVELS, MAX_LEVEL_CELLS // counts.sum()
+    )
     common = sorted(known, key=lambda i: (-counts[i], texts[i]))[: max(MAX_LEVELS, learnable)]
     sizes = counts[common]
     rest = counts.sum() - sizes.sum()

@@ -12,9 +12,9 @@ import numpy as np
 
 SCALINGS = ("robust", "iqr", None)
 
-TAIL = 0.05
-STRETCH = 3.0
-HUGE = 1e150  # Its square is still a float.
+TAIL_SHARE = 0.05
+SQUEEZE_WIDTH = 3.0
+MAX_MAGNITUDE = 1e150  # Its square is still a float.
 
 PROFILE = np.dtype(
     [(name, float) for name in ("lowest", "highest", "low", "high", "center", "scale", "fill")]
@@ -33,7 +33,9 @@ class Scaler:
         """Finite, scaled values; what is missing or infinite becomes the column's mean."""
         fitted = self.profiles[:, None]
         known = np.isfinite(values)
-        scaled = _squeeze(np.clip(values, -HUGE, HUGE), fitted["low"], fitted["high"])
+        scaled = _squeeze(
+            np.clip(values, -MAX_MAGNITUDE, MAX_MAGNITUDE), fitted["low"], fitted["high"]
+        )
         scaled -= fitted["center"]
         with np.errstate(over="ignore"):
             scaled /= fitted["scale"]
@@ -45,7 +47,7 @@ def profile(values: np.ndarray, scaling: str | None) -> np.ndarray:
     """The PROFILE of each column in ``values`` (columns, rows). Neither axis' order matters."""
     result = np.zeros(len(values), PROFILE)
     infinite = np.isinf(values)
-    ordered = np.clip(values, -HUGE, HUGE, order="C")
+    ordered = np.clip(values, -MAX_MAGNITUDE, MAX_MAGNITUDE, order="C")
     ordered[infinite] = np.nan
     ordered.sort(axis=1)
     known = ~np.isnan(ordered)
@@ -89,7 +91,7 @@ def _fences(
     ordered: np.ndarray, median: np.ndarray, last: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     # Rounding up leaves out the most extreme value even of a short column.
-    skipped = np.minimum(np.ceil(TAIL * last), last // 2)
+    skipped = np.minimum(np.ceil(TAIL_SHARE * last), last // 2)
     low, high = _at(ordered, skipped), _at(ordered, last - skipped)
     width = high - low
     # Where most values are equal, the others say how far a usual departure goes.
@@ -110,7 +112,7 @@ def _squeeze(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarra
         low, high, far = low[columns, 0], high[columns, 0], values[columns, rows]
         fence, unit = np.clip(far, low, high), np.maximum((high - low) / 6, 1e-320)
         logarithm = np.log(np.abs(far - fence) + unit) - np.log(unit)
-        excess = STRETCH * np.tanh(logarithm / STRETCH)
+        excess = SQUEEZE_WIDTH * np.tanh(logarithm / SQUEEZE_WIDTH)
         values[columns, rows] = fence + np.copysign(excess * unit, far - fence)
     return values
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from anidash.data.missing import Marks
+from anidash.data.cells import Marks
 from anidash.data.parts import Part
 from anidash.errors import InputError
 from anidash.phrases import quoted

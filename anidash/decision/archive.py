@@ -21,7 +21,7 @@ from anidash.phrases import quoted
 INDEX = "decision.json"
 MAX_UNPACKED, MAX_INDEX = 500_000_000, 100_000_000
 """Bytes. A decision on 10,000 columns has an index of about 10 MB."""
-LONG_TEXT = 2000
+MAX_INLINE_CHARACTERS = 2000
 NOT_OURS = "This is no saved decision; give a file that anidash wrote with save or --save."
 
 
@@ -74,7 +74,7 @@ def unpack(file: BinaryIO, newest_format: int) -> tuple[Any, int]:
 
 def _encoded(value: Any, members: dict[str, bytes]) -> object:
     def each(values: Any) -> list[object]:
-        return [_encoded(own, members) for own in values]
+        return [_encoded(item, members) for item in values]
 
     def member(suffix: str, content: bytes) -> str:
         members[name := f"{len(members)}.{suffix}"] = content
@@ -89,7 +89,7 @@ def _encoded(value: Any, members: dict[str, bytes]) -> object:
             return _encoded(value.item(), members)
         case float() if not math.isfinite(value):
             return {"float": str(value)}
-        case str() if len(value) > LONG_TEXT:
+        case str() if len(value) > MAX_INLINE_CHARACTERS:
             return {"text": member("txt", value.encode(errors="surrogatepass"))}
         case None | bool() | int() | float() | str():
             return value
@@ -115,12 +115,12 @@ def _encoded(value: Any, members: dict[str, bytes]) -> object:
 
 def _decoded(value: Any, read: Any) -> Any:
     if isinstance(value, list):
-        return [_decoded(own, read) for own in value]
+        return [_decoded(item, read) for item in value]
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
     if tag == "fields":
-        return {name: _decoded(own, read) for name, own in content.items()}
+        return {name: _decoded(item, read) for name, item in content.items()}
     makers = {
         "float": float,
         "tuple": tuple,

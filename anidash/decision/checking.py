@@ -19,12 +19,12 @@ from anidash.stats.basis import rank_curves
 from anidash.targets.kind import Observed
 from anidash.targets.problem import checked_weights
 
-FEWEST_FOR_COLUMNS = 30
-FEWEST_AUDITED = 10
-MOST_ROWS = 50_000
+MIN_FOR_COLUMNS = 30
+MIN_AUDITED = 10
+MAX_ROWS = 50_000
 """Of the target's rows, a sample of so many is checked."""
-STRETCHES = 12
-WOULD_HELP = 0.02
+N_STRETCHES = 12
+MIN_HELPFUL_SHARE = 0.02
 """Of the baseline's loss; or a tenth of the model's, if that is less."""
 
 
@@ -54,12 +54,14 @@ def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weigh
             found, audited = _check_targets(decision, reference, frame, table, weights, units)
             others |= {column.name: column for column in audited if column.name in others}
     columns = (*kept, *others.values())
-    ranges = [own.ranges for own in kept if own.ranges]
+    ranges = [column.ranges for column in kept if column.ranges]
     status: Status = "holds"
-    unclear = [own.rows_needed for own in found if own.status == "unclear"]
-    if any(own.is_fault for own in columns) or any(own.status == "broken" for own in found):
+    unclear = [error.rows_needed for error in found if error.status == "unclear"]
+    if any(column.is_fault for column in columns) or any(
+        error.status == "broken" for error in found
+    ):
         status = "broken"
-    elif unclear or n_rows < FEWEST_FOR_COLUMNS:
+    elif unclear or n_rows < MIN_FOR_COLUMNS:
         status = "unclear"
     result = Checked(
         status=status,
@@ -67,7 +69,7 @@ def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weigh
         columns=columns,
         errors=tuple(found),
         unasked="" if found else "no model" if lacks_model else "no target",
-        rows_needed=max(unclear, default=FEWEST_FOR_COLUMNS) if status == "unclear" else None,
+        rows_needed=max(unclear, default=MIN_FOR_COLUMNS) if status == "unclear" else None,
         audit_rows=selection.audit_rows or 0,
         units=kind,
         n_units=len(np.unique(units)),
@@ -94,7 +96,7 @@ def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any,
         numeric = cells.holds_numbers(column.dtype)
         moments = cells.to_numbers(column) if numeric else cells.to_days(column)
         place = np.argsort(moments, kind="stable").argsort()
-    count = STRETCHES if selection.validation == "time" else 3 * STRETCHES
+    count = N_STRETCHES if selection.validation == "time" else 3 * N_STRETCHES
     return "stretches", place * min(count, n_rows) // n_rows
 
 
@@ -131,7 +133,7 @@ def _check_targets(
 
     def sample(known: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(known & (weights > 0))
-        return rows[:: len(rows) // MOST_ROWS + 1]
+        return rows[:: len(rows) // MAX_ROWS + 1]
 
     found, asked = [], decision.predicted
     for k, promise in enumerate(reference.promises):
@@ -172,19 +174,22 @@ def _audit(
 ) -> list[ColumnCheck]:
     """Whether the dropped columns explain the errors. ``spread`` is the baseline's loss."""
     given = [
-        (j, own)
-        for j, own in enumerate(selection.columns)
-        if own.verdict not in ("keep", "set aside") and own.name in frame.columns
-        if frame[own.name].count() >= FEWEST_AUDITED
+        (j, column)
+        for j, column in enumerate(selection.columns)
+        if column.verdict not in ("keep", "set aside") and column.name in frame.columns
+        if frame[column.name].count() >= MIN_AUDITED
     ]
     if not given or not spread:
         return []
-    table = frame[[own.name for _, own in given]].copy(deep=False)
-    table.attrs = {"types": {own.name: own.kind for _, own in given if own.kind != "boolean"}}
+    table = frame[[column.name for _, column in given]].copy(deep=False)
+    table.attrs = {
+        "types": {column.name: column.kind for _, column in given if column.kind != "boolean"}
+    }
     encoder = fit_encoder(table)
     used = [i for i, kind in enumerate(encoder.kinds) if kind not in SET_ASIDE]
     results = [
-        ColumnCheck(own.name, False, "fine", int(table[own.name].count())) for _, own in given
+        ColumnCheck(column.name, False, "fine", int(table[column.name].count()))
+        for _, column in given
     ]
     if not used:
         return results
@@ -192,7 +197,7 @@ def _audit(
     curves = rank_curves(encoder.transform(table), np.searchsorted(used, encoder.source), gaps=gaps)
     explained, noise, p_values = explained_errors(curves, residuals, units)
     known = reference.explained[[given[i][0] for i in used]]
-    least = min(WOULD_HELP * spread, 0.1 * np.square(residuals).sum(axis=1).mean())
+    least = min(MIN_HELPFUL_SHARE * spread, 0.1 * np.square(residuals).sum(axis=1).mean())
     helps = (p_values < ERROR_FALSE_ALARMS / 2 / len(used)) & (explained - known > least)
     helps &= np.sqrt(explained) - np.sqrt(known) > 2.5 * noise
     for k, i in enumerate(used):

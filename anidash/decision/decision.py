@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.columns import as_frame
+from anidash.data.cells import blank_sentinels
 from anidash.data.encoding import Encoder
-from anidash.data.missing import blank_sentinels
+from anidash.data.frames import as_frame
 from anidash.data.target import Target
 from anidash.decision.predictor import Predictor
 from anidash.decision.profiles import Profile, check_column

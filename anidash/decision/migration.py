@@ -22,7 +22,7 @@ from anidash.decision import schema
 from anidash.decision.decision import Decision
 from anidash.decision.predictor import Predictor
 from anidash.learners import networks
-from anidash.learners.models import weights_by_learner
+from anidash.learners.stacking import weights_by_learner
 from anidash.results.selection import Column, CurvePoint, Recorded, Selection, TargetResult
 from anidash.stats.figures import Difference, Estimate, Metrics
 
@@ -144,7 +144,9 @@ def _from_second_release(old: State) -> State:
             joint_tolerance=row.joint_tolerance,
         )
 
-    own = metrics(state["figures"] | {"error": old["error_"], "score": old["score_"]}, "error")
+    kept_metrics = metrics(
+        state["figures"] | {"error": old["error_"], "score": old["score_"]}, "error"
+    )
     rows = old["curve_"].to_dict("records")
     errors = old["error_"], old["full_error_"], old["constant_error_"]
     errors = errors if len(target.names) == 1 else (np.nan, np.nan, np.nan)
@@ -171,7 +173,7 @@ def _from_second_release(old: State) -> State:
             for row in rows
         ),
         task=target.task,
-        metrics=own,
+        metrics=kept_metrics,
         full=metrics(state.get("full", {}) | {"error": old["full_error_"]}, "full_error"),
         baseline=metrics(
             rows[0] | {"error": old["constant_error_"]}
@@ -199,7 +201,7 @@ def _from_second_release(old: State) -> State:
     for _, model in state["parts"]:
         if (row := model.pop("blank", None)) is not None:
             model["fillers"] = [
-                (name, own.iloc[0], own.dtype == "category") for name, own in row.items()
+                (name, cell.iloc[0], cell.dtype == "category") for name, cell in row.items()
             ]
     predictor = Predictor(
         *(state[key] for key in ("parts", "positions", "encoder", "constant", "floor"))
@@ -242,6 +244,11 @@ def _from_third_release(old: State) -> State:
     calibration = hazard or ({} if residuals is None else {"residuals": residuals})
     target, selection = _fields(new.pop("target_")), _with_shares(outcome["selection"])
     selection.pop("loss_name")
+    selection["findings"] = [
+        {key: finding[key] for key in ("kind", "columns", "option")}
+        | {"values": {"recorded": finding["sentence"]}}
+        for finding in selection["findings"]
+    ]
     new["_state"] = {
         "format": schema.FORMAT,
         **{key: state[key] for key in ("seed", "fingerprint", "reading", "stated") if key in state},
@@ -285,7 +292,9 @@ def _with_shares(selection: State) -> State:
     gaining = [column for column in columns if column["gain"] is not None]
     in_bundle = Counter(column["bundle"] for column in gaining)
     in_bundle[None] = 1
-    gains = [max(one["gain"]["loss"]["value"], 0) / in_bundle[one["bundle"]] for one in gaining]
+    gains = [
+        max(column["gain"]["loss"]["value"], 0) / in_bundle[column["bundle"]] for column in gaining
+    ]
     for column, gain in zip(gaining, gains, strict=True):
         column["share"] = gain / sum(gains) if sum(gains) else np.nan
     chosen = next(point for point in selection["curve"] if point["chosen"])

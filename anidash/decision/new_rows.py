@@ -1,4 +1,5 @@
-"""A later file: reading it as the decision's own file was read, and writing predictions beside it."""
+"""A later file: reading it as the decision's own file was read, and writing predictions beside
+it."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
@@ -33,7 +34,7 @@ def read_new_rows(
     a header row in the wrong place would lose rows. The options that are ``given`` win.
     """
     saved = decision.reading
-    given = {name: own for name, own in given.items() if own is not None}
+    given = {name: value for name, value in given.items() if value is not None}
     given["missing"] = [*saved.get("missing", ()), *Options(missing=given.get("missing")).missing]  # type: ignore[misc]
     given["types"] = _types(decision) | dict(given.get("types", {}))
     failures = []
@@ -43,10 +44,10 @@ def read_new_rows(
             options = Options(**(inherited | given), inherited=True)
             reading = read(options)
             if reading.separator != saved.get("separator") and inherited.keys() & SPELLING:
-                own = replace(
+                without_spelling = replace(
                     options, decimal=given.get("decimal"), day_first=given.get("day_first")
                 )
-                reading = read(own)
+                reading = read(without_spelling)
             return reading, renamed(decision, reading.frame)
         except InputError as error:
             failures.append(error)
@@ -70,7 +71,11 @@ def to_check(decision: Decision, table: pd.DataFrame) -> dict[str, Any]:
 
 def _types(decision: Decision) -> dict[str, str]:
     """Or a short file's codes could pass for numbers, and its empty column for anything."""
-    kinds = {own.name: own.kind for own in decision.selection.columns if own.verdict == "keep"}
+    kinds = {
+        column.name: column.kind
+        for column in decision.selection.columns
+        if column.verdict == "keep"
+    }
     target = decision.target
     if target.classes is not None and target.classes.dtype.kind in "OU":
         kinds[target.names[0]] = "category"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from anidash.data.cells import Marks, blank_sentinels
 from anidash.data.encoding import Encoder
-from anidash.data.missing import Marks, blank_sentinels
-from anidash.learners.models import Parts, outputs
+from anidash.learners.stacking import Parts, outputs
 from anidash.parallel.workers import one_blas_thread
 from anidash.targets.kind import Calibration
 

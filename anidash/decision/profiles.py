@@ -17,20 +17,20 @@ from anidash.data.levels import fit_levels
 from anidash.results.check import ColumnCheck
 from anidash.stats.folds import Plan
 
-LEVELS = (np.arange(40) + 0.5) / 40
+QUANTILE_LEVELS = (np.arange(40) + 0.5) / 40
 """Of the quantiles."""
-MOST_ROWS, STRETCH = 20_000, 30
-DRIFTING, TRENDING = 0.3, 0.9
+MAX_ROWS, STRETCH_ROWS = 20_000, 30
+DRIFT_AUTOCORRELATION, TREND_CORRELATION = 0.3, 0.9
 """A lag-1 autocorrelation, and a rank correlation with time."""
 COLUMN_FALSE_ALARMS = 0.005
 """For all the tests of all the columns together."""
-MATERIAL = 0.25
+MIN_AFFECTED_SHARE = 0.25
 """The share of rows that must be affected for a column to count as dying, or as out of range."""
-NEW_LEVELS = 0.02
+MIN_NEW_LEVEL_SHARE = 0.02
 """The same for levels that the model does not know."""
-RESCALED, PLAINLY_RESCALED = 1.5, 8.0
+MIN_UNIT_FACTOR, PLAIN_UNIT_FACTOR = 1.5, 8.0
 """Factors. The second is beyond what a batch of unusual rows would show."""
-FEWEST_PLAIN = 5
+MIN_PLAIN = 5
 """Values. Fewer can be rare cases, and are only marked as outside the range."""
 
 
@@ -103,12 +103,12 @@ def profile_of(column: pd.Series, kind: str, plan: Plan) -> Profile:
         return replace(profile, missing=1.0)
     rows = np.arange(len(values)) if plan.order is None else plan.order.argsort()
     rows = rows[measured[rows]]
-    in_order, every = values[rows[-MOST_ROWS:]], values[measured]
+    in_order, every = values[rows[-MAX_ROWS:]], values[measured]
     commonest = pd.Series(every).value_counts(normalize=True).to_numpy()
     # In random order, this share of steps would change the value.
     changes = (1 - commonest @ commonest) * len(in_order)
     runs = changes / (np.count_nonzero(np.diff(in_order)) + 1)
-    alike = _design_effect(in_order, plan.units[rows[-MOST_ROWS:]]) if plan.kind == "groups" else 1
+    alike = _design_effect(in_order, plan.units[rows[-MAX_ROWS:]]) if plan.kind == "groups" else 1
     profile = replace(
         profile,
         missing=float(1 - measured.mean()),
@@ -120,15 +120,17 @@ def profile_of(column: pd.Series, kind: str, plan: Plan) -> Profile:
     ranks = rankdata(in_order) - (len(in_order) + 1) / 2
     squares, steps = ranks @ ranks or np.inf, np.arange(len(ranks)) - (len(ranks) - 1) / 2
     trend = ranks @ steps / np.sqrt(squares * (steps @ steps or 1))
-    in_time = plan.kind in ("time", "blocks") and trend > TRENDING
+    in_time = plan.kind in ("time", "blocks") and trend > TREND_CORRELATION
     nonzero = every[every != 0]
     return replace(
         profile,
         lowest=float(every.min()),
         highest=float(every.max()),
-        quantiles=np.quantile(every, LEVELS, method="nearest"),
-        nonzero=np.quantile(nonzero, LEVELS, method="nearest") if len(nonzero) else nonzero,
-        swing=_swing(in_order) if ranks[1:] @ ranks[:-1] / squares > DRIFTING else 0.0,
+        quantiles=np.quantile(every, QUANTILE_LEVELS, method="nearest"),
+        nonzero=np.quantile(nonzero, QUANTILE_LEVELS, method="nearest")
+        if len(nonzero)
+        else nonzero,
+        swing=_swing(in_order) if ranks[1:] @ ranks[:-1] / squares > DRIFT_AUTOCORRELATION else 0.0,
         moves_on=bool(kind == "date" or in_time or _is_a_year(column.name, every)),
     )
 
@@ -145,7 +147,7 @@ def _design_effect(values: np.ndarray, units: np.ndarray) -> float:
 
 def _swing(values: np.ndarray) -> float:
     sizes = np.log(np.abs(values[values != 0]))
-    parts = np.array_split(sizes, max(len(sizes) // STRETCH, 1)) if len(sizes) else []
+    parts = np.array_split(sizes, max(len(sizes) // STRETCH_ROWS, 1)) if len(sizes) else []
     return max((abs(part.mean() - sizes.mean()) for part in parts), default=0.0)
 
 
@@ -162,11 +164,11 @@ def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnC
         outside=outside,
     )
     if profile.kind == "number" and len(measured):
-        now = np.quantile(measured, LEVELS, method="nearest")
+        now = np.quantile(measured, QUANTILE_LEVELS, method="nearest")
         found = replace(found, ranges=(_middle(profile.quantiles), _middle(now)))
     level = COLUMN_FALSE_ALARMS / (3 * n_columns)
 
-    def exceeds(share: float, usual: float, count: int, by: float = MATERIAL) -> bool:
+    def exceeds(share: float, usual: float, count: int, by: float = MIN_AFFECTED_SHARE) -> bool:
         """Fisher's exact test, nearly, on the effective numbers of rows."""
         n, before = max(count / profile.design_effect, 1), profile.n_rows / profile.design_effect
         usual = (usual * before + 1) / (before + 2)
@@ -187,7 +189,7 @@ def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnC
             texts = cells.to_written_levels(column[values < 0])
             common = np.argsort(-np.bincount(texts[0]), kind="stable")[:5]
             found = replace(found, new_levels=tuple(texts[1][common]))
-        if exceeds(outside, profile.rare, len(measured), NEW_LEVELS):
+        if exceeds(outside, profile.rare, len(measured), MIN_NEW_LEVEL_SHARE):
             return replace(found, state="new levels")
     stuck = counts.iloc[0]
     if not profile.moves_on and exceeds(
@@ -207,41 +209,43 @@ def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnC
 
 def _stuck_by(profile: Profile) -> float:
     """A class or a flag can become commoner. To be dead, it must be nearly all that is left."""
-    return MATERIAL if profile.commonest < 0.1 else 0.95
+    return MIN_AFFECTED_SHARE if profile.commonest < 0.1 else 0.95
 
 
 def _middle(quantiles: np.ndarray) -> tuple[float, float, float]:
-    low, median, high = np.interp([0.05, 0.5, 0.95], LEVELS, quantiles).tolist()
+    low, median, high = np.interp([0.05, 0.5, 0.95], QUANTILE_LEVELS, quantiles).tolist()
     return low, median, high
 
 
 def _far_outside(profile: Profile, measured: np.ndarray) -> bool:
     """Whether most values lie well beyond the range. 0 is the same in most units."""
     values, low, high = measured[measured != 0], profile.lowest, profile.highest
-    if len(values) < FEWEST_PLAIN or profile.moves_on or len(np.unique(values)) < 2:
+    if len(values) < MIN_PLAIN or profile.moves_on or len(np.unique(values)) < 2:
         return False
     room = (high - low) * (0.25 if profile.swing else 0.1)
-    below = max(low - room, low / RESCALED) if low > 0 else low - room
+    below = max(low - room, low / MIN_UNIT_FACTOR) if low > 0 else low - room
     return bool(np.mean((values < below) | (values > high + room)) > 0.5)
 
 
 def _rescaled(profile: Profile, measured: np.ndarray, level: float) -> tuple[float, bool]:
     """The factor by which the values differ, or NaN; and whether it is plainly one of units."""
     values, before = measured[measured != 0], profile.nonzero
-    if len(values) < FEWEST_PLAIN or not len(before):
+    if len(values) < MIN_PLAIN or not len(before):
         return np.nan, False
-    now = np.quantile(values, LEVELS, method="nearest")
+    now = np.quantile(values, QUANTILE_LEVELS, method="nearest")
     sizes, usual = np.log(np.abs(now)), np.log(np.abs(before))
     shift, inner = sizes.mean() - usual.mean(), slice(2, -2)
     known = profile.n_rows * (1 - profile.missing) * np.mean(profile.quantiles != 0) + 1
     spread = max(sizes.std(), usual.std())
     noise = spread * np.sqrt(profile.design_effect * (1 / len(values) + 1 / known))
     excess = abs(shift) - profile.swing
-    if excess < np.log(RESCALED) or excess < -special.ndtri(level) * noise:
+    if excess < np.log(MIN_UNIT_FACTOR) or excess < -special.ndtri(level) * noise:
         return np.nan, False
     # Other units leave the distribution's shape as it was. Other rows seldom do.
     factor = float(np.exp(np.clip(shift, -600, 600)))
-    rescaled, as_they_are = (np.abs(own - before)[inner].mean() for own in (now / factor, now))
-    if rescaled > 0.5 * as_they_are and excess < np.log(PLAINLY_RESCALED):
+    rescaled, as_they_are = (
+        np.abs(quantiles - before)[inner].mean() for quantiles in (now / factor, now)
+    )
+    if rescaled > 0.5 * as_they_are and excess < np.log(PLAIN_UNIT_FACTOR):
         return np.nan, False
-    return factor, bool(excess > np.log(PLAINLY_RESCALED) + usual.std())
+    return factor, bool(excess > np.log(PLAIN_UNIT_FACTOR) + usual.std())

@@ -17,12 +17,12 @@ from anidash.targets.measure import Measure
 
 ERROR_FALSE_ALARMS = 0.02
 """For all the targets together. The dropped columns get half as much again."""
-NOTICEABLE, MUCH_WORSE = 1.15, 1.75
+BROKEN_LOSS_RATIO, HOLDS_LOSS_RATIO = 1.15, 1.75
 """Multiples of the promised loss. Broken needs the first to be passed, and a test of no rise to
 fail. Holds needs the second to be ruled out with 95% confidence."""
-FEWEST_ROWS, FEWEST_UNITS = 50, 10
+MIN_ROWS, MIN_UNITS = 50, 10
 """A smaller sample can miss the rare large errors, and so overstate its own precision."""
-WORTH_FINDING = 0.1
+AUDITED_SHARE = 0.1
 """An audit is sized to find a dropped column that explains this share of the variation."""
 
 
@@ -51,7 +51,7 @@ class Promise:
     def rows_needed(self) -> int:
         """For "holds" 4 times in 5, if nothing has changed."""
         spread = self.spread * self.loss / max(self.loss, self.floor)
-        return max(ceil((2.5 * spread / np.log(MUCH_WORSE)) ** 2), FEWEST_ROWS)
+        return max(ceil((2.5 * spread / np.log(HOLDS_LOSS_RATIO)) ** 2), MIN_ROWS)
 
 
 def check_error(
@@ -66,13 +66,15 @@ def check_error(
     """From each new row's loss, and that of the baseline."""
     units = np.unique(units, return_inverse=True)[1]
     freedom, n_rows = max(int(units.max()), 1), len(losses)
-    loss, baseline = (float(np.average(own, weights=weights)) for own in (losses, constant_losses))
+    loss, baseline = (
+        float(np.average(row_losses, weights=weights)) for row_losses in (losses, constant_losses)
+    )
     level, promised = max(loss, promise.floor), max(promise.loss, promise.floor)
     noise = standard_error(losses / level, weights, units) if units.max() else np.inf
     usual = promise.spread * promise.loss / promised / np.sqrt(n_rows)
     critical = stats.t.isf(ERROR_FALSE_ALARMS / n_targets, freedom)
     rise = np.log(level / promised)
-    worse = rise > max(np.log(NOTICEABLE), critical * np.hypot(noise, promise.noise))
+    worse = rise > max(np.log(BROKEN_LOSS_RATIO), critical * np.hypot(noise, promise.noise))
     # A weak model cannot double its error, but it can lose all of its advantage.
     advantage = (promise.baseline - promise.loss) / promise.baseline * baseline
     differences = (losses - constant_losses) / level
@@ -83,7 +85,7 @@ def check_error(
     status: Status = "unclear"
     if worse or useless:
         status = "broken"
-    elif highest < np.log(MUCH_WORSE) and n_rows >= FEWEST_ROWS and freedom + 1 >= FEWEST_UNITS:
+    elif highest < np.log(HOLDS_LOSS_RATIO) and n_rows >= MIN_ROWS and freedom + 1 >= MIN_UNITS:
         status = "holds"
 
     def interval(value: float, relative: float, quantile: float) -> Estimate:
@@ -122,7 +124,8 @@ def explained_errors(
 
 
 def audit_size(selection: Selection, promises: tuple[Promise, ...]) -> int:
-    """Enough rows to check the error, and to find 9 times in 10 a dropped column that is worth it."""
+    """Enough rows to check the error, and to find 9 times in 10 a dropped column that is worth
+    it."""
     dropped = selection.named("undecided", "replaceable", "drop")
     n_dropped = len(dropped)
     if selection.kind.rebuilds_columns:
@@ -134,5 +137,5 @@ def audit_size(selection: Selection, promises: tuple[Promise, ...]) -> int:
     if n_dropped:
         left = np.mean([min(promise.loss / promise.baseline, 1) for promise in promises])
         deviates = stats.norm.isf(ERROR_FALSE_ALARMS / 8 / n_dropped) + 1.28
-        rows = max(rows, deviates**2 * (left + 3 * WORTH_FINDING) / WORTH_FINDING)
+        rows = max(rows, deviates**2 * (left + 3 * AUDITED_SHARE) / AUDITED_SHARE)
     return 50 * ceil(rows / 50)

@@ -58,7 +58,9 @@ def from_saved(saved: State, format_number: int, defaults: State) -> State:
             starts = model["starts"]
             if starts[0] != 0 or starts[-1] != n_inputs or (np.diff(starts) < 1).any():
                 raise ValueError("trees")
-            model["boosters"] = [checked_booster(own, len(starts) - 1) for own in model["boosters"]]
+            model["boosters"] = [
+                checked_booster(text, len(starts) - 1) for text in model["boosters"]
+            ]
         elif model["learner"] == "ani":
             if model["parameters"].shape[1] != Architecture(*model["shape"]).n_parameters:
                 raise ValueError("networks")
@@ -74,11 +76,15 @@ def try_out(decision: Decision) -> None:
         raise ValueError("names")
     row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False), object)
     if reference is not None:
-        for own in reference.profiles:
-            values = own.levels[:1] or [np.nan] if own.kind == "category" else own.quantiles[20:21]
-            if own.kind == "date":
+        for profile in reference.profiles:
+            values = (
+                profile.levels[:1] or [np.nan]
+                if profile.kind == "category"
+                else profile.quantiles[20:21]
+            )
+            if profile.kind == "date":
                 values = [pd.Timestamp(values[0], unit="D")]
-            row[own.name] = [*values, *values] if len(values) else np.nan
+            row[profile.name] = [*values, *values] if len(values) else np.nan
         check_decision(decision, row, None, None, None).summary  # noqa: B018
         if len(reference.promises) != len(decision.target.names):
             raise ValueError("promises")
@@ -115,7 +121,8 @@ def checked_booster(text: str, n_features: int) -> str:
     for number, tree in enumerate(trees):
         lines += ["", f"Tree={number}"]
         lines += [
-            f"{key}={' '.join(map(repr, own))}" for key, own in _tree(tree, n_features).items()
+            f"{key}={' '.join(map(repr, numbers))}"
+            for key, numbers in _tree(tree, n_features).items()
         ]
     return "\n".join([*lines, "", "", "end of trees", "", "pandas_categorical:null", ""])
 
@@ -126,8 +133,8 @@ def _tree(given: dict[str, str], n_features: int) -> dict[str, list]:
     tree: dict[str, list] = {"num_leaves": [n_leaves], "num_cat": [n_sets]}
 
     def numbers(key: str, kind: type, count: int, low: float, high: float) -> np.ndarray:
-        tree[key] = values = [kind(own) for own in given[key].split()]
-        _require(len(values) == count and all(low <= own <= high for own in values))
+        tree[key] = values = [kind(number) for number in given[key].split()]
+        _require(len(values) == count and all(low <= number <= high for number in values))
         return np.array(values)
 
     numbers("leaf_value", float, n_leaves, -1e100, 1e100)

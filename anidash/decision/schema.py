@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from anidash.checks.findings import Finding
 from anidash.data.encoding import Encoder
 from anidash.data.levels import Levels
 from anidash.data.parts import Part
@@ -63,9 +64,8 @@ class Record:
     def to_plain(self, value: Any) -> Any:
         if value is None:
             return None
-        read = dict.get if self.kind is dict else getattr
         return {
-            key: codec.to_plain(read(value, self.attributes[key]))
+            key: codec.to_plain(getattr(value, self.attributes[key]))
             for key, codec in self.codecs.items()
         }
 
@@ -122,7 +122,8 @@ ENCODER = Record(
 )
 TARGET = Record(
     Target,
-    "task classes names values labels scale center notes is_vector sentinels measured columns log_offset",
+    "task classes names values labels scale center notes is_vector sentinels measured columns "
+    "log_offset",
     parts=TupleOf(Record(Part, "name kind classes levels position")),
     attributes={"is_vector": "_is_vector"},
 )
@@ -159,7 +160,7 @@ SELECTION = Record(
     full=METRICS,
     baseline=METRICS,
     without_suspects=METRICS,
-    findings=TupleOf(Record(dict, "kind columns sentence values action option")),
+    findings=TupleOf(Record(Finding, "kind columns values option")),
     recorded=Record(results.Recorded, "summary notes column_notes"),
     survival_curves=TupleOf(Record(results.SurvivalCurve, "name n_rows n_events times survival")),
 )

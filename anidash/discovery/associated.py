@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.discovery.views import View
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
@@ -21,7 +21,7 @@ COLUMNS_AT_ONCE = 2_500
 
 
 def associated_p_values(
-    study: Study,
+    study: DiscoveryStudy,
     curves: Curves,
     views: Sequence[View],
     seed: int,

@@ -11,16 +11,16 @@ from scipy.spatial.distance import squareform
 from anidash.parallel.progress import Reporter
 from anidash.stats.basis import Curves
 
-NEAR_COPY = 0.8
+MIN_SHARED_VARIANCE = 0.8
 """The share of variance in common, as for a correlation of 0.9. Beside such a column, a test needs
 five times the rows to show the same effect."""
-NEIGHBOURS = 3
+N_NEIGHBOURS = 3
 """Enough for a total of a few parts; what many columns share is left to ridge regression."""
-LUCK = 0.05
+FALSE_NEIGHBOUR_RATE = 0.05
 """The share of columns that may get a neighbour by chance, which would only use up evidence."""
 COLUMNS_AT_ONCE = 500
 """Their likeness to 10,000 others takes 20 MB."""
-MOST_LINKED = 4_000
+MAX_LINKED = 4_000
 """Linkage holds every pair in memory, so a longer chain is clustered in stretches."""
 
 
@@ -47,16 +47,20 @@ def find_likeness(curves: Curves, report: Reporter) -> Likeness:
         return member[some][:, mine] @ (member[others][:, theirs] @ squares).T
 
     sizes, kinds = np.unique(widths, return_inverse=True)
-    luck = (special.chdtri(np.outer(sizes, sizes), LUCK / count) / len(values)).astype(np.float32)
+    luck = (
+        special.chdtri(np.outer(sizes, sizes), FALSE_NEIGHBOUR_RATE / count) / len(values)
+    ).astype(np.float32)
     everyone, neighbours, links = np.arange(count), [], []
     for start in range(0, count, COLUMNS_AT_ONCE):
         report(start / count, "Looking for near-copies")
         some = everyone[start : start + COLUMNS_AT_ONCE]
         common = shared(some, everyone)
-        links.append(sparse.csr_array(common >= NEAR_COPY * np.maximum(widths[some, None], widths)))
+        links.append(
+            sparse.csr_array(common >= MIN_SHARED_VARIANCE * np.maximum(widths[some, None], widths))
+        )
         # Less what the luckiest of all columns could share, by the χ² law.
         common -= luck[kinds[some]][:, kinds]
-        closest = np.empty((len(some), min(NEIGHBOURS, count - 1)), int)
+        closest = np.empty((len(some), min(N_NEIGHBOURS, count - 1)), int)
         common[np.arange(len(some)), some] = -np.inf
         for place in range(closest.shape[1]):
             best = np.arange(len(some)), common.argmax(axis=1)
@@ -68,14 +72,17 @@ def find_likeness(curves: Curves, report: Reporter) -> Likeness:
     for chain in np.flatnonzero(np.bincount(chains) > 1):
         report(1, "Looking for near-copies")
         linked = np.flatnonzero(chains == chain)
-        for own in np.array_split(linked, -(-len(linked) // MOST_LINKED)):
-            alike = shared(own, own) / np.maximum(widths[own, None], widths[own])
-            clusters += [own[places].tolist() for places in _tight_sets(alike)]
+        for stretch in np.array_split(linked, -(-len(linked) // MAX_LINKED)):
+            alike = shared(stretch, stretch) / np.maximum(widths[stretch, None], widths[stretch])
+            clusters += [stretch[places].tolist() for places in _tight_sets(alike)]
     return Likeness(np.vstack(neighbours), sorted(clusters, key=min))
 
 
 def _tight_sets(alike: np.ndarray) -> list[np.ndarray]:
     tree = linkage(squareform(np.maximum(1 - alike, 0), checks=False), "complete")
-    labels = fcluster(tree, 1 - NEAR_COPY, "distance")
+    labels = fcluster(tree, 1 - MIN_SHARED_VARIANCE, "distance")
     sets = [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
-    return [own[np.argsort(-alike[np.ix_(own, own)].sum(axis=1), kind="stable")] for own in sets]
+    return [
+        members[np.argsort(-alike[np.ix_(members, members)].sum(axis=1), kind="stable")]
+        for members in sets
+    ]

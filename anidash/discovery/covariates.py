@@ -15,13 +15,13 @@ from anidash.errors import InputError
 from anidash.phrases import quoted
 from anidash.stats.basis import dummies, hats, jump, leading, normal_scores, span, unit, without
 
-MOST_CORNERS = 48
+MAX_CORNERS = 48
 """A broken line with so many follows any smooth curve more closely than 20,000 rows can tell."""
-MOST_LEVELS = 1_000
+MAX_LEVELS = 1_000
 """Each level is a dense curve: 160 MB on the largest sample."""
 UNITS_PER_CURVE = 5
 """Bends and products may use up a fifth of the evidence."""
-JUMPS = 2
+N_JUMPS = 2
 """Looked for in each covariate. A broken line rounds a jump off, as at a change of instrument."""
 
 
@@ -39,9 +39,9 @@ def read_covariate(column: pd.Series) -> Covariate:
         values = cells.to_days(column) if kind == "date" else cells.to_numbers(column)
         return Covariate(column.name, values, False)
     codes, texts = cells.to_levels(column)
-    if len(texts) - 1 > MOST_LEVELS:
+    if len(texts) - 1 > MAX_LEVELS:
         raise InputError(
-            f"{quoted(column.name)} has more than {MOST_LEVELS:,} levels, too many to adjust for; "
+            f"{quoted(column.name)} has more than {MAX_LEVELS:,} levels, too many to adjust for; "
             "give it as groups."
         )
     return Covariate(column.name, np.where((texts == "")[codes], np.nan, codes), True)
@@ -57,14 +57,18 @@ def covariate_basis(
     prediction, and further curves follow the target's ``outcomes``.
     """
     n_rows, room, outcomes = len(outcomes), n_units // UNITS_PER_CURVE, unit(outcomes)
-    numbers = [own.values for own in covariates if not own.is_category]
+    numbers = [covariate.values for covariate in covariates if not covariate.is_category]
     # With several covariates, two more broken lines follow their joint effect.
     lines = max(len(numbers) + 2 * (len(covariates) > 1), 1)
-    corners = int(np.clip(min(np.sqrt(n_units), 0.8 * room / lines), 2, MOST_CORNERS))
-    levels = [span(unit(dummies(own.values))) for own in covariates if own.is_category]
-    basis = np.hstack([outcomes[:, :0], *levels, *(unit(hats(own, corners)) for own in numbers)])
+    corners = int(np.clip(min(np.sqrt(n_units), 0.8 * room / lines), 2, MAX_CORNERS))
+    levels = [
+        span(unit(dummies(covariate.values))) for covariate in covariates if covariate.is_category
+    ]
+    basis = np.hstack(
+        [outcomes[:, :0], *levels, *(unit(hats(values, corners)) for values in numbers)]
+    )
     # Levels are not a luxury, so they do not count against the rest.
-    room = min(room, 6 * MOST_CORNERS) + sum(own.shape[1] for own in levels)
+    room = min(room, 6 * MAX_CORNERS) + sum(block.shape[1] for block in levels)
 
     def add(block: np.ndarray) -> None:
         nonlocal basis
@@ -77,15 +81,15 @@ def covariate_basis(
         for index in leading(fit @ (fit.T @ outcomes)).T:
             add(hats(index.round(9), corners))
 
-    plain = [*levels, *(unit(normal_scores(own)[:, None]) for own in numbers)]
-    straight = np.hstack([outcomes[:, :0], *plain, *(unit(own[:, None]) for own in numbers)])
+    plain = [*levels, *(unit(normal_scores(values)[:, None]) for values in numbers)]
+    straight = np.hstack([outcomes[:, :0], *plain, *(unit(values[:, None]) for values in numbers)])
     additive = basis
     if classes and (numbers or len(levels) > 1):
         add(leading(unit(_chances(straight, outcomes.argmax(axis=1)))))
     if len(covariates) > 1:
         add_link(straight)
         add_link(additive)
-    for values in [own for own in numbers if len(np.unique(own)) > corners] * JUMPS:
+    for values in [values for values in numbers if len(np.unique(values)) > corners] * N_JUMPS:
         if basis.shape[1] < room:
             add(jump(values, without(outcomes, span(basis))))
     for first, second in combinations(plain, 2):

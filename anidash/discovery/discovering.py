@@ -15,7 +15,7 @@ from anidash.discovery.clusters import find_likeness
 from anidash.discovery.effects import effects
 from anidash.discovery.needed import Needed, needed_p_values
 from anidash.discovery.result import Discovery
-from anidash.discovery.study import Study, make_study
+from anidash.discovery.study import DiscoveryStudy, make_study
 from anidash.discovery.views import make_views
 from anidash.errors import InputError
 from anidash.fitting import generator
@@ -115,7 +115,7 @@ def _check_settings(fdr: object, time_ordered: bool, n_jobs: object) -> None:
 
 
 def _table(
-    study: Study,
+    study: DiscoveryStudy,
     p_associated: np.ndarray,
     needed: Needed,
     clusters: list[list[int]],
@@ -141,7 +141,7 @@ def _table(
     for field, values in ("p_cluster", needed.p_clusters), ("q_cluster", q_clusters):
         table[field] = np.append(values, np.nan)[cluster]
 
-    problem, covariates = study.problem, [own.name for own in study.covariates]
+    problem, covariates = study.problem, [covariate.name for covariate in study.covariates]
     table = table.reindex(range(len(problem.names)))
     table["direction"] = table["direction"].fillna("")
     for position, (name, kind) in enumerate(zip(problem.names, problem.encoder.kinds, strict=True)):

@@ -11,12 +11,12 @@ import numpy as np
 
 from anidash.data import cells
 from anidash.discovery.covariates import covariate_basis
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.parallel.progress import Reporter
 from anidash.phrases import quoted
 from anidash.stats.basis import span, unit, without
 
-PLAINNESS = 1.5
+Z_OVER_TREND = 1.5
 """Standard errors by which another gap must beat the plain trend's to be told in its place."""
 NONE = (np.nan, "", "")
 
@@ -49,18 +49,23 @@ class _Gauge:
 
     def tell(self, contrasts: list[Contrast]) -> tuple[float, str, str]:
         best, result = -np.inf, NONE
-        for own in contrasts:
-            marks = np.column_stack([own.high, ~(own.high | own.low)]) * self.root[:, None]
+        for contrast in contrasts:
+            marks = (
+                np.column_stack([contrast.high, ~(contrast.high | contrast.low)])
+                * self.root[:, None]
+            )
             high, neither = without(marks, self.basis).T
             if (length := neither @ neither) > 1e-9:
                 high = high - neither * (neither @ high) / length
             if (length := high @ high) < 1e-9:
                 continue
-            clarity = np.abs(high @ self.judged) * np.sqrt(len(high) / length) - own.handicap
-            clarity[self.n_means :] -= PLAINNESS
+            clarity = np.abs(high @ self.judged) * np.sqrt(len(high) / length) - contrast.handicap
+            clarity[self.n_means :] -= Z_OVER_TREND
             if clarity.max() > best:
                 best, measure = clarity.max(), int(clarity.argmax())
-                result = self._words(own, measure, float(high @ self.told[:, measure] / length))
+                result = self._words(
+                    contrast, measure, float(high @ self.told[:, measure] / length)
+                )
         return result
 
     def _words(self, contrast: Contrast, measure: int, gap: float) -> tuple[float, str, str]:
@@ -84,7 +89,7 @@ class _Gauge:
         return ratio, contrast.directions[gap < 0], sentence
 
 
-def effects(study: Study, report: Reporter) -> list[tuple[float, str, str]]:
+def effects(study: DiscoveryStudy, report: Reporter) -> list[tuple[float, str, str]]:
     """For each column: the gap, a word for its direction, and a sentence."""
     gauge, result = _gauge(study), []
     for column in range(len(study.tested)):
@@ -100,7 +105,7 @@ def effects(study: Study, report: Reporter) -> list[tuple[float, str, str]]:
     return result
 
 
-def _gauge(study: Study) -> _Gauge:
+def _gauge(study: DiscoveryStudy) -> _Gauge:
     target, root = study.problem.target, np.sqrt(study.problem.weights)[:, None]
     n_rows = len(root)
     n_units = n_rows if study.groups is None else int(study.groups.max()) + 1
@@ -122,9 +127,10 @@ def _gauge(study: Study) -> _Gauge:
         n_means = len(subjects)
     else:
         means = [
-            without(own * root, basis) for own in (target.values * target.scale, study.outcomes)
+            without(values * root, basis)
+            for values in (target.values * target.scale, study.outcomes)
         ]
-        told, judged = (np.hstack([own, without(np.abs(own), basis)]) for own in means)
+        told, judged = (np.hstack([centred, without(np.abs(centred), basis)]) for centred in means)
         names, n_means = list(map(quoted, target.names)), len(target.names)
         subjects = [f"The mean of {name}" for name in names]
         subjects += [f"The mean distance of {name} from its mean" for name in names]
@@ -135,7 +141,7 @@ def _of_numbers(values: np.ndarray, is_date: bool) -> Iterator[Contrast]:
     known = np.isfinite(values)
     if not known.all():
         yield Contrast(
-            ~known, known, "where the column is missing", ("missing", "missing"), PLAINNESS
+            ~known, known, "where the column is missing", ("missing", "missing"), Z_OVER_TREND
         )
     values, ordered = np.where(known, values, np.nan), np.sort(values[known])
     if ordered[0] == ordered[-1]:
@@ -154,7 +160,7 @@ def _of_numbers(values: np.ndarray, is_date: bool) -> Iterator[Contrast]:
     )
     if (middle := known & ~top & ~bottom).any():
         words = f"where the column is {below}, or {above}, than in between"
-        yield Contrast(top | bottom, middle, words, ("U", "inverted U"), PLAINNESS)
+        yield Contrast(top | bottom, middle, words, ("U", "inverted U"), Z_OVER_TREND)
 
 
 def _of_levels(codes: np.ndarray, texts: np.ndarray, gauge: _Gauge) -> Iterator[Contrast]:
@@ -169,11 +175,11 @@ def _of_levels(codes: np.ndarray, texts: np.ndarray, gauge: _Gauge) -> Iterator[
         yield Contrast(codes == yes, codes == no, words, ("up", "down"))
         return
     # In standard errors, so that a level of two rows is not the highest by luck.
-    sums = np.array([np.bincount(codes, own, len(texts)) for own in gauge.judged.T])
+    sums = np.array([np.bincount(codes, outcome, len(texts)) for outcome in gauge.judged.T])
     deviates = sums[:, present] / np.sqrt(counts[present])
     clearest = deviates[np.argsort(-np.ptp(deviates, axis=1), kind="stable")[:2]]
-    for own in clearest:
-        high, low = present[own.argmax()], present[own.argmin()]
+    for by_level in clearest:
+        high, low = present[by_level.argmax()], present[by_level.argmin()]
         words = f"where the column is {names[high]} than where it is {names[low]}"
         yield Contrast(codes == high, codes == low, words, ("by level", "by level"))
 

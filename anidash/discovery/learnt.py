@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.learners import linear, trees
 from anidash.learners.dataset import make_dataset
 from anidash.learners.protocol import Learner, Model
@@ -38,12 +38,12 @@ class Learnt:
 
     def predict(self, columns: Sequence[int], donors: np.ndarray) -> np.ndarray:
         """(repeat, row, output), had each row the ``columns`` of its (repeat, row) donor."""
-        own = np.isin(self.column, columns)
+        taken = np.isin(self.column, columns)
         inputs = np.tile(self.inputs, (len(donors), 1, 1))
-        inputs[..., own] = self.inputs[:, own][donors]
+        inputs[..., taken] = self.inputs[:, taken][donors]
         result = np.zeros((len(donors), *self.prediction.shape))
         for half, models in zip(self.halves, self.models, strict=True):
-            rows = inputs[:, half].reshape(-1, len(own))
+            rows = inputs[:, half].reshape(-1, len(taken))
             blend = sum(weight * OUTPUTS[model["learner"]](model, rows) for weight, model in models)
             result[:, half] = np.reshape(blend, (len(donors), half.sum(), -1))
         return result
@@ -57,12 +57,12 @@ class Learnt:
 
 
 def learn(
-    study: Study, columns: np.ndarray, outcomes: np.ndarray, seed: int, report: Reporter
+    study: DiscoveryStudy, columns: np.ndarray, outcomes: np.ndarray, seed: int, report: Reporter
 ) -> Learnt:
     """Train on these ``columns`` and the covariates."""
     problem, n_rows = study.problem, len(outcomes)
     source = problem.encoder.source
-    covariates = [problem.names.index(own.name) for own in study.covariates]
+    covariates = [problem.names.index(covariate.name) for covariate in study.covariates]
     taken = np.isin(source, [*study.tested[columns], *covariates])
     position = source[taken]
     targets = outcomes if study.classes else unit(outcomes) * np.sqrt(n_rows)
@@ -81,7 +81,7 @@ def learn(
         folds=folds,
         held=HeldOut.of(folds, targets, weights, units),
     )
-    learners: list[Learner] = [linear.Linear(), *([trees.Trees()] if trees.library() else [])]
+    learners: list[Learner] = [linear.RidgeLearner(), *([trees.Trees()] if trees.library() else [])]
     active = space.everywhere(np.ones(len(space), bool))
     fits = [
         learner.cross_validate(space, active, 0.0, None, seed, report.next_step())
@@ -91,8 +91,12 @@ def learn(
     prediction = np.empty(targets.shape)
     prediction[space.held.rows] = blended
     models = [
-        [(float(share), fit.models[half]) for share, fit in zip(own, fits, strict=True) if share]
-        for half, own in enumerate(shares[:2])
+        [
+            (float(share), fit.models[half])
+            for share, fit in zip(half_shares, fits, strict=True)
+            if share
+        ]
+        for half, half_shares in enumerate(shares[:2])
     ]
     column = np.where(np.isin(position, covariates), -1, np.searchsorted(study.tested, position))
     return Learnt(space.inputs, column, folds.held_out, models, prediction)

@@ -20,10 +20,10 @@ from scipy.spatial import KDTree
 from anidash.data.scaling import Scaler, profile
 from anidash.discovery.clusters import Likeness
 from anidash.discovery.learnt import Learnt, learn
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.discovery.terms import (
-    Choice,
     Factors,
+    SparseModel,
     Terms,
     make_factors,
     single_terms,
@@ -33,7 +33,7 @@ from anidash.discovery.views import BETWEEN, View
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import run_tasks
 from anidash.stats.basis import (
-    NEGLIGIBLE,
+    MIN_LENGTH,
     Curves,
     hats,
     in_turn,
@@ -49,26 +49,26 @@ from anidash.stats.ridge import LeaveBlockOut
 from anidash.stats.score_test import ScoreTest
 from anidash.stats.survival import rank_scores
 
-SHARES = np.array([0.7, 0.2, 0.1])
+ALPHA_SHARES = np.array([0.7, 0.2, 0.1])
 """Of the error rate, for a column's own curves, its products and the learners. Most effects show in
 the first, and the learners see only half the rows."""
-MOST_TESTED = 200
+MAX_TESTED = 200
 """Of a wider table, the most promising columns and all that stand out. The rest get p = 1, and
 still count in the correction, which can only make it stricter."""
-MOST_LEARNT = 40
+MAX_LEARNT = 40
 """Columns for the learners, beside those of the sparse model. More would only cost time."""
-MOST_KNOWN = 150
+MAX_KNOWN = 150
 """Curves taken out of the target: at most these, and a third of the evidence."""
-FEWEST_CORNERS = 5
+MIN_CORNERS = 5
 """Of a broken line: enough for an S. A column that matters gets up to √n, as a covariate does,
 because a banded or bent copy of it would pick up whatever the line misses."""
-CLIP = 3.0
+CLIP_DEVIATIONS = 3.0
 """Standard deviations at which a numeric residual is cut off; this moves 0.3% of normal ones."""
-DONORS = 2
+N_DONORS = 2
 """Rows whose value stands in for each row's own. Each costs a round of predictions."""
 TESTS_AT_ONCE = 25
 """A second or so of work, which is worth sending the table to a worker for."""
-LARGE = 1_000_000
+MIN_PARALLEL_CELLS = 1_000_000
 """Rows times tests from which other processes repay their start."""
 MESSAGE = "Testing each column against the others"
 
@@ -91,7 +91,7 @@ class _Model:
     curves: Curves
     terms: Terms
     factors: Factors
-    chosen: Choice
+    chosen: SparseModel
     promise: np.ndarray
     """(column,): a rough normal deviate for what it could add; infinite if it is chosen."""
 
@@ -126,26 +126,26 @@ class _Tester:
         known = self._known(item, blind)
         left = without(model.outcomes, known)
         if not self.classes:
-            reach = CLIP * left.std(axis=0)
+            reach = CLIP_DEVIATIONS * left.std(axis=0)
             left = view.centred(np.clip(left, -reach, reach))
         chance, basis = view.chance(left, known, spread=False, flips=True)
         both = without(self.ridge.residuals(np.hstack([block, self._step(item[0])]), barred), basis)
         residuals, step = np.hsplit(both, [len(straight)])
-        own = Curves.of([(residuals, straight)])
-        if not chance.n_means or not own.widths.any():
+        tested = Curves.of([(residuals, straight)])
+        if not chance.n_means or not tested.widths.any():
             return 1.0, -1
-        by_curves = chance.p_values(own, self.draws, self.seed, report.waiting())[0]
+        by_curves = chance.p_values(tested, self.draws, self.seed, report.waiting())[0]
         if self.censors[item].any():
             # Early censoring shrinks every other column's effect, which looks like an interaction.
-            return min(float(by_curves / SHARES[0]), 1.0), -1
+            return min(float(by_curves / ALPHA_SHARES[0]), 1.0), -1
         by_product, partner = self._by_product(
-            item, np.hstack([own.values[:, own.straight], in_turn(step)[0]]), chance, basis
+            item, np.hstack([tested.values[:, tested.straight], in_turn(step)[0]]), chance, basis
         )
         by_learners = 1.0
         # Permuting costs more predictions than all else, so the learners must first show promise.
         if self._held_out(self.learnt.prediction - blind, chance, basis) < 1:
             by_learners = self._by_learners(item, residuals[:, straight], chance, basis)
-        routes = np.array([by_curves, by_product, by_learners]) / SHARES
+        routes = np.array([by_curves, by_product, by_learners]) / ALPHA_SHARES
         return min(float(routes.min()), 1.0), partner if routes[1] < min(routes[0], 1) else -1
 
     def _step(self, column: int) -> np.ndarray:
@@ -169,17 +169,17 @@ class _Tester:
             view.of(leading(unit(blind))),
             *(np.hstack([model.curves.block(j)[0], self._step(j)]) for j in near),
             # A sum that is bent, as probabilities are, would look like every interaction at once.
-            *(view.centred(unit(hats(own, FEWEST_CORNERS))) for own in fitted.T if others),
+            *(view.centred(unit(hats(direction, MIN_CORNERS))) for direction in fitted.T if others),
             *(model.curves.block(j)[0] for j in others if j not in near),
         ]
-        room = min(MOST_KNOWN, view.freedom // 3)
+        room = min(MAX_KNOWN, view.freedom // 3)
         if numbers := [self.numbers[j] for j in others if j in self.numbers]:
             each = (room - sum(block.shape[1] for block in blocks)) // len(numbers) - 1
-            corners = max(min(each, isqrt(view.freedom)), FEWEST_CORNERS)
-            blocks += [view.of(unit(hats(own, corners))) for own in numbers]
+            corners = max(min(each, isqrt(view.freedom)), MIN_CORNERS)
+            blocks += [view.of(unit(hats(values, corners))) for values in numbers]
         known = span(np.hstack(blocks)[:, :room])
         left = view.on_rows(without(model.outcomes, known))
-        jumps = [jump(own, left) for own in numbers[: room - known.shape[1]]]
+        jumps = [jump(values, left) for values in numbers[: room - known.shape[1]]]
         rest = without(view.of(unit(np.hstack([left[:, :0], *jumps]))), known)
         return np.hstack([known, span(rest)])
 
@@ -211,7 +211,7 @@ class _Tester:
         # Rows that tie in their place would else all take the same donor.
         jitter = np.random.default_rng(self.seed).normal(0, 1e-6, (len(block), 1))
         places = np.hstack([places, jitter])
-        donors = KDTree(places).query(places, range(2, DONORS + 2))[1].T
+        donors = KDTree(places).query(places, range(2, N_DONORS + 2))[1].T
         permuted = learnt.predict(item, donors).mean(axis=0)
         return self._held_out(learnt.prediction - permuted, chance, basis)
 
@@ -225,7 +225,7 @@ class _Tester:
 
 
 def needed_p_values(
-    study: Study,
+    study: DiscoveryStudy,
     curves: Curves,
     views: Sequence[View],
     likeness: Likeness,
@@ -243,9 +243,11 @@ def needed_p_values(
     promise = np.max([model.promise for model in models], axis=0)
     order = np.argsort(-promise, kind="stable")
     n_chosen = int(np.isposinf(promise).sum())
-    learnt = learn(study, order[: n_chosen + MOST_LEARNT], outcomes, seed, learning)
-    tested = order[: max(MOST_TESTED, int((promise > 3).sum()))].tolist()
-    promising = [k for k, own in enumerate(likeness.clusters) if not set(own).isdisjoint(tested)]
+    learnt = learn(study, order[: n_chosen + MAX_LEARNT], outcomes, seed, learning)
+    tested = order[: max(MAX_TESTED, int((promise > 3).sum()))].tolist()
+    promising = [
+        k for k, members in enumerate(likeness.clusters) if not set(members).isdisjoint(tested)
+    ]
     items = [[column] for column in tested] + [likeness.clusters[k] for k in promising]
 
     numbers = {
@@ -272,9 +274,11 @@ def needed_p_values(
             partial(tester, items[start : start + TESTS_AT_ONCE])
             for start in range(0, len(items), TESTS_AT_ONCE)
         ]
-    large = len(outcomes) * len(items) > LARGE
+    large = len(outcomes) * len(items) > MIN_PARALLEL_CELLS
     parts = run_tasks(tasks, n_jobs, testing, MESSAGE, large)
-    found = np.array([own for part in parts for own in part]).reshape(len(views), len(items), 2)
+    found = np.array([result for part in parts for result in part]).reshape(
+        len(views), len(items), 2
+    )
     p_values, best = either(found[..., 0]), np.nan_to_num(found[..., 0], nan=2).argmin(axis=0)
     p_columns, partners = np.ones(curves.n_columns), np.full(curves.n_columns, -1)
     p_columns[tested] = p_values[: len(tested)]
@@ -284,7 +288,7 @@ def needed_p_values(
     return Needed(p_columns, p_clusters, partners, len(tested))
 
 
-def _censoring_columns(study: Study, curves: Curves) -> np.ndarray:
+def _censoring_columns(study: DiscoveryStudy, curves: Curves) -> np.ndarray:
     """By a rank test at 1%, with events and censorings exchanged."""
     if not study.survival:
         return np.zeros(curves.n_columns, bool)
@@ -292,7 +296,7 @@ def _censoring_columns(study: Study, curves: Curves) -> np.ndarray:
     return ScoreTest.of(curves, unit(rank_scores(1 - event, time)[:, None])).p_values() < 0.01
 
 
-def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:
+def _plainest_outcomes(study: DiscoveryStudy, view: View, terms: Terms) -> np.ndarray:
     """A numeric target's normal scores or its own units, whichever is explained better."""
     if study.classes or study.survival:
         return study.outcomes
@@ -302,7 +306,7 @@ def _plainest_outcomes(study: Study, view: View, terms: Terms) -> np.ndarray:
     for form in forms:
         seen = view.of(unit(form))
         left.append(
-            np.square(terms.choose(seen).residuals).sum() / (np.square(seen).sum() + NEGLIGIBLE)
+            np.square(terms.choose(seen).residuals).sum() / (np.square(seen).sum() + MIN_LENGTH)
         )
     return forms[int(np.argmin(left))]
 

@@ -1,9 +1,8 @@
 """A discovery as a one-file report that opens offline."""
 
 from anidash import plots
-from anidash.discovery.result import Discovery
-from anidash.results.evidence import spelled
-from anidash.templates import fill
+from anidash.discovery.result import Discovery, spelled
+from anidash.report.pages import fill
 
 ROWS_ON_SHOW = 40
 """The rest fold away, so that the methods stay within reach."""

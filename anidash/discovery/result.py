@@ -6,7 +6,7 @@ from html import escape
 
 import pandas as pd
 
-from anidash.results.evidence import spelled
+from anidash.phrases import p_value
 
 ROWS_IN_NOTEBOOK = 15
 STYLE = (
@@ -45,6 +45,28 @@ class Discovery:
     notes: list[str]
     fdr: float
 
+    def by_evidence(self) -> pd.DataFrame:
+        """The table with needed columns first, then associated ones, and a ``finding`` for each
+        row."""
+        table = self.table
+        associated, needed, together = (
+            table[f"q_{test}"].to_numpy() <= self.fdr
+            for test in ("associated", "needed", "cluster")
+        )
+        findings = [
+            "needed" if alone else "cluster needed" if joint else "associated" if plain else ""
+            for alone, joint, plain in zip(needed, together, associated, strict=True)
+        ]
+        keys = pd.DataFrame(
+            {
+                "needed": ~needed,
+                "found": ~(associated | together),
+                "p": table[["p_associated", "p_needed"]].min(axis=1).to_numpy(),
+            }
+        )
+        order = keys.sort_values(list(keys), kind="stable").index
+        return table.assign(finding=findings).iloc[order]
+
     def __repr__(self) -> str:
         return f"<Discovery: {self.summary}>"
 
@@ -65,3 +87,19 @@ class Discovery:
             f"<p><b>{escape(self.summary)}</b></p>{table}{more}<ul>{notes}</ul>"
             f"<details><summary>Methods</summary><p>{escape(self.methods)}</p></details></div>"
         )
+
+
+def spelled(found: Discovery, most: int | None = None) -> pd.DataFrame:
+    """The first rows of `by_evidence` as text, for people to read."""
+    table = found.by_evidence().iloc[:most]
+    text = {
+        "column": [str(name) for name in table.index],
+        "finding": list(table["finding"]),
+        "q associated": list(map(p_value, table["q_associated"])),
+        "q needed": list(map(p_value, table["q_needed"])),
+        "cluster": ["" if pd.isna(number) else str(number) for number in table["cluster"]],
+        "effect": list(table["description"]),
+    }
+    if not any(text["cluster"]):
+        del text["cluster"]
+    return pd.DataFrame(text)

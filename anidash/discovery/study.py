@@ -11,28 +11,29 @@ import pandas as pd
 from anidash.checks.examination import planned
 from anidash.checks.findings import Finding
 from anidash.data import cells
-from anidash.data.columns import as_frame
 from anidash.data.encoding import SET_ASIDE
-from anidash.data.limits import FEWEST_UNITS, MAX_LEVELS
+from anidash.data.frames import as_frame
+from anidash.data.limits import MAX_LEVELS, MIN_UNITS
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.phrases import counted, listing, quoted
+from anidash.report.findings import with_option
 from anidash.stats.basis import Curves, dummies, normal_scores, number_block, unit
 from anidash.stats.folds import Plan
 from anidash.targets.problem import Problem, prepare, stratified_sample
 from anidash.targets.survival import Survival
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 """As for the selector."""
-MOST_ROWS = 20_000
-MOST_CELLS = 10_000_000
+MAX_ROWS = 20_000
+MAX_CELLS = 10_000_000
 """A larger table is tested on a sample. 20,000 rows show a correlation of 0.03 at p = 0.00002."""
 
 
 @dataclass(frozen=True)
-class Study:
+class DiscoveryStudy:
     problem: Problem
     tested: np.ndarray
     """Positions in X of the columns that are tested. A *column* elsewhere is an index into this."""
@@ -84,8 +85,8 @@ class Study:
             if numbers is None:
                 return unit(encoded), np.ones(encoded.shape[1], bool)
             # Beyond its value, a date is encoded by its place in the day, the week and the year.
-            own = np.hstack([number_block(numbers), encoded[:, 1:]])
-            return unit(own), np.arange(own.shape[1]) == 0
+            columns = np.hstack([number_block(numbers), encoded[:, 1:]])
+            return unit(columns), np.arange(columns.shape[1]) == 0
 
         return Curves.of(map(block, range(len(self.tested))))
 
@@ -99,7 +100,7 @@ def make_study(
     rng: np.random.Generator,
     validation: str = "auto",
     literal: Collection[Hashable] = (),
-) -> Study:
+) -> DiscoveryStudy:
     """Check the arguments of ``discover``, or raise InputError."""
     frame = as_frame(X)
     problem = prepare(frame, y, task=task, groups=groups, use="discover")
@@ -118,8 +119,8 @@ def make_study(
     elif plan.chosen and plan.kind != "rows":
         problem = replace(problem, groups=plan.units)
     # The encoder's notes are made again below, for the rows that are used.
-    own = {*problem.encoder.notes, *problem.target.notes}
-    notes = [note for note in problem.notes if note not in own]
+    remade = {*problem.encoder.notes, *problem.target.notes}
+    notes = [note for note in problem.notes if note not in remade]
     notes += [_note(finding, plan) for finding in findings]
     targets = problem.y
 
@@ -141,7 +142,7 @@ def make_study(
         notes.append(f"Left out {counted((~known).sum(), 'row')} with no {listing(named, 'or')}.")
         problem, targets = on_rows(np.flatnonzero(known))
     _require_rows(len(targets))
-    limit = int(np.clip(MOST_CELLS // problem.inputs.shape[1], 2_000, MOST_ROWS))
+    limit = int(np.clip(MAX_CELLS // problem.inputs.shape[1], 2_000, MAX_ROWS))
     if len(targets) > limit:
         sample, rows = stratified_sample(problem, limit, rng)
         notes.append(f"Tested a random sample of {len(rows):,} of the {len(targets):,} rows.")
@@ -152,7 +153,7 @@ def make_study(
     tested = [j for j in tested if subject is None or problem.names[j] != subject]
     if not tested:
         raise InputError("No column is left to test; give columns beside those in adjust_for.")
-    return Study(
+    return DiscoveryStudy(
         problem,
         np.array(tested),
         [read_covariate(problem.frame[name]) for name in named],
@@ -165,18 +166,19 @@ def make_study(
 def _note(finding: Finding, plan: Plan) -> str:
     """Nothing is held out here, so a plan's finding gets other words."""
     if finding.kind not in ("subject", "blocks", "copies"):
-        return finding.note
+        return with_option(finding)
     alike = {"blocks": "Neighbouring rows are alike", "copies": "Many rows are copies of others"}
     cause = alike.get(finding.kind, f"Rows with the same {quoted(plan.column)} are alike")
-    sentence = f"{cause}, so the rows count as {plan.n_units:,} independent pieces of evidence."
-    return replace(finding, sentence=sentence).note
+    return with_option(
+        finding, f"{cause}, so the rows count as {plan.n_units:,} independent pieces of evidence."
+    )
 
 
 def _require_rows(count: int) -> None:
-    if count < FEWEST_ROWS:
+    if count < MIN_ROWS:
         raise InputError(
             f"The table has {counted(count, 'usable row')}, too few to test; "
-            f"give at least {FEWEST_ROWS}, and better hundreds."
+            f"give at least {MIN_ROWS}, and better hundreds."
         )
 
 
@@ -207,10 +209,10 @@ def _covariate_names(
 def _checked_groups(groups: np.ndarray | None) -> np.ndarray | None:
     if groups is None or groups.max() + 1 == len(groups):
         return None
-    if groups.max() + 1 < FEWEST_UNITS:
+    if groups.max() + 1 < MIN_UNITS:
         raise InputError(
             f"There are only {groups.max() + 1} groups, too few for any test; give at least "
-            f"{FEWEST_UNITS}, or name the column in adjust_for if these are batches, not subjects."
+            f"{MIN_UNITS}, or name the column in adjust_for if these are batches, not subjects."
         )
     return groups
 
@@ -220,7 +222,9 @@ def _outcomes(problem: Problem, targets: pd.DataFrame, notes: list[str]) -> np.n
     if problem.target.task == Survival.name:
         return problem.target.values.astype(float)
     if labels is None:
-        return np.column_stack([normal_scores(cells.to_numbers(own)) for _, own in targets.items()])
+        return np.column_stack(
+            [normal_scores(cells.to_numbers(column)) for _, column in targets.items()]
+        )
     place = np.argsort(-np.bincount(labels), kind="stable").argsort()
     if len(place) > MAX_LEVELS + 1:
         notes.append(

@@ -11,28 +11,28 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.discovery.views import View
 from anidash.parallel.progress import Reporter
-from anidash.stats.basis import NEGLIGIBLE, Curves, leading, rank_shares, sides, unit, without
+from anidash.stats.basis import MIN_LENGTH, Curves, leading, rank_shares, sides, unit, without
 
-MOST_STEPS = 40
+MAX_STEPS = 40
 """Further columns are weak ones, which the learners and the ridge regressions take care of."""
 ROWS_PER_STEP = 8
 """A short table keeps seven eighths of its evidence for the tests."""
-CLEAR = 2
+CLEAR_GAIN_RATIO = 2
 """A term is no luck if it explains this many times what the luckiest of its kind would."""
-MOST_FACTORS = 2_000
+MAX_FACTORS = 2_000
 """Their 2 million pairs are searched in a tenth of a second on 500 rows."""
 PAIRS_PER_SEARCH = 30
 """Room for a few pairs and for the look-alikes that stand in when one is barred."""
-SEARCHES = 2
+N_PAIR_SEARCHES = 2
 """The look-alikes of one strong pair can fill a search; the next is made with that pair fitted."""
 MESSAGE = "Modelling the target"
 
 
 @dataclass(frozen=True)
-class Choice:
+class SparseModel:
     terms: list[int]
     columns: list[int]
     clear: list[int]
@@ -50,21 +50,21 @@ class Terms:
     """(term,): among how many of its kind it was found."""
     freedom: int
 
-    def choose(self, outcomes: np.ndarray, barred: Sequence[int] = ()) -> Choice:
+    def choose(self, outcomes: np.ndarray, barred: Sequence[int] = ()) -> SparseModel:
         """The terms that each explain more than the best of their kind would by chance."""
         left, chosen, clear = outcomes.copy(), list[int](), list[int]()
         basis = np.empty((len(left), 0))
         products = (self.values.T @ left.astype(np.float32)).astype(float)
         unused = np.where(np.isin(self.owners, barred).any(axis=1), 0.0, 1.0)
         counts, kinds = np.unique(self.rivals, return_inverse=True)
-        count = max(np.linalg.matrix_rank(outcomes, NEGLIGIBLE), 1)
+        count = max(np.linalg.matrix_rank(outcomes, MIN_LENGTH), 1)
         needed = special.chdtri(count, 1 / (counts + 1))[kinds] / count
-        for step in range(min(MOST_STEPS, self.freedom // ROWS_PER_STEP) if len(unused) else 0):
+        for step in range(min(MAX_STEPS, self.freedom // ROWS_PER_STEP) if len(unused) else 0):
             noise = np.square(left).sum() / (self.freedom - step)
             # The products are float32, so a term that is all but used up has only their rounding.
             gains = np.vecdot(products, products) / np.where(unused > 1e-4, unused, np.inf)
             best = int((excess := gains - noise * needed).argmax())
-            if excess[best] <= NEGLIGIBLE**2:
+            if excess[best] <= MIN_LENGTH**2:
                 break
             new = without(self.values[:, best].astype(float), basis)
             new /= np.linalg.norm(new)
@@ -74,8 +74,8 @@ class Terms:
             unused -= np.square(overlap)
             basis = np.column_stack([basis, new])
             chosen.append(best)
-            clear += [best] * bool(gains[best] > CLEAR * noise * needed[best])
-        return Choice(chosen, self._columns(chosen), self._columns(clear), left)
+            clear += [best] * bool(gains[best] > CLEAR_GAIN_RATIO * noise * needed[best])
+        return SparseModel(chosen, self._columns(chosen), self._columns(clear), left)
 
     def _columns(self, terms: list[int]) -> list[int]:
         return list(dict.fromkeys(self.owners[terms].ravel().tolist()))
@@ -97,7 +97,7 @@ class Factors:
 
     def with_sides(self) -> "Factors":
         """Also the side of its median on which each factor of more than two values lies."""
-        many = [k for k, own in enumerate(self.values.T) if len(np.unique(own)) > 2]
+        many = [k for k, factor in enumerate(self.values.T) if len(np.unique(factor)) > 2]
         steps = [unit(sides(self.values[:, k])) * np.sqrt(len(self.values)) for k in many]
         return Factors(
             np.column_stack([self.values, *steps]).astype(np.float32),
@@ -116,7 +116,7 @@ class Factors:
         return total
 
 
-def single_terms(study: Study, curves: Curves, view: View) -> Terms:
+def single_terms(study: DiscoveryStudy, curves: Curves, view: View) -> Terms:
     """Every curve, and each number in its own units, in which sums of columns are exact."""
     numbers = [j for j in range(curves.n_columns) if study.kind(j) in ("number", "date")]
     plain = np.hstack([curves.values[:, :0], *(study.inputs(j)[:, :1] for j in numbers)])
@@ -128,12 +128,14 @@ def single_terms(study: Study, curves: Curves, view: View) -> Terms:
 
 def make_factors(curves: Curves, promise: np.ndarray) -> Factors:
     """Those of the columns with the most ``promise``, if there are too many."""
-    own = np.flatnonzero(curves.straight)
-    own = np.sort(own[np.argsort(-promise[curves.owner[own]], kind="stable")[:MOST_FACTORS]])
-    values = np.empty((len(curves.values), len(own)), np.float32, order="F")
-    for place, curve in enumerate(own):
+    places = np.flatnonzero(curves.straight)
+    places = np.sort(
+        places[np.argsort(-promise[curves.owner[places]], kind="stable")[:MAX_FACTORS]]
+    )
+    values = np.empty((len(curves.values), len(places)), np.float32, order="F")
+    for place, curve in enumerate(places):
         values[:, place] = unit(rank_shares(curves.values[:, curve].round(6)))
-    return Factors(values * np.float32(np.sqrt(len(values))), curves.owner[own], own)
+    return Factors(values * np.float32(np.sqrt(len(values))), curves.owner[places], places)
 
 
 def with_pairs(
@@ -147,7 +149,7 @@ def with_pairs(
     """``terms``, and the products of two columns that go best with what they leave."""
     open_pairs = factors.owner[:, None] < factors.owner
     n_pairs = int(open_pairs.sum())
-    for _ in range(SEARCHES):
+    for _ in range(N_PAIR_SEARCHES):
         report(0, MESSAGE)
         if not (count := min(PAIRS_PER_SEARCH, int(open_pairs.sum()))):
             break
@@ -159,8 +161,10 @@ def with_pairs(
         ranks = factors.values[:, first], factors.values[:, second]
         scores = curves.values[:, factors.curve[first]], curves.values[:, factors.curve[second]]
         # A plain product is nearest to that of the scores, and XOR is that of the sides.
-        halves = [np.apply_along_axis(sides, 0, own) for own in ranks]
-        products = unit(np.hstack([one * other for one, other in (ranks, scores, halves)]))
+        halves = [np.apply_along_axis(sides, 0, factor) for factor in ranks]
+        products = unit(
+            np.hstack([left_factor * other for left_factor, other in (ranks, scores, halves)])
+        )
         owners = np.column_stack([factors.owner[first], factors.owner[second]])
         terms = replace(
             terms,
@@ -174,4 +178,4 @@ def with_pairs(
 def _viewed(view: View, block: np.ndarray) -> np.ndarray:
     seen = view.of(block)
     lengths = np.linalg.norm(seen, axis=0)
-    return (seen / np.where(lengths > NEGLIGIBLE, lengths, np.inf)).astype(np.float32)
+    return (seen / np.where(lengths > MIN_LENGTH, lengths, np.inf)).astype(np.float32)

@@ -11,17 +11,22 @@ import numpy as np
 from scipy import sparse, special
 
 from anidash.discovery.covariates import covariate_basis
-from anidash.discovery.strata import make_strata
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.errors import InputError
-from anidash.stats.basis import NEGLIGIBLE, dummies, in_turn, span, unit, without
+from anidash.stats.basis import MIN_LENGTH, dummies, in_turn, span, unit, without
 from anidash.stats.permutation import Chance, Flip, Null, Shuffle
 
 ROWS, BETWEEN, WITHIN = "rows", "between", "within"
 LEAST_FREEDOM = 3
 """With fewer dimensions left, any two residuals are nearly parallel."""
-DOUBT = 0.05
+P_BETWEEN_SPREAD = 0.05
 """The chance of seeing a spread between groups where they have none."""
+MAX_STRATA = 16
+"""Sixteen even steps hold over 99% of a steady change in spread."""
+ROWS_PER_STRATUM = 12
+"""On average. Each stratum uses up one row's worth of evidence."""
+MIN_ROWS = 4
+"""Fewer rows have too few orders to add any evidence."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class View:
         n_means = outcomes.shape[1]
         if spread:
             # The size of a residual, and not its square, which one row could rule.
-            sizes = unit(np.abs(left)) * (np.linalg.norm(left, axis=0) > NEGLIGIBLE)
+            sizes = unit(np.abs(left)) * (np.linalg.norm(left, axis=0) > MIN_LENGTH)
             left = np.hstack([left, self.centred(sizes)])
         targets, kept = in_turn(without(self.centred(left), basis))
         nulls: list[Null] = [Shuffle(targets, strata)]
@@ -104,14 +109,18 @@ class View:
         Where the residuals lie in a few rows, as a rare class's do, it is their leverage that
         counts, if that is greater.
         """
-        own = 1 / np.bincount(strata)[strata]
-        leverage = np.vecdot(basis, basis) + (0 if self.kind == WITHIN else 1 / len(own) - own)
-        weights = np.ones(len(own)), np.vecdot(targets, targets)
-        lost = max(weight @ leverage / max(weight @ (1 - own), NEGLIGIBLE) for weight in weights)
+        mean_leverage = 1 / np.bincount(strata)[strata]
+        leverage = np.vecdot(basis, basis) + (
+            0 if self.kind == WITHIN else 1 / len(mean_leverage) - mean_leverage
+        )
+        weights = np.ones(len(mean_leverage)), np.vecdot(targets, targets)
+        lost = max(
+            weight @ leverage / max(weight @ (1 - mean_leverage), MIN_LENGTH) for weight in weights
+        )
         return float(np.sqrt(np.clip(1 - lost, 0, 1)))
 
 
-def make_views(study: Study) -> list[View]:
+def make_views(study: DiscoveryStudy) -> list[View]:
     """The views in which something of the target could be left to explain."""
     n_rows, outcomes = len(study.outcomes), unit(study.outcomes)
 
@@ -124,7 +133,7 @@ def make_views(study: Study) -> list[View]:
         views = [View(ROWS, np.arange(n_rows), np.empty((n_rows, 0)))]
     else:
         within = View(WITHIN, study.groups, np.empty((n_rows, 0)))
-        varies = bool(np.linalg.norm(within.of(outcomes)) > NEGLIGIBLE)
+        varies = bool(np.linalg.norm(within.of(outcomes)) > MIN_LENGTH)
         between = View(BETWEEN, study.groups, np.empty((len(within.sizes), 0)))
         views = [between, within] if varies else [between]
     views = [view for view in map(adjusted, views) if view.freedom >= LEAST_FREEDOM]
@@ -150,7 +159,7 @@ def _precision(between: View, outcomes: np.ndarray, noise: float) -> np.ndarray:
     sizes = between.sizes
     means = between.of(outcomes) / np.sqrt(sizes.mean())
     squares = np.square(_weighted_residuals(means, between.basis, np.sqrt(sizes))).sum()
-    excess = max(squares - noise * special.chdtri(between.freedom, DOUBT), 0)
+    excess = max(squares - noise * special.chdtri(between.freedom, P_BETWEEN_SPREAD), 0)
     return (excess / (sizes.sum() - sizes @ sizes / sizes.sum()) + noise / sizes) ** -0.5
 
 
@@ -158,3 +167,37 @@ def _weighted_residuals(block: np.ndarray, basis: np.ndarray, roots: np.ndarray)
     """Of weighted least squares with an intercept, each times the root of its weight."""
     design = np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
     return without(block * roots[:, None], span(design * (roots / roots.max())[:, None]))
+
+
+def make_strata(
+    residuals: np.ndarray, basis: np.ndarray, freedom: int, sizes: np.ndarray | None
+) -> np.ndarray:
+    """Codes from 0 for rows that are alike in their residuals' fitted size, and in ``sizes``."""
+    traits = unit(basis @ (basis.T @ unit(np.abs(residuals))))
+    if sizes is not None:
+        traits = np.hstack([traits, unit(sizes[:, None])])
+    # Rounding lets the rows of one batch tie, and ties are never parted.
+    traits = traits.round(9)
+    strata = np.zeros(len(traits), int)
+    cuts = [_best_cut(traits, np.arange(len(traits)))]
+    count = min(max(freedom // ROWS_PER_STRATUM, 1 + (freedom >= 2 * MIN_ROWS)), MAX_STRATA)
+    for new in range(1, count):
+        old = max(range(new), key=lambda stratum: cuts[stratum][0])
+        if cuts[old][0] <= 0:
+            break
+        strata[cuts[old][1]] = new
+        cuts[old] = _best_cut(traits, np.flatnonzero(strata == old))
+        cuts.append(_best_cut(traits, np.flatnonzero(strata == new)))
+    return strata
+
+
+def _best_cut(traits: np.ndarray, rows: np.ndarray) -> tuple[float, np.ndarray]:
+    """The sum of squares that the best cut of the widest trait explains, and the rows above it."""
+    if len(rows) < 2 * MIN_ROWS:
+        return 0.0, rows
+    values = traits[rows, traits[rows].var(axis=0).argmax()]
+    order = np.argsort(values, kind="stable")
+    values, below = values[order], np.arange(1, len(rows))
+    gains = np.cumsum(values - values.mean())[:-1] ** 2 * len(rows) / (below * below[::-1])
+    gains *= (np.diff(values) > 0) & (np.minimum(below, below[::-1]) >= MIN_ROWS)
+    return float(gains.max()), rows[order[gains.argmax() + 1 :]]

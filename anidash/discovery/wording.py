@@ -8,14 +8,14 @@ import numpy as np
 from anidash import __version__
 from anidash.checks.duplicates import row_keys
 from anidash.checks.subjects import find_subject
-from anidash.discovery.study import Study
+from anidash.discovery.study import DiscoveryStudy
 from anidash.discovery.views import BETWEEN, WITHIN, View
 from anidash.learners import trees
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
 from anidash.stats.basis import Curves, unit
 
-INFLATION = 1.5
+VARIANCE_INFLATION = 1.5
 """A test whose variance is understated by this factor calls p = 0.11 what it should call 0.05."""
 
 
@@ -23,7 +23,7 @@ def percent(rate: float) -> str:
     return f"{100 * rate:.3g}%"
 
 
-def summary(study: Study, associated: int, needed: int, clusters: int, fdr: float) -> str:
+def summary(study: DiscoveryStudy, associated: int, needed: int, clusters: int, fdr: float) -> str:
     target, total = listing(study.problem.target.names), counted(len(study.tested), "column")
     after = f" after adjusting for {_covariates(study, 3)}" if study.covariates else ""
     start = f"At a false-discovery rate of {percent(fdr)}"
@@ -38,13 +38,18 @@ def summary(study: Study, associated: int, needed: int, clusters: int, fdr: floa
 
 
 def limits(
-    study: Study, curves: Curves, views: Sequence[View], n_tested: int, fdr: float, report: Reporter
+    study: DiscoveryStudy,
+    curves: Curves,
+    views: Sequence[View],
+    n_tested: int,
+    fdr: float,
+    report: Reporter,
 ) -> list[str]:
     """Notes on what this table cannot show, and on signs that its rows are not independent."""
     notes, kinds = [], [view.kind for view in views]
     subject = find_subject(study.problem, report)
     name = None if subject is None else study.problem.names[subject.column]
-    if subject is not None and name not in [own.name for own in study.covariates]:
+    if subject is not None and name not in [covariate.name for covariate in study.covariates]:
         notes.append(
             f"Rows with the same {quoted(name)} are alike, yet each "
             "counts as evidence. If it names "
@@ -74,7 +79,9 @@ def limits(
     return notes
 
 
-def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, seed: object) -> str:
+def methods(
+    study: DiscoveryStudy, views: Sequence[View], n_clusters: int, fdr: float, seed: object
+) -> str:
     kinds, target = [view.kind for view in views], listing(study.problem.target.names)
     rows, units = counted(len(study.outcomes), "row"), "rows"
     if study.groups is not None:
@@ -133,14 +140,14 @@ def methods(study: Study, views: Sequence[View], n_clusters: int, fdr: float, se
     return " ".join(sentences)
 
 
-def _dependence(study: Study, curves: Curves) -> list[str]:
+def _dependence(study: DiscoveryStudy, curves: Curves) -> list[str]:
     notes, target = [], unit(study.outcomes[:, :1])[:, 0]
     steps, n_rows = np.diff(target), len(target)
     trends = curves.values[:, curves.straight]
     serial = (target[1:] @ target[:-1]) * np.einsum("ij,ij->j", trends[1:], trends[:-1])
     # Bartlett's variance for the correlation of two series. Sorting by the target does no harm.
     is_sorted = (steps >= 0).all() or (steps <= 0).all()
-    inflated = (1 + serial > INFLATION * (1 - serial)) & (np.abs(serial) > 9 / n_rows)
+    inflated = (1 + serial > VARIANCE_INFLATION * (1 - serial)) & (np.abs(serial) > 9 / n_rows)
     count = len(np.unique(curves.owner[curves.straight][inflated]))
     if count and not is_sorted and np.count_nonzero(steps) >= study.outcomes.shape[1]:
         notes.append(
@@ -160,7 +167,7 @@ def _dependence(study: Study, curves: Curves) -> list[str]:
     return notes
 
 
-def _log_arrangements(study: Study, kinds: list[str]) -> float:
+def _log_arrangements(study: DiscoveryStudy, kinds: list[str]) -> float:
     """The log of the number of ways to permute the groups: 1 over the least p."""
     assert study.groups is not None
     first = np.unique(study.groups, return_index=True)[1]
@@ -169,8 +176,8 @@ def _log_arrangements(study: Study, kinds: list[str]) -> float:
     return (between if BETWEEN in kinds else len(first) * log(2)) - log(2 * len(kinds))
 
 
-def _covariates(study: Study, most: int) -> str:
-    return listing([own.name for own in study.covariates], most=most)
+def _covariates(study: DiscoveryStudy, most: int) -> str:
+    return listing([covariate.name for covariate in study.covariates], most=most)
 
 
 def _some(count: int) -> str:

@@ -40,13 +40,13 @@ def read_arff(content: bytes) -> tuple[pd.DataFrame, list[str]]:
                 raise _fault(number, f"the type {quoted(found[2])} is not supported")
     names, notes = column_names([name for name, _, _ in declared])
     levels = [None if kind else _levels(rest) for _, kind, rest in declared]
-    zeros = [own[0] if own else "0" for own in levels]
+    zeros = [declared_levels[0] if declared_levels else "0" for declared_levels in levels]
     rows, parts = _rows(lines, zeros), list[pd.DataFrame]()
     while batch := dict(islice(rows, CELLS_AT_ONCE // (len(names) or 1) + 1)):
         check_shape(sum(map(len, parts)) + len(batch), len(names))
         cells = pd.DataFrame(batch.values(), list(batch), names, dtype=object)
-        for name, (_, kind, rest), own in zip(names, declared, levels, strict=True):
-            cells[name] = _typed(cells[name], kind, rest, own)
+        for name, (_, kind, rest), column_levels in zip(names, declared, levels, strict=True):
+            cells[name] = _typed(cells[name], kind, rest, column_levels)
         parts.append(cells)
     frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)
     return frame.infer_objects(), notes

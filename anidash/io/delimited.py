@@ -8,14 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from anidash.errors import InputError
-from anidash.io.forms import is_figure
-from anidash.io.grid import Cells, Grid, Header, Row
+from anidash.io.grid import Cells, Grid, HeaderRows, Row
 from anidash.io.header import find_header
 from anidash.io.limits import MAX_COLUMNS, check_shape
 from anidash.io.options import Options
-from anidash.io.sample import SAMPLE_ROWS
-from anidash.io.separators import find_separator
-from anidash.io.splitting import check_quotes, split_columns, split_rows, standardised
+from anidash.io.sample import SAMPLE_ROWS, is_figure
+from anidash.io.splitting import (
+    check_quotes,
+    find_separator,
+    split_columns,
+    split_rows,
+    standardised,
+)
 from anidash.phrases import counted, quoted
 
 LONGEST_LINE = 200 * MAX_COLUMNS
@@ -74,7 +78,7 @@ def _is_table(lines: list[str]) -> bool:
 
 
 def _body(
-    content: bytes, separator: str, header: Header, usual: int, options: Options
+    content: bytes, separator: str, header: HeaderRows, usual: int, options: Options
 ) -> tuple[list[Cells], np.ndarray, list[str]]:
     """The columns under the names, each row's number, and notes. Most rows are ``usual`` wide."""
     content, mark = standardised(content, separator)

@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from anidash.io.clocks import spell_clock
-from anidash.io.spellings import holds_numbers
+from anidash.io.dates import spell_clock
+from anidash.io.words import holds_numbers
 
 FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

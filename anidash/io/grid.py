@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.io.clocks import spell_clock
+from anidash.io.dates import spell_clock
 
 Row = list[str]
 BLANKS = " \t\n\0\x1a\u00a0\u202f\u3000\u200b\ufeff"
@@ -65,7 +65,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRows:
     """The columns' names, the place of their row and of the first values, and what was skipped.
 
     Places count from 0. ``rows`` are the names' row and those between it and the values.
@@ -82,7 +82,7 @@ class Header:
 class Grid:
     """The cells under a header, and each row's ``numbers`` as a spreadsheet would show them."""
 
-    header: Header
+    header: HeaderRows
     columns: list[Cells]
     numbers: np.ndarray
     notes: list[str]

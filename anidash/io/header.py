@@ -11,11 +11,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from anidash.errors import InputError
-from anidash.io.forms import Form, are_levels, filled, form, is_word
-from anidash.io.grid import Header, Row
+from anidash.io.grid import HeaderRows, Row
+from anidash.io.numbers import UNIT
 from anidash.io.options import Options
-from anidash.io.sample import Sample
-from anidash.io.units import UNIT
+from anidash.io.sample import CellForm, FirstRows, are_levels, filled, form, is_word
 from anidash.phrases import counted, listing, quoted
 
 SENTENCE = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)|.*\w.*\?|(\S+ ){4}.*", re.DOTALL)
@@ -24,16 +23,16 @@ ROLE = re.compile(
     r"|class|meta|c|avg|smp|tot"
 )
 RULE = re.compile(r":?-{3,}:?|={3,}")
-MOST_DESCRIPTIONS = 12
+MAX_DESCRIPTIONS = 12
 NO_NAMES = (
     "The first row holds values, not names, so the columns are x1, x2, ...; "
     "the header_row option says where the names are."
 )
 
 
-def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -> Header:
+def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -> HeaderRows:
     """``prose`` has the places of the rows that were written as sentences or comments."""
-    sample = Sample(raw[: options.last_row], options.rows_above)
+    sample = FirstRows(raw[: options.last_row], options.rows_above)
     if not sample.rows:
         raise InputError("The file is empty; export the table again, with its column names on top.")
     if options.first_row and options.first_row > sample.places[-1] + 1:
@@ -84,13 +83,13 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
     return replace(header, notes=[note, *header.notes])
 
 
-def _first_full_row(sample: Sample) -> int:
+def _first_full_row(sample: FirstRows) -> int:
     """Where records run across, types agree along rows, so only the width tells a title."""
     rows = range(len(sample.rows))
     return next((i for i in rows if not sample.is_title(i) and not sample.overhangs(i)), 0)
 
 
-def _holds_levels(sample: Sample, at: int) -> bool:
+def _holds_levels(sample: FirstRows, at: int) -> bool:
     """In a table of words alone: whether most of the row's words come again in their columns."""
     row = sample.rows[at]
     others = [other for other in sample.rows[at + 1 :] if other != row]
@@ -98,7 +97,7 @@ def _holds_levels(sample: Sample, at: int) -> bool:
     return 2 * again > len(sample.used)
 
 
-def _doubt(sample: Sample, upper: int, lower: int) -> InputError:
+def _doubt(sample: FirstRows, upper: int, lower: int) -> InputError:
     first, second = (
         f"row {sample.places[i] + 1} ({listing(filled(sample.rows[i]), most=2)})"
         for i in (upper, lower)
@@ -108,7 +107,7 @@ def _doubt(sample: Sample, upper: int, lower: int) -> InputError:
     )
 
 
-def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool) -> int:
+def _names_above(sample: FirstRows, bound: int, prose: Collection[int], told: bool) -> int:
     """The row of names; with none above ``bound``, the first row that is as wide as the table."""
     scores: dict[int, tuple[bool, int, int, int]] = {}
     section, described = 0, set[int]()
@@ -125,7 +124,7 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
         numbered = fits > 1 and not words and not scores and not sample.is_data(i)
         if words or numbered or not sample.figures or (told and not scores):
             cells = [row[j] for j in sample.used]
-            names = filled(cells) if numbered else [c for c in cells if form(c) > Form.FIGURE]
+            names = filled(cells) if numbered else [c for c in cells if form(c) > CellForm.FIGURE]
             # A name that is repeated over its neighbours is that of a group.
             runs = len(list(groupby(names)))
             if len(set(names)) == len(cells) and sample.places[i] not in prose:
@@ -149,7 +148,7 @@ def _names_above(sample: Sample, bound: int, prose: Collection[int], told: bool)
     return _among_equals(sample, [i for i in equals if sample.places[i] not in prose] or equals)
 
 
-def _among_equals(sample: Sample, rows: list[int]) -> int:
+def _among_equals(sample: FirstRows, rows: list[int]) -> int:
     """Of several rows that could be the names, the one under any settings; else a question."""
     figures = [i for i in range(rows[0] + 1, rows[-1]) if sample.votes(i)[0]]
     if figures and not any(map(sample.is_values, figures)):
@@ -159,7 +158,7 @@ def _among_equals(sample: Sample, rows: list[int]) -> int:
     return rows[0]
 
 
-def _lowest_tier(sample: Sample, at: int, options: Options) -> int:
+def _lowest_tier(sample: FirstRows, at: int, options: Options) -> int:
     """A name that spans several columns leaves blanks, which the row under it fills."""
     while at + 2 < len(sample.rows) and sample.places[at + 1] + 1 != options.first_row:
         upper, lower = sample.rows[at : at + 2]
@@ -170,17 +169,17 @@ def _lowest_tier(sample: Sample, at: int, options: Options) -> int:
     return at
 
 
-def _unnamed(sample: Sample, at: int, notes: list[str]) -> Header:
+def _unnamed(sample: FirstRows, at: int, notes: list[str]) -> HeaderRows:
     used = set(sample.used)
     width = max(sample.lengths[at], sample.used[-1] + 1)
     names = [f"x{j + 1}" if j in used else "" for j in range(width)]
-    return Header(names, None, sample.places[at], [], notes)
+    return HeaderRows(names, None, sample.places[at], [], notes)
 
 
-def _named(sample: Sample, at: int, options: Options) -> Header:
+def _named(sample: FirstRows, at: int, options: Options) -> HeaderRows:
     place, names = sample.places[at], sample.rows[at][: sample.lengths[at]]
     if options.transpose:
-        return Header([*names, *[""] * (sample.length - len(names))], place, place)
+        return HeaderRows([*names, *[""] * (sample.length - len(names))], place, place)
     for i in range(at - 1, -1, -1):
         upper = sample.rows[i]
         tier = sample.lengths[i] == len(names) and len(filled(upper)) > 1
@@ -189,8 +188,8 @@ def _named(sample: Sample, at: int, options: Options) -> Header:
         names = [name or above for name, above in zip(names, upper, strict=False)]
     if options.first_row:
         between = [i for i, p in enumerate(sample.places) if place <= p < options.rows_above]
-        top = [sample.rows[i] for i in between[:MOST_DESCRIPTIONS] if not sample.votes(i)[0]]
-        return Header(names, place, options.rows_above, top)
+        top = [sample.rows[i] for i in between[:MAX_DESCRIPTIONS] if not sample.votes(i)[0]]
+        return HeaderRows(names, place, options.rows_above, top)
 
     if two_tiers := _names_the_rest(sample, at):
         names = [name or lower for name, lower in zip(names, sample.rows[at + 1], strict=False)]
@@ -207,10 +206,10 @@ def _named(sample: Sample, at: int, options: Options) -> Header:
             "The columns seem to fall into groups, as samples do; if each column is a sample, "
             "set the transpose option (transpose=True) to get a row for each."
         )
-    return Header(names, place, sample.places[last] + 1, sample.rows[at : last + 1], notes)
+    return HeaderRows(names, place, sample.places[last] + 1, sample.rows[at : last + 1], notes)
 
 
-def _names_the_rest(sample: Sample, at: int) -> bool:
+def _names_the_rest(sample: FirstRows, at: int) -> bool:
     """Whether the next row has no figure, and a word under each blank that a wide name leaves.
 
     A survey puts the choices under a question so, and the answers then repeat those very words.
@@ -221,9 +220,9 @@ def _names_the_rest(sample: Sample, at: int) -> bool:
     return all(is_word(sample.rows[at + 1][j]) for j in blanks)
 
 
-def _last_description(sample: Sample, at: int) -> int:
+def _last_description(sample: FirstRows, at: int) -> int:
     """The last of the rows under the names that describe the columns."""
-    for i in range(at + 1, min(at + 1 + MOST_DESCRIPTIONS, len(sample.rows) - 1)):
+    for i in range(at + 1, min(at + 1 + MAX_DESCRIPTIONS, len(sample.rows) - 1)):
         if _describes(sample, i):
             continue
         over = [sample.rows[i][j] for j in sample.figures]
@@ -234,10 +233,10 @@ def _last_description(sample: Sample, at: int) -> int:
                 f"describe the columns; set the first_row option to {row} or {row + 1}."
             )
         return i - 1
-    return max(at, min(at + MOST_DESCRIPTIONS, len(sample.rows) - 2))
+    return max(at, min(at + MAX_DESCRIPTIONS, len(sample.rows) - 2))
 
 
-def _describes(sample: Sample, i: int) -> bool:
+def _describes(sample: FirstRows, i: int) -> bool:
     """Whether a row has no figure or level, and holds units, types or questions."""
     row, (fits, words) = sample.rows[i], sample.votes(i)
     cells, over = filled(row), [row[j] for j in sample.figures]
@@ -246,8 +245,8 @@ def _describes(sample: Sample, i: int) -> bool:
     if all(map(RULE.fullmatch, cells)) or all(map(ROLE.fullmatch, cells)) or set(cells) == {"-"}:
         return True
     if not words:
-        own, last = (all(map(SENTENCE.fullmatch, filled(sample.rows[k]))) for k in (i, -1))
-        return own and not last and len(cells) > 1
+        is_sentence, last = (all(map(SENTENCE.fullmatch, filled(sample.rows[k]))) for k in (i, -1))
+        return is_sentence and not last and len(cells) > 1
     labels = [row[j] for j in sample.always if j not in sample.figures]
     return (
         (bool(labels) and not any(labels))
@@ -257,7 +256,7 @@ def _describes(sample: Sample, i: int) -> bool:
     )
 
 
-def _labels_the_columns(sample: Sample, row: Row) -> bool:
+def _labels_the_columns(sample: FirstRows, row: Row) -> bool:
     """Whether the row is a named variable with a few levels, above rows that are named figures."""
     first, *rest = sample.used
     cells = [row[j] for j in rest]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from anidash.errors import InputError
 from anidash.io.formats import Source
+from anidash.io.numbers import SPELLINGS
 from anidash.io.reading import read_cells
-from anidash.io.written_numbers import SPELLINGS
 from anidash.phrases import listing, quoted
 
 HEADINGS = {
@@ -69,7 +69,7 @@ def prices_of(lines: Sequence[Sequence[str]]) -> Costs:
         )
     rows = pd.DataFrame(
         {
-            key: [dict(enumerate(own)).get(found.get(key, -1), "") for own in lines]
+            key: [dict(enumerate(line)).get(found.get(key, -1), "") for line in lines]
             for key in HEADINGS
         }
     )
@@ -79,12 +79,14 @@ def prices_of(lines: Sequence[Sequence[str]]) -> Costs:
             f"The table of costs names {listing(rows['name'][twice])} twice; give each once."
         )
     costs, bundles = {}, {}
-    for name, own in rows.groupby(
+    for name, bundle_rows in rows.groupby(
         rows["bundle"].where(rows["bundle"] != "", rows["name"]), sort=False
     ):
-        if (own["bundle"] != "").any():
-            bundles[name] = [one for one in own["name"][own["bundle"] != ""] if one]
-        prices = own["cost"].dropna().unique()
+        if (bundle_rows["bundle"] != "").any():
+            bundles[name] = [
+                member for member in bundle_rows["name"][bundle_rows["bundle"] != ""] if member
+            ]
+        prices = bundle_rows["cost"].dropna().unique()
         if len(prices) != 1:
             cause = (
                 "is missing"
@@ -105,23 +107,26 @@ def amounts(texts: Sequence[str]) -> list[float | None]:
     ([1200.0, 5000.0, 0.0, None], [1.5, 1200.0])
     """
     parts = {text: _taken_apart(text) for text in texts if text}
-    units = {(own["currency"] or own["unit"] or "").casefold() for own in parts.values()} - {""}
+    units = {
+        (cells_of_text["currency"] or cells_of_text["unit"] or "").casefold()
+        for cells_of_text in parts.values()
+    } - {""}
     if len(units) > 1:
         raise InputError(f"The prices are in {listing(sorted(units))}; give them all in one unit.")
-    readings = {text: _readings(own) for text, own in parts.items()}
-    certain = {mark for own in readings.values() if len(own) == 1 for mark in own}
+    readings = {text: _readings(cells_of_text) for text, cells_of_text in parts.items()}
+    certain = {mark for reading in readings.values() if len(reading) == 1 for mark in reading}
     found = {}
-    for text, own in readings.items():
-        if len(set(own.values())) == 1:
-            found[text] = max(own.values())
+    for text, reading in readings.items():
+        if len(set(reading.values())) == 1:
+            found[text] = max(reading.values())
         elif len(certain) == 1:
-            found[text] = own[max(certain)]
+            found[text] = reading[max(certain)]
         elif "," in parts[text]["digits"]:
-            found[text] = own["."]
+            found[text] = reading["."]
         else:
             raise InputError(
-                f"The price {quoted(text)} could be in thousands; write {own[',']:g}, or else "
-                f"{own['.']:.4f}."
+                f"The price {quoted(text)} could be in thousands; write {reading[',']:g}, or else "
+                f"{reading['.']:.4f}."
             )
     return [found.get(text) for text in texts]
 

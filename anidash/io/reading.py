@@ -11,13 +11,13 @@ import pandas as pd
 from anidash.errors import InputError
 from anidash.io.arff import START, read_arff
 from anidash.io.arrow import read_arrow
-from anidash.io.conventions import Conventions
 from anidash.io.delimited import read_delimited
 from anidash.io.export import to_csv
 from anidash.io.formats import Source, decoded, opened, refusal
 from anidash.io.grid import Grid
 from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.io.options import Missing, Options
+from anidash.io.parsed import Conventions
 from anidash.io.statistical import PROGRAMS, read_statistical
 from anidash.io.tables import from_grid, from_typed
 from anidash.io.transposing import grid_of, transposed

@@ -7,16 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anidash.errors import InputError
-from anidash.io.forms import Form, column_form, filled, form, holds_figures, is_word
-from anidash.io.grid import Cells, Header, Row
-from anidash.io.patterns import flags
+from anidash.io.grid import Cells, HeaderRows, Row
+from anidash.io.sample import CellForm, column_form, filled, form, holds_figures, is_word
+from anidash.io.words import flags
 from anidash.phrases import counted, listing
 
-MOST_LOOKED_AT = 200
+MAX_LOOKED_AT = 200
 """Rows that may be remarks, or the names of a second table."""
 
 
-class Rows:
+class RecordRows:
     """The filled rows of some columns. ``places`` says where each is among the cells.
 
     Methods take such a place. ``numbers`` are the rows' own, as a spreadsheet shows them.
@@ -42,7 +42,7 @@ class Rows:
         return [self.columns[j].take(sample).text.to_pylist() for j in self.watched]
 
     @cached_property
-    def forms(self) -> list[Form]:
+    def forms(self) -> list[CellForm]:
         return list(map(column_form, self.usual))
 
     def row(self, place: int) -> Row:
@@ -53,7 +53,7 @@ class Rows:
         return {
             k: cell
             for k, (cell, kind) in enumerate(zip(self.row(place), self.forms, strict=True))
-            if form(cell) > (kind if holds_figures(kind) else Form.FIGURE)
+            if form(cell) > (kind if holds_figures(kind) else CellForm.FIGURE)
         }
 
     def label(self, place: int) -> str:
@@ -62,7 +62,7 @@ class Rows:
     def skip(self, places: np.ndarray | list[int]) -> None:
         self.places = self.places[~np.isin(self.places, places)]
 
-    def skip_repeated_names(self, header: Header) -> list[str]:
+    def skip_repeated_names(self, header: HeaderRows) -> list[str]:
         """Where files were joined. Names in another order would mix the columns: refuse them."""
         names = [name.casefold() for name in header.names]
         if header.place is None or len(names) < 2 or not any(map(is_word, names)):
@@ -94,7 +94,7 @@ class Rows:
     def refuse_a_second_table(self) -> None:
         """New names after a blank row, with records under them."""
         after_gaps = self.places[1:-1][np.diff(self.numbers[self.places[:-1]]) > 1]
-        for place in after_gaps[:MOST_LOOKED_AT].tolist():
+        for place in after_gaps[:MAX_LOOKED_AT].tolist():
             row, words = self.row(place), self.words(place)
             misplaced = sum(holds_figures(self.forms[k]) for k in words)
             if misplaced > 1 and len(set(filled(row))) == len(words):
@@ -107,7 +107,7 @@ class Rows:
     def skip_remarks(self) -> list[int]:
         """Skip the remarks under the table, and give their places."""
         count = 0
-        while count < min(len(self.places) - 1, MOST_LOOKED_AT) and self._is_remark(-1 - count):
+        while count < min(len(self.places) - 1, MAX_LOOKED_AT) and self._is_remark(-1 - count):
             count += 1
         remarks = self.places[len(self.places) - count :].tolist()
         self.skip(remarks)
@@ -117,7 +117,7 @@ class Rows:
         """A setting and its value, or a lone cell that is unlike the rest of its column."""
         place = self.places[i]
         cells, words = filled(self.row(place)), self.words(place)
-        if len(self.columns) == 1 or not words or form(cells[0]) <= Form.FIGURE:
+        if len(self.columns) == 1 or not words or form(cells[0]) <= CellForm.FIGURE:
             return False
         k, first = next(iter(words.items()))
         if len(cells) <= 2 and first.endswith(":") and not self.usual[k][0].endswith(":"):

@@ -1,21 +1,78 @@
-"""A file's first rows, and how well each agrees in type with the body of the table."""
+"""A file's first rows: the look of their cells, and how well each row agrees with the table's
+body."""
 
 import re
 from collections import Counter
+from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
 
-from anidash.io.forms import Form, column_form, filled, form, holds_figures
+from anidash.io.dates import MONTH
 from anidash.io.grid import Row
+from anidash.io.words import NO_VALUE
 
+# Loose on purpose: any spelling of a number, a date or a time.
+BARE = re.compile(
+    r"[-+−(<>≤≥$€£¥ ]*[.,]?\d[-+\d.,:/'’ \u00a0\u202feET]*\)?-?\s?[%€Z]?|[-+]?[iI]nf(inity)?"
+    r"|[-+]?\d*\.\d+D[-+]\d+"
+)
+LETTERED = re.compile(
+    rf"[-+−(<>≤≥ ]*(?:[^\d\s]{{1,4}}\s|[A-Z]{{0,3}}[^\w\s])?[-−(]?\d.{{0,36}}"
+    rf"|(?:[A-Z][a-z]{{2,8}},? )?{MONTH}[ -]+\d.*"
+)
+EMPTY = frozenset(NO_VALUE)
 SAMPLE_ROWS = 300
 """How many rows a header is looked for in."""
 
-RUN = 3
+MIN_RUN_ROWS = 3
 """So many rows of values, one after another, are the body."""
 
 
-class Sample:
+class CellForm(IntEnum):
+    """``LETTERED`` is a figure with letters, such as 12 kg or 5 May 2024."""
+
+    MISSING = 0
+    FIGURE = 1
+    LETTERED = 2
+    WORD = 3
+
+
+def form(cell: str) -> CellForm:
+    if cell.isdecimal() or BARE.fullmatch(cell):
+        return CellForm.FIGURE
+    if cell.lower() in EMPTY:
+        return CellForm.MISSING
+    return CellForm.LETTERED if LETTERED.fullmatch(cell) else CellForm.WORD
+
+
+def column_form(cells: list[str] | tuple[str, ...]) -> CellForm:
+    """The plainest form that covers most of the filled cells."""
+    forms = sorted(filter(None, map(form, cells)))
+    return forms[len(forms) // 2] if forms else CellForm.MISSING
+
+
+def holds_figures(kind: CellForm) -> bool:
+    return kind in (CellForm.FIGURE, CellForm.LETTERED)
+
+
+def is_figure(cell: str) -> bool:
+    return form(cell) is CellForm.FIGURE
+
+
+def is_word(cell: str) -> bool:
+    return form(cell) is CellForm.WORD
+
+
+def filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell]
+
+
+def are_levels(cells: list[str]) -> bool:
+    """Whether words repeat so much that a new one among them stands out."""
+    return 0 < 2 * len(set(filled(cells))) <= len(filled(cells))
+
+
+class FirstRows:
     """The rows that are not blank, all of one width. Methods take a place among these.
 
     The columns' types are those of the later rows, among those past the first ``above``.
@@ -43,7 +100,7 @@ class Sample:
     def votes(self, i: int) -> tuple[int, int]:
         """How many cells over columns of figures are figures, and how many are words."""
         forms = [(form(self.rows[i][j]), kind) for j, kind in self.figures.items()]
-        fits = sum(Form.MISSING < found <= kind for found, kind in forms)
+        fits = sum(CellForm.MISSING < found <= kind for found, kind in forms)
         return fits, sum(found > kind for found, kind in forms)
 
     def is_values(self, i: int) -> bool:
@@ -59,7 +116,7 @@ class Sample:
             run = run + 1 if self.is_values(i) else 0
             if run:
                 start = i + 1 - run
-            if run == RUN:
+            if run == MIN_RUN_ROWS:
                 break
         return start
 
@@ -72,14 +129,14 @@ class Sample:
             return True
         if len(cells) == 1:
             return width > 2 or (width == 2 and bool(row[self.used[0]]))
-        narrow = 2 * len(cells) <= width and Form.FIGURE not in map(form, cells[1:])
+        narrow = 2 * len(cells) <= width and CellForm.FIGURE not in map(form, cells[1:])
         return narrow or (len(cells) == 2 and width > 4)
 
     def overhangs(self, i: int) -> bool:
         """Whether the row has a shape of its own, as a line about the instrument does."""
         row = self.rows[i]
         beyond = any(row[self.used[-1] + 1 :])
-        return beyond and (self.lengths[i] > self.length or Form.FIGURE in map(form, row))
+        return beyond and (self.lengths[i] > self.length or CellForm.FIGURE in map(form, row))
 
     def after_gap(self, i: int) -> bool:
         """Whether more blank rows lie above this one than lie between the rows in general."""
@@ -91,7 +148,7 @@ class Sample:
 
     def below(self, i: int) -> list[Row]:
         """The rows of values under this one, without any repeat of the header."""
-        start = max(i + 1, self.body) if self.figures else i + RUN
+        start = max(i + 1, self.body) if self.figures else i + MIN_RUN_ROWS
         top = self.rows[: i + 1]
         return [
             self.rows[k]
@@ -101,13 +158,13 @@ class Sample:
 
     def recurs(self, i: int) -> bool:
         """Whether a word of the row comes again in its column, as levels do and names do not."""
-        words = [(j, cell) for j, cell in enumerate(self.rows[i]) if form(cell) > Form.FIGURE]
+        words = [(j, cell) for j, cell in enumerate(self.rows[i]) if form(cell) > CellForm.FIGURE]
         return any(later[j] == cell for later in self.below(i) for j, cell in words)
 
     def is_data(self, i: int) -> bool:
         """For a row that has figures wherever the body does."""
         numbers = [self.rows[i][j] for j in self.figures if self.rows[i][j]]
-        worded = Form.WORD in map(form, self.rows[i])
+        worded = CellForm.WORD in map(form, self.rows[i])
         return self.recurs(i) or not could_be_names(numbers, worded)
 
 

@@ -1,7 +1,11 @@
-"""Splitting text into cells with Arrow's CSV parser, which needs rows of one width."""
+"""Finding the separator of a text file, and splitting it into cells.
+
+Arrow's CSV parser does the splitting, and needs rows of one width.
+"""
 
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +15,17 @@ from anidash.errors import InputError
 from anidash.io.grid import Row
 from anidash.io.limits import check_shape
 from anidash.io.options import Options
+from anidash.io.sample import is_figure
 
 UNIT_SEPARATOR = "\x1f"
 TOKEN = re.compile(r'"[^"]*"|\S+')
 ALIGNED_ROWS = 300
+USUAL = "\t;|,"  # In a tie the comma loses, since it is also a decimal mark.
+RARE = "~^:"  # Values hold these too, so they count only if they part the names as well.
+NUMBER = re.compile(r"\s*[-+]?(\d+|\d{1,3}([., ]\d{3})+)([.,]\d+)?([eE][-+]?\d+)?\s*")
+ONE_VALUE = re.compile(
+    rf"{NUMBER.pattern}[^\d,;|\t]{{0,8}}|\s*\d+[-/.]\d+[-/.]\d+ \d+:[\d:.]+( [AP]M)?\s*"
+)
 
 
 def standardised(content: bytes, separator: str) -> tuple[bytes, str]:
@@ -26,9 +37,9 @@ def standardised(content: bytes, separator: str) -> tuple[bytes, str]:
         return pattern.sub(lambda found: found[1] or b"\x1f", content), UNIT_SEPARATOR
     mark = separator.encode()
     if b'"' in content and b' "' in content:
-        own = re.escape(mark)
-        pattern = re.compile(rb'(?<![^\n%s]) *("(?:[^"]++|"")*+")' % own)
-        content = pattern.sub(rb"\1", content) if re.search(own + b' +"', content) else content
+        escaped = re.escape(mark)
+        pattern = re.compile(rb'(?<![^\n%s]) *("(?:[^"]++|"")*+")' % escaped)
+        content = pattern.sub(rb"\1", content) if re.search(escaped + b' +"', content) else content
     return content, separator
 
 
@@ -36,7 +47,7 @@ def _unspaced(lines: list[str]) -> str:
     """Where spaces align the columns, a short row's cells stay in the ones that they stand in."""
     spans = [[found.span() for found in TOKEN.finditer(line)] for line in lines[:ALIGNED_ROWS]]
     width = Counter(map(len, filter(None, spans))).most_common(1)[0][0] if any(spans) else 0
-    full = np.array([own for own in spans if len(own) == width]).reshape(-1, width or 1, 2)
+    full = np.array([span for span in spans if len(span) == width]).reshape(-1, width or 1, 2)
     starts, ends = full[..., 0].min(axis=0, initial=10**9), full[..., 1].max(axis=0, initial=0)
     aligned = (starts[1:] >= ends[:-1]).all()
 
@@ -48,7 +59,7 @@ def _unspaced(lines: list[str]) -> str:
             np.flatnonzero((starts < found.end()) & (found.start() < ends)).tolist()
             for found in TOKEN.finditer(line)
         ]
-        placed = {own[0]: cell for own, cell in zip(under, row, strict=True) if len(own) == 1}
+        placed = {name[0]: cell for name, cell in zip(under, row, strict=True) if len(name) == 1}
         return [placed.get(j, "") for j in range(width)] if len(placed) == len(row) else row
 
     return "\n".join(UNIT_SEPARATOR.join(cells(line)) for line in lines)
@@ -92,10 +103,12 @@ def split_rows(text: str, separator: str) -> list[Row]:
     for row in odd:
         by_width[row.actual_columns].append(row)
     rows: dict[int, Row] = {}
-    for width, own in by_width.items():
-        table = _reader("\n".join(row.text for row in own).encode(), mark, width, []).read_all()
+    for width, same_width in by_width.items():
+        table = _reader(
+            "\n".join(row.text for row in same_width).encode(), mark, width, []
+        ).read_all()
         cells = pa.chunked_array([chunk for column in table for chunk in column.chunks]).to_pylist()
-        rows |= {row.number: cells[i :: len(own)] for i, row in enumerate(own)}
+        rows |= {row.number: cells[i :: len(same_width)] for i, row in enumerate(same_width)}
     singles = [[cell] if cell else [] for cell in lone]
     for number in sorted(rows):
         singles.insert(number - 1, rows[number])
@@ -130,8 +143,8 @@ def split_columns(
 
 def check_quotes(content: bytes, separator: str, last_row: int | None) -> None:
     """Refuse a stray quote, which would swallow the rows up to the next one."""
-    own = re.escape(separator.encode())
-    cell = rb'(?<![^\n%s])"(?:[^"]++|"")*+(" *(?=[\n%s]|\Z)|"?(?P<open>))' % (own, own)
+    pattern = re.escape(separator.encode())
+    cell = rb'(?<![^\n%s])"(?:[^"]++|"")*+(" *(?=[\n%s]|\Z)|"?(?P<open>))' % (pattern, pattern)
     for found in re.finditer(cell, content):
         if found["open"] is not None and b"\n" in found[0]:
             line = content.count(b"\n", 0, found.start()) + 1
@@ -141,3 +154,58 @@ def check_quotes(content: bytes, separator: str, last_row: int | None) -> None:
                     'close the quote, and write a quote inside a cell as "".'
                 )
             return
+
+
+def find_separator(lines: list[str]) -> str | None:
+    """The one that splits the later lines; None if they are single values that merely hold it."""
+    lines = [line for line in lines if line.strip()]
+    text = "".join(lines)
+    merits = {each: _merit(split_rows(text, each)) for each in USUAL if each in text}
+    rivals = {each: merit for each, merit in merits.items() if merit}
+    if not any(merit[0] for merit in rivals.values()):
+        for each in filter(text.__contains__, RARE):
+            if (merit := _merit(split_rows(text, each))) and merit[0]:
+                return each
+    if not rivals and _is_spaced(split_rows(text, " ")):
+        return None if _is_one_column(lines, " ") else " "
+    if list(rivals) == [","] and _is_one_column(lines, ","):
+        return None
+    return max(rivals, key=rivals.__getitem__, default=",")
+
+
+def _merit(rows: list[Row]) -> tuple[bool, bool, float] | None:
+    """Whether names are as wide as the rows, whether their brackets are whole, and the share of
+    cells that are numbers. None unless most of the later rows are split."""
+    late = [row for row in rows[len(rows) // 2 :] if len(row) > 1]
+    if 4 * len(late) < len(rows) or not late:
+        return None
+    width = Counter(map(len, late)).most_common(1)[0][0]
+    pairs = (row[:100] for row, below in pairwise(rows) if len(row) == len(below) == width)
+    names = next(pairs, [])
+    cells = [cell for row in late[:40] for cell in row[:100] if cell] or [""]
+    named = bool(names) and (len(rows[0]) == width or any(map(is_figure, cells)))
+    return (
+        named and not any(map(is_figure, names)),
+        all(cell.count("(") == cell.count(")") for cell in names),
+        sum(NUMBER.fullmatch(cell) is not None for cell in cells) / len(cells),
+    )
+
+
+def _is_spaced(rows: list[Row]) -> bool:
+    late = [row for row in rows[len(rows) // 2 :] if row and row[0] != "#"]
+    cells = [cell for row in late[:40] for cell in row[:100]]
+    if any(len(row) > 1 for row in late) and 2 * sum(map(is_figure, cells)) > len(cells):
+        return True
+    # Among many words, it takes rows of one width and a column of figures.
+    even = len(late) > 1 and {len(row) for row in late} == {len(rows[0])} and len(rows[0]) > 2
+    return even and any(all(map(is_figure, column)) for column in zip(*late, strict=True))
+
+
+def _is_one_column(lines: list[str], separator: str) -> bool:
+    """Whether one name stands over lines such as 4,81."""
+    start = next((i for i, line in enumerate(lines) if ONE_VALUE.fullmatch(line)), 0)
+    return (
+        start > 0
+        and len(split_rows(lines[start - 1], separator)[0]) == 1
+        and all(separator not in line or ONE_VALUE.fullmatch(line) for line in lines[start:])
+    )

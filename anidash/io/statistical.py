@@ -17,7 +17,7 @@ from anidash.io.formats import check_unpacked, damaged
 from anidash.io.grid import spell
 from anidash.io.limits import MAX_CELLS, MAX_ROWS, check_shape
 from anidash.io.names import column_names
-from anidash.io.numbers import EXACT
+from anidash.io.numbers import MAX_EXACT_INTEGER
 from anidash.io.options import Options
 from anidash.phrases import quoted
 
@@ -125,7 +125,7 @@ def _plain(column: pd.Series, stored_type: str) -> pd.Series:
     if stored_type == "string":
         return column.mask(column == "")
     numbers = column.astype(np.float32 if stored_type == "float" else float)
-    whole = ((numbers % 1 == 0) & (numbers.abs() < EXACT)).all()
+    whole = ((numbers % 1 == 0) & (numbers.abs() < MAX_EXACT_INTEGER)).all()
     return numbers.astype(np.int64) if whole else numbers
 
 
@@ -152,8 +152,8 @@ def _as_times(column: pd.Series, program: str, display_format: str) -> pd.Series
         return column
     _, origin, unit = found
     counts = column.fillna(0).to_numpy(float)
-    one = np.array(1, f"m8[{unit.replace('Stata week', 'W')}]")
-    unit_seconds = one.astype("m8[ms]").astype(float) / 1000
+    unit_length = np.array(1, f"m8[{unit.replace('Stata week', 'W')}]")
+    unit_seconds = unit_length.astype("m8[ms]").astype(float) / 1000
     if np.abs(counts).max(initial=0) * unit_seconds > MAX_SECONDS:
         raise InputError(
             f"{quoted(column.name)} is formatted as a time but is too large for one; "

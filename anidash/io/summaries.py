@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from anidash.errors import InputError
-from anidash.io.forms import holds_figures
-from anidash.io.patterns import flags
-from anidash.io.records import Rows
+from anidash.io.records import RecordRows
+from anidash.io.sample import holds_figures
+from anidash.io.words import flags
 from anidash.phrases import quoted
 
 NEARLY_ALL = 0.75
-FOOT = 16
+MAX_FOOT_ROWS = 16
 """How many rows from either end a block of statistics can start."""
 
 LONGEST_GROUP = 2000
@@ -37,7 +37,7 @@ STATISTICS: list[Any] = [
 ]
 
 
-def skip_summaries(rows: Rows, numbers: np.ndarray) -> list[int]:
+def skip_summaries(rows: RecordRows, numbers: np.ndarray) -> list[int]:
     """Skip subtotals, and statistics under or above the records. Gives their places.
 
     ``numbers`` is (place, column), with NaN where a cell holds none.
@@ -70,7 +70,7 @@ def _last_digit(values: np.ndarray) -> np.ndarray:
 class _Table:
     """The rows in one direction. Methods take positions in that order."""
 
-    def __init__(self, rows: Rows, numbers: np.ndarray) -> None:
+    def __init__(self, rows: RecordRows, numbers: np.ndarray) -> None:
         self.rows, self.places, self.numbers = rows, rows.places, numbers
         middle = self.values(len(self.places) // 4, len(self.places) // 4 + 50)
         self.steps = _last_digit(middle).min(axis=0, initial=1)
@@ -84,7 +84,7 @@ class _Table:
         """The places of the last rows, if one sums or averages all above and the rest fit too."""
         if (count := len(self.places)) < 2:
             return []
-        first = max(count - FOOT, 1)
+        first = max(count - MAX_FOOT_ROWS, 1)
         tail = self.values(first, None)
         sums = self.totals - np.nancumsum(tail[::-1], axis=0)[::-1]
         sizes = self.counts - np.cumsum(~np.isnan(tail[::-1]), axis=0)[::-1]
@@ -136,8 +136,8 @@ class _Table:
         A spreadsheet computes with digits that it does not show. Unless ``rounded``, whole numbers
         are taken to be exact.
         """
-        sizes, own = np.maximum(sizes, 1), _last_digit(rows)
-        digit = own if rounded else np.minimum(own, self.steps) % 1
+        sizes, rounding = np.maximum(sizes, 1), _last_digit(rows)
+        digit = rounding if rounded else np.minimum(rounding, self.steps) % 1
         hidden = (self.steps if rounded else self.steps % 1) * np.sqrt(sizes)
         slack = digit / 2 + np.minimum(hidden, 0.002 * np.abs(sums)) + 1e-9 * np.abs(sums)
         is_mean = np.abs(rows - sums / sizes) <= digit / 2 + (hidden + 1e-9 * np.abs(sums)) / sizes
@@ -206,7 +206,11 @@ class _Table:
                 if word not in before[k]:
                     found.append(flags(pc.match_substring(column.text, word)))
         positions = [np.flatnonzero(marked[self.places]) for marked in found]
-        return [own for own in positions if own[0] == i and 2 * len(own) <= len(self.places)]
+        return [
+            position
+            for position in positions
+            if position[0] == i and 2 * len(position) <= len(self.places)
+        ]
 
     def _are_statistics(self, start: int, anchor: int) -> bool:
         """Whether each other row from ``start`` on holds one statistic of the rows above."""
@@ -214,9 +218,14 @@ class _Table:
         others = [i for i in range(start, len(self.places)) if i != anchor]
         for i in others:
             row = self.numbers[self.places[i]]
-            cells = [(v, own) for v, own in zip(row, above, strict=True) if v == v and len(own) > 1]
+            cells = [
+                (v, total) for v, total in zip(row, above, strict=True) if v == v and len(total) > 1
+            ]
             fits = (
-                all(abs(v - statistic(own)) <= _last_digit(v) + 0.002 * abs(v) for v, own in cells)
+                all(
+                    abs(v - statistic(total)) <= _last_digit(v) + 0.002 * abs(v)
+                    for v, total in cells
+                )
                 for statistic in STATISTICS
             )
             if not any(fits):

@@ -7,28 +7,26 @@ import pandas as pd
 import pyarrow as pa
 
 from anidash.errors import InputError
-from anidash.io.chosen import chosen_types, parse_chosen, retyped
-from anidash.io.conventions import Conventions
-from anidash.io.forms import holds_figures
+from anidash.io.chosen import Codes, chosen_types, parse_chosen, retyped
 from anidash.io.grid import Cells, Grid
-from anidash.io.missing import Codes
 from anidash.io.names import column_names
-from anidash.io.parsed import Ambiguous, Column, Parsed, Values
-from anidash.io.records import Rows
+from anidash.io.parsed import Ambiguous, Column, Conventions, Parsed, Values
+from anidash.io.records import RecordRows
+from anidash.io.sample import holds_figures
 from anidash.io.summaries import skip_summaries
 from anidash.io.values import parse_as, parse_column
 from anidash.phrases import counted, first_few, listing, quoted
 
 DATE_NAME = re.compile("date|datum|day|time|stamp|when", re.IGNORECASE)
 NO_CELLS = Cells.of([])
-MOST_COMPARED = 8
+MAX_COMPARED = 8
 """Columns whose arithmetic is checked for summaries."""
 
 
 def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     """Empties ``grid``: text is larger than its values, so each column's is let go once read."""
     options, header, columns = conventions.options, grid.header, grid.columns
-    rows = Rows(columns, grid.numbers)
+    rows = RecordRows(columns, grid.numbers)
     notes = rows.skip_repeated_names(header)
     _require_rows(len(rows.places))
     used = [j for j, cells in enumerate(columns) if header.names[j] or not cells.equal("").all()]
@@ -56,7 +54,7 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
         ]
         # A row of totals may fill only a few columns.
         figures.sort(key=lambda j: not columns[j].at(rows.places[-1]))
-        read = {j: parse(j) for j in figures[:MOST_COMPARED]}
+        read = {j: parse(j) for j in figures[:MAX_COMPARED]}
         before, numbers = rows.places, _numbers(rows, read, conventions)
         if skipped := sorted(skip_summaries(rows, numbers) + remarks):
             notes.append(_skipped(rows, skipped, options.transpose))
@@ -107,7 +105,7 @@ def from_typed(frame: pd.DataFrame, notes: list[str], conventions: Conventions) 
 
 def _attributes(notes: list[str], types: dict[str, str], conventions: Conventions) -> dict:
     more = {"types": types, "reading": conventions.settled()}
-    return {"notes": notes} | {name: own for name, own in more.items() if own}
+    return {"notes": notes} | {name: values for name, values in more.items() if values}
 
 
 def _require_rows(n_rows: int) -> None:
@@ -118,12 +116,12 @@ def _require_rows(n_rows: int) -> None:
         )
 
 
-def _numbers(rows: Rows, read: dict[int, Column], conventions: Conventions) -> np.ndarray:
+def _numbers(rows: RecordRows, read: dict[int, Column], conventions: Conventions) -> np.ndarray:
     """(place, column): the values of those columns that hold numbers."""
     found = []
-    for j, own in read.items():
-        column: Column | None = own
-        if own.values.dtype.kind == "O" and len(rows.places) < 200:
+    for j, parsed_column in read.items():
+        column: Column | None = parsed_column
+        if parsed_column.values.dtype.kind == "O" and len(rows.places) < 200:
             # In a short column, a total's label is enough to make it all text.
             column = parse_as(rows.columns[j].take(rows.places), "", "number")
         if column is not None and column.values.dtype.kind in "if":
@@ -136,7 +134,7 @@ def _numbers(rows: Rows, read: dict[int, Column], conventions: Conventions) -> n
     return numbers
 
 
-def _skipped(rows: Rows, places: list[int], transposed: bool) -> str:
+def _skipped(rows: RecordRows, places: list[int], transposed: bool) -> str:
     labels = listing(dict.fromkeys(map(rows.label, places[:20])), most=4)
     under = places[0] > rows.places[-1]
     last = rows.numbers[max(places[-1], rows.places[-1])]

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from anidash.io.forms import filled, is_figure
-from anidash.io.grid import Cells, Grid, Header
+from anidash.io.grid import Cells, Grid, HeaderRows
 from anidash.io.limits import check_shape
 from anidash.io.options import Options
-from anidash.io.sample import could_be_names
+from anidash.io.sample import could_be_names, filled, is_figure
 
 
 def transposed(grid: Grid, options: Options) -> Grid:
@@ -28,7 +27,9 @@ def transposed(grid: Grid, options: Options) -> Grid:
     cells = Cells(pa.chunked_array([cells.text.combine_chunks()]), cells.stored)
     starts = np.arange(len(columns)) * len(grid.numbers)
     turned = [cells.take(starts + i) for i in rows]
-    header = Header(names, grid.header.place, int(grid.numbers[rows[min(1, len(rows) - 1)]]) - 1)
+    header = HeaderRows(
+        names, grid.header.place, int(grid.numbers[rows[min(1, len(rows) - 1)]]) - 1
+    )
     return Grid(header, turned, np.arange(len(columns)), notes, grid.separator, grid.sheet)
 
 
@@ -36,4 +37,4 @@ def grid_of(frame: pd.DataFrame) -> Grid:
     """A typed table's cells under its names, ready to be transposed."""
     check_shape(frame.shape[1] - 1, len(frame) + 1)
     columns = [Cells.joined([Cells.of([name]), Cells.of_series(frame[name])]) for name in frame]
-    return Grid(Header([], None, 0), columns, np.arange(len(frame) + 1) + 1, [])
+    return Grid(HeaderRows([], None, 0), columns, np.arange(len(frame) + 1) + 1, [])

@@ -12,15 +12,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.io.clocks import CLOCK, durations, read_clocks
-from anidash.io.dates import written_dates
+from anidash.io.dates import CLOCK, durations, read_clocks, written_dates
 from anidash.io.grid import Cells
-from anidash.io.numbers import EXACT, plain_numbers
+from anidash.io.numbers import MAX_EXACT_INTEGER, plain_numbers, written_numbers
 from anidash.io.parsed import Column, Parsed, StaysText, Values
-from anidash.io.patterns import distinct, flags, matches
-from anidash.io.spellings import NO_VALUE
-from anidash.io.words import among, one_spelling, without_missing
-from anidash.io.written_numbers import written_numbers
+from anidash.io.words import (
+    NO_VALUE,
+    among,
+    distinct,
+    flags,
+    matches,
+    one_spelling,
+    without_missing,
+)
 from anidash.phrases import counted, listing, quoted
 
 KINDS = ("boolean", "date", "duration", "number")
@@ -104,7 +108,7 @@ def _stored_numbers(cells: Cells) -> Parsed | None:
         with suppress(pa.ArrowInvalid):
             text = pc.if_else(cells.stored, cells.text, None)
             values = text.cast(pa.float64()).to_numpy()
-            whole = (np.abs(values) < EXACT).all() and not (values % 1).any()
+            whole = (np.abs(values) < MAX_EXACT_INTEGER).all() and not (values % 1).any()
             return Parsed(values.astype(np.int64) if whole else values)
     return None
 
@@ -174,6 +178,8 @@ def _take(values: Values, places: np.ndarray) -> Values:
     gaps = (places < 0).any()
     if gaps and values.dtype == bool:
         values = pd.array(values, "boolean")
-    elif gaps and values.dtype == np.int64 and np.abs(np.asarray(values)).max() >= EXACT:
+    elif (
+        gaps and values.dtype == np.int64 and np.abs(np.asarray(values)).max() >= MAX_EXACT_INTEGER
+    ):
         values = pd.array(values, "Int64")
     return pd.api.extensions.take(values, places, allow_fill=True)

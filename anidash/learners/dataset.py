@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from anidash.data.limits import FEWEST_UNITS
+from anidash.data.limits import MIN_UNITS
 from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.stats.folds import Folds, make_folds
@@ -22,13 +22,13 @@ from anidash.targets.kind import Kind, Observed
 from anidash.targets.problem import Problem, stratified_sample
 from anidash.targets.tasks import kind_of
 
-FOLDS = 5
-LONG_TABLE = 8000
+N_FOLDS = 5
+LONG_TABLE_ROWS = 8000
 """With more rows three folds do, in half the time: a few rows less hardly weaken a model."""
-SHORT_TABLE = 600
+SHORT_TABLE_ROWS = 600
 """With fewer rows the cross-validation is repeated, because one split's luck moves the answer."""
-MOST_ROWS = 20_000
-MOST_CELLS = 10_000_000
+MAX_ROWS = 20_000
+MAX_CELLS = 10_000_000
 """A larger table is sampled. In such a sample a loss is already known to within a percent."""
 
 
@@ -80,7 +80,8 @@ class Dataset:
 
     @cached_property
     def measured(self) -> np.ndarray:
-        """(held-out row, output): whether the target has a value. With no target, gaps have none."""
+        """(held-out row, output): whether the target has a value. With no target, gaps have
+        none."""
         measured = self.target.measured
         return (
             np.ones(self.held.targets.shape, bool) if measured is None else measured[self.held.rows]
@@ -144,21 +145,21 @@ class Dataset:
         """Where the columns of a mask of features are in X, in the order of the inputs."""
         return pd.unique(self.column[features[self.source]])
 
-    def own_outputs(self, features: np.ndarray) -> np.ndarray:
+    def measured_outputs(self, features: np.ndarray) -> np.ndarray:
         """When the columns are the targets: a mask of the outputs that these features are."""
         positions = np.array([part.position for part in self.target.parts])
         return np.isin(positions, self.positions(features))[self.target.owner]
 
     def narrowed(self, features: np.ndarray) -> "Dataset":
         """Only the features in this mask."""
-        own = features[self.source]
+        used = features[self.source]
         return replace(
             self,
-            inputs=self.inputs.compress(own, axis=1),
-            source=(np.cumsum(features) - 1)[self.source[own]],
-            column=self.column[own],
-            is_level=self.is_level[own],
-            distinct=self.distinct[own],
+            inputs=self.inputs.compress(used, axis=1),
+            source=(np.cumsum(features) - 1)[self.source[used]],
+            column=self.column[used],
+            is_level=self.is_level[used],
+            distinct=self.distinct[used],
         )
 
 
@@ -178,27 +179,29 @@ def make_dataset(
 ) -> Dataset:
     """``features`` lists the positions in X of each feature's encoded columns."""
     width = problem.inputs.shape[1] + problem.target.values.shape[1]
-    limit = min(MOST_ROWS, max(MOST_CELLS // width, 2000))
+    limit = min(MAX_ROWS, max(MAX_CELLS // width, 2000))
     # A rare class is what the columns are wanted for, so it keeps up to a tenth of the sample.
     sample, rows = stratified_sample(problem, limit, rng, limit // 10)
     units = np.unique(units[rows], return_inverse=True)[1]
-    if (n_units := units.max() + 1) < FEWEST_UNITS:
+    if (n_units := units.max() + 1) < MIN_UNITS:
         raise InputError(
             f"There are only {n_units} groups, too few to validate a selection on; "
-            f"give at least {FEWEST_UNITS}, and better 20."
+            f"give at least {MIN_UNITS}, and better 20."
         )
-    repeats = 2 if n_units < SHORT_TABLE and len(rows) < 5 * SHORT_TABLE else 1
-    n_folds = FOLDS if len(rows) <= LONG_TABLE else 3
+    repeats = 2 if n_units < SHORT_TABLE_ROWS and len(rows) < 5 * SHORT_TABLE_ROWS else 1
+    n_folds = N_FOLDS if len(rows) <= LONG_TABLE_ROWS else 3
     strata = _stratified_orders(problem, sample.inputs, sample.targets, n_folds, repeats)
     folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, repeats=repeats)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
-    own = [np.concatenate([np.arange(first[j], first[j + 1]) for j in one]) for one in features]
-    taken = np.concatenate(own)
+    feature_inputs = [
+        np.concatenate([np.arange(first[j], first[j + 1]) for j in feature]) for feature in features
+    ]
+    taken = np.concatenate(feature_inputs)
     column = problem.encoder.source[taken]
     return Dataset(
         inputs=sample.inputs.take(taken, axis=1),
-        source=np.repeat(np.arange(len(own)), list(map(len, own))),
+        source=np.repeat(np.arange(len(feature_inputs)), list(map(len, feature_inputs))),
         column=column,
         is_level=np.equal(problem.encoder.kinds, "category")[column],
         distinct=problem.encoder.distinct[column],
@@ -231,7 +234,9 @@ def _stratified_orders(
     order = np.argsort(place[problem.encoder.source], kind="stable")
     directions = np.random.default_rng(0).standard_normal((repeats, len(order), 1), np.float32)
     along = inputs.take(order, axis=1) @ directions
-    rounds, seats = np.divmod([np.lexsort((own[:, 0], strata)).argsort() for own in along], n_folds)
+    rounds, seats = np.divmod(
+        [np.lexsort((positions[:, 0], strata)).argsort() for positions in along], n_folds
+    )
     # Each round starts at the next fold, or one fold would get every round's lowest row.
     return rounds * n_folds + (seats + rounds) % n_folds
 

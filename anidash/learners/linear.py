@@ -20,7 +20,7 @@ TEMPERATURES = np.array([0.25, 0.35, 0.5, 0.7, 1.0, 1.4])
 
 
 @dataclass(frozen=True)
-class Linear:
+class RidgeLearner:
     def rank(
         self, data: Dataset, active: np.ndarray, state: None, seed: int, report: Reporter
     ) -> CrossValidated:

@@ -16,17 +16,17 @@ from anidash.learners.dataset import Dataset, widened
 from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 
-STEP = 2.0
+NOISE_FACTOR = 2.0
 """The pair's σ² are this factor above and below the present one."""
-CLEAR_GAIN = 0.97
+CLEAR_LOSS_RATIO = 0.97
 """A loss under this share of another's is worth more training."""
 SHARPNESSES = (0.7, 1.0, 1.4, 2.0, 2.8, 4.0)
-LEADING = 0.35
+LEADING_WEIGHT = 0.35
 """With this weight among the quick models, networks are worth long training."""
-CLEAN = 0.1
+CLEAN_NOISE_VARIANCE = 0.1
 """Networks that do best under a larger σ² lack rows, and neither depth nor training helps them.
 With one layer, long training pays only under a tenth of it."""
-REVIVE = 0.01
+REVIVED_SHARE = 0.01
 """The share of the gains that is spread evenly at each start, as a dead gain never comes back."""
 FRESH = Schedule(max_steps=200)
 POLISH = Schedule(
@@ -75,18 +75,18 @@ class NoisyNetworks:
         report: Reporter,
     ) -> CrossValidated:
         rng, used = np.random.default_rng(seed), np.any(active, axis=0)
-        narrow, leads = data.narrowed(used), weight >= LEADING
+        narrow, leads = data.narrowed(used), weight >= LEADING_WEIGHT
         report = report.translated(lambda values: widened(values, used))
         size = 2 * max(round(self.n_networks / len(active) / 2), 1) if leads else 2
         noise = 0.5 if state is None else _next_noise(state)
-        clean = state is None or noise < CLEAN
+        clean = state is None or noise < CLEAN_NOISE_VARIANCE
         schedule = Schedule(max_steps=600 if clean else 300) if leads else FRESH
         schedule = schedule.suited(data.classes, len(data.inputs))
         start = _untrained(narrow, active[:, used], self.hidden, size, rng)
         best = _settle(
             narrow, start, noise, schedule, rng, report.next_step(), 4 * (leads and clean)
         )
-        if leads and best.noise_variance < CLEAN:
+        if leads and best.noise_variance < CLEAN_NOISE_VARIANCE:
             best = self._refined(narrow, active[:, used], best, rng, report.next_step())
         return _cross_validated(narrow, active, replace(best, used=used))
 
@@ -114,29 +114,31 @@ class NoisyNetworks:
         """A clean target gains from one more layer, or from long training under less noise."""
         held = data.held
 
-        def gains(rival: State) -> bool:
+        def gains(trial: State) -> bool:
             # The least gain keeps a target with no noise from being polished for ever.
-            return held.loss(rival.prediction) < CLEAR_GAIN * held.loss(best.prediction) - 1e-5
+            return (
+                held.loss(trial.prediction) < CLEAR_LOSS_RATIO * held.loss(best.prediction) - 1e-5
+            )
 
         def polished(start: State, part: Reporter) -> State:
             return _stage(data, start.learners, start.noise_variance / 4, POLISH, rng, part)
 
         first = best
-        if first.noise_variance < CLEAN / 10 and gains(
-            rival := polished(first, report.next_step())
+        if first.noise_variance < CLEAN_NOISE_VARIANCE / 10 and gains(
+            trial := polished(first, report.next_step())
         ):
-            best = rival
+            best = trial
         if self.hidden:
             size = len(best.learners.networks) // len(active)
             deeper = _untrained(data, active, (*self.hidden, self.hidden[-1]), size, rng)
             longer = Schedule().suited(data.classes, len(data.inputs))
-            rival = _stage(data, deeper, first.noise_variance, longer, rng, report.next_step())
-            if gains(rival):
-                best = rival
-        while best is not first and best.lean < 1 / CLEAR_GAIN:
-            if not gains(rival := polished(best, report.next_step())):
+            trial = _stage(data, deeper, first.noise_variance, longer, rng, report.next_step())
+            if gains(trial):
+                best = trial
+        while best is not first and best.lean < 1 / CLEAR_LOSS_RATIO:
+            if not gains(trial := polished(best, report.next_step())):
                 break
-            best = rival
+            best = trial
         return best
 
 
@@ -196,7 +198,9 @@ def _carried_over(data: Dataset, state: State, active: np.ndarray) -> Learners:
     source, sample = data.source[both], data.inputs[:: len(data.inputs) // 2000 + 1, both]
     gram = sample.T @ sample / len(sample) + 0.02 * np.eye(len(source))
     weights = widened(old.folded().input_weights, state.used[source])
-    gains, was_live = (widened(own, state.used) for own in (old.gains.relevance, old.gains.live))
+    gains, was_live = (
+        widened(gains_of_old, state.used) for gains_of_old in (old.gains.relevance, old.gains.live)
+    )
     gone = (was_live > 0) & ~active
     for pair in range(0, len(active), 2):
         stays, goes = np.flatnonzero(active[pair, source]), np.flatnonzero(gone[pair, source])
@@ -207,7 +211,7 @@ def _carried_over(data: Dataset, state: State, active: np.ndarray) -> Learners:
     squares = np.square(np.where(was_live, gains, newcomer) * active)[:, used]
     budget = squares.sum(axis=1, keepdims=True) / active[0].sum() + 1e-6
     active, source = active[:, used], (np.cumsum(used) - 1)[source[used[source]]]
-    values = np.sqrt((1 - REVIVE) * squares / budget + REVIVE) * active
+    values = np.sqrt((1 - REVIVED_SHARE) * squares / budget + REVIVED_SHARE) * active
     values *= np.sqrt(active[0].sum() / np.square(values).sum(axis=1, keepdims=True))
     factor = np.divide(1, values, out=np.zeros_like(values), where=active)[:, None, source]
     networks = old.networks.with_input_weights(weights[:, :, used[data.source[both]]] * factor)
@@ -216,8 +220,8 @@ def _carried_over(data: Dataset, state: State, active: np.ndarray) -> Learners:
 
 def _next_noise(state: State) -> float:
     """A whole step if one side clearly wins, and else part of one."""
-    steps = np.clip(np.log(state.lean) / -np.log(CLEAR_GAIN), -1, 1)
-    return float(np.clip(state.noise_variance * STEP**steps, 1e-6, 10))
+    steps = np.clip(np.log(state.lean) / -np.log(CLEAR_LOSS_RATIO), -1, 1)
+    return float(np.clip(state.noise_variance * NOISE_FACTOR**steps, 1e-6, 10))
 
 
 def _settle(
@@ -232,13 +236,13 @@ def _settle(
     """Train, and go on in long steps of σ² while that clearly lowers the loss."""
     best = _stage(data, start, noise_variance, schedule, rng, report.next_step())
     for _ in range(most):
-        if CLEAR_GAIN < best.lean < 1 / CLEAR_GAIN:
+        if CLEAR_LOSS_RATIO < best.lean < 1 / CLEAR_LOSS_RATIO:
             break
-        noise = best.noise_variance * STEP ** (2 if best.lean > 1 else -2)
+        noise = best.noise_variance * NOISE_FACTOR ** (2 if best.lean > 1 else -2)
         now = _stage(data, best.learners, noise, schedule, rng, report.next_step())
         gain = data.held.loss(now.prediction) / (data.held.loss(best.prediction) + 1e-12)
         best = now if gain < 1 else best
-        if gain > CLEAR_GAIN:
+        if gain > CLEAR_LOSS_RATIO:
             break
     return best
 
@@ -268,7 +272,9 @@ def _stage(
         if not data.classes:
             return held.loss(mean), mean, 1.0
         trials = [(sharpen(mean, power), power) for power in SHARPNESSES]
-        return min(((held.loss(own), own, power) for own, power in trials), key=lambda t: t[0])
+        return min(
+            ((held.loss(sharper), sharper, power) for sharper, power in trials), key=lambda t: t[0]
+        )
 
     less, more = (sharpened(each[side::2].mean(axis=0))[0] + 1e-9 for side in (0, 1))
     _, prediction, sharpness = sharpened(each.mean(axis=0))
@@ -291,5 +297,5 @@ def _train(
             report(step / schedule.max_steps, "Training networks", now, noise_variance)
 
     sample = Sample(data.inputs, data.targets, data.weights, counts, counts == 0)
-    levels = noise_variance * np.resize([1 / STEP, STEP], (counts.shape[1], 1))
+    levels = noise_variance * np.resize([1 / NOISE_FACTOR, NOISE_FACTOR], (counts.shape[1], 1))
     return train(start, sample, levels, schedule, rng, watch)

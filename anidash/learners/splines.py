@@ -13,9 +13,9 @@ from anidash.learners.protocol import CrossValidated, Model
 from anidash.parallel.progress import Reporter
 from anidash.stats.ridge import GCV_INFLATION, PENALTIES, Ridge
 
-MOST_KNOTS, MOST_TERMS, ROWS_A_KNOT = 7, 600, 60
+MAX_KNOTS, MAX_TERMS, ROWS_A_KNOT = 7, 600, 60
 """A number gets fewer knots if the terms of all would pass so many, or if rows are few."""
-FILLS = 6
+N_FILLING_ROUNDS = 6
 """Rounds in which an output's gaps are filled with the fit, which then converges to the fit on the
 measured rows alone."""
 
@@ -56,7 +56,7 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
 def _knots(data: Dataset, inputs: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each hinge, its input and its knot. The knots are quantiles."""
     numbers = np.flatnonzero(data.is_number[used])
-    count = min(MOST_KNOTS, MOST_TERMS // max(len(numbers), 1) - 1, len(inputs) // ROWS_A_KNOT)
+    count = min(MAX_KNOTS, MAX_TERMS // max(len(numbers), 1) - 1, len(inputs) // ROWS_A_KNOT)
     levels = np.arange(1, max(count, 0) + 1) / (max(count, 0) + 1)
     pairs = [
         (j, knot)
@@ -78,7 +78,7 @@ def _train(data: Dataset, features: np.ndarray, rows: np.ndarray) -> Model:
     which, knots = _knots(data, inputs, used)
     terms = _terms(inputs, which, knots)
     # A feature's own outputs are known, and need no model.
-    unknown = ~data.own_outputs(features)
+    unknown = ~data.measured_outputs(features)
     weights, bias = np.zeros((terms.shape[1], len(unknown))), np.zeros(len(unknown))
     weights[:, unknown], bias[unknown] = _best_of_both(
         terms,
@@ -105,7 +105,7 @@ def _best_of_both(
     for width in sorted({n_straight, len(centre)}) if targets.size else ():
         ridge, filled = Ridge.of(gram[:width, :width], PENALTIES), targets.astype(float)
         spare = ridge.spare_share(len(share), GCV_INFLATION)
-        for _ in range(FILLS if gaps is not None and gaps.any() else 1):
+        for _ in range(N_FILLING_ROUNDS if gaps is not None and gaps.any() else 1):
             mean = share @ filled
             wanted = (filled - mean) * root
             covariances = design[:, :width].T @ wanted

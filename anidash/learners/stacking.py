@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
 
+from anidash.learners import linear, networks, splines, trees, user_model
 from anidash.learners.dataset import Dataset
-from anidash.learners.models import outputs
-from anidash.learners.protocol import CrossValidated
+from anidash.learners.protocol import CrossValidated, Model
 
 PRIOR_ROWS = 8
 """Weights are shrunk towards even ones, as if by this many rows with independent errors."""
-LEAST_WEIGHT = 0.1
+MIN_WEIGHT = 0.1
 """A smaller weight gains too little to pay for carrying another model."""
-NETWORK_INPUTS = 300
-NETWORK_FEATURES = 20
+MAX_NETWORK_INPUTS = 300
+MAX_NETWORK_FEATURES = 20
 """Past both, a step of the networks costs more than all the other learners' work, for little."""
+Parts = list[tuple[float, Model]]
+"""Models, each with its weight in a blend."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Blend:
 def affordable(data: Dataset, active: np.ndarray, names: Iterable[str]) -> list[str]:
     """These learners, less the networks on a very wide set if any other learner is left."""
     names, n_inputs = list(names), np.any(active, axis=0)[data.source].sum()
-    wide = n_inputs > NETWORK_INPUTS and active[0].sum() > NETWORK_FEATURES
+    wide = n_inputs > MAX_NETWORK_INPUTS and active[0].sum() > MAX_NETWORK_FEATURES
     return [name for name in names if not wide or name != "ani"] or names
 
 
@@ -78,7 +81,7 @@ def stack(data: Dataset, predictions: Sequence[np.ndarray]) -> tuple[np.ndarray,
     residuals = stacked - held.targets[:, None]
     products = np.einsum("npk,nqk->npq", residuals, residuals)
     shrinkage = PRIOR_ROWS / (held.units.max() + 1)
-    weights = np.array([best_weights(own, shrinkage) for own in data.tuning_totals(products)])
+    weights = np.array([best_weights(totals, shrinkage) for totals in data.tuning_totals(products)])
     return weights, np.einsum("np,npk->nk", weights[held.fold].astype(np.float32), stacked)
 
 
@@ -87,10 +90,28 @@ def best_weights(products: np.ndarray, shrinkage: float) -> np.ndarray:
 
     P holds the products of the parts' residuals.
     """
-    own = products.diagonal()
-    padded = products + np.diag(shrinkage * own + 1e-9 * own.max() + 1e-30)
+    diagonal = products.diagonal()
+    padded = products + np.diag(shrinkage * diagonal + 1e-9 * diagonal.max() + 1e-30)
     root = np.linalg.cholesky(padded / padded.diagonal().min())
     # On the simplex, the minimum of wᵀPw lies in the direction of that of wᵀPw − 2Σw over w ≥ 0.
-    weights = nnls(root.T, np.linalg.solve(root, np.ones(len(own))))[0]
-    weights *= weights >= LEAST_WEIGHT * weights.sum()
+    weights = nnls(root.T, np.linalg.solve(root, np.ones(len(diagonal))))[0]
+    weights *= weights >= MIN_WEIGHT * weights.sum()
     return weights / weights.sum()
+
+
+def outputs(parts: Parts, inputs: np.ndarray, frame: pd.DataFrame) -> np.ndarray:
+    """Probabilities or scaled values, from rows both encoded and as they were given."""
+    kinds = {"ani": networks.outputs, "trees": trees.outputs, "linear": linear.outputs}
+    kinds |= {"splines": splines.outputs, "own": partial(user_model.outputs, frame=frame)}
+    return np.sum(
+        [weight * kinds[model["learner"]](model, inputs) for weight, model in parts], axis=0
+    )
+
+
+def weights_by_learner(parts: Parts) -> tuple[tuple[str, float], ...]:
+    """Each learner's total weight, heaviest first."""
+    totals: dict[str, float] = {}
+    for weight, model in parts:
+        name = "estimator" if model["learner"] == "own" else model["learner"]
+        totals[name] = totals.get(name, 0) + weight
+    return tuple(sorted(totals.items(), key=lambda pair: -pair[1]))

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from anidash.data.limits import MANY_LEVELS, MAX_LEVELS
+from anidash.data.limits import MAX_LEARNABLE_LEVELS, MAX_LEVELS
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.learners.protocol import CrossValidated, Model
@@ -41,23 +41,24 @@ COMMON = {
 }
 QUICK = {"learning_rate": 0.3, "bin_construct_sample_cnt": 1000}
 CAREFUL = {"learning_rate": 0.15, "bin_construct_sample_cnt": 4000, "feature_fraction_bynode": 0.6}
-SPAN = 1.5
+RATE_PER_LOOK = 1.5
 """The loss is looked at each time that the learning rates have added up to this."""
-LEADING = 0.35
+LEADING_WEIGHT = 0.35
 """With this weight among the quick models, trees are grown deep. Others only add to a blend."""
-FEW_FEATURES = 6
+MIN_FEATURES_TO_SAMPLE = 6
 """Among so few, each split sees them all, since an interaction may need every one."""
 TREE_ROWS = 4000
 """Each tree of a longer table sees a random choice of this many rows."""
-IN_SAMPLE = 0.7
+IN_SAMPLE_NOISE_SHARE = 0.7
 """Roughly the share of the held-out noise that is left in a fitted model's training rows."""
 ROUNDS_AT_ONCE = 10
-MOST_LOOKS = 16
+MAX_LOOKS = 16
 UNTUNED_LOOKS = 3
-PROGRESS = 0.012
-SLACK = 0.15
-"""Growing ends at a look that gains under PROGRESS × the learning rate × the loss. SLACK of the
-constant's loss is added to that, or a clean problem would be polished for ever."""
+MIN_RELATIVE_GAIN = 0.012
+BASELINE_SHARE = 0.15
+"""Growing ends at a look that gains under MIN_RELATIVE_GAIN × the learning rate × the loss.
+BASELINE_SHARE of the constant's loss is added to that, or a clean problem would be polished for
+ever."""
 
 
 @cache
@@ -112,9 +113,9 @@ class Trees:
         seed: int,
         report: Reporter,
     ) -> CrossValidated:
-        leaves = _leaves(data) if weight >= LEADING else _leaves(data) // 2
+        leaves = _leaves(data) if weight >= LEADING_WEIGHT else _leaves(data) // 2
         settings = CAREFUL | {"num_leaves": leaves, "max_bin": _bins(data, 127), "seed": seed}
-        if weight >= LEADING and active[0].sum() < FEW_FEATURES:
+        if weight >= LEADING_WEIGHT and active[0].sum() < MIN_FEATURES_TO_SAMPLE:
             settings["feature_fraction_bynode"] = 1.0
         found, rounds = _grow(data, active, settings, state or 0, report)
         return replace(found, state=(rounds, settings))
@@ -190,8 +191,8 @@ class _Binned:
     def __init__(self, data: Dataset, features: np.ndarray, settings: dict[str, Any]) -> None:
         goes_on = data.is_level & (np.diff(data.column, prepend=-1) == 0)
         starts = np.append(np.flatnonzero(~goes_on), len(goes_on))
-        own = features[data.source[starts[:-1]]]
-        first, widths = starts[:-1][own], np.diff(starts)[own]
+        used = features[data.source[starts[:-1]]]
+        first, widths = starts[:-1][used], np.diff(starts)[used]
         self.starts = np.append(0, np.cumsum(widths))
         self.table, self.source = (
             _features(data.inputs, first, first + widths),
@@ -199,12 +200,15 @@ class _Binned:
         )
         # The best of many cuts gains more by luck, and the best of a category's subsets most.
         cuts = np.log(np.clip(data.distinct[first], 2, 63) / 2)
-        self.luck = np.where(widths > 1, widths / 2, cuts) + 1
+        self.chance_gain = np.where(widths > 1, widths / 2, cuts) + 1
         labels, count = data.targets.T, data.targets.shape[1]
         self.settings = COMMON | settings
         if widths.max() > MAX_LEVELS + 1:
             # Or a level that the sample misses would be lost, and a split would move too few.
-            many = {"bin_construct_sample_cnt": len(self.table), "max_cat_threshold": MANY_LEVELS}
+            many = {
+                "bin_construct_sample_cnt": len(self.table),
+                "max_cat_threshold": MAX_LEARNABLE_LEVELS,
+            }
             self.settings |= many
         if data.classes:
             labels = data.targets.argmax(axis=1)[None]
@@ -262,7 +266,7 @@ class _Fit:
             sum(booster.feature_importance(kind, rounds) for booster in self.boosters)
             for kind in ("gain", "split")
         )
-        earned = np.maximum(gains - noise * self.binned.luck * splits, gains / 10)
+        earned = np.maximum(gains - noise * self.binned.chance_gain * splits, gains / 10)
         return np.bincount(self.binned.source, earned, n_features)
 
     def model(self, rounds: int) -> Model:
@@ -298,18 +302,21 @@ def _grow(
 ) -> tuple[CrossValidated, int]:
     """Each fold's trees, with ``fewest`` rounds or more, and the rounds that suit all rows."""
     fits, held = _start(data, active, settings, report), data.held
-    step, slack = round(SPAN / settings["learning_rate"]), SLACK * held.loss(held.constant)
+    step, slack = (
+        round(RATE_PER_LOOK / settings["learning_rate"]),
+        BASELINE_SHARE * held.loss(held.constant),
+    )
     losses: list[np.ndarray] = []
     predictions, rounds, lowest = [], [0], np.inf
-    while len(losses) < MOST_LOOKS:
-        report(len(losses) / MOST_LOOKS, MESSAGE)
+    while len(losses) < MAX_LOOKS:
+        report(len(losses) / MAX_LOOKS, MESSAGE)
         more = max(step + rounds[-1] // 8, fewest - rounds[-1])
         parts = _advance(fits, more, report)
         rounds.append(rounds[-1] + more)
         predictions.append(np.vstack(parts).astype(np.float32))
         losses.append(held.losses(predictions[-1]))
         loss = held.mean(losses[-1]) + slack
-        if loss >= (1 - PROGRESS * settings["learning_rate"]) * lowest:
+        if loss >= (1 - MIN_RELATIVE_GAIN * settings["learning_rate"]) * lowest:
             break
         lowest = loss
     best = data.tuning_totals(np.column_stack(losses)).argmin(axis=1)
@@ -320,7 +327,9 @@ def _grow(
         [predictions[best[fold]][held.fold == fold] for fold in range(len(fits))]
     )
     # The gain of a logistic split is already in units of χ².
-    noise = IN_SAMPLE * (1 if data.classes else held.loss(prediction) / prediction.shape[1])
+    noise = IN_SAMPLE_NOISE_SHARE * (
+        1 if data.classes else held.loss(prediction) / prediction.shape[1]
+    )
     grown = list(zip(fits, counts, strict=True))
     importance = np.array([fit.importance(count, noise, len(data)) for fit, count in grown])
     models = [fit.model(count) for fit, count in grown]

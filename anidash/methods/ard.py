@@ -18,7 +18,7 @@ from anidash.methods.options import check_choice, check_count, layer_sizes
 from anidash.phrases import listing
 
 MAX_INPUTS, MAX_OUTPUTS = 1000, 100
-WORK = 8_000_000
+MAX_WORK = 8_000_000
 """Updates × the cost of one chain's pass, in units of one row through a small network."""
 MAX_R_HAT = 1.2
 
@@ -43,7 +43,7 @@ def score(
     shape = Architecture(*sizes, bool(direct), job.labels is not None)
     if n_updates is None:
         cost = 9 * len(rows) * (1 + shape.n_parameters / 1000)
-        n_updates = int(np.clip(WORK / cost, 300, 2000))
+        n_updates = int(np.clip(MAX_WORK / cost, 300, 2000))
     check_count("n_updates", n_updates, 8)
 
     folds = list(job.make_folds(max(n_folds, 2))) if n_folds else []

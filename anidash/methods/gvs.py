@@ -161,9 +161,9 @@ def _boundary(job: Job, found: Surface) -> Boundary | None:
 def _own_units(job: Job, column: int, encoded: np.ndarray) -> np.ndarray:
     """Undo the scaling by interpolating between the rows, since it bends in the far tails."""
     job.report(1, "Placing the boundary")
-    own = to_numbers(job.problem.frame.iloc[:, column])[job.kept]
+    numbers = to_numbers(job.problem.frame.iloc[:, column])[job.kept]
     scaled = job.rows.inputs[:, np.searchsorted(job.source, column)]
-    known = np.isfinite(own)
+    known = np.isfinite(numbers)
     if not known.any():
         return np.full(len(encoded), np.nan)
-    return np.interp(encoded, np.sort(scaled[known]), np.sort(own[known]))
+    return np.interp(encoded, np.sort(scaled[known]), np.sort(numbers[known]))

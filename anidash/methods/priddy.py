@@ -41,8 +41,10 @@ def _saliency(
     for column in np.unique(job.source):
         report(column / len(scores), "Sweeping the inputs")
         block = np.flatnonzero(job.source == column)
-        weights, own = network.input_weights[:, block], sample.inputs[:, block]
-        moves = np.stack([value - own for value in (own, *_sweep(job, own, block, n_pseudo))])
+        weights, encoded = network.input_weights[:, block], sample.inputs[:, block]
+        moves = np.stack(
+            [value - encoded for value in (encoded, *_sweep(job, encoded, block, n_pseudo))]
+        )
         predictions, slopes = network.entry_jacobian(np.vstack(entries + moves @ weights.T))
         slopes = slopes @ weights
         if network.softmax:
@@ -53,10 +55,10 @@ def _saliency(
     return scores
 
 
-def _sweep(job: Job, own: np.ndarray, block: np.ndarray, count: int) -> np.ndarray:
+def _sweep(job: Job, encoded: np.ndarray, block: np.ndarray, count: int) -> np.ndarray:
     """Up to ``count`` values of a column, as (value, encoded column)."""
     if len(block) == 1:
         values = job.rows.inputs[:, block]
         return np.linspace(values.min(axis=0), values.max(axis=0), count)
-    seen = np.unique(own, axis=0)
+    seen = np.unique(encoded, axis=0)
     return seen[np.linspace(0, len(seen) - 1, min(count, len(seen))).round().astype(int)]

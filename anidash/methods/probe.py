@@ -13,7 +13,7 @@ from anidash.methods.job import Job
 from anidash.methods.ranking import Boundary
 from anidash.phrases import listing
 
-STEP = 1e-3
+DIFFERENCE_STEP = 1e-3
 """In standardised units: large enough for a model that works in float32."""
 
 
@@ -72,7 +72,7 @@ class Probe:
             return (self.outputs(moved) * direction).sum(axis=1)
 
         # A tree jumps at its boundary, which a difference across it would mistake for a slope.
-        away = STEP * self.job.rng.standard_normal(self.movable.sum())
+        away = DIFFERENCE_STEP * self.job.rng.standard_normal(self.movable.sum())
         near, far = (height(self.movable, inputs[:, self.movable] + t * away) for t in (1, 1.1))
         if np.mean(near == far) > 0.5:
             raise InputError(
@@ -83,8 +83,10 @@ class Probe:
         for j in np.flatnonzero(self.used):
             self.job.report(1, "Measuring the model's slopes")
             if self.movable[j]:
-                rise = height(j, inputs[:, j] + STEP) - height(j, inputs[:, j] - STEP)
-                slopes[:, j] = rise / (2 * STEP)
+                rise = height(j, inputs[:, j] + DIFFERENCE_STEP) - height(
+                    j, inputs[:, j] - DIFFERENCE_STEP
+                )
+                slopes[:, j] = rise / (2 * DIFFERENCE_STEP)
             else:
                 others = self.job.rng.choice(self.job.kept, len(inputs))
                 # Two random values of a standardised column are 2/√π apart on average.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from anidash.checks.examination import examine
-from anidash.data.limits import FEWEST_UNITS
+from anidash.data.limits import MIN_UNITS
 from anidash.errors import InputError
 from anidash.fitting import check_n_jobs, generator
 from anidash.methods.job import Evidence, Job
@@ -18,6 +18,7 @@ from anidash.methods.table import find_method
 from anidash.parallel.progress import Reporter
 from anidash.parallel.workers import one_blas_thread
 from anidash.phrases import listing
+from anidash.report.findings import for_arguments
 from anidash.stats.folds import Folds
 from anidash.stats.scores import HeldOut
 from anidash.targets.problem import Problem, prepare, stratified_sample
@@ -35,8 +36,8 @@ UNTRUSTED = (
 def option_names(method: str) -> list[str]:
     """The keywords of the method's function, its module's ``OPTIONS``, and the table's."""
     function = find_method(method).load()
-    own = [p.name for p in signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY]
-    return [*own, *getattr(getmodule(function), "OPTIONS", ()), *TABLE_OPTIONS]
+    keywords = [p.name for p in signature(function).parameters.values() if p.kind is p.KEYWORD_ONLY]
+    return [*keywords, *getattr(getmodule(function), "OPTIONS", ()), *TABLE_OPTIONS]
 
 
 def check_call(method: str, options: Mapping[str, Any], n_jobs: Any) -> None:
@@ -89,16 +90,19 @@ def examined(
                 "In time order, groups must follow one another, and these are interleaved; sort "
                 "the rows by group, or leave out groups or time_ordered."
             )
-        if plan.n_units < FEWEST_UNITS:
-            raise InputError(
-                f"Time order needs at least {FEWEST_UNITS} groups; give more, or none."
-            )
+        if plan.n_units < MIN_UNITS:
+            raise InputError(f"Time order needs at least {MIN_UNITS} groups; give more, or none.")
     if found.changes_the_table:
         table = table | found.table()
         problem = prepare(**table)
     if problem.groups is None:
         problem = replace(problem, groups=np.arange(len(problem.inputs)))
-    return problem, table, plan.time_ordered, found.notes(["task", *checks])
+    return (
+        problem,
+        table,
+        plan.time_ordered,
+        [*found.problem.notes, *for_arguments(found.findings, ["task", *checks])],
+    )
 
 
 def make_job(
@@ -128,9 +132,9 @@ def row_limit(problem: Problem, most: int) -> int:
 
 
 def run(method: str, job: Job, options: Mapping[str, Any]) -> Evidence:
-    own = {key: value for key, value in options.items() if key not in TABLE_OPTIONS}
+    method_options = {key: value for key, value in options.items() if key not in TABLE_OPTIONS}
     with one_blas_thread():
-        return find_method(method).load()(job, **own)
+        return find_method(method).load()(job, **method_options)
 
 
 def to_ranking(method: str, job: Job, found: Evidence, notes: list[str]) -> Ranking:

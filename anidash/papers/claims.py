@@ -15,7 +15,7 @@ from anidash.core.linear import (
     smoother_parameters,
 )
 from anidash.estimators import ANIRegressor
-from anidash.papers.units import Record
+from anidash.papers.units import UnitRecord
 from anidash.parallel.progress import Reporter
 
 TRUE_WEIGHTS = np.array([3, 1.5, 0, 0, 2, 0, 0, 0])
@@ -39,7 +39,7 @@ def linear_sample(seed: int, correlation: float = 0.5) -> tuple[np.ndarray, np.n
     return inputs, (inputs @ TRUE_WEIGHTS + rng.normal(0, NOISE, N_ROWS))[:, None]
 
 
-def equivalence(report: Reporter, *, seed: int, **_: str) -> Record:
+def equivalence(report: Reporter, *, seed: int, **_: str) -> UnitRecord:
     """Weights along the path: by noise injection, exact and trained, and by scikit-learn."""
     inputs, target = linear_sample(seed)
     second = (
@@ -81,7 +81,9 @@ def _trained_weights(
     return model.predict(axes) - model.predict(0 * axes)
 
 
-def laplace_prior(report: Reporter, *, seed: int, rate: float, n_draws: int, **_: str) -> Record:
+def laplace_prior(
+    report: Reporter, *, seed: int, rate: float, n_draws: int, **_: str
+) -> UnitRecord:
     """Gaussian weights whose variance is exponential, against the Laplace density."""
     rng, laplace = np.random.default_rng(seed), stats.laplace(scale=(2 * rate) ** -0.5)
     draws = rng.normal(0, np.sqrt(rng.exponential(1 / rate, n_draws)))
@@ -103,7 +105,7 @@ def laplace_prior(report: Reporter, *, seed: int, rate: float, n_draws: int, **_
     }
 
 
-def complexity(report: Reporter, *, seed: int, **_: str) -> Record:
+def complexity(report: Reporter, *, seed: int, **_: str) -> UnitRecord:
     """Effective parameters along the path, with equal gains and with those that ANI learns."""
     inputs, target = linear_sample(seed)
     design, even = Design.of(inputs, target), np.ones(inputs.shape[1])
@@ -120,7 +122,7 @@ def complexity(report: Reporter, *, seed: int, **_: str) -> Record:
     return found
 
 
-def stability(report: Reporter, *, seed: int, correlation: float, **_: str) -> Record:
+def stability(report: Reporter, *, seed: int, correlation: float, **_: str) -> UnitRecord:
     """Each linear model's weights, tuned by five-fold cross-validation, on two nearby samples.
 
     The second sample lacks the first one's first five rows.
@@ -169,8 +171,8 @@ def best_subsets(inputs: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def hidden_direction(
-    report: Reporter, *, seed: int, model: str, options: Record, **_: str
-) -> Record:
+    report: Reporter, *, seed: int, model: str, options: UnitRecord, **_: str
+) -> UnitRecord:
     """A target that varies along one direction, in which all ten inputs have an equal share."""
     rng = np.random.default_rng(seed)
     direction = np.resize([1, 1, -1], 10) / np.sqrt(10)

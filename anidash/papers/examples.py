@@ -13,12 +13,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from anidash.data.examples import EXAMPLES, Dataset, load_example
+from anidash.data.examples import EXAMPLES, ExampleData, load_example
 from anidash.papers import networks, published
 from anidash.papers.neighbours import FlexibleNeighbours
 from anidash.papers.networks import mean_and_spread, select
 from anidash.papers.trees import COMPLEXITIES, LinearSplitTree
-from anidash.papers.units import Record, Unit
+from anidash.papers.units import Unit, UnitRecord
 from anidash.parallel.progress import Reporter
 
 ARCHITECTURE = {"hidden": [10], "direct": False, "scaling": "iqr"}
@@ -54,7 +54,7 @@ def plan(quick: bool) -> list[Unit]:
 
 def fit_rival(
     report: Reporter, *, problem: str, model: str, seed: int, n_test: int, n_folds: int
-) -> Record:
+) -> UnitRecord:
     data = load_example(problem, random_state=seed)
     data = replace(data, X_test=data.X_test[:n_test], y_test=data.y_test[:n_test])
     tick = partial(report, 0, "Fitting")
@@ -70,7 +70,7 @@ def fit_rival(
 
 
 def _tuned(
-    model: str, data: Dataset, folds: StratifiedKFold, seed: int, report: Reporter
+    model: str, data: ExampleData, folds: StratifiedKFold, seed: int, report: Reporter
 ) -> GridSearchCV:
     def accuracy(fitted: Any, X: Any, y: Any) -> float:
         report(0, "Cross-validating")
@@ -91,9 +91,9 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     runs = pd.concat([runs, chosen.assign(model=FLEXIBLE)])
     ani, rivals, versions, choices = [], [], [], []
     for number, (problem, (borrowed, printed)) in enumerate(published.EXAMPLES.items(), start=1):
-        own, row = select(runs, problem=problem), {"Example": str(number)}
-        errors = {model: 100 * part["error"] for model, part in own.groupby("model")}
-        figures = networks.side_by_side(select(own, model="ANI"), printed, 100, 1)
+        selected, row = select(runs, problem=problem), {"Example": str(number)}
+        errors = {model: 100 * part["error"] for model, part in selected.groupby("model")}
+        figures = networks.side_by_side(select(selected, model="ANI"), printed, 100, 1)
         ani.append(row | figures)
         theirs = dict(zip(published.RIVALS, (f"{value:.1f}" for value in borrowed), strict=True))
         ours = {model: mean_and_spread(errors[model], 1) for model in published.RIVALS}
@@ -102,7 +102,7 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
             row | {"Source": "Here", **ours, "ANI": figures[networks.HEADINGS[networks.PAPER]]},
         ]
         versions.append(row | {model: mean_and_spread(errors[model], 1) for model in VERSIONS})
-        choices.append(row | networks.choice_row(own, problem, "ANI", 100, 1))
+        choices.append(row | networks.choice_row(selected, problem, "ANI", 100, 1))
     tables = {
         "Table IV, ANI: test error rate (%)": ani,
         "Table IV, all five columns (%)": rivals,

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.data.examples import EXAMPLES, Dataset, load_example
+from anidash.data.examples import EXAMPLES, ExampleData, load_example
 from anidash.estimators import ANIClassifier, ANIRegressor
 from anidash.methods.table import rank
 from anidash.papers import published
 from anidash.papers.published import Printed
-from anidash.papers.units import Record, Unit
+from anidash.papers.units import Unit, UnitRecord
 from anidash.parallel.progress import SILENT, Reporter
 
 Summary = tuple[dict[str, pd.DataFrame], list[str]]
@@ -36,10 +36,10 @@ def seeds(quick: bool) -> range:
     return range(2 if quick else 10)
 
 
-def noise_units(problem: str, model: str, as_published: Record, quick: bool) -> list[Unit]:
+def noise_units(problem: str, model: str, as_published: UnitRecord, quick: bool) -> list[Unit]:
     """NI or ANI on each training set: with the paper's settings, and with the estimator's own."""
-    shared: Record = {"anisotropic": model == "ANI", **(QUICK if quick else {})}
-    setups: dict[str, Record] = {
+    shared: UnitRecord = {"anisotropic": model == "ANI", **(QUICK if quick else {})}
+    setups: dict[str, UnitRecord] = {
         PAPER: shared | as_published | PROTOCOL,
         DEFAULT: shared,
     }
@@ -50,7 +50,7 @@ def noise_units(problem: str, model: str, as_published: Record, quick: bool) -> 
     ]
 
 
-def bayes_units(problem: str, model: str, architecture: Record, quick: bool) -> list[Unit]:
+def bayes_units(problem: str, model: str, architecture: UnitRecord, quick: bool) -> list[Unit]:
     chains = {"n_chains": 2, "n_updates": 80 if quick else 1000, "n_folds": 0}
     options = architecture | chains | {"levels": BAYES_LEVELS[model]}
     return [
@@ -60,14 +60,22 @@ def bayes_units(problem: str, model: str, architecture: Record, quick: bool) -> 
 
 
 def _unit(
-    function: Any, problem: str, model: str, setup: str, seed: int, options: Record, seconds: float
+    function: Any,
+    problem: str,
+    model: str,
+    setup: str,
+    seed: int,
+    options: UnitRecord,
+    seconds: float,
 ) -> Unit:
     settings = {"problem": problem, "model": model, "setup": setup, "seed": seed}
     label = f"{EXAMPLES[problem].title}: {model}, training set {seed + 1}"
     return Unit(label, function, settings | {"options": options}, seconds)
 
 
-def fit_noisy(report: Reporter, *, problem: str, seed: int, options: Record, **_: str) -> Record:
+def fit_noisy(
+    report: Reporter, *, problem: str, seed: int, options: UnitRecord, **_: str
+) -> UnitRecord:
     data = load_example(problem, random_state=seed)
     kind = ANIRegressor if data.task == "regression" else ANIClassifier
     model = kind(**options, n_jobs=1, random_state=seed).fit(data.X, data.y, progress=report.relay)
@@ -83,7 +91,9 @@ def fit_noisy(report: Reporter, *, problem: str, seed: int, options: Record, **_
     }
 
 
-def fit_bayesian(report: Reporter, *, problem: str, seed: int, options: Record, **_: str) -> Record:
+def fit_bayesian(
+    report: Reporter, *, problem: str, seed: int, options: UnitRecord, **_: str
+) -> UnitRecord:
     data = load_example(problem, random_state=seed)
     ranking = rank(
         data.X, data.y, "ard", task=data.task, random_state=seed, progress=report.relay, **options
@@ -93,7 +103,7 @@ def fit_bayesian(report: Reporter, *, problem: str, seed: int, options: Record, 
 
 
 def error_on_test(
-    model: Any, data: Dataset, report: Reporter = SILENT, rows_at_once: int = 2500
+    model: Any, data: ExampleData, report: Reporter = SILENT, rows_at_once: int = 2500
 ) -> float:
     """The share of wrong classes, or the squared error summed over targets."""
     predictions = []
@@ -119,7 +129,7 @@ def mean_and_spread(values: Iterable[float], digits: int) -> str:
     return f"{numbers.mean():.{digits}f} ± {numbers.std(ddof=1):.{digits}f}"
 
 
-def side_by_side(runs: pd.DataFrame, printed: Printed, scale: float, digits: int) -> Record:
+def side_by_side(runs: pd.DataFrame, printed: Printed, scale: float, digits: int) -> UnitRecord:
     """One model's row: published, the paper's protocol, our default, the floor and the verdict."""
     ours = {setup: scale * select(runs, setup=setup)["error"] for setup in (PAPER, DEFAULT)}
     spread = "" if printed.spread is None else f" ± {printed.spread:.{digits}f}"
@@ -169,13 +179,17 @@ def each_set_table(
     )
 
 
-def choice_row(runs: pd.DataFrame, problem: str, model: str, scale: float, digits: int) -> Record:
+def choice_row(
+    runs: pd.DataFrame, problem: str, model: str, scale: float, digits: int
+) -> UnitRecord:
     """How much of the error under the paper's protocol is due to its choice of σ²."""
-    own = select(runs, problem=problem, model=model, setup=PAPER)
+    selected = select(runs, problem=problem, model=model, setup=PAPER)
     return {
-        "Median σ² chosen": f"{own['noise_variance'].median():.2g}",
-        "Error at the best σ²": mean_and_spread(scale * own["best_error"], digits),
-        "Cost of the choice": f"{scale * (own['error'] - own['best_error']).mean():.{digits}f}",
+        "Median σ² chosen": f"{selected['noise_variance'].median():.2g}",
+        "Error at the best σ²": mean_and_spread(scale * selected["best_error"], digits),
+        "Cost of the choice": (
+            f"{scale * (selected['error'] - selected['best_error']).mean():.{digits}f}"
+        ),
         "Published cost": published.CHOICE_COSTS[problem, model],
     }
 

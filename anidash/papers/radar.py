@@ -14,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 from anidash.checks.examination import examine
-from anidash.comparison.trial import Split, run_trial
 from anidash.errors import InputError
 from anidash.methods.restarts import Training
+from anidash.methods.trial import Split, run_trial
 from anidash.papers import networks, published
-from anidash.papers.units import Record, Unit
+from anidash.papers.units import Unit, UnitRecord
 from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
+from anidash.report.findings import sentence
 from anidash.stats.folds import split_folds
 from anidash.stats.scores import balanced_accuracy
 from anidash.targets.problem import prepare
@@ -28,9 +29,9 @@ from anidash.targets.tasks import infer_task
 
 KEPT, N_INPUTS, N_ROWS, QUICK_ROWS = 7, 32, 40_000, 4_000
 N_REDUNDANT, TARGET_SHARE = 11, 0.125
-FEWEST_OF_A_CLASS = 4
+MIN_OF_A_CLASS = 4
 ALL = "All inputs"
-METHODS: dict[str, tuple[str, Record]] = {
+METHODS: dict[str, tuple[str, UnitRecord]] = {
     "GVS": ("gvs", {}),
     "OCD": ("ocd", {}),
     "Priddy": ("priddy", {}),
@@ -84,7 +85,7 @@ def plan(quick: bool, table: tuple[Any, Any, str] | None = None) -> list[Unit]:
     ]
 
 
-def _usable(X: Any, y: Any, most_rows: int) -> tuple[pd.DataFrame, pd.Series, Record]:
+def _usable(X: Any, y: Any, most_rows: int) -> tuple[pd.DataFrame, pd.Series, UnitRecord]:
     """The rows that have a class, at most about ``most_rows`` of them, and facts for the notes."""
     if infer_task(y) != "classification":
         raise InputError("Rossi's experiment needs a target with classes; choose such a column.")
@@ -94,23 +95,23 @@ def _usable(X: Any, y: Any, most_rows: int) -> tuple[pd.DataFrame, pd.Series, Re
     if usable < 2:
         raise InputError("There is only one usable input to choose from; give at least two.")
     counts = np.bincount(labels)
-    if counts.min() < FEWEST_OF_A_CLASS:
+    if counts.min() < MIN_OF_A_CLASS:
         raise InputError(
             f"The class {quoted(problem.target.classes[counts.argmin()])} has "
             f"{counted(counts.min(), 'row')}, too few to split three ways; give every class at "
-            f"least {FEWEST_OF_A_CLASS}."
+            f"least {MIN_OF_A_CLASS}."
         )
     rng, share = np.random.default_rng(0), most_rows / len(labels)
     samples = [
         rng.permutation(np.flatnonzero(labels == label))[
-            : max(round(share * count), FEWEST_OF_A_CLASS)
+            : max(round(share * count), MIN_OF_A_CLASS)
         ]
         for label, count in enumerate(counts)
     ]
     rows = np.sort(np.concatenate(samples))
     notes = [
         *problem.notes,
-        *(finding.sentence for finding in examine(problem, validation="rows").findings),
+        *(sentence(finding) for finding in examine(problem, validation="rows").findings),
     ]
     if len(rows) < len(labels):
         notes.append(f"A random {len(rows):,} of the {len(labels):,} rows were used.")
@@ -128,7 +129,7 @@ def select_and_retrain(
     sizes: list[int],
     iterations: int,
     **_: Any,
-) -> Record:
+) -> UnitRecord:
     quarters = split_folds(np.arange(len(y)), pd.factorize(y)[0], 4, np.random.default_rng(seed))
     parts = map(np.flatnonzero, (quarters[0] | quarters[1], quarters[2], quarters[3]))
     split = Split(X, y, "classification", next(parts), next(parts), next(parts))

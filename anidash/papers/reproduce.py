@@ -14,7 +14,7 @@ from anidash.papers.figures import figures
 from anidash.papers.running import Outcome, Table, run_experiments
 from anidash.papers.table import EXPERIMENTS, PAPERS
 from anidash.parallel.progress import Callback
-from anidash.templates import fill
+from anidash.report.pages import fill
 
 PAGE, MARKDOWN, SAVED = "index.html", "tables.md", "saved"
 MARKUP = re.compile(r"[\\`*_\[\]<>|$&~#@]")
@@ -33,7 +33,9 @@ def reproduce(
 
     Finished work is kept there too, so the same call after an interruption does only the rest.
     """
-    names = names or [name for name, one in EXPERIMENTS.items() if one.takes_table or not table]
+    names = names or [
+        name for name, experiment in EXPERIMENTS.items() if experiment.takes_table or not table
+    ]
     outcomes = run_experiments(
         names, quick=quick, table=table, n_jobs=n_jobs, progress=progress, cache=folder / SAVED
     )

@@ -71,8 +71,10 @@ def run_experiments(
 ) -> list[Outcome]:
     """`run_experiment` for several at once, so that their units share the workers."""
     experiments = {name: find_experiment(name) for name in names}
-    if table is not None and not any(one.takes_table for one in experiments.values()):
-        able = " or ".join(repr(name) for name, one in EXPERIMENTS.items() if one.takes_table)
+    if table is not None and not any(experiment.takes_table for experiment in experiments.values()):
+        able = " or ".join(
+            repr(name) for name, experiment in EXPERIMENTS.items() if experiment.takes_table
+        )
         raise InputError(
             f"Only {able} runs on a table of yours; choose it, or leave the table out."
         )
@@ -80,7 +82,8 @@ def run_experiments(
     report(0, "Planning")
     modules = {name: import_module(f"anidash.papers.{name}") for name in experiments}
     given = {
-        name: [table] if table and one.takes_table else [] for name, one in experiments.items()
+        name: [table] if table and experiment.takes_table else []
+        for name, experiment in experiments.items()
     }
     plans = {name: module.plan(quick, *given[name]) for name, module in modules.items()}
     if cache is not None:

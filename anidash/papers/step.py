@@ -17,7 +17,7 @@ from anidash.core.ordinary import Perceptron, Rows, train
 from anidash.data.examples import load_example
 from anidash.estimators import ANIRegressor
 from anidash.papers import networks, published
-from anidash.papers.units import Record, Unit
+from anidash.papers.units import Unit, UnitRecord
 from anidash.parallel.progress import Reporter
 
 HIDDEN = 10
@@ -53,7 +53,7 @@ class Responses:
 
 
 def plan(quick: bool) -> list[Unit]:
-    work: list[tuple[str, Callable[..., Record], Record]] = [
+    work: list[tuple[str, Callable[..., UnitRecord], UnitRecord]] = [
         (NI, respond_noisy, {"noise_variances": NOISE_VARIANCES}),
         (DEFAULT, respond_default, {}),
         (DECAY, respond_decayed, {"decays": DECAYS[2::4] if quick else DECAYS}),
@@ -70,7 +70,9 @@ def plan(quick: bool) -> list[Unit]:
     ]
 
 
-def respond_noisy(report: Reporter, *, seed: int, noise_variances: list[float], **_: str) -> Record:
+def respond_noisy(
+    report: Reporter, *, seed: int, noise_variances: list[float], **_: str
+) -> UnitRecord:
     data = load_example("step", random_state=seed)
     model = ANIRegressor(
         HIDDEN,
@@ -87,13 +89,15 @@ def respond_noisy(report: Reporter, *, seed: int, noise_variances: list[float], 
     }
 
 
-def respond_default(report: Reporter, *, seed: int, **_: str) -> Record:
+def respond_default(report: Reporter, *, seed: int, **_: str) -> UnitRecord:
     data = load_example("step", random_state=seed)
     model = ANIRegressor(random_state=seed).fit(data.X.to_numpy(), data.y, progress=report.relay)
     return {"settings": ["σ² chosen from the rows"], "curves": [model.predict(GRID[:, None])]}
 
 
-def respond_decayed(report: Reporter, *, seed: int, decays: list[list[float]], **_: str) -> Record:
+def respond_decayed(
+    report: Reporter, *, seed: int, decays: list[list[float]], **_: str
+) -> UnitRecord:
     data = load_example("step", random_state=seed)
     rows = Rows.plain(data.X.to_numpy(), data.y.to_numpy()[:, None])
     start = Perceptron.random(Architecture(1, (HIDDEN,), 1), np.random.default_rng(seed), 1.0)
@@ -109,9 +113,9 @@ def respond_decayed(report: Reporter, *, seed: int, decays: list[list[float]], *
 
 
 def all_responses(runs: pd.DataFrame, model: str) -> list[Responses]:
-    own = networks.select(runs, model=model)
-    curves = np.array(own["curves"].tolist()).transpose(1, 0, 2)
-    return list(map(Responses, own["settings"].iloc[0], curves))
+    selected = networks.select(runs, model=model)
+    curves = np.array(selected["curves"].tolist()).transpose(1, 0, 2)
+    return list(map(Responses, selected["settings"].iloc[0], curves))
 
 
 def best_responses(runs: pd.DataFrame, model: str) -> Responses:
@@ -145,7 +149,7 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
         "error. We read them as hundredths.",
     ]
     decays = networks.select(runs, model=DECAY)["decays"].iloc[0]
-    rows: dict[float, Record] = {}
+    rows: dict[float, UnitRecord] = {}
     for (first, second), found in zip(decays, all_responses(runs, DECAY), strict=True):
         row = rows.setdefault(first, {"Hidden layer's decay": f"{first:g}"})
         row[f"Output layer's decay {second:g}"] = f"{100 * found.excess_errors.mean() + floor:.1f}"

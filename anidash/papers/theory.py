@@ -7,7 +7,7 @@ import pandas as pd
 
 from anidash.papers import claims, networks
 from anidash.papers.networks import mean_and_spread, select
-from anidash.papers.units import Record, Unit
+from anidash.papers.units import Unit, UnitRecord
 
 CORRELATIONS = (0.5, 0.95)
 EQUALITIES = {
@@ -21,7 +21,9 @@ SMOOTHERS = {"linear": "Linear", "smoother": "Nadaraya–Watson"}
 
 
 def plan(quick: bool) -> list[Unit]:
-    def unit(function: Callable[..., Record], seed: int, seconds: float, **more: object) -> Unit:
+    def unit(
+        function: Callable[..., UnitRecord], seed: int, seconds: float, **more: object
+    ) -> Unit:
         claim = function.__name__
         label = f"Theory: {claim.replace('_', ' ')}, sample {seed + 1}"
         return Unit(label, function, {"claim": claim, "seed": seed, **more}, seconds)
@@ -70,7 +72,7 @@ def summarise(runs: pd.DataFrame) -> networks.Summary:
     return {caption: pd.DataFrame(rows) for caption, rows in tables.items()}, notes
 
 
-def _identities(runs: pd.DataFrame) -> list[Record]:
+def _identities(runs: pd.DataFrame) -> list[UnitRecord]:
     gaps = []
     for claim, pair in EQUALITIES.items():
         ours, theirs = (stacked(runs, name, claim="equivalence") for name in pair)
@@ -86,7 +88,7 @@ def _identities(runs: pd.DataFrame) -> list[Record]:
     ]
 
 
-def _complexity(runs: pd.DataFrame) -> list[Record]:
+def _complexity(runs: pd.DataFrame) -> list[UnitRecord]:
     rows = []
     for kind, name in SMOOTHERS.items():
         even, learnt = (stacked(runs, f"{kind}, {m}", claim="complexity") for m in ("NI", "ANI"))
@@ -103,7 +105,7 @@ def _complexity(runs: pd.DataFrame) -> list[Record]:
     return rows
 
 
-def _stability(runs: pd.DataFrame) -> list[Record]:
+def _stability(runs: pd.DataFrame) -> list[UnitRecord]:
     rows = []
     for correlation in CORRELATIONS:
         covariance = claims.covariance(correlation)
@@ -125,13 +127,13 @@ def _stability(runs: pd.DataFrame) -> list[Record]:
     return rows
 
 
-def _direction(runs: pd.DataFrame) -> list[Record]:
+def _direction(runs: pd.DataFrame) -> list[UnitRecord]:
     return [
         {
             "Model": model,
-            "Test squared error": mean_and_spread(own["error"], 3),
-            "Best possible": f"{own['floor'].max():.3f}",
-            "Gains' weight on the direction (%)": mean_and_spread(100 * own["share"], 0),
+            "Test squared error": mean_and_spread(model_runs["error"], 3),
+            "Best possible": f"{model_runs['floor'].max():.3f}",
+            "Gains' weight on the direction (%)": mean_and_spread(100 * model_runs["share"], 0),
         }
-        for model, own in select(runs, claim="hidden_direction").groupby("model", sort=False)
+        for model, model_runs in select(runs, claim="hidden_direction").groupby("model", sort=False)
     ]

@@ -28,7 +28,7 @@ RELEASE_0_1 = "2027862cf0246734c39dc3cb05a6349db90158d83a5f485ee816ee7c0df08d03"
 RELEASE_0_2 = "77f6490d21fc8fbaada8333416a9ea21ba75db185dfc1278b674d8cce433bb34"
 """The digests of their source, which these releases saved in place of a unit's version."""
 
-Record = dict[str, Any]
+UnitRecord = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +40,21 @@ class Unit:
     """
 
     label: str
-    function: Callable[..., Record]
-    settings: Record
+    function: Callable[..., UnitRecord]
+    settings: UnitRecord
     seconds: float = 1.0
     data: tuple[Any, ...] = ()
     version: int = 1
 
     @cached_property
-    def identity(self) -> Record:
+    def identity(self) -> UnitRecord:
         return {
             "function": f"{self.function.__module__}.{self.function.__name__}",
             "settings": _plain(self.settings),
             "data": _digest([_described(part) for part in self.data]),
         }
 
-    def compute(self, report: Reporter = SILENT) -> Record:
+    def compute(self, report: Reporter = SILENT) -> UnitRecord:
         # The order of BLAS's sums, and so the answer, depends on its number of threads.
         with one_blas_thread():
             return _plain(self.function(report, *self.data, **self.settings))
@@ -62,7 +62,7 @@ class Unit:
 
 def run_units(
     units: Sequence[Unit], n_jobs: int | None, report: Reporter, folder: Path | None = None
-) -> list[Record]:
+) -> list[UnitRecord]:
     """The units' results, in order. With a ``folder``, each is saved there as it finishes."""
     saved = {} if folder is None else _load(folder)
     results = [saved.get(_key(unit.identity, unit.version)) for unit in units]
@@ -74,7 +74,7 @@ def run_units(
     total = sum(unit.seconds for unit in units)
     done = total - sum(units[index].seconds for index in waiting)
 
-    def here() -> Generator[tuple[int, Record], None, None]:
+    def here() -> Generator[tuple[int, UnitRecord], None, None]:
         for index in waiting:
             unit = units[index]
             part = report.part(done / total, (done + unit.seconds) / total)
@@ -84,7 +84,7 @@ def run_units(
 
             yield index, unit.compute(Reporter(relay))
 
-    def elsewhere() -> Generator[tuple[int, Record], None, None]:
+    def elsewhere() -> Generator[tuple[int, UnitRecord], None, None]:
         tasks = [units[index].compute for index in waiting]
         with closing(in_workers(tasks, n_jobs, lambda: report(done / total, label))) as finished:
             for position, result in finished:
@@ -106,7 +106,7 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
 
 
-def _envelope(identity: Record, result: Record, stamp: Record) -> Record:
+def _envelope(identity: UnitRecord, result: UnitRecord, stamp: UnitRecord) -> UnitRecord:
     stamps = {"format": FORMAT, "made_by": stamp | library_versions(), "unit": identity}
     return {**stamps, "checksum": _digest(result), "result": result}
 
@@ -115,12 +115,12 @@ def _path(folder: Path, unit: Unit) -> Path:
     return folder / f"{unit.function.__name__}-{_digest(unit.identity)[:20]}.json"
 
 
-def _save(folder: Path, unit: Unit, result: Record) -> None:
+def _save(folder: Path, unit: Unit, result: UnitRecord) -> None:
     saved = _envelope(unit.identity, result, {"version": unit.version})
     write_whole(_path(folder, unit), json.dumps(saved).encode())
 
 
-def _load(folder: Path) -> dict[str, Record]:
+def _load(folder: Path) -> dict[str, UnitRecord]:
     """The results that can be reused, by `_key`."""
     results = {}
     for file in folder.glob("*-*.json"):
@@ -133,7 +133,7 @@ def _load(folder: Path) -> dict[str, Record]:
     return results
 
 
-def _saved_version(saved: Record) -> int | None:
+def _saved_version(saved: UnitRecord) -> int | None:
     """Version 1 is what 0.2.0 computed, and 0.1.0 too but for MIFS, whose bins were wrong."""
     code = saved["made_by"].get("code")
     is_mifs = saved["unit"]["settings"].get("model", "").startswith("MIFS")
@@ -142,12 +142,12 @@ def _saved_version(saved: Record) -> int | None:
     return saved["made_by"].get("version")
 
 
-def _key(identity: Record, unit_version: int | None) -> str:
+def _key(identity: UnitRecord, unit_version: int | None) -> str:
     """The notes on a table change no result, and another release may word them otherwise."""
     return _digest([identity | {"settings": identity["settings"] | {"notes": None}}, unit_version])
 
 
-def _plain(value: Record) -> Record:
+def _plain(value: UnitRecord) -> UnitRecord:
     """As it reads back from a file, so that a resumed run gives exactly what a fresh one does."""
     text = json.dumps(value, default=lambda array: np.asarray(array).tolist())
     return json.loads(text, parse_constant=lambda _: None)

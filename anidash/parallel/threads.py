@@ -42,8 +42,8 @@ def run_in_threads(
 
     def started(listen: Callable[[Progress], object]) -> list[Callable[[], Result]]:
         def run(index: int) -> Result:
-            own = report.callback and (lambda update: listen(overall(index, update)))
-            result = tasks[index](Reporter(own))
+            relay = report.callback and (lambda update: listen(overall(index, update)))
+            result = tasks[index](Reporter(relay))
             done[index] = 1
             return result
 
@@ -91,5 +91,7 @@ def share(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     offers = {
         i: _here.pool.submit(lambda i=i: waiting.pop(i)()) for i in reversed(range(1, len(tasks)))
     }
-    own = {i: waiting.pop(i)() for i in range(len(tasks)) if i not in offers or offers[i].cancel()}
-    return [own[i] if i in own else offers[i].result() for i in range(len(tasks))]
+    done_here = {
+        i: waiting.pop(i)() for i in range(len(tasks)) if i not in offers or offers[i].cancel()
+    }
+    return [done_here[i] if i in done_here else offers[i].result() for i in range(len(tasks))]

@@ -9,11 +9,11 @@ from anidash.phrases import amount
 from anidash.plots import columns, theme
 from anidash.results.check import Checked, Range
 
-MOST_ERRORS, MOST_COLUMNS = 5, 15
+MAX_ERRORS, MAX_COLUMNS = 5, 15
 
 
 def has_check_figure(checked: Checked) -> bool:
-    return bool(checked.errors) or any(own.ranges for own in checked.columns)
+    return bool(checked.errors) or any(column.ranges for column in checked.columns)
 
 
 def check(result: Any) -> go.Figure:
@@ -22,22 +22,28 @@ def check(result: Any) -> go.Figure:
     if not isinstance(checked, Checked) or not has_check_figure(checked):
         raise InputError("This figure needs a check that has a target or a numeric column.")
     rows: list[tuple[Any, Range, Range, bool]] = []
-    for error in sorted(checked.errors, key=lambda own: own.status != "broken")[:MOST_ERRORS]:
-        then, now = ((own.low, own.value, own.high) for own in (error.promised, error.now))
+    for error in sorted(checked.errors, key=lambda error: error.status != "broken")[:MAX_ERRORS]:
+        then, now = (
+            (estimate.low, estimate.value, estimate.high)
+            for estimate in (error.promised, error.now)
+        )
         now = now if now[2] < 1e3 * now[1] else (now[1], now[1], now[1])
         name = error.measure if len(checked.errors) == 1 else f"{error.measure}: {error.name}"
         rows.append((name, then, now, error.status == "broken"))
-    numeric = sorted(checked.columns, key=lambda own: not own.is_fault)
-    rows += [(own.name, *own.ranges, own.is_fault) for own in numeric if own.ranges][:MOST_COLUMNS]
+    numeric = sorted(checked.columns, key=lambda column: not column.is_fault)
+    rows += [(column.name, *column.ranges, column.is_fault) for column in numeric if column.ranges][
+        :MAX_COLUMNS
+    ]
     traces, words = [], []
     for row, (name, then, now, fault) in enumerate(rows):
         low, high = min(then[0], now[0]), max(then[2], now[2])
         sides = ("then", then, theme.CONTEXT, -0.17), ("now", now, theme.RELEVANCE, 0.17)
-        for when, own, colour, offset in sides:
+        for when, quantiles, colour, offset in sides:
             colour = theme.WARNING if fault and when == "now" else colour
-            x = [(value - low) / (high - low) if high > low else 0.5 for value in own]
+            x = [(value - low) / (high - low) if high > low else 0.5 for value in quantiles]
             hover = theme.text(
-                f"{name}, {when}: {amount(own[1])} ({amount(own[0])} to {amount(own[2])})"
+                f"{name}, {when}: {amount(quantiles[1])} ({amount(quantiles[0])} to "
+                f"{amount(quantiles[2])})"
             )
             traces.append(theme.line(x[::2], [row + offset] * 2, colour, 3))
             marker = {"size": 8, "color": colour}

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,7 @@ from anidash.plots import theme
 from anidash.plots.theme import Spec
 from anidash.results.selection import Selection
 
-if TYPE_CHECKING:
-    from anidash.estimators import _ANI
-
-MOST_ACROSS = 32
+MAX_ACROSS = 32
 """Columns whose names fit side by side on a phone."""
 
 
@@ -76,7 +73,7 @@ def read_scores(result: Any) -> Scores:
     )
 
 
-def _weights(model: "_ANI") -> Scores:
+def _weights(model: Any) -> Scores:
     """Plain noise injection gives every input a relevance of 1, and ranks by fan-out weights."""
     every = np.array([model.at(value).fan_out_ for value in model.path_.noise_variances])
     typical, extent = every[model.path_.best], (0.0, float(every.max()) or 1.0)
@@ -102,7 +99,7 @@ def require_selection(selector: Any) -> Selection:
     return selection
 
 
-def require_path(model: Any) -> "_ANI":
+def require_path(model: Any) -> Any:
     """The fitted ANI estimator that ``model`` is, or that it holds if it is a ranking."""
     model = getattr(model, "model", model)
     if not hasattr(model, "path_"):

@@ -172,8 +172,8 @@ def curve_with_stops(selection: Selection, by_cost: bool) -> tuple[go.Figure, li
     measure, curve, kept = measure_of(selection), selection.curve, len(selection.kept)
     x = np.array([point.cost if by_cost else len(point.columns) for point in curve])
     estimates = [measure.of(point.metrics) for point in curve]
-    y = np.array([own.value for own in estimates])
-    spread = np.nan_to_num([(own.high - own.low) / 4 for own in estimates])
+    y = np.array([estimate.value for estimate in estimates])
+    spread = np.nan_to_num([(estimate.high - estimate.low) / 4 for estimate in estimates])
     now, final = selection.cost or 0 if by_cost else kept, measure.of(selection.metrics).value
     across = Scale.of_counts([*x, now])
     if by_cost and not across.log:

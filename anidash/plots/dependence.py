@@ -1,12 +1,12 @@
 """How each kept column moves the prediction: one small panel a column, on one shared scale."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from anidash.data.columns import as_frame
+from anidash.data.frames import as_frame
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.partial import Effect, partial_dependence
@@ -14,11 +14,8 @@ from anidash.plots.scales import Scale, number
 from anidash.plots.theme import Spec
 from anidash.results.selection import Selection
 
-if TYPE_CHECKING:
-    from anidash.selection.selector import ANISelector
-
 QUESTION = "How does each column move the prediction?"
-MOST_PANELS = 12
+MAX_PANELS = 12
 LONGEST_LEVEL = 24
 # Pixels of a panel's heading, its plot, its ticks, and each letter of ticks that stand upright.
 HEADING, PLOT, TICKS, LETTER = 24, 96, 28, 6
@@ -29,9 +26,7 @@ def has_effects(selection: Selection) -> bool:
     return bool(selection.learners) and "effects" in selection.kind.allows
 
 
-def effects(
-    selector: "ANISelector", X: Any, columns: Sequence[Hashable] | None = None
-) -> go.Figure:
+def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
     """The mean prediction as each kept column varies and the others stay as they are in X.
 
     The first 12 of ``columns`` are drawn; by default they are the kept ones, best first.
@@ -48,7 +43,7 @@ def effects(
         )
     if "effects" not in selector.selection_.kind.allows:
         raise InputError("This figure needs targets of one kind.")
-    found = partial_dependence(selector, X, wanted[:MOST_PANELS])
+    found = partial_dependence(selector, X, wanted[:MAX_PANELS])
     labels, colours, drawn, meaning = _outputs(selector, found)
     is_share = selector.task_ == "classification"
     # Beside several lines, the single rows of each would be a thicket.
@@ -92,8 +87,8 @@ def effects(
     entries = theme.class_key(labels, "━") if len(colours) > 1 else []
     key = theme.key([("", theme.CAPTION, meaning), *entries])
     more = (
-        f" The first {MOST_PANELS} of {len(wanted):,} columns are shown."
-        if len(wanted) > MOST_PANELS
+        f" The first {MAX_PANELS} of {len(wanted):,} columns are shown."
+        if len(wanted) > MAX_PANELS
         else ""
     )
     for effect in found:
@@ -117,7 +112,7 @@ def effects(
 
 
 def _outputs(
-    selector: "ANISelector", found: list[Effect]
+    selector: Any, found: list[Effect]
 ) -> tuple[list[Hashable], dict[int, str], list[np.ndarray], str]:
     """Every output's name, the colour of each one drawn, their heights, and what those mean."""
     means = [effect.predictions for effect in found]
@@ -161,7 +156,7 @@ def _x_axis(effect: Effect) -> Spec:
             "range": [-0.5, len(effect.values) - 0.5],
             "tickvals": list(range(len(effect.values))),
             "ticktext": [
-                theme.text(own) for own in theme.told_apart(_level_names(effect), LONGEST_LEVEL)
+                theme.text(label) for label in theme.told_apart(_level_names(effect), LONGEST_LEVEL)
             ],
             "tickangle": -90 if _upright_letters(effect) else 0,
         }

@@ -1,21 +1,18 @@
 """The evidence for each column in a discovery: on its own, and beside the other columns."""
 
 from textwrap import wrap
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from anidash.errors import InputError
+from anidash.phrases import p_value
 from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
-from anidash.results.evidence import by_evidence, chance
 
-if TYPE_CHECKING:
-    from anidash.discovery.result import Discovery
-
-MOST_DOWN = 25
+MAX_DOWN = 25
 ROW_HEIGHT = 19
 STRONGEST = 12
 """The axis ends at q = 10⁻¹², so that one certain column does not squeeze the doubtful ones."""
@@ -28,22 +25,24 @@ SHIFT = 0.16
 """Of a row's height, between its marks, which would else hide each other where they agree."""
 
 
-def evidence(found: "Discovery") -> go.Figure:
+def evidence(found: Any) -> go.Figure:
     """Each column's q values from ``discover``, strongest first, against the chosen rate.
 
     A mark beyond the dotted line is a finding. The pointer shows the size of the effect.
     """
     if not hasattr(found, "needed_clusters"):
         raise InputError("This figure needs the result of discover.")
-    tested = by_evidence(found).dropna(subset="q_associated")
-    table, threshold = tested.iloc[:MOST_DOWN], float(-np.log10(found.fdr))
+    tested = found.by_evidence().dropna(subset="q_associated")
+    table, threshold = tested.iloc[:MAX_DOWN], float(-np.log10(found.fdr))
     tests = [test for test in MARKS if table[f"q_{test}"].notna().any()]
     places = {
         test: np.minimum(-np.log10(table[f"q_{test}"].to_numpy()), STRONGEST) for test in tests
     }
     end = max(np.nanmax(list(places.values())), threshold + 1)
     powers = range(0, int(end) + 1, 1 + int(end) // 5)
-    ticks = [chance(10.0**-power) if power < STRONGEST else f"≤ 1e-{STRONGEST}" for power in powers]
+    ticks = [
+        p_value(10.0**-power) if power < STRONGEST else f"≤ 1e-{STRONGEST}" for power in powers
+    ]
 
     traces = [theme.line([threshold] * 2, [-1, len(table)], theme.CAPTION, 1, "dot")]
     for index, test in enumerate(tests):
@@ -79,7 +78,7 @@ def _marks(
     shown = np.isfinite(places)
     rows = table[shown]
     hover = [
-        f"<b>{theme.text(name, 60)}</b><br>{words}: p = {chance(p)}, q = {chance(q)}<br>"
+        f"<b>{theme.text(name, 60)}</b><br>{words}: p = {p_value(p)}, q = {p_value(q)}<br>"
         + "<br>".join(map(theme.text, wrap(description, 44)))
         for name, p, q, description in zip(
             rows.index, rows[f"p_{test}"], rows[f"q_{test}"], rows["description"], strict=True

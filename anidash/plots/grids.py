@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,14 @@ from anidash.plots import columns, theme
 from anidash.plots.theme import Spec
 from anidash.stats.agreement import agreement as agreement_table
 
-if TYPE_CHECKING:
-    from anidash.methods.ranking import Ranking
-
-MOST_ROWS = 24
-MOST_CLASSES = 26
-MOST_NUMBERED = 12
+MAX_ROWS = 24
+MAX_CLASSES = 26
+MAX_NUMBERED = 12
 """Cells in a row that still have room for a number on a phone."""
 
 
 def rank_grid(
-    comparison: pd.DataFrame | Mapping[str, "Ranking"], highlight: Hashable | None = None
+    comparison: pd.DataFrame | Mapping[str, Any], highlight: Hashable | None = None
 ) -> go.Figure:
     """Each column's rank under each method, from `anidash.compare` or from {method: ranking}.
 
@@ -39,7 +36,7 @@ def rank_grid(
         raise InputError("This figure needs a comparison, or rankings of the same columns.")
     places = [{name: place for place, name in enumerate(order, 1)} for order in orders.values()]
     ranks = np.array([[place[name] for place in places] for name in names])
-    shown = np.argsort(np.log(ranks).mean(axis=1), kind="stable")[:MOST_ROWS]
+    shown = np.argsort(np.log(ranks).mean(axis=1), kind="stable")[:MAX_ROWS]
     # The step from first to second matters more than the step from 31st to 32nd.
     shades = 1 - np.log(ranks[shown]) / np.log(max(len(names), 2))
     return _grid(
@@ -74,17 +71,17 @@ def agreement(comparison: pd.DataFrame) -> go.Figure:
     )
 
 
-def class_scores(ranking: "Ranking", highlight: Hashable | None = None) -> go.Figure:
+def class_scores(ranking: Any, highlight: Hashable | None = None) -> go.Figure:
     """The score of each column for each class, from a ranking that has them, such as GVS's."""
     table = getattr(ranking, "class_scores", None)
     if table is None:
         raise InputError('This ranking has no scores by class; rank with method="gvs".')
     scores = columns.read_scores(ranking)
-    shown = scores.top(MOST_ROWS)
-    values = table.to_numpy(float)[:MOST_CLASSES, shown].T
+    shown = scores.top(MAX_ROWS)
+    values = table.to_numpy(float)[:MAX_CLASSES, shown].T
     classes = (
-        f" The first {MOST_CLASSES} of {len(table)} classes are shown."
-        if len(table) > MOST_CLASSES
+        f" The first {MAX_CLASSES} of {len(table)} classes are shown."
+        if len(table) > MAX_CLASSES
         else ""
     )
     return _grid(
@@ -93,7 +90,7 @@ def class_scores(ranking: "Ranking", highlight: Hashable | None = None) -> go.Fi
         + columns.shown_of(len(shown), len(scores.names))
         + classes,
         [scores.names[position] for position in shown],
-        list(table.index[:MOST_CLASSES]),
+        list(table.index[:MAX_CLASSES]),
         values / (np.nan_to_num(values).max() or 1),
         [[_short(value) for value in row] for row in values],
         "score",
@@ -139,7 +136,7 @@ def _grid(
         "colorscale": theme.RELEVANCE_SCALE,
         **{"zmin": 0, "zmax": 1.4, "xgap": 2, "ygap": 2, "showscale": False},
     }
-    if len(headings) <= MOST_NUMBERED:
+    if len(headings) <= MAX_NUMBERED:
         cells |= {"texttemplate": "%{text}", "textfont": {"size": 10, "color": theme.INK}}
     if positions is not None:
         cells["customdata"] = [[int(position)] * len(headings) for position in positions]

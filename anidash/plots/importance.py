@@ -10,7 +10,7 @@ from anidash.errors import InputError
 from anidash.plots import columns, scales, theme
 from anidash.plots.theme import Spec
 
-MOST_DOWN = 20
+MAX_DOWN = 20
 TRUE_INPUT = theme.tint(theme.CONTEXT, 0.18)
 VERDICT_COLOURS = {"keep": theme.RELEVANCE, "replaceable": theme.RELEVANCE_LIGHT}
 
@@ -26,10 +26,10 @@ def relevance(
     """
     scores = columns.read_scores(result)
     truth = set(() if relevant is None else relevant)
-    shown = np.sort(scores.top(columns.MOST_ACROSS, truth))
+    shown = np.sort(scores.top(columns.MAX_ACROSS, truth))
     across = all(len(str(scores.names[position])) <= 5 for position in shown)
     if not across:
-        shown = scores.top(MOST_DOWN, truth)
+        shown = scores.top(MAX_DOWN, truth)
     names, values = [scores.names[position] for position in shown], scores.values[shown]
     slots = list(range(len(shown)))
     low, high = scores.extent
@@ -112,7 +112,7 @@ def fan_out(models: Mapping[str, Any], highlight: Hashable | None = None) -> go.
     if not all(groups.values()) or len({tuple(model.encoder_.names) for model in fits}) != 1:
         raise InputError("Give each label at least one model, all fitted on the same columns.")
     scores = columns.read_scores(max(fits, key=lambda model: bool(model.anisotropic)))
-    shown = np.sort(scores.top(columns.MOST_ACROSS))
+    shown = np.sort(scores.top(columns.MAX_ACROSS))
     names = [scores.names[position] for position in shown]
     slots, scale = list(range(len(shown))), _fan_out_scale(fits, shown)
 

@@ -19,7 +19,7 @@ OUTLINE = np.array(
 SHADES = sample_colorscale(
     [[at, f"rgb{tuple(bytes.fromhex(colour[1:]))}"] for at, colour in theme.RELEVANCE_SCALE], 33
 )
-MOST_COINS = 24
+MAX_COINS = 24
 
 
 def segment_shape(segment: int, x: float = 0, y: float = 0, size: float = 1) -> theme.Spec:
@@ -34,7 +34,7 @@ def seven_segments(result: Any, highlight: Hashable | None = None) -> go.Figure:
     scores = columns.read_scores(result)
     if len(scores.names) < 7:
         raise InputError('This figure needs a result on load_example("led"), with its 7 segments.')
-    coins = np.sort(scores.order[scores.order >= 7][:MOST_COINS])
+    coins = np.sort(scores.order[scores.order >= 7][:MAX_COINS])
     shown = np.concatenate([np.arange(7), coins])
     names = [scores.names[position] for position in shown]
     light = np.clip(scores.values[shown] / max(scores.typical.max(), 1e-300), 0, 1)

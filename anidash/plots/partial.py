@@ -7,22 +7,19 @@ they were written when it was fitted.
 import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anidash.data import cells
-from anidash.data.columns import as_frame
+from anidash.data.frames import as_frame
 from anidash.io.names import find_column
 
-if TYPE_CHECKING:
-    from anidash.selection.selector import ANISelector
-
-MOST_VALUES = 20
-MOST_LEVELS = 8
-MOST_ROWS = 200
-MOST_EXAMPLES = 12
+MAX_VALUES = 20
+MAX_LEVELS = 8
+MAX_ROWS = 200
+MAX_EXAMPLES = 12
 CELLS_A_COLUMN = 2_000_000
 """On a wide table fewer rows are averaged, so that each column costs about the same."""
 
@@ -48,11 +45,11 @@ class Effect:
 
 
 def partial_dependence(
-    selector: "ANISelector", X: Any, columns: Sequence[Hashable] | None = None
+    selector: Any, X: Any, columns: Sequence[Hashable] | None = None
 ) -> list[Effect]:
     """The effect of each of ``columns``, by default those that a fitted selector kept."""
     table = as_frame(X)
-    count = int(np.clip(CELLS_A_COLUMN // (MOST_VALUES * table.shape[1]), 10, MOST_ROWS))
+    count = int(np.clip(CELLS_A_COLUMN // (MAX_VALUES * table.shape[1]), 10, MAX_ROWS))
     rows = np.random.default_rng(0).choice(len(table), min(count, len(table)), replace=False)
     sample = table.iloc[rows]
     predict = selector.predict_proba if selector.task_ == "classification" else selector.predict
@@ -70,7 +67,7 @@ def partial_dependence(
                 predict(trial if isinstance(X, pd.DataFrame) else trial.to_numpy())
             )
         by_row = predictions.astype(float).reshape(len(picks), len(sample), -1).swapaxes(0, 1)
-        examples = by_row[:MOST_EXAMPLES].copy()
+        examples = by_row[:MAX_EXAMPLES].copy()
         effects.append(Effect(name, kind, values, by_row.mean(axis=0), examples, n_levels))
     return effects
 
@@ -88,7 +85,7 @@ def _values_to_try(column: pd.Series) -> tuple[str, np.ndarray, np.ndarray, int]
             return kind, picks, values, 0
     codes, texts = cells.to_written_levels(column)
     present, picks, counts = np.unique(codes, return_index=True, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
     return "category", picks[commonest], texts[present[commonest]], len(present)
 
 
@@ -96,9 +93,9 @@ def _evenly_spaced(numbers: np.ndarray) -> np.ndarray:
     """Rows with every distinct value, or with values spread over the middle 95% of many."""
     rows = np.flatnonzero(np.isfinite(numbers))
     distinct, first = np.unique(numbers[rows], return_index=True)
-    if len(distinct) > MOST_VALUES:
+    if len(distinct) > MAX_VALUES:
         low, high = np.quantile(numbers[rows], [0.025, 0.975], method="nearest")
         if low == high:  # Nearly every row holds one value, such as zero.
             low, high = distinct[[0, -1]]
-        first = first[np.unique(np.searchsorted(distinct, np.linspace(low, high, MOST_VALUES)))]
+        first = first[np.unique(np.searchsorted(distinct, np.linspace(low, high, MAX_VALUES)))]
     return rows[first]

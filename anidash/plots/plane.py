@@ -10,14 +10,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from anidash.data import cells
-from anidash.data.columns import as_frame
+from anidash.data.frames import as_frame
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.plots import theme
 from anidash.plots.theme import Spec
 from anidash.targets.tasks import KINDS
 
-MOST_POINTS = 400
+MAX_POINTS = 400
 SAMPLED_ROWS = 5000
 """Rows that are enough to find a column's range and its middle."""
 
@@ -89,7 +89,7 @@ class Plane:
     def scatter(self) -> list[Spec]:
         """A trace for each class, or one that is coloured by a numeric target."""
         rng = np.random.default_rng(0)
-        rows = rng.permutation(len(self.points))[:MOST_POINTS]
+        rows = rng.permutation(len(self.points))[:MAX_POINTS]
         points, target = self.points[rows], self.target[rows]
         for values, (low, high) in zip(points.T, self.ranges, strict=True):
             # Rows of a yes-or-no column would hide one another.

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from anidash.data.columns import as_frame
+from anidash.data.frames import as_frame
 from anidash.errors import InputError
-from anidash.io.spellings import holds_numbers
+from anidash.io.words import holds_numbers
 from anidash.parallel.progress import Progress
 from anidash.plots import theme
 from anidash.plots.columns import read_scores
@@ -18,7 +18,7 @@ from anidash.plots.theme import Spec
 from anidash.targets.tasks import infer_task
 
 GRID = 36
-MOST_NORMALS = 45
+MAX_NORMALS = 45
 CIRCLE = np.array([f(np.linspace(0, 2 * np.pi, 49)) for f in (np.cos, np.sin)])
 # Where the ellipses go, as quantiles of the two columns. No two share a row or a column, so they
 # stay apart however far they stretch.
@@ -131,7 +131,7 @@ def _normals(plane: Plane, found: Any) -> list[Spec]:
     names = [plane.names[position] for position in plane.positions]
     if any(name not in found.points for name in names):
         return []
-    rows = np.random.default_rng(0).permutation(len(found.points))[:MOST_NORMALS]
+    rows = np.random.default_rng(0).permutation(len(found.points))[:MAX_NORMALS]
     feet = found.points[names].to_numpy(float)[rows]
     length = 0.09 * np.ptp(plane.ranges, axis=1)
     tips = feet + found.normals[names].to_numpy(float)[rows] * length

@@ -10,7 +10,7 @@ from anidash.plots import columns, theme
 from anidash.results.steps import Gain, gains_of, measure_of, signed, span
 from anidash.stats.figures import Estimate
 
-MOST_STEPS = 12
+MAX_STEPS = 12
 
 
 def gains(selector: Any) -> go.Figure:
@@ -19,9 +19,9 @@ def gains(selector: Any) -> go.Figure:
     steps, measure = gains_of(selection), measure_of(selection)
     if not steps:
         raise InputError("This figure needs a selector that kept a column and has explain=True.")
-    if len(rest := steps[MOST_STEPS - 1 :]) > 1:
+    if len(rest := steps[MAX_STEPS - 1 :]) > 1:
         together = Estimate(rest[-1].after - rest[0].before)
-        steps[MOST_STEPS - 1 :] = [Gain(f"{len(rest)} more", (), rest[0].before, together)]
+        steps[MAX_STEPS - 1 :] = [Gain(f"{len(rest)} more", (), rest[0].before, together)]
     levels = [steps[0].before, *(step.after for step in steps)]
     low, high = min(levels), max(levels)
     room = high - low or abs(high) or 1

@@ -66,7 +66,7 @@ def told_apart(names: Sequence[object], limit: int) -> list[str]:
     whole, short = ([_shortened(name, most) for name in names] for most in (None, limit))
     labels: list[str] = []
     for name, label in zip(whole, short, strict=True):
-        alike = [other for other, own in zip(whole, short, strict=True) if own == label]
+        alike = [other for other, shortened in zip(whole, short, strict=True) if shortened == label]
         if shared := [_shared_start(name, other) for other in alike if other != name]:
             # From the start of the word in which it parts from its nearest twin.
             word = re.search(r"[^\W_]{0,6}$", name[: max(shared)])

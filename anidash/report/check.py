@@ -7,24 +7,24 @@ import pandas as pd
 from anidash.phrases import amount, counted, listing, quoted
 from anidash.results.check import Checked, ColumnCheck, ErrorCheck
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 def headline(checked: Checked) -> list[str]:
     """The answer with its reason first, and then what else was found or could not be asked."""
     rows = counted(checked.n_rows, "new row")
     faults = sorted(
-        (own for own in checked.columns if own.is_fault),
-        key=lambda own: (not own.kept, 0 if own.kept else -own.explains),
+        (column for column in checked.columns if column.is_fault),
+        key=lambda column: (not column.kept, 0 if column.kept else -column.explains),
     )
-    found = [f"{quoted(own.name)} {note(own)}" for own in faults[:MOST_NAMED]]
-    if len(faults) > MOST_NAMED:
+    found = [f"{quoted(column.name)} {note(column)}" for column in faults[:MAX_NAMED]]
+    if len(faults) > MAX_NAMED:
         found.append(
-            f"Also at fault: {listing((own.name for own in faults[MOST_NAMED:]), most=20)}."
+            f"Also at fault: {listing((column.name for column in faults[MAX_NAMED:]), most=20)}."
         )
     order = {"broken": 0, "unclear": 1, "holds": 2}
-    errors = sorted(checked.errors, key=lambda own: order[own.status])[:MOST_NAMED]
-    said = [_error(own, len(checked.errors) > 1) for own in errors]
+    errors = sorted(checked.errors, key=lambda error: order[error.status])[:MAX_NAMED]
+    said = [_error(error, len(checked.errors) > 1) for error in errors]
     if checked.status == "broken":
         first, *rest = [*found, *said]
         lines = [f"The decision is broken on {rows}. {first}", *rest]
@@ -53,23 +53,23 @@ def _error(error: ErrorCheck, named: bool) -> str:
 
 
 def _scope(checked: Checked) -> list[str]:
-    kept = [own for own in checked.columns if own.kept]
-    others = [own for own in checked.columns if not own.kept]
-    tested = [own for own in others if math.isfinite(own.explains)]
+    kept = [column for column in checked.columns if column.kept]
+    others = [column for column in checked.columns if not column.kept]
+    tested = [column for column in others if math.isfinite(column.explains)]
     lines = []
     if checked.same_rows:
         lines.append("These seem to be the rows that it was made on, which cannot test it.")
-    if kept and not any(own.is_fault for own in kept):
+    if kept and not any(column.is_fault for column in kept):
         lines.append("No kept column was found to be dead, in other units or full of new levels.")
     if checked.unasked == "no model":
         lines.append("The error was not checked, because the decision was saved without its model.")
     elif checked.unasked:
         lines.append("The error was not checked, because these rows lack what is predicted.")
-    if tested and not any(own.is_fault for own in tested):
+    if tested and not any(column.is_fault for column in tested):
         lines.append(
             f"None of the {counted(len(tested), 'other column')} tested was found to help."
         )
-    elif checked.errors and others and not any(own.n_rows for own in others):
+    elif checked.errors and others and not any(column.n_rows for column in others):
         lines.append(
             "To learn whether a dropped column would now help, measure them on about "
             f"{checked.audit_rows:,} rows."
@@ -128,33 +128,33 @@ def columns_frame(checked: Checked) -> pd.DataFrame:
     columns = checked.columns
     return pd.DataFrame(
         {
-            "kept": [own.kept for own in columns],
-            "state": [own.state for own in columns],
-            "note": [f"It {note(own)}" for own in columns],
-            "rows": [own.n_rows for own in columns],
-            "missing": [own.missing[1] for own in columns],
-            "outside": [own.outside for own in columns],
-            "explains": [own.explains for own in columns],
+            "kept": [column.kept for column in columns],
+            "state": [column.state for column in columns],
+            "note": [f"It {note(column)}" for column in columns],
+            "rows": [column.n_rows for column in columns],
+            "missing": [column.missing[1] for column in columns],
+            "outside": [column.outside for column in columns],
+            "explains": [column.explains for column in columns],
         },
-        pd.Index([own.name for own in columns], name="name", tupleize_cols=False),
+        pd.Index([column.name for column in columns], name="name", tupleize_cols=False),
     )
 
 
 def errors_frame(checked: Checked) -> pd.DataFrame:
     rows = [
         (
-            own.status,
-            own.measure,
-            own.promised.value,
-            own.now.value,
-            own.now.low,
-            own.now.high,
-            own.n_rows,
+            error.status,
+            error.measure,
+            error.promised.value,
+            error.now.value,
+            error.now.low,
+            error.now.high,
+            error.n_rows,
         )
-        for own in checked.errors
+        for error in checked.errors
     ]
     return pd.DataFrame(
         rows,
-        pd.Index([own.name for own in checked.errors], name="name", tupleize_cols=False),
+        pd.Index([error.name for error in checked.errors], name="name", tupleize_cols=False),
         ["status", "measure", "promised", "now", "low", "high", "rows"],
     )

@@ -4,12 +4,13 @@ import math
 from collections.abc import Hashable
 
 from anidash.phrases import amount, counted, listing, price, quoted
+from anidash.report.findings import sentence
 from anidash.results.selection import Selection, TargetResult
 from anidash.results.steps import measure_of, qualified
 from anidash.stats.figures import Metrics
 from anidash.targets.numbers import RMSE
 
-MOST_TARGETS = 6
+MAX_TARGETS = 6
 
 
 def headline(selection: Selection, verb: str = "Keep") -> list[str]:
@@ -34,7 +35,7 @@ def details(selection: Selection) -> list[str]:
         _other_figures(selection),
         _each_target(selection),
         _held_out(selection),
-        *(str(own["sentence"]) for own in selection.findings if own["kind"] == "target"),
+        *(sentence(finding) for finding in selection.findings if finding.kind == "target"),
         _other_choices(selection),
     ]
     return [line for line in lines if line]
@@ -182,7 +183,9 @@ def _goal(selection: Selection) -> str:
 
 
 def _suspects(selection: Selection) -> str:
-    names = [own.name for own in selection.ranked if own.suspect and own.verdict == "keep"]
+    names = [
+        column.name for column in selection.ranked if column.suspect and column.verdict == "keep"
+    ]
     if not names:
         return ""
     gives, it = ("gives", "it") if len(names) == 1 else ("each give", "them")
@@ -270,16 +273,16 @@ def _each_target(selection: Selection) -> str:
     if not selection.kept or math.isnan(targets[0].error):
         return ""
     lead, name = "For each target", qualified("RMSE", selection)
-    if len(targets) > MOST_TARGETS:
-        lead = f"For the worst {MOST_TARGETS} of {len(targets):,} targets"
-        targets = tuple(sorted(targets, key=lambda target: target.score)[:MOST_TARGETS])
+    if len(targets) > MAX_TARGETS:
+        lead = f"For the worst {MAX_TARGETS} of {len(targets):,} targets"
+        targets = tuple(sorted(targets, key=lambda target: target.score)[:MAX_TARGETS])
 
     def figures(target: TargetResult) -> str:
         if target.classes:
             return f"error rate {target.error:.1%} and Brier skill {score_text(target.score)}"
         return f"{name} {amount(math.sqrt(target.error))} and R² {score_text(target.score)}"
 
-    return f"{lead}: {'; '.join(f'{own.name}, {figures(own)}' for own in targets)}."
+    return f"{lead}: {'; '.join(f'{target.name}, {figures(target)}' for target in targets)}."
 
 
 def _held_out(selection: Selection) -> str:

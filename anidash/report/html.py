@@ -1,7 +1,7 @@
 """Results as HTML: a one-file report that opens offline, and a summary for notebooks."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,13 @@ from anidash.plots.dependence import has_effects
 from anidash.plots.scales import number
 from anidash.report import check
 from anidash.report.headline import headline
+from anidash.report.pages import fill
 from anidash.report.rows import Row, legend, lists_of, ranked_rows
 from anidash.report.wording import plain_notes
 from anidash.results.check import Checked
 from anidash.results.selection import Selection
 from anidash.results.steps import gains_of, measure_of, span
 from anidash.targets.tasks import kind_of
-from anidash.templates import fill
-
-if TYPE_CHECKING:
-    from anidash.estimators import _ANI
-    from anidash.methods.ranking import Ranking
-    from anidash.selection.selector import ANISelector
 
 ROWS_IN_REPORT = 40
 """Rows on show before the rest fold away. Kept columns are never folded."""
@@ -42,7 +37,7 @@ LEARNERS = {
 
 
 def render(
-    selector: "ANISelector",
+    selector: Any,
     X: Any = None,
     title: str = "Which columns matter?",
     about: Mapping[str, object] | None = None,
@@ -70,7 +65,9 @@ def render(
         lists=lists_of(selection),
         most_names=NAMES_IN_A_LIST,
         n_rows=selection.n_rows,
-        targets=[own.name for own in selection.targets if not selection.kind.rebuilds_columns],
+        targets=[
+            target.name for target in selection.targets if not selection.kind.rebuilds_columns
+        ],
         audit_rows=selection.audit_rows,
         facts=_selection_facts(selection),
         notes=plain_notes(selection),
@@ -85,14 +82,16 @@ def render(
     )
 
 
-def _circumstances(selector: "ANISelector") -> dict[str, object]:
+def _circumstances(selector: Any) -> dict[str, object]:
     selection = selector.selection_
     models = [LEARNERS[name] for name, _ in selection.learners]
     blend = (
         f"A blend of {', '.join(models[:-1])} and {models[-1]}" if models[1:] else "".join(models)
     )
     by_hand = {
-        reason: listing([own.name for own in selection.ranked if own.reason == reason], most=50)
+        reason: listing(
+            [column.name for column in selection.ranked if column.reason == reason], most=50
+        )
         for reason in ("forced", "left_out")
     }
     found = {
@@ -107,7 +106,7 @@ def _circumstances(selector: "ANISelector") -> dict[str, object]:
     return {name: value for name, value in found.items() if value}
 
 
-def snippet(selector: "ANISelector") -> str:
+def snippet(selector: Any) -> str:
     """A fitted selector as a fragment of HTML with no script, for a notebook."""
     selection = selector.selection_
     rows = [_cells(row) for row in ranked_rows(selection)[:ROWS_IN_NOTEBOOK]]
@@ -147,18 +146,21 @@ def check_snippet(checked: Checked) -> str:
 
 
 def _check_rows(checked: Checked) -> list[dict[str, Any]]:
-    ordered = sorted(checked.columns, key=lambda own: not own.is_fault)
-    return [vars(own) | {"fault": own.is_fault, "why": f"It {check.note(own)}"} for own in ordered]
+    ordered = sorted(checked.columns, key=lambda column: not column.is_fault)
+    return [
+        vars(column) | {"fault": column.is_fault, "why": f"It {check.note(column)}"}
+        for column in ordered
+    ]
 
 
-def model_snippet(model: "_ANI") -> str:
+def model_snippet(model: Any) -> str:
     heading = f"{type(model).__name__}, fitted with σ² = {number(model.noise_variance_)}"
     facts = _errors(kind_of(model.target_).metric, model.error_, model.constant_error_)
     notes = getattr(model, "notes_", [])
     return _scores_snippet(columns.read_scores(model), heading, facts, notes, "relevance_")
 
 
-def ranking_snippet(ranking: "Ranking") -> str:
+def ranking_snippet(ranking: Any) -> str:
     heading = f"Columns ranked by {columns.method_name(ranking.method)}"
     facts = _errors(ranking.metric, ranking.error, ranking.constant_error)
     return _scores_snippet(columns.read_scores(ranking), heading, facts, ranking.notes, "scores")
@@ -198,9 +200,11 @@ def _selection_facts(selection: Selection) -> list[tuple[str, str]]:
         (selection.metrics, f"held-out {measure.name}"),
         (selection.full, "with all columns"),
     ):
-        own = measure.of(metrics)
-        interval = f" ({amount(own.low)} to {amount(own.high)})" if np.isfinite(own.high) else ""
-        facts.append((amount(own.value), meaning + interval))
+        figure = measure.of(metrics)
+        interval = (
+            f" ({amount(figure.low)} to {amount(figure.high)})" if np.isfinite(figure.high) else ""
+        )
+        facts.append((amount(figure.value), meaning + interval))
     facts.append((measure.text(selection.baseline), "by guessing"))
     return [fact for fact in facts if fact[0] != "nan"]
 

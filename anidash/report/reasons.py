@@ -9,7 +9,7 @@ from anidash.results.steps import gains_by_column, measure_of, span, step_of
 from anidash.stats.figures import Difference, Estimate
 
 LEFT_OUT = "left out by you"
-COVERED = 0.5
+MIN_NAMED_OVERLAP = 0.5
 """The share of a column's variation from which the kept column that predicts it is named."""
 
 FIXED = {
@@ -143,7 +143,7 @@ class Reasons:
         return "It was not chosen, but adding it may help: consider keeping it."
 
     def _cover(self, column: Column) -> str:
-        if column.closest is None or not column.overlap >= COVERED:
+        if column.closest is None or not column.overlap >= MIN_NAMED_OVERLAP:
             return ""
         share = "nearly all" if column.overlap >= 0.995 else f"{column.overlap:.0%}"
         return f"{quoted(column.closest)} accounts for {share} of its variation."

@@ -63,7 +63,7 @@ def ranked_rows(selection: Selection) -> list[Row]:
 
 def lists_of(selection: Selection) -> dict[str, list[Hashable]]:
     """What to do, and with which columns. What the user left out is no finding, and is in none."""
-    stop = [own for own in selection.ranked if own.verdict in ("replaceable", "drop")]
+    stop = [column for column in selection.ranked if column.verdict in ("replaceable", "drop")]
     lists = {
         "Measure": selection.kept,
         "Undecided, so go on measuring": selection.named("undecided"),

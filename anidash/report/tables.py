@@ -20,8 +20,12 @@ def verdicts_frame(selection: Selection) -> pd.DataFrame:
     """``verdicts_``: a row for each column, in the table's order."""
     columns = selection.columns
     index = _index(column.name for column in columns)
-    substitutes = [own.partner if own.verdict == "replaceable" else None for own in columns]
-    swaps = [_error(own.swap).value if own.verdict == "replaceable" else nan for own in columns]
+    substitutes = [
+        column.partner if column.verdict == "replaceable" else None for column in columns
+    ]
+    swaps = [
+        _error(column.swap).value if column.verdict == "replaceable" else nan for column in columns
+    ]
     rebuilt = [column.rebuilt for column in columns]
     return pd.DataFrame(
         {
@@ -68,13 +72,13 @@ def choices_frame(selection: Selection) -> pd.DataFrame:
     """``choices_``: a row for each size on offer."""
     rows = [
         (
-            len(one.columns),
-            list(one.columns),
-            one.metrics.error.value,
-            one.metrics.score.value,
-            one.cost,
+            len(point.columns),
+            list(point.columns),
+            point.metrics.error.value,
+            point.metrics.score.value,
+            point.cost,
         )
-        for one in selection.choices.values()
+        for point in selection.choices.values()
     ]
     index = pd.Index(list(selection.choices), name="size")
     return pd.DataFrame(rows, index, ["k", "columns", "error", "score", "cost"])
@@ -96,29 +100,29 @@ def targets_frame(selection: Selection) -> pd.DataFrame:
 
 
 ATTRIBUTES: dict[str, Callable[[Selection], object]] = {
-    "selection_": lambda own: own,
+    "selection_": lambda selection: selection,
     "verdicts_": verdicts_frame,
     "curve_": curve_frame,
     "choices_": choices_frame,
     "targets_": targets_frame,
     "summary_": summary,
     "notes_": notes,
-    "kept_": lambda own: own.kept,
-    "undecided_": lambda own: own.named("undecided"),
-    "validation_": lambda own: own.validation,
-    "task_": lambda own: own.task,
-    "metric_": lambda own: own.kind.metric,
-    "learner_": lambda own: " + ".join(name for name, _ in own.learners) or "constant",
-    "error_": lambda own: own.metrics.error.value,
-    "full_error_": lambda own: own.full.error.value,
-    "score_": lambda own: own.metrics.score.value,
-    "error_interval_": lambda own: _interval(own.metrics.error),
-    "full_error_interval_": lambda own: _interval(own.full.error),
-    "score_interval_": lambda own: _interval(own.metrics.score),
-    "constant_error_": lambda own: own.baseline.error.value,
-    "trees_error_": lambda own: own.trees_error,
-    "balanced_accuracy_": lambda own: own.metrics.others.get("balanced_accuracy"),
-    "cost_": lambda own: own.cost,
+    "kept_": lambda selection: selection.kept,
+    "undecided_": lambda selection: selection.named("undecided"),
+    "validation_": lambda selection: selection.validation,
+    "task_": lambda selection: selection.task,
+    "metric_": lambda selection: selection.kind.metric,
+    "learner_": lambda selection: " + ".join(name for name, _ in selection.learners) or "constant",
+    "error_": lambda selection: selection.metrics.error.value,
+    "full_error_": lambda selection: selection.full.error.value,
+    "score_": lambda selection: selection.metrics.score.value,
+    "error_interval_": lambda selection: _interval(selection.metrics.error),
+    "full_error_interval_": lambda selection: _interval(selection.full.error),
+    "score_interval_": lambda selection: _interval(selection.metrics.score),
+    "constant_error_": lambda selection: selection.baseline.error.value,
+    "trees_error_": lambda selection: selection.trees_error,
+    "balanced_accuracy_": lambda selection: selection.metrics.others.get("balanced_accuracy"),
+    "cost_": lambda selection: selection.cost,
 }
 
 
@@ -134,10 +138,15 @@ def download_frame(selection: Selection) -> pd.DataFrame:
     """
     columns, measure, gains = selection.columns, measure_of(selection), gains_by_column(selection)
     added = [
-        gains.get(own.name, Estimate()) if own.verdict == "keep" else step_of(selection, own.change)
-        for own in columns
+        gains.get(column.name, Estimate())
+        if column.verdict == "keep"
+        else step_of(selection, column.change)
+        for column in columns
     ]
-    removed = [step_of(selection, own.change if own.verdict == "keep" else None) for own in columns]
+    removed = [
+        step_of(selection, column.change if column.verdict == "keep" else None)
+        for column in columns
+    ]
     shown: dict[str, object] = {
         "column": pd.Series([column.name for column in columns], dtype=object),
         "verdict": [shown_verdict(column) for column in columns],

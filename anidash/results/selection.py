@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
 
+from anidash.checks.findings import Finding
 from anidash.stats.figures import Difference, Metrics
 from anidash.targets.kind import Kind
 from anidash.targets.tasks import KINDS
@@ -218,8 +219,7 @@ class Selection:
         Whether gains, changes, swaps and tolerances were measured.
     revised : bool
         Whether the user named the set, by `revise`.
-    findings : tuple of dict
-        The fields of each `Finding` of the checks.
+    findings : tuple of Finding
     table_notes : tuple of str
         What was assumed in reading and encoding the table.
     size, choices : str, dict of CurvePoint
@@ -259,7 +259,7 @@ class Selection:
     screened_to: int | None = None
     explained: bool = True
     revised: bool = False
-    findings: tuple[dict[str, object], ...] = ()
+    findings: tuple[Finding, ...] = ()
     table_notes: tuple[str, ...] = ()
     recorded: Recorded | None = None
     survival_curves: tuple[SurvivalCurve, ...] = ()

@@ -1,4 +1,5 @@
-"""The measure that decided a selection, and its gains, changes and swaps as signed steps of that."""
+"""The measure that decided a selection, and its gains, changes and swaps as signed steps of
+that."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -84,7 +85,10 @@ def gains_of(selection: Selection) -> list[Gain]:
         label, names = column.name, [column.name]
         if column.bundle is not None:
             bundles.add(column.bundle)
-            label, names = column.bundle, [own.name for own in kept if own.bundle == column.bundle]
+            label, names = (
+                column.bundle,
+                [member.name for member in kept if member.bundle == column.bundle],
+            )
         fall = measure.rise(column.gain)
         rise = Estimate(-fall.value, -fall.high, -fall.low)
         before = measure.after(selection.baseline, so_far)

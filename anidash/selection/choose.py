@@ -28,15 +28,15 @@ Z_GROW = 1.65
 P_BASELINE, LARGE_GAIN = 0.025, 0.2
 """A set must beat the baseline in a t-test at this level, or by this share of its loss. A target
 with a long tail has a large standard error however well it is predicted."""
-BUDGET_RIVALS = 2
+N_BUDGET_RUNNERS_UP = 2
 """A budget can call for columns that the reference hardly used, of which the projection knows
 least. So this many runners-up are measured too, and one wins if it is clearly better."""
-REBUILT = 0.9
+REBUILT_SCORE = 0.9
 """With no target, the score with which the recommended set rebuilds each other column."""
 
 
 @dataclass(frozen=True)
-class Choice:
+class Offer:
     """A measured set, with the reasons for being in it and for not being in it."""
 
     measured: Measured
@@ -48,14 +48,14 @@ class Choice:
         return self.measured.features
 
 
-Choices = dict[Size, Choice]
+Offered = dict[Size, Offer]
 Announce = Callable[[np.ndarray], None]
 """It is given a set that a search has found, before that is measured."""
 
 
 def choose(
     path: SelectionPath, limits: Constraints, report: Reporter, announce: Announce
-) -> Choices:
+) -> Offered:
     """The three choices within the limits. A goal leaves only one."""
     study = path.study
     if limits.min_score is not None and (study.rebuilds or has_signal(unlimited(path, report))):
@@ -71,11 +71,11 @@ def choose(
     )
 
 
-def has_signal(choices: Choices) -> bool:
+def has_signal(choices: Offered) -> bool:
     return choices["recommended"].dropped != "no_signal"
 
 
-def unlimited(path: SelectionPath, report: Reporter) -> Choices:
+def unlimited(path: SelectionPath, report: Reporter) -> Offered:
     """The three choices with no limit and no goal."""
     if "unlimited" not in path.cache:
         make = _without_target if path.study.rebuilds else _with_target
@@ -83,44 +83,45 @@ def unlimited(path: SelectionPath, report: Reporter) -> Choices:
     return path.cache["unlimited"]
 
 
-def _with_target(path: SelectionPath, report: Reporter) -> Choices:
+def _with_target(path: SelectionPath, report: Reporter) -> Offered:
+    """The safe set is tested against the reference, and the recommended set against the safe
+    one."""
     study, projected, reference = path.study, path.projected, path.elimination.reference
 
-    def nothing() -> Choices:
-        return dict.fromkeys(SIZES, Choice(path.measure(study.forced, report), dropped="no_signal"))
+    def nothing() -> Offered:
+        return dict.fromkeys(SIZES, Offer(path.measure(study.forced, report), dropped="no_signal"))
 
     if not path.elimination.signal:
         return nothing()
-    chance, rival = projected.objective.chance, believed(study, reference.blend.prediction)[0]
-    proposed = _proposed(path, Objective(SAFE_SHARE * chance), SAFE_SHARE * projected.margin)
-    safe = _grown(path, proposed, reference.active[-1], rival, report)
+    cautious = Objective(SAFE_SHARE * projected.objective.chance)
+    proposed = _proposed(path, cautious, SAFE_SHARE * projected.margin)
+    reference_result = believed(study, reference.blend.prediction)[0]
+    safe = _grown(path, proposed, reference.active[-1], reference_result, report)
+
     proposed = _proposed(path, projected.objective, projected.margin)
-    # Unlike the safe set, it takes features with no marginal association only if it lacks no
-    # others.
+    # If it must grow, it takes features with no marginal association only if it lacks no others.
     associated = safe.features & ~proposed & path.elimination.associated
     larger = proposed | associated if associated.any() else safe.features
     recommended = _grown(path, proposed, larger, safe.evaluation, report)
     if not _beats_baseline(path, recommended):
         return nothing()
+
     short = _shortest(path, safe.features, recommended, report)
-    reasons: tuple[Reason, Reason] = (
-        ("cheapest", "too_dear") if study.constraints.priced else ("selected", "non_inferior")
-    )
+    kept: Reason = "cheapest" if study.constraints.priced else "selected"
+    dropped: Reason = "too_dear" if study.constraints.priced else "non_inferior"
     return {
-        "short": Choice(
-            short, reasons[0], "beyond_short" if short is not recommended else reasons[1]
-        ),
-        "recommended": Choice(recommended, *reasons),
-        "safe": Choice(safe, *reasons),
+        "short": Offer(short, kept, dropped if short is recommended else "beyond_short"),
+        "recommended": Offer(recommended, kept, dropped),
+        "safe": Offer(safe, kept, dropped),
     }
 
 
-def _without_target(path: SelectionPath, report: Reporter) -> Choices:
+def _without_target(path: SelectionPath, report: Reporter) -> Offered:
     everything = path.study.candidates
-    goal = _reaching_goal(path, REBUILT, report)
-    goal = goal or Choice(path.measure(everything, report))
+    goal = _reaching_goal(path, REBUILT_SCORE, report)
+    goal = goal or Offer(path.measure(everything, report))
     short = _shortest(path, everything, goal.measured, report)
-    shorter = goal if short is goal.measured else Choice(short, dropped="beyond_short")
+    shorter = goal if short is goal.measured else Offer(short, dropped="beyond_short")
     return {"short": shorter, "recommended": goal, "safe": goal}
 
 
@@ -156,12 +157,13 @@ def _grown(
     path: SelectionPath,
     features: np.ndarray,
     larger: np.ndarray,
-    rival: Evaluation,
+    larger_result: Evaluation,
     report: Reporter,
 ) -> Measured:
-    """The set, unless held-out rows show it to be clearly worse than the ``rival`` result of a
-    ``larger`` one. Then it grows along the order: halfway to that set, and failing that all the
-    way."""
+    """The set, unless held-out rows show it to be clearly worse than the ``larger_result``.
+
+    Then it grows along the order: halfway to the ``larger`` set, and failing that all the way.
+    """
     costs, order = path.study.costs, path.projected.order
     lacking = order[(larger & ~features)[order]]
     # Halfway on a logarithmic scale, as the steps of the elimination are.
@@ -170,21 +172,25 @@ def _grown(
     for candidate in features, halfway:
         if costs @ candidate < costs @ larger:
             measured = path.measure(candidate, report)
-            if not _clearly_worse(path, measured.evaluation, rival):
+            if not _clearly_worse(path, measured.evaluation, larger_result):
                 return measured
     return path.measure(larger, report)
 
 
-def _clearly_worse(path: SelectionPath, evaluation: Evaluation, rival: Evaluation) -> bool:
+def _clearly_worse(path: SelectionPath, evaluation: Evaluation, larger_result: Evaluation) -> bool:
     """Over all, or for any one of several targets."""
     card, max_loss = path.study.scorecard, path.study.settings.max_loss
-    if Rise.of(evaluation.losses, rival.losses, card.shares).clearly_over(path.margin, Z_GROW):
+    if Rise.of(evaluation.losses, larger_result.losses, card.shares).clearly_over(
+        path.margin, Z_GROW
+    ):
         return True
     pairs = zip(
-        rival.target_losses @ card.shares, card.baseline.target_losses @ card.shares, strict=True
+        larger_result.target_losses @ card.shares,
+        card.baseline.target_losses @ card.shares,
+        strict=True,
     )
     margins = np.maximum([margin_for(*pair, max_loss) for pair in pairs], path.margin)
-    return Rise.of(evaluation.target_losses, rival.target_losses, card.shares).clearly_over(
+    return Rise.of(evaluation.target_losses, larger_result.target_losses, card.shares).clearly_over(
         margins, Z_GROW
     )
 
@@ -219,7 +225,7 @@ def _shortest(
 
 def _within_limits(
     path: SelectionPath, limits: Constraints, report: Reporter, announce: Announce
-) -> Choice:
+) -> Offer:
     """The lowest loss within the limits. No room or money goes on a negligible gain."""
     study, projected = path.study, path.projected
     search = _search(path, projected.objective, limits)
@@ -236,16 +242,19 @@ def _within_limits(
     features = search.lowest_loss(start)
     announce(features)
     measured = path.measure(features, report)
-    runners_up = search.runners_up(features, BUDGET_RIVALS) if np.isfinite(limits.budget) else []
-    for rival in (path.measure(one, report) for one in runners_up):
-        rise = Rise.of(measured.evaluation.losses, rival.evaluation.losses, study.scorecard.shares)
-        measured = rival if rise.clearly_over(0, Z_GROW) else measured
+    runners_up = (
+        search.runners_up(features, N_BUDGET_RUNNERS_UP) if np.isfinite(limits.budget) else []
+    )
+    for runner_up in runners_up:
+        other = path.measure(runner_up, report)
+        rise = Rise.of(measured.evaluation.losses, other.evaluation.losses, study.scorecard.shares)
+        measured = other if rise.clearly_over(0, Z_GROW) else measured
     if not study.rebuilds and not _beats_baseline(path, measured):
         measured = path.measure(study.forced, report)
-    return Choice(measured, "best_within_limits", "over_limit")
+    return Offer(measured, "best_within_limits", "over_limit")
 
 
-def _reaching_goal(path: SelectionPath, goal: float, report: Reporter) -> Choice | None:
+def _reaching_goal(path: SelectionPath, goal: float, report: Reporter) -> Offer | None:
     """The fewest or cheapest features whose held-out score reaches the goal for every target."""
     study, projected, card = path.study, path.projected, path.study.scorecard
     projection, reference = projected.projection, path.elimination.reference
@@ -289,7 +298,7 @@ def _reaching_goal(path: SelectionPath, goal: float, report: Reporter) -> Choice
             found, study.costs, max(search.value(found), 1e-3 * worst.sum())
         )
         found = cheaper if reaches(cheaper) else found
-    return Choice(path.measure(found, report), "reaches_goal", "beyond_goal")
+    return Offer(path.measure(found, report), "reaches_goal", "beyond_goal")
 
 
 def first_passing(fewest: int, most: int, guess: int, passes: Callable[[int], bool]) -> int | None:

@@ -14,11 +14,11 @@ from anidash.decision.decision import Decision, Reference
 from anidash.decision.predictor import Predictor
 from anidash.decision.profiles import profile_of
 from anidash.decision.promises import Promise, audit_size, explained_errors
-from anidash.learners.models import Parts, weights_by_learner
+from anidash.learners.stacking import Parts, weights_by_learner
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.results.selection import CurvePoint, Reason, Selection
 from anidash.selection import verdicts
-from anidash.selection.choose import Choice, Choices, choose, has_signal, unlimited
+from anidash.selection.choose import Offer, Offered, choose, has_signal, unlimited
 from anidash.selection.constraints import mask_of
 from anidash.selection.curve import Curve, point, with_offers
 from anidash.selection.describe import describe, facts_of, places_for
@@ -26,14 +26,14 @@ from anidash.selection.eliminate import MAX_FEATURES, train_quickly
 from anidash.selection.estimates import metrics_of, ratio_interval, with_careful_training
 from anidash.selection.explain import best_first
 from anidash.selection.path import Measured, SelectionPath
-from anidash.selection.provisional import Offers
+from anidash.selection.provisional import ProvisionalAnswers
 from anidash.selection.scorecard import Evaluation, residuals_of
 from anidash.selection.study import Study
 from anidash.selection.tolerances import tolerances
 from anidash.stats.figures import Difference, Estimate, Metrics
 
 
-def select(path: SelectionPath, offers: Offers, report: Reporter) -> Decision:
+def select(path: SelectionPath, offers: ProvisionalAnswers, report: Reporter) -> Decision:
     """The decision for the size and the limits in the path's study."""
     study = path.study
     measuring, fitting = report.stages("measuring", "fitting")
@@ -137,7 +137,7 @@ def _point(path: SelectionPath, measured: Measured) -> CurvePoint:
     return point(path.study, path.study.columns(measured.features), place, measured)
 
 
-def _careful(path: SelectionPath, plain: Choices, quick: Evaluation) -> Evaluation:
+def _careful(path: SelectionPath, plain: Offered, quick: Evaluation) -> Evaluation:
     """The result to expect of careful models in place of quick ones, judging by the safe set."""
     if path.study.rebuilds or not has_signal(plain):
         return quick
@@ -158,7 +158,7 @@ def _on_all_columns(path: SelectionPath, report: Reporter) -> Evaluation:
 
 
 def _behind_suspects(
-    path: SelectionPath, choice: Choice, reasons: np.ndarray, report: Reporter
+    path: SelectionPath, choice: Offer, reasons: np.ndarray, report: Reporter
 ) -> tuple[np.ndarray, Metrics | None]:
     """A kept column that gives the target away may be a leak, so the choice is made without too."""
     study = path.study

@@ -5,13 +5,13 @@ and a preview all go through it.
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
 from anidash.results.selection import Column, Reason, Selection, SurvivalCurve, TargetResult
 from anidash.selection import verdicts
-from anidash.selection.choose import REBUILT
+from anidash.selection.choose import REBUILT_SCORE
 from anidash.selection.curve import places, point, with_offers
 from anidash.selection.estimates import metrics_of
 from anidash.selection.explain import best_first, explain
@@ -22,10 +22,10 @@ from anidash.stats.figures import Metrics
 from anidash.stats.survival import kaplan_meier
 from anidash.targets.survival import Survival
 
-RARE_CLASS = 0.2
+RARE_CLASS_SHARE = 0.2
 """A class is rare if it has less than this share of an even part."""
 CURVE_POINTS = 80
-MOST_SOURCES, LEAST_SOURCE = 3, 0.2
+MAX_SOURCES, MIN_SOURCE_SHARE = 3, 0.2
 """A rebuilt column's sources are those that it needs this share as much as the first."""
 
 
@@ -111,14 +111,16 @@ def with_rebuilt(
     )
     missed = (projection.without_each(features) - projection.losses(features)) * features[:, None]
     result = list(columns)
-    for part, own, rises in zip(study.problem.target.parts, targets, missed.T, strict=True):
+    for part, result_of_part, rises in zip(
+        study.problem.target.parts, targets, missed.T, strict=True
+    ):
         if columns[part.position].verdict != "keep":
-            sources = np.argsort(-rises, kind="stable")[:MOST_SOURCES]
+            sources = np.argsort(-rises, kind="stable")[:MAX_SOURCES]
             names = tuple(
-                columns[first[j]].name for j in sources if rises[j] > LEAST_SOURCE * rises.max()
+                columns[first[j]].name for j in sources if rises[j] > MIN_SOURCE_SHARE * rises.max()
             )
             result[part.position] = replace(
-                columns[part.position], rebuilt=own.score, rebuilt_from=names
+                columns[part.position], rebuilt=result_of_part.score, rebuilt_from=names
             )
     return tuple(result)
 
@@ -132,15 +134,17 @@ def survival_curves(study: Study, evaluation: Evaluation) -> tuple[SurvivalCurve
     thirds = np.searchsorted(np.quantile(risk, [1 / 3, 2 / 3]), risk)
     curves = []
     for third in np.unique(thirds).tolist():
-        own = rows[thirds == third]
-        event, time = data.truth[own].T
-        times, survival = kaplan_meier(event, time, data.weights[own])
+        members = rows[thirds == third]
+        event, time = data.truth[members].T
+        times, survival = kaplan_meier(event, time, data.weights[members])
         # The estimate's tail rests on a handful of rows, and an even grid names no row's time.
         grid = np.linspace(0, np.quantile(time, 0.97), CURVE_POINTS)
         heights = np.append(1, survival)[np.searchsorted(times, grid, "right")]
         name = ("lowest", "middle", "highest")[third] if np.ptp(thirds) else "all"
         curves.append(
-            SurvivalCurve(name, len(own), int(event.sum()), (*grid.tolist(),), (*heights.tolist(),))
+            SurvivalCurve(
+                name, len(members), int(event.sum()), (*grid.tolist(),), (*heights.tolist(),)
+            )
         )
     return tuple(curves)
 
@@ -178,15 +182,15 @@ def facts_of(path: SelectionPath, full: Evaluation) -> Selection:
         class_weight=class_weight,
         rare_classes=()
         if classes is None
-        else tuple(classes[shares < RARE_CLASS / len(classes)].tolist()),
+        else tuple(classes[shares < RARE_CLASS_SHARE / len(classes)].tolist()),
         trees_error=np.nan if trees is None else card(trees.prediction).error,
         full_cost=float(limits.prices.sum()) if limits.priced else None,
         unpriced=tuple(limits.unpriced),
         max_features=int(limits.max_features) if limits.max_features < np.inf else None,
         budget=limits.budget if limits.budget < np.inf else None,
-        min_score=REBUILT if limits.min_score is None and default_goal else limits.min_score,
+        min_score=REBUILT_SCORE if limits.min_score is None and default_goal else limits.min_score,
         screened_to=widest.size if widest.size < study.candidates.sum() else None,
-        findings=tuple(map(asdict, study.examination.findings)),
+        findings=study.examination.findings,
         table_notes=tuple(problem.notes),
         size=settings.size,
     )

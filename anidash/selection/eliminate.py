@@ -16,7 +16,7 @@ from anidash.learners import stacking
 from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.global_null import has_signal
+from anidash.selection.global_null import rejects_global_null
 from anidash.selection.margins import Rise, margin_for
 from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
@@ -25,7 +25,7 @@ MAX_FEATURES = 1000
 """The most features that a learner is given. A wider table is screened first."""
 EVEN_ODDS_NEG_LOG_P = 3.5
 """At this −log p, which is p = 0.03, a feature is as likely to be associated as not."""
-WORTH_TRAINING = 0.01
+MIN_LEARNER_GAIN = 0.01
 """The share by which a learner must lower the blend's loss to take part in the next step."""
 STOP_SHARE, Z_STOP = 0.1, 1.0
 """The elimination stops at a step that has lost this share of the gain over the baseline, and so
@@ -36,7 +36,7 @@ Watcher = Callable[[np.ndarray, Evaluation], None]
 
 
 @dataclass(frozen=True)
-class Step:
+class EliminationStep:
     """One size. Arrays are (fit, feature): a row for each fold, and last one for all rows."""
 
     active: np.ndarray
@@ -51,9 +51,9 @@ class Step:
 
 @dataclass(frozen=True)
 class Elimination:
-    steps: list[Step]
+    steps: list[EliminationStep]
     """Largest set first."""
-    reference: Step
+    reference: EliminationStep
     neg_log_p: np.ndarray
     """(fit, feature): of each feature's association with the target on its own."""
     signal: bool
@@ -98,7 +98,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
     active = screened(study, neg_log_p, sizes[0], report)
     if watch and "linear" in study.learners:
         watch(*_first_look(study, neg_log_p, report.waiting()))
-    steps: list[Step] = []
+    steps: list[EliminationStep] = []
     states: dict[str, object] = {}
     learners = list(study.learners)
     for size in sizes:
@@ -112,7 +112,7 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
         states |= {name: blend.state(name) for name in blend.parts}
         learners = next_learners(study, blend)
         importance = (blended_importance(blend) + 1e-9 * neg_log_p) * active / study.costs
-        steps.append(Step(active, importance, blend, study.scorecard(blend.prediction)))
+        steps.append(EliminationStep(active, importance, blend, study.scorecard(blend.prediction)))
         reference, overshot = _reference(study, steps)
         if watch:
             watch(reference.active[-1], reference.evaluation)
@@ -120,10 +120,12 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
             break
 
     prediction = np.mean([step.blend.prediction for step in steps], axis=0)
-    return Elimination(steps, reference, neg_log_p, has_signal(study, prediction, report.waiting()))
+    return Elimination(
+        steps, reference, neg_log_p, rejects_global_null(study, prediction, report.waiting())
+    )
 
 
-def _reference(study: Study, steps: list[Step]) -> tuple[Step, bool]:
+def _reference(study: Study, steps: list[EliminationStep]) -> tuple[EliminationStep, bool]:
     """The smallest step that is non-inferior to every larger one; and whether the last is clearly
     worse than one of them. Where the rows are too few to tell, the larger step wins."""
     card, losses = study.scorecard, np.array([step.evaluation.losses for step in steps])
@@ -138,7 +140,7 @@ def _without_target(study: Study, report: Reporter) -> Elimination:
     """The table is its own reference, so nothing is eliminated."""
     active = np.tile(study.candidates, (len(study.data.training), 1))
     blend = train_quickly(study, active[:-1], ["splines"], {}, report)
-    step = Step(active, 1.0 * active, blend, study.scorecard(blend.prediction))
+    step = EliminationStep(active, 1.0 * active, blend, study.scorecard(blend.prediction))
     return Elimination([step], step, np.zeros(active.shape), True)
 
 
@@ -169,7 +171,7 @@ def _first_look(
 
 def next_learners(study: Study, blend: Blend) -> list[str]:
     """A learner that added nothing to this blend sits out one step. Ridge costs next to nothing."""
-    idle = set(blend.parts) - set(stacking.useful(study.data, blend, WORTH_TRAINING)) - {"linear"}
+    idle = set(blend.parts) - set(stacking.useful(study.data, blend, MIN_LEARNER_GAIN)) - {"linear"}
     return [name for name in study.learners if name not in idle]
 
 

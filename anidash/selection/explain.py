@@ -62,7 +62,8 @@ def explain(
     short: CurvePoint | None,
     in_full: bool,
 ) -> Explanation:
-    """``order`` has the set's features, best first. Unless it is ``in_full``, there are only shares."""
+    """``order`` has the set's features, best first. Unless it is ``in_full``, there are only
+    shares."""
     if not len(order):
         return Explanation()
     features, projection = (

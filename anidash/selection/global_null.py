@@ -18,19 +18,19 @@ from anidash.stats.permutation import CELLS_AT_ONCE, Shuffle, deviate
 CRITICAL_PRODUCT = 5e-5
 """Independent p-values would fall so low in one table of 300. These are correlated, and do so in
 about one of 40."""
-SPREAD = 1.6
+NULL_STANDARD_DEVIATION = 1.6
 """Of the out-of-fold statistic under the null. Folds learn from each other's rows, so every pair of
 rows counts twice, which gives √2; the rest comes from tuning the learners."""
-PERMUTATIONS = 1000
+N_PERMUTATIONS = 1000
 
 
-def has_signal(study: Study, prediction: np.ndarray, report: Reporter) -> bool:
+def rejects_global_null(study: Study, prediction: np.ndarray, report: Reporter) -> bool:
     """Whether the null is rejected. ``prediction`` is out of fold."""
     data, curves = study.data, study.curves
     if study.examination.plan.kind != "rows":
         # Dependent rows cannot be permuted.
         return data.held.beats_guessing(prediction)
-    product = ndtr(-data.held.signal(prediction) / SPREAD)
+    product = ndtr(-data.held.signal(prediction) / NULL_STANDARD_DEVIATION)
     if product > CRITICAL_PRODUCT:
         candidates = replace(curves, values=curves.values * study.candidates[curves.owner])
         product *= permutation_p_values(candidates, study.ranked(data.targets), report).prod()
@@ -61,8 +61,8 @@ def permutation_p_values(curves: Curves, scores: np.ndarray, report: Reporter) -
     null, rng = Shuffle(targets, np.zeros(n_rows, int)), np.random.default_rng(0)
     batch = max(CELLS_AT_ONCE // (width * max(curves.values.shape)), 1)
     permuted = [
-        statistics(null.draw(min(batch, PERMUTATIONS - done), rng))
-        for done in range(0, PERMUTATIONS, batch)
+        statistics(null.draw(min(batch, N_PERMUTATIONS - done), rng))
+        for done in range(0, N_PERMUTATIONS, batch)
     ]
     # A tie counts as a match, whichever way float32 has rounded it.
     matches = np.vstack(permuted) >= (1 - 1e-4) * statistics(targets.T[None])

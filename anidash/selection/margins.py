@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-OF_THE_LOSS, OF_THE_BASELINE = 0.05, 0.01
+MARGIN_OF_LOSS, MARGIN_OF_BASELINE = 0.05, 0.01
 """The default margin is the least of three: 5% of the best loss, which rules on a clean table; 5%
 of the best set's gain over the baseline, which rules on a noisy one; and 1% of the baseline's
 loss, which is one point of R²."""
-ROUNDING = 1e-6
+MIN_MARGIN = 1e-6
 """Of the baseline's loss. Smaller differences come from float32 arithmetic."""
 Z_NON_INFERIOR = 1.5
 """Standard errors that count against a smaller set, where the burden of proof is on it."""
@@ -50,7 +50,9 @@ def standard_error(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
 def margin_for(best: float, baseline: float, max_loss: float | str) -> float:
     """How much loss may be given up."""
     if isinstance(max_loss, str):
-        margin = min(OF_THE_LOSS * min(best, max(baseline - best, 0)), OF_THE_BASELINE * baseline)
+        margin = min(
+            MARGIN_OF_LOSS * min(best, max(baseline - best, 0)), MARGIN_OF_BASELINE * baseline
+        )
     else:
         margin = max_loss * best
-    return max(margin, ROUNDING * baseline)
+    return max(margin, MIN_MARGIN * baseline)

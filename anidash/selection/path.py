@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from anidash.learners import stacking
-from anidash.learners.models import Parts
-from anidash.learners.stacking import Blend
+from anidash.learners.stacking import Blend, Parts
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
 from anidash.selection.credibility import believed
-from anidash.selection.eliminate import WORTH_TRAINING, Elimination, Watcher, eliminate
+from anidash.selection.eliminate import MIN_LEARNER_GAIN, Elimination, Watcher, eliminate
 from anidash.selection.margins import margin_for
 from anidash.selection.project import Projected, project
 from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
-FEW_SOURCES = 20
+MAX_CAREFUL_SOURCES = 20
 """With no target, the learners train at length on a set of up to so many features."""
 MESSAGE = "Testing the columns on held-out rows"
 
@@ -92,7 +91,9 @@ class SelectionPath:
                     study.learners[name].cross_validate,
                     data,
                     active,
-                    float(features.sum() <= FEW_SOURCES) if study.rebuilds else quick.weight(name),
+                    float(features.sum() <= MAX_CAREFUL_SOURCES)
+                    if study.rebuilds
+                    else quick.weight(name),
                     quick.state(name),
                     study.seed,
                 )
@@ -129,5 +130,5 @@ class SelectionPath:
         study = self.study
         if study.rebuilds:
             return list(study.learners)
-        useful = stacking.useful(study.data, self.elimination.reference.blend, WORTH_TRAINING / 2)
+        useful = stacking.useful(study.data, self.elimination.reference.blend, MIN_LEARNER_GAIN / 2)
         return [name for name in study.learners if name in (*useful, "linear")]

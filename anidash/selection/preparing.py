@@ -10,10 +10,9 @@ from anidash.checks.examination import Examination, examine
 from anidash.errors import InputError
 from anidash.learners import trees
 from anidash.learners.dataset import Dataset, make_dataset, order_by_content
-from anidash.learners.linear import Linear
+from anidash.learners.linear import RidgeLearner
 from anidash.learners.networks import NoisyNetworks
-from anidash.learners.protocol import Learner
-from anidash.learners.rebuilding import Rebuilding
+from anidash.learners.protocol import Learner, Rebuilding
 from anidash.learners.splines import Splines
 from anidash.learners.trees import Trees
 from anidash.learners.user_model import UserModel
@@ -130,7 +129,7 @@ def _learners(settings: Settings, data: Dataset, seed: int) -> Mapping[str, Lear
     known: dict[str, Learner] = {
         "trees": Trees(),
         "ani": NoisyNetworks(settings.hidden, settings.n_networks),
-        "linear": Linear(),
+        "linear": RidgeLearner(),
     }
     chosen = {name: learner for name, learner in known.items() if name in settings.learners}
     if not data.kind.rebuilds_columns:
@@ -163,7 +162,10 @@ def _path_arguments(given: Parameters) -> dict[str, str]:
         for name in given
         if name not in (*AFTER_THE_PATH, "n_jobs", "random_state")
     }
-    return {name: repr(list(one) if isinstance(one, tuple) else one) for name, one in plain.items()}
+    return {
+        name: repr(list(value) if isinstance(value, tuple) else value)
+        for name, value in plain.items()
+    }
 
 
 def check_same_rows(now: np.ndarray, before: np.ndarray) -> None:

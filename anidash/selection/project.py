@@ -15,7 +15,7 @@ from anidash.learners.stacking import Blend
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
 from anidash.selection.eliminate import Elimination, evidence
-from anidash.selection.margins import OF_THE_LOSS, margin_for
+from anidash.selection.margins import MARGIN_OF_LOSS, margin_for
 from anidash.selection.study import Study
 from anidash.stats.projection import Objective, Projection
 from anidash.stats.terms import MAX_COSINES, CosineCurves, fit_terms, with_near_copies
@@ -24,14 +24,14 @@ MAX_ROWS = 4000
 """A reference has little noise, so a projection of a longer table takes a sample of its rows."""
 CHANCE_PER_INPUT, CHANCE_WITHOUT_EVIDENCE = 0.1, 3.0
 """What a useless feature may seem to gain, in units of the loss per independent row."""
-PREFERENCE = 0.5
+ASSOCIATION_LEAD = 0.5
 """In the order, the most associated feature leads the least by this share of the margin."""
-CLEAN_RIDGE = 0.1
+CLEAN_RIDGE_SHARE = 0.1
 """The share of the ridge that is left on a clean table. There the penalty would outweigh the
 margin, and two copies would seem better than one for sharing it."""
 MAX_OTHERS_INPUTS, OTHERS_COSINES, ROWS_PER_COSINE = 150, 2, 200
 """Limits and prices may call for features outside the reference, so the next best get terms."""
-NEAR_COPY = 0.98
+NEAR_COPY_OVERLAP = 0.98
 """The share of a feature's variance that its near copy predicts."""
 MESSAGE = "Ordering the columns"
 
@@ -90,7 +90,7 @@ class _Projector:
     study: Study
     elimination: Elimination
     rows: np.ndarray
-    twin: np.ndarray
+    near_copy: np.ndarray
     scopes: np.ndarray
     """(fit, feature): the reference's features and their near copies."""
     curves: CosineCurves
@@ -106,14 +106,16 @@ class _Projector:
         data, step, held = study.data, elimination.reference, study.data.held
         n_rows = len(data.inputs)
         rows = np.linspace(0, n_rows - 1, min(n_rows, MAX_ROWS)).round().astype(int)
-        twin = _twins(study, step.active.sum(axis=0) > 0)
-        scopes = step.active | [data.mask(twin[active & (twin >= 0)]) for active in step.active]
+        near_copy = _near_copies(study, step.active.sum(axis=0) > 0)
+        scopes = step.active | [
+            data.mask(near_copy[active & (near_copy >= 0)]) for active in step.active
+        ]
         curves = data.cosines(rows, scopes.any(axis=0), MAX_COSINES)
         noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
         trust = trust_in_target(noise, baseline)
         references = _references(study, step.blend, rows, trust)
         return cls(
-            study, elimination, rows, twin, scopes, curves, references, noise, baseline, trust
+            study, elimination, rows, near_copy, scopes, curves, references, noise, baseline, trust
         )
 
     def order(self, fit: int, report: Reporter) -> np.ndarray:
@@ -134,10 +136,10 @@ class _Projector:
         in_reference, in_projection = self._chance(fit, projection)
         chance_per_loss = in_reference + in_projection
         chance = in_reference * self.noise + chance_per_loss * unfitted
-        lead = np.zeros(len(scope))
-        lead[scope] = PREFERENCE * margin * weakness(neg_log_p[scope])
+        handicap = np.zeros(len(scope))
+        handicap[scope] = ASSOCIATION_LEAD * margin * association_rank(neg_log_p[scope])
         order = projection.backward_order(
-            scope, study.forced, Objective(chance + lead), study.costs
+            scope, study.forced, Objective(chance + handicap), study.costs
         )
         rest = ranked[~scope[ranked]]
         order = np.append(order, rest[np.argsort(~study.candidates[rest], kind="stable")])
@@ -153,9 +155,11 @@ class _Projector:
         reference, weights = self.references[fit][training], data.weights[self.rows][training]
         curves = self.curves.subset(training, features)
         basis, ridge = fit_terms(curves, weights / weights.sum(), reference, not study.rebuilds)
-        paired = features[(self.elimination.reference.active[fit] & (self.twin >= 0))[features]]
-        basis = with_near_copies(basis, np.column_stack([paired, self.twin[paired]]))
-        ridge *= 1 - (1 - CLEAN_RIDGE) * self.trust
+        paired = features[
+            (self.elimination.reference.active[fit] & (self.near_copy >= 0))[features]
+        ]
+        basis = with_near_copies(basis, np.column_stack([paired, self.near_copy[paired]]))
+        ridge *= 1 - (1 - CLEAN_RIDGE_SHARE) * self.trust
         by_target = np.eye(len(data.target.names))[data.target.owner]
         return Projection.of(basis, ridge, reference, by_target, _measured_targets(study))
 
@@ -182,7 +186,7 @@ class _Projector:
         return in_reference / n_units, per_term * projection.needs.sum(axis=0)
 
 
-def weakness(neg_log_p: np.ndarray) -> np.ndarray:
+def association_rank(neg_log_p: np.ndarray) -> np.ndarray:
     """From 0 for the most associated feature to nearly 1 for the least.
 
     Of features that do about as well, the more associated one is the steadier choice.
@@ -190,13 +194,15 @@ def weakness(neg_log_p: np.ndarray) -> np.ndarray:
     return (rankdata(-neg_log_p, "min") - 1) / len(neg_log_p)
 
 
-def _twins(study: Study, features: np.ndarray) -> np.ndarray:
+def _near_copies(study: Study, features: np.ndarray) -> np.ndarray:
     """(feature,): for each of a mask, its near copy among the candidates, or else −1."""
-    twin, members = np.full(len(features), -1), np.flatnonzero(features & (not study.rebuilds))
+    near_copy, members = np.full(len(features), -1), np.flatnonzero(features & (not study.rebuilds))
     others = np.flatnonzero(study.candidates)
     overlap = study.curves.overlap(members, others) * (members[:, None] != others)
-    twin[members] = np.where(overlap.max(axis=1) >= NEAR_COPY, others[overlap.argmax(axis=1)], -1)
-    return twin
+    near_copy[members] = np.where(
+        overlap.max(axis=1) >= NEAR_COPY_OVERLAP, others[overlap.argmax(axis=1)], -1
+    )
+    return near_copy
 
 
 def _references(study: Study, blend: Blend, rows: np.ndarray, trust: float) -> list[np.ndarray]:
@@ -216,7 +222,7 @@ def trust_in_target(noise: float, baseline: float) -> float:
     On a clean table the margin is a large share of the noise, so the target is precise enough. It
     then tells a column from its noisy copy, which a model that uses both alike cannot.
     """
-    return min(margin_for(noise, baseline, "auto") / (OF_THE_LOSS * noise + 1e-30), 1) ** 2
+    return min(margin_for(noise, baseline, "auto") / (MARGIN_OF_LOSS * noise + 1e-30), 1) ** 2
 
 
 def _with_gaps_filled(data: Dataset) -> np.ndarray:

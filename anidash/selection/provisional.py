@@ -12,7 +12,7 @@ from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
 
 
-class Offers:
+class ProvisionalAnswers:
     """Every update through ``report`` carries the latest provisional answer."""
 
     def __init__(self, progress: Callback | None) -> None:

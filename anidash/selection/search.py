@@ -34,12 +34,14 @@ class Search:
         best = self.filled(self._trimmed(start, self.forced), self.candidates)
         value = self.value(best)
         for _ in range(MAX_ROUNDS):
-            rivals = {rival.tobytes(): rival for rival in self._exchanges(best)}
-            scored = [(self.value(rival), rival) for rival in rivals.values()]
-            lowest, rival = min(scored, key=lambda pair: pair[0], default=(value, best))
+            candidates_found = {
+                candidate.tobytes(): candidate for candidate in self._exchanges(best)
+            }
+            scored = [(self.value(candidate), candidate) for candidate in candidates_found.values()]
+            lowest, candidate = min(scored, key=lambda pair: pair[0], default=(value, best))
             if lowest >= value * (1 - 1e-9):
                 break
-            best, value = rival, lowest
+            best, value = candidate, lowest
         return best
 
     def lowest_price(self, start: np.ndarray, prices: np.ndarray, allowed: float) -> np.ndarray:
@@ -56,23 +58,27 @@ class Search:
 
     def runners_up(self, best: np.ndarray, count: int) -> list[np.ndarray]:
         """The best sets, one exchange away, that have a feature which ``best`` lacks."""
-        rivals = {one.tobytes(): one for one in self._exchanges(best) if (one & ~best).any()}
-        return sorted(rivals.values(), key=self.value)[:count]
+        candidates_found = {
+            exchanged.tobytes(): exchanged
+            for exchanged in self._exchanges(best)
+            if (exchanged & ~best).any()
+        }
+        return sorted(candidates_found.values(), key=self.value)[:count]
 
     def _exchanges(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """One feature leaves and its room is filled; or one joins and others make room for it."""
-        one = np.arange(len(features))
+        index = np.arange(len(features))
         leavers = np.flatnonzero(features & ~self.forced)
         for j in leavers[np.argsort(self._rises(features)[leavers], kind="stable")][
             :MOVES_PER_SIDE
         ]:
-            yield self.filled(features & (one != j), self.candidates & (one != j))
+            yield self.filled(features & (index != j), self.candidates & (index != j))
         affordable = self._fits_with(self.forced)
         joiners = np.flatnonzero(self.candidates & ~features & affordable)
         for j in joiners[np.argsort(-self._gains(features)[joiners], kind="stable")][
             :MOVES_PER_SIDE
         ]:
-            trimmed = self._trimmed(features | (one == j), self.forced | (one == j))
+            trimmed = self._trimmed(features | (index == j), self.forced | (index == j))
             yield self.filled(trimmed, self.candidates)
 
     def filled(self, features: np.ndarray, offered: np.ndarray) -> np.ndarray:

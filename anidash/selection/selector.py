@@ -34,7 +34,7 @@ from anidash.selection.choose import unlimited
 from anidash.selection.constraints import mask_of
 from anidash.selection.path import SelectionPath
 from anidash.selection.preparing import Table, check_same_rows, study_for, study_on_path
-from anidash.selection.provisional import Offers
+from anidash.selection.provisional import ProvisionalAnswers
 from anidash.selection.settings import LEARNERS, as_data, check_settings, implied_task
 from anidash.targets.classes import Classes
 from anidash.targets.mixed import Mixed
@@ -204,10 +204,10 @@ class ANISelector(SelectorMixin, BaseEstimator):
         Rows with the same value in ``groups`` are held out together. If ``progress`` returns True,
         `Cancelled` is raised and the selector stays as it was.
         """
-        offers = Offers(progress)
-        finding, deciding = offers.report.stages("finding the path", "deciding")
-        path = self._eliminate((X, y, groups, sample_weight), offers, finding)
-        return self._fit_path(path, offers, deciding)
+        provisional = ProvisionalAnswers(progress)
+        finding, deciding = provisional.report.stages("finding the path", "deciding")
+        path = self._eliminate((X, y, groups, sample_weight), provisional, finding)
+        return self._fit_path(path, provisional, deciding)
 
     def eliminate(
         self,
@@ -218,16 +218,18 @@ class ANISelector(SelectorMixin, BaseEstimator):
         progress: Callback | None = None,
     ) -> SelectionPath:
         """The first part of `fit`. The path holds the table, and is for `fit_path`."""
-        offers = Offers(progress)
-        return self._eliminate((X, y, groups, sample_weight), offers, offers.report)
+        provisional = ProvisionalAnswers(progress)
+        return self._eliminate((X, y, groups, sample_weight), provisional, provisional.report)
 
     def fit_path(self, path: SelectionPath, progress: Callback | None = None) -> Self:
         """The rest of `fit`, with this selector's ``size``, ``max_features``, ``budget``,
         ``min_score`` and ``explain``. Its other arguments must be those that made the path."""
-        offers = Offers(progress)
-        return self._fit_path(path, offers, offers.report)
+        provisional = ProvisionalAnswers(progress)
+        return self._fit_path(path, provisional, provisional.report)
 
-    def _eliminate(self, table: Table, offers: Offers, report: Reporter) -> SelectionPath:
+    def _eliminate(
+        self, table: Table, provisional: ProvisionalAnswers, report: Reporter
+    ) -> SelectionPath:
         given = self.get_params(deep=False)
         examining, rest = report.stages("checking", "finding the path")
         with one_blas_thread():
@@ -235,16 +237,18 @@ class ANISelector(SelectorMixin, BaseEstimator):
             eliminating, measuring = rest.translated(study.by_column).stages(
                 "eliminating", "measuring"
             )
-            path = SelectionPath.of(study, eliminating, offers.watcher(study))
+            path = SelectionPath.of(study, eliminating, provisional.watcher(study))
             if not study.rebuilds:
                 unlimited(path, measuring)
         return path
 
-    def _fit_path(self, path: SelectionPath, offers: Offers, report: Reporter) -> Self:
+    def _fit_path(
+        self, path: SelectionPath, provisional: ProvisionalAnswers, report: Reporter
+    ) -> Self:
         study = study_on_path(self.get_params(deep=False), path.study)
         with one_blas_thread():
             decision = decide.select(
-                replace(path, study=study), offers, report.translated(study.by_column)
+                replace(path, study=study), provisional, report.translated(study.by_column)
             )
         report(1, "Done")
         record_columns(self, study.header)

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from anidash.data.columns import as_frame
 from anidash.data.encoding import fit_encoder
+from anidash.data.frames import as_frame
 from anidash.data.target import as_target_frame
 from anidash.errors import InputError
 from anidash.fitting import check_common_settings, generator
-from anidash.io.spellings import holds_numbers
+from anidash.io.words import holds_numbers
 from anidash.learners import trees
-from anidash.learners.routing import Trainer, check_estimator
+from anidash.learners.user_model import Router, check_estimator
 from anidash.phrases import listing
 from anidash.results.selection import SIZES, Size
 from anidash.selection.scorecard import Scorer, find_scorer
@@ -24,7 +24,7 @@ from anidash.targets.numbers import logarithm
 from anidash.targets.problem import Problem, prepare
 from anidash.targets.survival import is_survival_record
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 LEARNERS = "ani", "trees", "linear"
 Parameters = Mapping[str, Any]
 """`ANISelector`'s, by name."""
@@ -120,10 +120,10 @@ def problem_for(
         raise _not_for_this_target(refused[0])
     if offset:
         problem.notes.append("The target holds zeros, so the logarithm is of the target plus 1.")
-    if len(problem.inputs) < FEWEST_ROWS:
+    if len(problem.inputs) < MIN_ROWS:
         raise InputError(
             f"The table has {len(problem.inputs)} usable rows, too few to validate a choice of "
-            f"columns; give at least {FEWEST_ROWS}, and better a hundred."
+            f"columns; give at least {MIN_ROWS}, and better a hundred."
         )
     return problem, offset
 
@@ -152,7 +152,7 @@ def _with_text_on_offer(estimator: Any, X: pd.DataFrame, y: Any) -> pd.DataFrame
         return X
     rows = np.flatnonzero(target.notna().all(axis=1))[:: len(X) // 1000 + 1]
     try:
-        Trainer.of(estimator, False, 0).fit(X.iloc[rows], target.to_numpy()[rows], rows, rows)
+        Router.of(estimator, False, 0).fit(X.iloc[rows], target.to_numpy()[rows], rows, rows)
     except InputError:
         return X
     X = X.copy(deep=False)

@@ -20,13 +20,13 @@ from anidash.selection.study import Study
 TOLERATED_RISE = 0.05
 MIN_ROWS_WITH_LOSS = 25
 """Where classes barely overlap, a few rows make the whole loss, and 5% of it cannot be known."""
-WIDEST = 3.0
+MAX_DEVIATIONS = 3.0
 """In standard deviations. A column that bears this much has no tolerance to speak of."""
 ROWS_ALONE, ROWS_JOINTLY = 400, 1200
 """Each gets a draw and its opposite, which cancels most of the luck."""
-MOST_ALONE = 20
+MAX_ALONE = 20
 """Columns whose own tolerance is measured. The rest have only the joint one."""
-CLEAR = 2.5
+Z_RISE = 2.5
 """Standard errors by which a rise must pass 0. A smaller one may come from a single row."""
 MESSAGE = "Finding how precisely each column must be measured"
 
@@ -52,9 +52,11 @@ def tolerances(
     encoders = {j: fit_encoder(problem.frame.iloc[:, [j]]) for j in positions}
     scales = problem.encoder.scale[positions]
     few, many = (_Noise(data, blend, encoders, n, study.seed) for n in (ROWS_ALONE, ROWS_JOINTLY))
-    tasks = [partial(few.tolerated, row, 0.4, WIDEST) for row in np.diag(scales)[:MOST_ALONE]]
+    tasks = [
+        partial(few.tolerated, row, 0.4, MAX_DEVIATIONS) for row in np.diag(scales)[:MAX_ALONE]
+    ]
     alone = np.array(run_in_threads(tasks, n_jobs, report.next_step()))
-    shape = np.nan_to_num(alone, nan=WIDEST)
+    shape = np.nan_to_num(alone, nan=MAX_DEVIATIONS)
     shape = np.append(shape, np.full(len(scales) - len(shape), np.median(shape))) * scales
     factor = many.tolerated(shape, 1 / np.sqrt(len(scales)), 2.0, report.next_step())
     return (
@@ -114,26 +116,28 @@ class _Noise:
                 / totals
             )
             mean = float(rises @ shares)
-            return mean / allowed, bool(mean > CLEAR * standard_error(rises, shares))
+            return mean / allowed, bool(mean > Z_RISE * standard_error(rises, shares))
 
         return crossing(rise, start, most)
 
     def _losses(self, widths: np.ndarray) -> np.ndarray:
         data, frame = self._data, self._frame
-        inputs, is_own = data.inputs[self._rows], "own" in self._blend.parts
-        frame = frame.copy() if is_own else frame
+        inputs, has_user_model = data.inputs[self._rows], "own" in self._blend.parts
+        frame = frame.copy() if has_user_model else frame
         for (j, encoder), width, draws in zip(
             self._encoders.items(), widths, self._draws.T, strict=True
         ):
             if width:
                 noisy = _noisy(self._frame.iloc[:, j], encoder.kinds[0], width * draws)
                 inputs[:, data.column == j] = encoder.transform(noisy.to_frame())
-                if is_own and self._frame.dtypes.iloc[j].kind in "biufM":
+                if has_user_model and self._frame.dtypes.iloc[j].kind in "biufM":
                     frame.isetitem(j, noisy)
         predictions = [
-            self._blend.outputs(data, fold, inputs[own], frame[own] if is_own else frame)
+            self._blend.outputs(
+                data, fold, inputs[in_fold], frame[in_fold] if has_user_model else frame
+            )
             for fold in np.unique(self._fold)
-            for own in [self._fold == fold]
+            for in_fold in [self._fold == fold]
         ]
         return np.square(np.vstack(predictions) - data.targets[self._rows]).sum(axis=1)
 
@@ -171,8 +175,10 @@ def crossing(rise: Callable[[float], tuple[float, bool]], size: float, most: flo
     if above == np.inf:
         return np.nan
     # The rise starts as the square of the error, and flattens at the sizes that were measured.
-    others = [own for own, (_, clear) in tried.items() if clear and own != above]
-    other = min(others, key=lambda own: abs(np.log(own / above)), default=None)
+    others = [
+        tried_size for tried_size, (_, clear) in tried.items() if clear and tried_size != above
+    ]
+    other = min(others, key=lambda tried_size: abs(np.log(tried_size / above)), default=None)
     power = (
         1.5 if other is None else np.log(tried[other][0] / tried[above][0]) / np.log(other / above)
     )

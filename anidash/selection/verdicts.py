@@ -10,7 +10,7 @@ from anidash.data.encoding import SET_ASIDE
 from anidash.decision.migration import Gone
 from anidash.learners import networks
 from anidash.results.selection import VERDICTS, Column, Reason, Verdict
-from anidash.selection.choose import Choice
+from anidash.selection.choose import Offer
 from anidash.selection.explain import Explanation
 from anidash.selection.path import Measured, SelectionPath
 from anidash.selection.scorecard import Evaluation, residuals_of
@@ -18,13 +18,13 @@ from anidash.selection.study import Study
 from anidash.stats.cycles import strongest_cycle
 from anidash.stats.score_test import ScoreTest, discoveries
 
-CONFIDENCE = 1.28
+Z_UPPER_BOUND = 1.28
 """Standard errors in a one-sided 90% bound."""
-LARGE, USEFUL = 0.05, 0.01
+UNDECIDED_SHARE, UNDECIDED_SHARE_WITHOUT_SIGNAL = 0.05, 0.01
 """Shares of the baseline's loss. A column is undecided if it may still explain a large one. With no
 signal found, all are, unless none may explain even a useful one."""
 UNDECIDED: tuple[Reason, ...] = ("low_power", "signal_unknown", "behind_suspect")
-COPY = 0.99999
+DUPLICATE_OVERLAP = 0.99999
 """A feature of which another predicts this share differs from it by rounding."""
 Evidence = Gone
 """Pickles of 0.1.0 look for this class here."""
@@ -47,12 +47,12 @@ def could_add(study: Study, evaluation: Evaluation) -> tuple[np.ndarray, np.ndar
     variance = test.total(test.variances, curves.straight) / np.maximum(freedom, 1)
     excess = test.total(test.squares, curves.straight) - variance * (freedom - 1)
     total = data.held.loss(data.held.constant) * weights.sum() * held_out.mean() or np.inf
-    bound = np.square(np.sqrt(np.maximum(excess, 0)) + CONFIDENCE * np.sqrt(variance))
+    bound = np.square(np.sqrt(np.maximum(excess, 0)) + Z_UPPER_BOUND * np.sqrt(variance))
     return bound / total, variance / total
 
 
 def reasons_for(
-    path: SelectionPath, choice: Choice, recommended: Choice
+    path: SelectionPath, choice: Offer, recommended: Offer
 ) -> tuple[np.ndarray, int | None]:
     """Each feature's reason; and about how many rows would decide the undecided ones.
 
@@ -62,13 +62,13 @@ def reasons_for(
     reasons = np.where(kept, choice.kept, choice.dropped).astype(object)
     bounds, variances = could_add(study, recommended.measured.evaluation)
     signal, others = recommended.dropped != "no_signal", study.candidates & ~kept
-    threshold = LARGE if signal else USEFUL
+    threshold = UNDECIDED_SHARE if signal else UNDECIDED_SHARE_WITHOUT_SIGNAL
     unsure = others & ~recommended.features & (bounds > threshold)
     if not unsure.any() or choice.dropped == "beyond_goal":
         return reasons, None
     unsure = unsure if signal else others
     luckiest = np.sqrt(2 * np.log(2 * others.sum()))
-    growth = np.median(variances[others]) * (luckiest + CONFIDENCE) ** 2 / threshold
+    growth = np.median(variances[others]) * (luckiest + Z_UPPER_BOUND) ** 2 / threshold
     order = np.argsort(-bounds, kind="stable")
     reason: Reason = "low_power" if signal else "signal_unknown"
     reasons = with_undecided(study, reasons, kept, order[unsure[order]], reason)
@@ -131,7 +131,7 @@ def columns_of(
         beside = feature >= 0 and len(inside) > 0 and not kept[j]
         if swap and swap.holds and reason not in ("left_out", *UNDECIDED):
             reason = "swap_holds"
-        elif beside and reason == "non_inferior" and overlap[feature].max() >= COPY:
+        elif beside and reason == "non_inferior" and overlap[feature].max() >= DUPLICATE_OVERLAP:
             reason = "duplicate"
         return Column(
             name=names[j],
@@ -159,10 +159,12 @@ def columns_of(
     for j in np.flatnonzero(kept & np.equal(problem.encoder.kinds, "date") & (not study.rebuilds)):
         cycle, share = strongest_cycle(to_days(problem.frame.iloc[:, j]), problem.target.values)
         columns[j] = replace(columns[j], cycle=cycle, cycle_share=share)
-    order = np.lexsort((place, np.array([VERDICTS.index(own.verdict) for own in columns])))
+    order = np.lexsort(
+        (place, np.array([VERDICTS.index(described.verdict) for described in columns]))
+    )
     return tuple(
-        replace(own, rank=rank + 1)
-        for own, rank in zip(columns, order.argsort().tolist(), strict=True)
+        replace(described, rank=rank + 1)
+        for described, rank in zip(columns, order.argsort().tolist(), strict=True)
     )
 
 

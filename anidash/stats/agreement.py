@@ -14,7 +14,7 @@ def agreement(comparison: pd.DataFrame) -> pd.DataFrame:
     """
     orders = comparison.attrs["orders"]
 
-    values = [[likeness(own, other) for other in orders.values()] for own in orders.values()]
+    values = [[likeness(order, other) for other in orders.values()] for order in orders.values()]
     return pd.DataFrame(values, list(orders), list(orders))
 
 

@@ -15,9 +15,9 @@ from scipy import special, stats
 
 from anidash.parallel.progress import SILENT, Reporter
 
-NEGLIGIBLE = 1e-4
+MIN_LENGTH = 1e-4
 """A curve with less of its length left is rounding error: curves are stored as float32."""
-DEGREE = 3
+MAX_POWER = 3
 """Enough for a U and for an S."""
 RANKED_AT_ONCE = 200
 MESSAGE = "Relating the columns to each other"
@@ -42,11 +42,11 @@ class Curves:
         """From each column's (row, curve) block, at most 1 long, and mask of straight curves."""
         values, straight = [], []
         for block, mask in blocks:
-            own, kept = in_turn(block)
-            values.append(own.astype(np.float32))
+            orthogonal, kept = in_turn(block)
+            values.append(orthogonal.astype(np.float32))
             straight.append(mask[kept])
         owner = np.repeat(np.arange(len(values)), list(map(len, straight)))
-        rows = np.vstack([own.T for own in values])
+        rows = np.vstack([block_values.T for block_values in values])
         return cls(rows.T, owner, np.concatenate(straight), len(values))
 
     @cached_property
@@ -60,7 +60,8 @@ class Curves:
 
     @cached_property
     def marks_gaps(self) -> np.ndarray:
-        """(curve,): whether it tells the column's gaps from its values. Such a curve is straight."""
+        """(curve,): whether it tells the column's gaps from its values. Such a curve is
+        straight."""
         return np.isin(np.arange(len(self.owner)), self.first[list(self.gaps)])
 
     def by_column(self, values: np.ndarray) -> np.ndarray:
@@ -68,14 +69,17 @@ class Curves:
         return np.bincount(self.owner, values, self.n_columns)
 
     def block(self, column: int) -> tuple[np.ndarray, np.ndarray]:
-        own = slice(self.first[column], self.first[column + 1])
-        return self.values[:, own].astype(float), self.straight[own]
+        stretch = slice(self.first[column], self.first[column + 1])
+        return self.values[:, stretch].astype(float), self.straight[stretch]
 
     def part(self, start: int, stop: int) -> "Curves":
         stop = min(stop, self.n_columns)
-        own = slice(self.first[start], self.first[stop])
+        stretch = slice(self.first[start], self.first[stop])
         return Curves(
-            self.values[:, own], self.owner[own] - start, self.straight[own], stop - start
+            self.values[:, stretch],
+            self.owner[stretch] - start,
+            self.straight[stretch],
+            stop - start,
         )
 
     def overlap(self, explained: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -134,15 +138,17 @@ def rank_curves(
     for column in range(n_columns):
         if column % 50 == 0:
             report(column / n_columns, MESSAGE)
-        own = ranks[:, first[column] : first[column + 1]].astype(float)
+        column_ranks = ranks[:, first[column] : first[column + 1]].astype(float)
         if column in gaps:
             measured = ~gaps[column]
-            values, n_straight = _curves(stats.rankdata(own[measured], axis=0) / measured.sum())
-            block = np.zeros((len(own), 1 + values.shape[1]), np.float32)
+            values, n_straight = _curves(
+                stats.rankdata(column_ranks[measured], axis=0) / measured.sum()
+            )
+            block = np.zeros((len(column_ranks), 1 + values.shape[1]), np.float32)
             block[:, :1], block[measured, 1:] = orthonormal(1.0 * measured[:, None]), values
             n_straight += 1
         else:
-            block, n_straight = _curves(own)
+            block, n_straight = _curves(column_ranks)
         places = np.arange(block.shape[1])
         curves.append(block)
         owner.append(np.full(len(places), column))
@@ -156,7 +162,7 @@ def _curves(ranks: np.ndarray) -> tuple[np.ndarray, int]:
     """One column's curves, and how many of them, at the front, are straight."""
     # A column that does not vary in these rows still gets a curve, of zeros.
     plain = orthonormal(ranks) if np.ptp(ranks, axis=0).any() else 0 * ranks[:, :1]
-    powers = (ranks[:, :1] - ranks[:, 0].mean()) ** np.arange(2, DEGREE + 1)
+    powers = (ranks[:, :1] - ranks[:, 0].mean()) ** np.arange(2, MAX_POWER + 1)
     bent = orthonormal(powers - plain @ (plain.T @ powers))
     return np.hstack([plain, bent], dtype=np.float32), plain.shape[1]
 
@@ -189,8 +195,8 @@ def number_block(values: np.ndarray) -> np.ndarray:
     block = np.zeros((len(values), 4))
     if known.any():
         share = rank_shares(values[known])
-        own = np.column_stack([special.ndtri(share), (share - 0.5) ** 2, (share - 0.5) ** 3])
-        block[known, :3] = own - own.mean(axis=0)
+        powers = np.column_stack([special.ndtri(share), (share - 0.5) ** 2, (share - 0.5) ** 3])
+        block[known, :3] = powers - powers.mean(axis=0)
     block[:, 3] = ~known
     return block
 
@@ -235,14 +241,14 @@ def without(block: np.ndarray, basis: np.ndarray) -> np.ndarray:
 def span(block: np.ndarray) -> np.ndarray:
     """An orthonormal basis of curves that are at most about 1 long."""
     squares, axes = np.linalg.eigh(block.T @ block)
-    real = squares > NEGLIGIBLE**2
+    real = squares > MIN_LENGTH**2
     return block @ (axes[:, real] / np.sqrt(squares[real]))
 
 
 def leading(block: np.ndarray, count: int = 3) -> np.ndarray:
     """The main directions of a target of many classes, where each would cost a search."""
     squares, axes = np.linalg.eigh(block.T @ block)
-    real = np.flatnonzero(squares > NEGLIGIBLE**2)
+    real = np.flatnonzero(squares > MIN_LENGTH**2)
     return block @ axes[:, real[::-1][:count]]
 
 
@@ -251,6 +257,6 @@ def in_turn(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     basis, kept, count = np.empty(block.shape, order="F"), np.zeros(block.shape[1], bool), 0
     for index, curve in enumerate(block.T):
         left = without(curve, basis[:, :count]) if count else curve
-        if (length := np.sqrt(left @ left)) > NEGLIGIBLE:
+        if (length := np.sqrt(left @ left)) > MIN_LENGTH:
             basis[:, count], kept[index], count = left / length, True, count + 1
     return basis[:, :count], kept

@@ -8,7 +8,7 @@ import pandas as pd
 Cycle = Literal["", "day", "week", "year"]
 CYCLES: dict[Cycle, tuple[float, int]] = {"day": (1, 24), "week": (7, 7), "year": (365.2425, 12)}
 """Each one's length in days, and its number of phases."""
-NOTABLE = 0.1
+MIN_CYCLE_SHARE = 0.1
 
 
 def strongest_cycle(days: np.ndarray, targets: np.ndarray) -> tuple[Cycle, float]:
@@ -20,7 +20,7 @@ def strongest_cycle(days: np.ndarray, targets: np.ndarray) -> tuple[Cycle, float
     """
     known = np.isfinite(days)
     days, values = days[known], pd.DataFrame(targets[known].astype(float))
-    shares: dict[Cycle, float] = {"": NOTABLE}
+    shares: dict[Cycle, float] = {"": MIN_CYCLE_SHARE}
     for cycle, (length, n_phases) in CYCLES.items():
         groups = values.groupby(np.floor(days % length * (n_phases / length)))
         # In a single turn, a cycle cannot be told from a trend.

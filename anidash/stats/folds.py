@@ -85,7 +85,7 @@ def make_folds(
     """
     if not time_ordered:
         each = strata if strata is not None and strata.ndim == 2 else [strata] * repeats
-        splits = [split_folds(units, own, count, rng) for own in each]
+        splits = [split_folds(units, repeat_strata, count, rng) for repeat_strata in each]
         held_out = np.vstack(splits)
         return Folds(~held_out, held_out, np.repeat(np.arange(repeats), len(splits[0])))
     codes = np.unique(units, return_inverse=True)[1]
@@ -107,10 +107,10 @@ def stopping_split(
 
     In time order those are the latest.
     """
-    own = None if strata is None else strata[training]
+    training_strata = None if strata is None else strata[training]
     # Folds in time cover half of the units, so the last of 3 is a sixth.
     count, which = (3, -1) if time_ordered else (5, 0)
-    folds = make_folds(units[training], own, count, rng, time_ordered=time_ordered)
+    folds = make_folds(units[training], training_strata, count, rng, time_ordered=time_ordered)
     stopping = np.zeros_like(training)
     stopping[training] = folds.held_out[which]
     return training & ~stopping, stopping

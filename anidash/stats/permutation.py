@@ -17,7 +17,7 @@ import numpy as np
 from anidash.parallel.progress import Reporter
 from anidash.stats.basis import Curves
 
-MATCHES = 50
+N_MATCHES = 50
 """Drawing stops at this many matches, where a p value is known to within about 14% of itself."""
 HANDICAPS = (0.0, 0.3, 0.6)
 """Of a trend, of any shape, and of a change of spread, in normal deviates. Near p = 0.001 each step
@@ -25,7 +25,7 @@ costs a factor of 3, so that the commonest kind of relation pays least for the s
 CELLS_AT_ONCE = 2_000_000
 """Of one batch of draws: 8 MB, and a few hundredths of a second between chances to stop."""
 MESSAGE = "Comparing the columns with chance"
-SMALLEST = 1e-300
+MIN_P_VALUE = 1e-300
 """A p value never underflows to 0, which would claim certainty."""
 TILTS = np.geomspace(0.03, 8, 26)
 """Chernoff's bound holds at any tilt. These multiples of the normal law's best one are tried."""
@@ -59,8 +59,8 @@ class Shuffle:
     def _decks(self) -> list[np.ndarray]:
         """For each size of stratum, the (stratum, place) rows of all strata of that size."""
         order, sizes = np.argsort(self.strata, kind="stable"), np.bincount(self.strata)
-        own = sizes[self.strata[order]]
-        return [order[own == size].reshape(-1, size) for size in np.unique(own)]
+        row_sizes = sizes[self.strata[order]]
+        return [order[row_sizes == size].reshape(-1, size) for size in np.unique(row_sizes)]
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Shuffling costs ten times what indexing does, so √count shuffles follow √count others.
@@ -149,9 +149,9 @@ class Chance:
             return 1.0
         curve, target = np.unravel_index(np.abs(products).argmax(), products.shape)
         reached = products[curve, target]
-        own = np.sign(reached) * block[:, curve]
-        tail = max(null.log_tail(own, int(target), abs(reached)) for null in self.nulls)
-        return float(np.clip(2 * products.size * np.exp(min(tail, 0)), SMALLEST, 1))
+        signed = np.sign(reached) * block[:, curve]
+        tail = max(null.log_tail(signed, int(target), abs(reached)) for null in self.nulls)
+        return float(np.clip(2 * products.size * np.exp(min(tail, 0)), MIN_P_VALUE, 1))
 
     def p_values(self, curves: Curves, most_draws: int, seed: int, report: Reporter) -> np.ndarray:
         """For each column; NaN where it or the target has no curve left to test."""
@@ -169,8 +169,8 @@ class Chance:
                 result[column], waiting[column] = bound, False
         drawn = np.zeros(curves.n_columns)
         for null, part in zip(self.nulls, report.steps(len(self.nulls)), strict=True):
-            own = self._drawn(null, curves, seen, waiting, drawn, most_draws, seed, part)
-            drawn = np.maximum(drawn, own)
+            under_null = self._drawn(null, curves, seen, waiting, drawn, most_draws, seed, part)
+            drawn = np.maximum(drawn, under_null)
         return np.where(waiting, drawn, result)
 
     def statistic(
@@ -185,11 +185,11 @@ class Chance:
             parts.append((squares[:, self.n_means :].sum(axis=1), every, n_spreads))
         deviates = [
             deviate(
-                self.freedom * np.add.reduceat(own, starts, axis=1),
+                self.freedom * np.add.reduceat(summed, starts, axis=1),
                 np.maximum(count * np.add.reduceat(used.astype(np.float32), starts), 1),
             )
             - handicap
-            for (own, used, count), handicap in zip(parts, HANDICAPS, strict=False)
+            for (summed, used, count), handicap in zip(parts, HANDICAPS, strict=False)
         ]
         return np.max(deviates, axis=0)
 
@@ -210,22 +210,22 @@ class Chance:
         (n_rows, n_targets), done = self.targets.shape, 0
         while waiting.any() and done < most_draws:
             report(np.log1p(done) / np.log1p(most_draws), MESSAGE)
-            own, columns = waiting[curves.owner], np.flatnonzero(waiting)
-            room = max(CELLS_AT_ONCE // (n_targets * max(n_rows, int(own.sum()))), 8)
-            count = min(max(done, 3 * MATCHES), room, most_draws - done)
-            products = null.draw(count, rng).reshape(-1, n_rows) @ curves.values[:, own]
+            taken, columns = waiting[curves.owner], np.flatnonzero(waiting)
+            room = max(CELLS_AT_ONCE // (n_targets * max(n_rows, int(taken.sum()))), 8)
+            count = min(max(done, 3 * N_MATCHES), room, most_draws - done)
+            products = null.draw(count, rng).reshape(-1, n_rows) @ curves.values[:, taken]
             drawn = self.statistic(
-                products.reshape(count, n_targets, -1), curves.owner[own], curves.straight[own]
+                products.reshape(count, n_targets, -1), curves.owner[taken], curves.straight[taken]
             )
             # A tie is a match, however float32 has rounded it.
             running = matches[columns] + np.cumsum(drawn >= seen[columns] - 1e-3, axis=0)
-            ended = running[-1] >= MATCHES
+            ended = running[-1] >= N_MATCHES
             result[columns] = np.where(
                 ended,
-                MATCHES / (done + 1 + (running >= MATCHES).argmax(axis=0)),
+                N_MATCHES / (done + 1 + (running >= N_MATCHES).argmax(axis=0)),
                 (running[-1] + 1) / (done + count + 1),
             )
-            ended |= enough[columns] * (done + count + 1) >= MATCHES
+            ended |= enough[columns] * (done + count + 1) >= N_MATCHES
             matches[columns], waiting[columns], done = running[-1], ~ended, done + count
         return result
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from anidash.stats.basis import NEGLIGIBLE
+from anidash.stats.basis import MIN_LENGTH
 
 PENALTIES = np.logspace(-9, 2, 23)
 """Per row, for inputs of unit variance. The low end is for spectra, whose columns nearly repeat."""
@@ -54,7 +54,8 @@ class Ridge:
         return (totals[:, None] - explained) / np.square(spare)
 
     def weights(self, covariances: np.ndarray, best: np.ndarray | int) -> np.ndarray:
-        """(input, output), at the place in ``penalties`` that is given for each output, or for all."""
+        """(input, output), at the place in ``penalties`` that is given for each output, or for
+        all."""
         return self.axes @ (
             self.axes.T @ covariances / (self.squares[:, None] + self.penalties[best])
         )
@@ -103,7 +104,7 @@ class LeaveBlockOut:
     def of(cls, curves: np.ndarray, freedom: int) -> "LeaveBlockOut":
         tall, curves = curves.shape[0] > curves.shape[1], curves.astype(float)
         ridge = Ridge.of(curves.T @ curves if tall else curves @ curves.T, BLOCK_PENALTIES)
-        real = ridge.squares > NEGLIGIBLE**2
+        real = ridge.squares > MIN_LENGTH**2
         squares, axes = ridge.squares[real], ridge.axes[:, real]
         return cls(curves @ (axes / np.sqrt(squares)) if tall else axes, squares, freedom)
 

@@ -12,7 +12,7 @@ from anidash.stats.folds import Folds
 
 COVERAGE = 0.95
 """Of every interval that anidash states."""
-SIGNAL = 3.0
+Z_SIGNAL = 3.0
 """Standard errors by which predictions must go with the target. It is above the normal law's 2.3
 for 1%, because folds learn from each other's rows."""
 
@@ -81,7 +81,7 @@ class HeldOut:
         if self.time_ordered and self.loss(prediction) >= self.loss(self.constant):
             # Two series that drift go with each other over long stretches by chance.
             return False
-        return self.signal(prediction) > SIGNAL
+        return self.signal(prediction) > Z_SIGNAL
 
     def signal(self, prediction: np.ndarray) -> float:
         """The covariance of the ranks of predictions and targets, as a normal deviate."""
@@ -125,7 +125,7 @@ def area_under_curve(chances: np.ndarray, targets: np.ndarray, weights: np.ndarr
     areas = []
     for chance, member in zip(chances.T, targets.T, strict=True):
         place = np.unique(chance, return_inverse=True)[1]
-        own, other = (np.bincount(place, weights * side) for side in (member, 1 - member))
-        if own.any() and other.any():
-            areas.append(own @ (other.cumsum() - other / 2) / own.sum() / other.sum())
+        members, other = (np.bincount(place, weights * side) for side in (member, 1 - member))
+        if members.any() and other.any():
+            areas.append(members @ (other.cumsum() - other / 2) / members.sum() / other.sum())
     return float(np.mean(areas)) if areas else np.nan

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-MOST_TIMES = 200
+MAX_TIMES = 200
 
 
 def kaplan_meier(
@@ -116,7 +116,7 @@ def fit_hazard(
     slope = float(minimize_scalar(deviance, bounds=(0, 10), method="bounded").x)
     cumulative = np.cumsum(events / at_risk(slope))
     steps = np.flatnonzero(events)
-    steps = steps[np.linspace(0, len(steps) - 1, MOST_TIMES).round().astype(int)]
+    steps = steps[np.linspace(0, len(steps) - 1, MAX_TIMES).round().astype(int)]
     steps = np.unique([*steps, len(times) - 1])
     start = [] if times[steps[0]] == 0 else [0.0]
     return Hazard(slope, np.append(start, times[steps]), np.append(start, cumulative[steps]))

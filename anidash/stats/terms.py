@@ -1,7 +1,7 @@
 """The terms that a reference is projected onto. Each term knows the features that it needs.
 
-Every encoded input is a term. CosineCurves and interactions are added greedily, as in Friedman's MARS:
-cosines of a number's ranks, and then products of inputs and cosines.
+Every encoded input is a term. CosineCurves and interactions are added greedily, as in Friedman's
+MARS: cosines of a number's ranks, and then products of inputs and cosines.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from anidash.stats.ridge import GCV_INFLATION, PENALTIES, Ridge
 USUAL_COSINES, MAX_COSINES, FEW_CURVES, MAX_CURVES = 5, 24, 120, 400
 """A number gets more cosines than usual while all numbers together have few, and fewer where they
 would have too many. A season in a date needs many."""
-MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST = 4, 40, 120
+MAX_FACTORS, TERMS_PER_ROUND, SHORTLIST_TERMS = 4, 40, 120
 """Each round allows a term one more factor. It takes so many terms, from a shortlist."""
 MAX_MULTIPLIERS, MULTIPLIER_COSINES = 200, 3
 """The curves that may be a factor of a product: the smoothest of the most important features."""
@@ -151,11 +151,11 @@ def with_near_copies(basis: TermSet, pairs: np.ndarray) -> TermSet:
     curves, factors = basis.curves, basis.factors
     most = min(len(factors) + MAX_NEAR_COPY_TERMS, len(basis.shares) // 2)
     for pair in pairs:
-        one, other = (np.flatnonzero(curves.feature == j) for j in pair)
-        if not np.array_equal(curves.frequency[one], curves.frequency[other]):
+        first_curves, other = (np.flatnonzero(curves.feature == j) for j in pair)
+        if not np.array_equal(curves.frequency[first_curves], curves.frequency[other]):
             continue
         variants = [factors]
-        for old, new in (one, other), (other, one):
+        for old, new in (first_curves, other), (other, first_curves):
             renamed = np.append(np.arange(len(curves.feature)), -1)
             renamed[old] = new
             variants.append(renamed[factors])
@@ -183,11 +183,11 @@ def _promising(basis: TermSet, residuals: np.ndarray) -> tuple[np.ndarray, int]:
     first[:, -1] = 1
     axes = np.linalg.eigh(residuals.T @ residuals)[1][:, ::-1][:, :3]
     directions = (residuals @ axes * np.sqrt(basis.shares)[:, None]).astype(np.float32)
-    scores = sum(np.square((first * one[:, None]).T @ second) for one in directions.T)
+    scores = sum(np.square((first * direction[:, None]).T @ second) for direction in directions.T)
     scores = scores / (np.square(first).T @ np.square(second) + 1e-6)
     scores[np.tril_indices(len(multipliers), -1)] = 0
     n_compared = int(np.count_nonzero(scores))
-    best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST, n_compared)]
+    best = np.argsort(-scores, axis=None, kind="stable")[: min(SHORTLIST_TERMS, n_compared)]
     parent, multiplier = np.unravel_index(best, scores.shape)
     factors = parents[parent]
     factors[np.arange(len(best)), (factors >= 0).sum(axis=1)] = multipliers[multiplier]
@@ -197,7 +197,8 @@ def _promising(basis: TermSet, residuals: np.ndarray) -> tuple[np.ndarray, int]:
 def _greedy(
     gram: np.ndarray, covariances: np.ndarray, variance: float, least_share: float, most: int
 ) -> list[int]:
-    """Forward selection, while a term gains more than the share ``least_share`` of the variance left."""
+    """Forward selection, while a term gains more than the share ``least_share`` of the variance
+    left."""
     taken: list[int] = []
     lengths = np.maximum(gram.diagonal(), 0) + SEARCH_RIDGE
     steps = np.zeros((min(most, len(gram)), len(gram)))

@@ -12,8 +12,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from anidash.data.cells import blank_sentinels
 from anidash.data.encoding import Encoder
-from anidash.data.missing import blank_sentinels
 from anidash.data.target import Target, as_target_frame, check_order
 from anidash.errors import InputError
 from anidash.phrases import counted, listing

@@ -20,8 +20,8 @@ class Mixed(Kind):
     allows: ClassVar[frozenset[Use]] = frozenset({"select", "tolerances"})
     metric, errors_add_up = "unexplained share", False
     other_measures = (
-        "R² is the share of a number's variation that is predicted. Brier skill is the same for the "
-        "probabilities of a class."
+        "R² is the share of a number's variation that is predicted. Brier skill is the same for "
+        "the probabilities of a class."
     )
 
     @classmethod

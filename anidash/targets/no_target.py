@@ -16,7 +16,7 @@ from anidash.targets.measure import Measure
 from anidash.targets.mixed import Mixed, fit_part, fit_parts
 from anidash.targets.numbers import UNEXPLAINED
 
-LEAST_LOST = 0.03
+MIN_LOST_SHARE = 0.03
 """Of a rebuilt column's variance. One that is rebuilt better than this is as good as measured."""
 
 
@@ -36,7 +36,7 @@ class NoTarget(Mixed):
 
     @property
     def least_losses(self) -> np.ndarray:
-        return np.maximum(super().least_losses, LEAST_LOST * np.square(self.scales))
+        return np.maximum(super().least_losses, MIN_LOST_SHARE * np.square(self.scales))
 
     @classmethod
     def measure(cls, n_targets: int) -> Measure:

@@ -29,7 +29,10 @@ class Numbers(Kind):
     name = "regression"
     allows = frozenset(get_args(Use))
     metric = "mean squared error"
-    other_measures = "MAE is the mean size of a miss. R² is the share of the target's variation that is predicted."
+    other_measures = (
+        "MAE is the mean size of a miss. R² is the share of the target's variation that is "
+        "predicted."
+    )
 
     @classmethod
     def has_value(cls, table: pd.DataFrame) -> np.ndarray:

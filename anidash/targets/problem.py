@@ -1,6 +1,6 @@
 """One checked, encoded form of (X, y, weights, groups) for every estimator and method."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.ordinary import Rows
-from anidash.data.cells import find_gaps, to_levels
-from anidash.data.columns import as_frame
+from anidash.data.cells import Marks, blank_sentinels, find_gaps, to_levels
 from anidash.data.encoding import Encoder, fit_encoder
+from anidash.data.frames import as_frame
 from anidash.data.limits import MIN_ROWS
-from anidash.data.missing import Marks, blank_sentinels
 from anidash.data.target import Target, check_order
 from anidash.errors import InputError
 from anidash.io.limits import check_shape
@@ -22,7 +21,7 @@ from anidash.targets.numbers import Numbers
 from anidash.targets.survival import Survival
 from anidash.targets.tasks import KINDS, infer_task, is_quantity, kind_of, read_target
 
-FEWEST_OF_A_CLASS = 50
+MIN_OF_A_CLASS = 50
 """Rows of each class that a sample keeps, so that a rare class can still be learnt."""
 
 
@@ -71,6 +70,9 @@ class Problem:
     @property
     def kind(self) -> Kind:
         return kind_of(self.target)
+
+    def named(self, positions: Iterable[int]) -> tuple[Hashable, ...]:
+        return tuple(self.names[j] for j in positions)
 
     def take(self, rows: np.ndarray) -> "Problem":
         """The rows at these positions, encoded as they are here."""
@@ -273,7 +275,7 @@ def _group_codes(groups: Any, n: int, rows: np.ndarray, notes: list[str]) -> np.
 
 
 def stratified_sample(
-    problem: Problem, limit: int, rng: np.random.Generator, fewest: int = FEWEST_OF_A_CLASS
+    problem: Problem, limit: int, rng: np.random.Generator, fewest: int = MIN_OF_A_CLASS
 ) -> tuple[Rows, np.ndarray]:
     """About ``limit`` of the problem's rows at most, and their positions.
 

@@ -21,7 +21,7 @@ from anidash.targets.kind import Calibration, Kind, Observed, TargetSource
 from anidash.targets.measure import Measure
 from anidash.targets.numbers import fit_numbers
 
-FEWEST_EVENTS = 10
+MIN_EVENTS = 10
 HAPPENED = {"1", "true", "yes", "y", "dead", "died", "death", "deceased", "event", "failed"}
 NOT_YET = {"0", "false", "no", "n", "alive", "living", "censored", "survived"}
 FOLLOW_UP = re.compile(
@@ -49,10 +49,10 @@ class Survival(Kind):
     @classmethod
     def fit(cls, source: TargetSource) -> Target:
         (event, time), (event_name, time_name) = source.table.to_numpy().T, source.table.columns
-        if event.sum() < FEWEST_EVENTS:
+        if event.sum() < MIN_EVENTS:
             raise InputError(
                 f"Only {event.sum():.0f} rows have the event, too few to learn from; give at least "
-                f"{FEWEST_EVENTS}, and check which value of {quoted(event_name)} it is."
+                f"{MIN_EVENTS}, and check which value of {quoted(event_name)} it is."
             )
         return fit_numbers(cls.name, pd.DataFrame({time_name: rank_scores(event, time)}), True)
 

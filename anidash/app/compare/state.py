@@ -13,9 +13,9 @@ from anidash.app.settings import toggled
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
-from anidash.app.worker import Job
-from anidash.comparison.comparing import combine, compare
+from anidash.app.worker import WorkerJob
 from anidash.errors import InputError
+from anidash.methods.comparing import combine, compare
 from anidash.methods.table import METHODS
 from anidash.parallel.progress import Reporter
 from anidash.phrases import amount, counted, listing
@@ -186,7 +186,7 @@ class Comparing(Answering[Comparison]):
             "Each ranks on training rows, and is judged on the others.",
         ]
 
-    def _compare(self, done: Comparison, waiting: list[str], job: Job) -> None:
+    def _compare(self, done: Comparison, waiting: list[str], job: WorkerJob) -> None:
         X, y, groups = done.request.question.split()
         for index, method in enumerate(waiting):
             part = Reporter(job.progress).part(index / len(waiting), (index + 1) / len(waiting))

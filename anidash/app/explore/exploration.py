@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from anidash.app.source.question import Question
 from anidash.core.path import Path
-from anidash.data.examples import Dataset, load_example
+from anidash.data.examples import ExampleData, load_example
 from anidash.errors import InputError
 from anidash.methods.ranking import Ranking
 from anidash.methods.running import UNTRUSTED
@@ -27,7 +27,7 @@ WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExploreSettings:
     """All that a run depends on. The defaults are the opening screen."""
 
     dataset: str = "led"
@@ -48,8 +48,8 @@ class Exploration:
     noise injection at each σ², once `fit_rivals` has fitted it.
     """
 
-    settings: Settings
-    data: Dataset
+    settings: ExploreSettings
+    data: ExampleData
     ranking: Ranking
     views: list[Any]
     test_errors: list[float]
@@ -161,16 +161,16 @@ class Exploration:
             return f"This method ranks without a model, so it has no error. {rows}."
         at = "" if step == self.best else " at the best σ²"
         name, errors = ranking.metric, [ranking.error, ranking.constant_error]
-        error, guess = (spoken(own, name) for own in errors)
+        error, guess = (spoken(error, name) for error in errors)
         if ranking.task == "regression":
-            name, (error, guess) = "RMSE", (amount(own**0.5) for own in errors)
+            name, (error, guess) = "RMSE", (amount(error**0.5) for error in errors)
         return f"The held-out {name}{at} is {error}, from {rows}; guessing gives {guess}."
 
 
 def explore(
-    settings: Settings,
+    settings: ExploreSettings,
     progress: Callback | None = None,
-    drawn: Callable[[Dataset], object] = lambda _data: None,
+    drawn: Callable[[ExampleData], object] = lambda _data: None,
 ) -> Exploration:
     """Draw the problem, hand it to ``drawn``, rank its inputs, and test every model."""
     if settings.question is not None:
@@ -191,14 +191,14 @@ def explore(
     else:
         views, models = [ranking], [] if model is None else [model]
     report = Reporter(progress, start=1)
-    errors = [error_on_test(one, data, report) for one in models]
+    errors = [error_on_test(model, data, report) for model in models]
     guess = DummyClassifier() if data.task == "classification" else DummyRegressor()
     guessing = error_on_test(guess.fit(data.X, data.y), data)
     return Exploration(settings, data, ranking, views, errors, guessing, widened)
 
 
 def _explore_table(
-    settings: Settings, question: Question, progress: Callback | None
+    settings: ExploreSettings, question: Question, progress: Callback | None
 ) -> Exploration:
     if not question.targets.are_plain:
         raise InputError("Explore needs classes or a quantity as the target; choose on Your data.")
@@ -209,7 +209,7 @@ def _explore_table(
     model, views = ranking.model, [ranking]
     if hasattr(model, "path_"):
         views = [model.at(value) for value in model.path_.noise_variances]
-    data = Dataset(YOUR_TABLE, ranking.task, X, y, X.iloc[:0], y.iloc[:0], None, None)
+    data = ExampleData(YOUR_TABLE, ranking.task, X, y, X.iloc[:0], y.iloc[:0], None, None)
     return Exploration(settings, data, ranking, views, [], None, widened=False)
 
 
@@ -234,7 +234,7 @@ _OPENING = threading.Lock()
 
 @cache
 def _opening() -> Exploration:
-    return explore(Settings())
+    return explore(ExploreSettings())
 
 
 def _is_flat(path: Path, task: str) -> bool:

@@ -13,15 +13,15 @@ from anidash.app.address import Addressed, Query, ignored
 from anidash.app.explore.exploration import (
     YOUR_TABLE,
     Exploration,
-    Settings,
+    ExploreSettings,
     explore,
     opening,
     without_remedy,
 )
 from anidash.app.settings import Whole, seed_trait, toggled
 from anidash.app.source.state import Source
-from anidash.app.worker import Job, Worker
-from anidash.data.examples import EXAMPLES, Dataset
+from anidash.app.worker import Worker, WorkerJob
+from anidash.data.examples import EXAMPLES, ExampleData
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 
@@ -34,8 +34,8 @@ class Explore(Addressed):
     ``notice`` says what the page changed of its own accord.
     """
 
-    dataset = traitlets.Enum([*EXAMPLES, YOUR_TABLE], Settings.dataset)
-    method = traitlets.Enum(list(METHODS), Settings.method)
+    dataset = traitlets.Enum([*EXAMPLES, YOUR_TABLE], ExploreSettings.dataset)
+    method = traitlets.Enum(list(METHODS), ExploreSettings.method)
     n_rows = Whole("The sample size", 10, 20_000)
     n_noise = Whole("The number of noise inputs", 0, 200)
     seed = seed_trait()
@@ -44,7 +44,7 @@ class Explore(Addressed):
     highlight = traitlets.Any()
     notice = traitlets.Unicode()
 
-    training = traitlets.Instance(Dataset, allow_none=True)
+    training = traitlets.Instance(ExampleData, allow_none=True)
     result = traitlets.Instance(Exploration, allow_none=True)
 
     def __init__(self, source: Source | None = None) -> None:
@@ -59,10 +59,12 @@ class Explore(Addressed):
         self.observe(self._write_query, [*SETTINGS, "step", "highlight", "result"])
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> ExploreSettings:
         if self.dataset == YOUR_TABLE:
-            return Settings(YOUR_TABLE, self.method, seed=self.seed, question=self.source.question)
-        return Settings(*(getattr(self, name) for name in SETTINGS))
+            return ExploreSettings(
+                YOUR_TABLE, self.method, seed=self.seed, question=self.source.question
+            )
+        return ExploreSettings(*(getattr(self, name) for name in SETTINGS))
 
     @property
     def is_stale(self) -> bool:
@@ -79,9 +81,11 @@ class Explore(Addressed):
         wanted, self.notice = self._displaced or self.method, ""
         reason = self.unfit(wanted)
         with self._without_running():
-            self.method, self._displaced = (Settings.method, wanted) if reason else (wanted, None)
+            self.method, self._displaced = (
+                (ExploreSettings.method, wanted) if reason else (wanted, None)
+            )
             if self.dataset == YOUR_TABLE and self.source.question is None:
-                self.dataset = Settings.dataset
+                self.dataset = ExploreSettings.dataset
                 self.notice = "No table is open; drop one on Your data."
         if reason:
             self.notice = (
@@ -89,8 +93,8 @@ class Explore(Addressed):
             )
         settings, self.training = self.settings, None
 
-        def work(job: Job) -> Exploration:
-            if settings == Settings():
+        def work(job: WorkerJob) -> Exploration:
+            if settings == ExploreSettings():
                 return opening()
             return explore(settings, job.progress, partial(job.post, setattr, self, "training"))
 

@@ -16,8 +16,8 @@ from anidash.app.figure import FigureView, encode
 from anidash.app.panels import Status, Text, box, mark, redraw
 from anidash.app.source.state import Source
 from anidash.app.transfer import Download
-from anidash.app.worker import Job, Worker
-from anidash.data.examples import EXAMPLES, Dataset
+from anidash.app.worker import Worker, WorkerJob
+from anidash.data.examples import EXAMPLES, ExampleData
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
 from anidash.plots.scales import number
@@ -86,10 +86,12 @@ class ExplorePage:
         redraw(worker, ["progress"], self._follow_training, worker)
 
     def _offer_datasets(self) -> None:
-        question, own = self.state.source.question, []
+        question, open_table = self.state.source.question, []
         if question is not None:
-            own = [Option(YOUR_TABLE, f"{question.table.name} (the open table)")]
-        self.dataset.offer([*own, *(Option(name, one.title) for name, one in EXAMPLES.items())])
+            open_table = [Option(YOUR_TABLE, f"{question.table.name} (the open table)")]
+        self.dataset.offer(
+            [*open_table, *(Option(name, example.title) for name, example in EXAMPLES.items())]
+        )
         if self.state.dataset == YOUR_TABLE and self.state.is_stale:
             self.state.notice = "The table or its target has changed; press Run."
             self._dim()
@@ -141,10 +143,12 @@ class ExplorePage:
         """Draw the other stops of the slider ahead of time, the nearest first."""
         # A copy, because the last painter may still be adding to them.
         known = self._frames.copy().items()
-        frames = self._frames = {key: one for key, one in known if key[::2] == (result, highlight)}
+        frames = self._frames = {
+            key: label for key, label in known if key[::2] == (result, highlight)
+        }
         steps = sorted(range(len(result.views)), key=lambda step: abs(step - self.state.step))
 
-        def paint(job: Job) -> list[dict[str, str]]:
+        def paint(job: WorkerJob) -> list[dict[str, str]]:
             outdated = result.fit_rivals()
             for step in steps:
                 if outdated or not (job.stopped or (result, step, highlight) in frames):
@@ -225,12 +229,12 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
     return {name: encode(figure) for name, figure in figures.items()}
 
 
-def _is_binary(data: Dataset) -> bool:
+def _is_binary(data: ExampleData) -> bool:
     """A slice through two-valued inputs is four heaps of rows, worth drawing only for normals."""
     return all(column.nunique() <= 2 for _, column in data.X.items())
 
 
-def _plane(data: Dataset, order: list[Hashable], highlight: Hashable) -> list[Hashable]:
+def _plane(data: ExampleData, order: list[Hashable], highlight: Hashable) -> list[Hashable]:
     """The columns of the slice: a true input against a useless one, where the noise shows most."""
     truth = [name for name in order if name in (data.relevant or order)]
     useless = [name for name in data.X.columns if name not in truth]

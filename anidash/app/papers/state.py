@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import traitlets
 
 from anidash.app.address import Addressed, Query
-from anidash.app.worker import Job, Worker
+from anidash.app.worker import Worker, WorkerJob
 from anidash.papers.running import Outcome, run_experiment
 from anidash.papers.table import EXPERIMENTS
 
@@ -55,7 +55,7 @@ class Reproducing(Addressed):
     def run(self) -> None:
         experiment, quick = self.experiment, self.quick
 
-        def reproduce(job: Job) -> Reproduction:
+        def reproduce(job: WorkerJob) -> Reproduction:
             outcome = run_experiment(experiment, quick=quick, progress=job.progress)
             return Reproduction(experiment, quick, outcome)
 

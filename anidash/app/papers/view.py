@@ -19,7 +19,8 @@ class PapersPage:
         worker = state.worker
 
         experiments = [
-            Option(name, f"{one.paper}: {one.title}") for name, one in EXPERIMENTS.items()
+            Option(name, f"{experiment.paper}: {experiment.title}")
+            for name, experiment in EXPERIMENTS.items()
         ]
         self.finding, self.notes, self.command = Text("finding"), Text("cautions"), Text("caption")
         self.lead, self.rest, self.terms = box("grid"), box("grid"), Text("terms")

@@ -8,7 +8,7 @@ import traitlets
 from anidash.app.settings import Form, to_correct
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
-from anidash.app.worker import Job, Worker
+from anidash.app.worker import Worker, WorkerJob
 from anidash.errors import InputError
 
 
@@ -99,7 +99,9 @@ class Answering(Form, Generic[A]):
     def _doing(self, question: Question) -> list[str]:
         raise NotImplementedError
 
-    def _start(self, request: Asked, work: Callable[[Job], Any], done: Callable[..., Any]) -> None:
+    def _start(
+        self, request: Asked, work: Callable[[WorkerJob], Any], done: Callable[..., Any]
+    ) -> None:
         self.running = request
         self.worker.submit("Starting", work, done)
 

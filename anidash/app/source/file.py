@@ -13,7 +13,7 @@ from anidash.io.reading import Reading, sheet_names
 from anidash.io.splitting import split_rows
 from anidash.io.workbook import read_workbook
 
-FEWEST_ROWS, MOST_ROWS = 15, 40
+MIN_ROWS, MAX_ROWS = 15, 40
 ROWS_OF_VALUES = 4
 
 
@@ -36,13 +36,13 @@ class Glimpse:
     @classmethod
     def of(cls, file: File, options: Options, reading: Reading | None) -> "Glimpse":
         start = (reading and reading.first_row) or options.rows_above
-        last = max(start + ROWS_OF_VALUES, FEWEST_ROWS)
+        last = max(start + ROWS_OF_VALUES, MIN_ROWS)
         sheets, rows = [], {}
         # Why a file cannot be read is for the reading itself to say.
         with suppress(InputError):
             sheets = sheet_names(file.source())
             rows = _rows(file, options, reading.separator if reading else None, last)
-        return cls(sheets, {row: cells for row, cells in rows.items() if row > last - MOST_ROWS})
+        return cls(sheets, {row: cells for row, cells in rows.items() if row > last - MAX_ROWS})
 
 
 def _rows(file: File, options: Options, separator: str | None, last: int) -> dict[int, list[str]]:

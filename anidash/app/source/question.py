@@ -10,7 +10,8 @@ import pandas as pd
 from anidash.app.source.file import File
 from anidash.app.source.target import Targets
 from anidash.checks.examination import examine, planned
-from anidash.checks.findings import Finding, subject
+from anidash.checks.findings import Finding
+from anidash.checks.planning import plan_finding
 from anidash.errors import InputError
 from anidash.io.export import to_csv
 from anidash.io.reading import Reading
@@ -20,7 +21,7 @@ from anidash.targets.problem import prepare
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class OpenTable:
     """A table, its `describe`, and the lines of Python that put it in a variable ``table``."""
 
     name: str
@@ -41,7 +42,7 @@ class Loaded:
 class Question:
     """Everything that every kind of run depends on."""
 
-    table: Loaded
+    table: OpenTable
     targets: Targets
     groups: Hashable | None
     left_out: frozenset[Hashable]
@@ -132,7 +133,7 @@ class Question:
             "Table": table.name,
             "Sheet": table.reading and table.reading.sheet,
             "Read with": "; ".join(
-                f"{key.replace('_', ' ')}: {one}" for key, one in table.options.items()
+                f"{key.replace('_', ' ')}: {value}" for key, value in table.options.items()
             ),
             "Groups": self.groups is not None and f"Rows were held out by {self.groups}",
             "Event": targets.event is not None and f"{targets.event} = {targets.event_value}",
@@ -155,7 +156,7 @@ class Question:
             if isinstance(value, list):
                 return f"[{', '.join(map(self.literal, value))}]"
             if isinstance(value, dict):
-                pairs = (f"{self.literal(key)}: {spelled(own)}" for key, own in value.items())
+                pairs = (f"{self.literal(key)}: {spelled(item)}" for key, item in value.items())
                 return f"{{{', '.join(pairs)}}}"
             return repr(value)
 
@@ -194,6 +195,8 @@ class Checkup:
             problem, keep=question.vouched, offer_log=question.targets.are_plain, **given
         )
         problem, findings = found.problem, list(found.findings)
-        unticked = [subject(found.plan)] if question.grouped_by != question.groups else []
+        unticked = (
+            [plan_finding("subject", found.plan)] if question.grouped_by != question.groups else []
+        )
         n_classes = 0 if problem.target.classes is None else len(problem.target.classes)
         return cls(question, problem.target.task, n_classes, problem.notes, findings, unticked)

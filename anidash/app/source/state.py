@@ -11,12 +11,12 @@ import traitlets
 
 from anidash.app.settings import Form, Whole, seed_trait
 from anidash.app.source.file import File, Glimpse
-from anidash.app.source.question import Checkup, Loaded, Question
+from anidash.app.source.question import Checkup, OpenTable, Question
 from anidash.app.source.target import TASKS, Targets, event_codes, likely_target
-from anidash.app.worker import Job, Worker
-from anidash.data.columns import as_frame
+from anidash.app.worker import Worker, WorkerJob
 from anidash.data.encoding import describe
 from anidash.data.examples import EXAMPLES, RealTable, load_example
+from anidash.data.frames import as_frame
 from anidash.decision.archive import is_saved_decision
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
@@ -42,7 +42,7 @@ class Source(Form):
     """
 
     opened = traitlets.Int()
-    table = traitlets.Instance(Loaded, allow_none=True)
+    table = traitlets.Instance(OpenTable, allow_none=True)
     target = traitlets.Any()
     task = traitlets.Enum(list(TASKS), "auto")
     more_targets = traitlets.Tuple()
@@ -94,7 +94,7 @@ class Source(Form):
         """The arguments of `read_table` that are not at their defaults."""
         values = {name: getattr(self, name) for name in READING}
         values["missing"] = missing_codes(map(str, self.missing))
-        return {name: one for name, one in values.items() if one != self.trait_defaults(name)}
+        return {name: value for name, value in values.items() if value != self.trait_defaults(name)}
 
     @property
     def targets(self) -> Targets:
@@ -120,7 +120,7 @@ class Source(Form):
             frame = as_frame(table)
             code = ["", "# `table` is the DataFrame that you gave to ad.dashboard."]
             self._offer(None, {})
-            self._take(Loaded("Your table", frame, describe(frame), code), target)
+            self._take(OpenTable("Your table", frame, describe(frame), code), target)
 
     def upload(self, name: str, content: bytes) -> None:
         if is_saved_decision(content):
@@ -130,7 +130,7 @@ class Source(Form):
             self._read()
 
     def open_example(self, name: str, then: Callable[[], object] = lambda: None) -> None:
-        def take(table: Loaded) -> None:
+        def take(table: OpenTable) -> None:
             self._offer(None, {})
             self._take(table)
             then()
@@ -232,7 +232,7 @@ class Source(Form):
             return
         given = self.options
 
-        def load(job: Job) -> Loaded | str:
+        def load(job: WorkerJob) -> OpenTable | str:
             options, reading = Options(given.get("sheet"), encoding=given.get("encoding")), None
             try:
                 if relaid and (types := given.pop("types", None)):
@@ -250,10 +250,10 @@ class Source(Form):
             job.post(setattr, self, "glimpse", Glimpse.of(file, options, reading))
             arguments = ", ".join([repr(file.name), *(f"{k}={v!r}" for k, v in given.items())])
             frame, code = reading.frame, ["", f"table = ad.read_table({arguments})"]
-            return Loaded(file.name, frame, describe(frame), code, None, file, given, reading)
+            return OpenTable(file.name, frame, describe(frame), code, None, file, given, reading)
 
-        def take(found: Loaded | str) -> None:
-            if isinstance(found, Loaded):
+        def take(found: OpenTable | str) -> None:
+            if isinstance(found, OpenTable):
                 self._set_options(found.options)
                 self._take_file(found)
             elif refused:
@@ -261,7 +261,7 @@ class Source(Form):
 
         self.reader.submit("Reading the file", load, take)
 
-    def _take_file(self, table: Loaded) -> None:
+    def _take_file(self, table: OpenTable) -> None:
         last = self.table if self.table is not None and self.table.file is table.file else None
         if last is not None and last.frame.columns.equals(table.frame.columns):
             # The same columns, read in another way: what the user chose among them still holds.
@@ -269,12 +269,12 @@ class Source(Form):
         else:
             self._take(table, None if last else self._named_target)
 
-    def _take(self, table: Loaded, target: Hashable | None = None) -> None:
+    def _take(self, table: OpenTable, target: Hashable | None = None) -> None:
         frame = table.frame
         self._choose(table, likely_target(frame) if target is None else find_column(frame, target))
         self.opened += 1
 
-    def _choose(self, table: Loaded, target: Hashable) -> None:
+    def _choose(self, table: OpenTable, target: Hashable) -> None:
         with self._together(), self.hold_trait_notifications():
             self.table, self.target, self.more_targets = table, target, ()
             self.task, self.groups, self.left_out = "auto", None, frozenset()
@@ -328,7 +328,7 @@ class Source(Form):
             )
 
 
-def _example(name: str) -> Loaded:
+def _example(name: str) -> OpenTable:
     data = load_example(name, random_state=0)
     frame = data.X.join(data.y)
     code = ["", f"data = ad.load_example({name!r}, random_state=0)"]
@@ -338,4 +338,4 @@ def _example(name: str) -> Loaded:
         code = ["import pandas as pd", *code, f"table = {rows}.sort_index()"]
     else:
         code.append("table = data.X.join(data.y)")
-    return Loaded(EXAMPLES[name].title, frame, describe(frame), code, name)
+    return OpenTable(EXAMPLES[name].title, frame, describe(frame), code, name)

@@ -21,7 +21,9 @@ class Takeaway(Generic[A]):
     ) -> None:
         self._state, self._script, self.code = state, script, Text("code")
         exports = {**exports, "Python": (script_name, lambda result: script(result).encode())}
-        self.downloads = {label: self._download(label, *one) for label, one in exports.items()}
+        self.downloads = {
+            label: self._download(label, *export) for label, export in exports.items()
+        }
         self.workers = [download.worker for download in self.downloads.values()]
         self.actions = box("actions", *self.downloads.values(), Fold("Show the Python", self.code))
 

@@ -17,7 +17,7 @@ TASKS = {
     "none": "No target",
 }
 TARGET_NAMES = ("target", "label", "class", "outcome", "y")
-MOST_EVENT_CODES = 6
+MAX_EVENT_CODES = 6
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def event_codes(column: pd.Series) -> list[object]:
     """Its values, if they are few and plain enough to be the codes of events."""
     values = column.dropna().drop_duplicates().tolist()
     plain = all(type(value) in (str, int, float, bool) for value in values)
-    return sorted(values, key=str) if plain and len(values) <= MOST_EVENT_CODES else []
+    return sorted(values, key=str) if plain and len(values) <= MAX_EVENT_CODES else []
 
 
 def likely_target(frame: pd.DataFrame) -> Hashable:

@@ -7,9 +7,9 @@ import traitlets
 
 from anidash.app.controls import Choice, Fold, Number, Option, Switch, bound, button
 from anidash.app.panels import box, mark, redraw
-from anidash.app.source.question import Loaded
+from anidash.app.source.question import OpenTable
 from anidash.app.source.state import BUNDLED, Source
-from anidash.app.source.target import MOST_EVENT_CODES, TASKS, Targets, event_codes
+from anidash.app.source.target import MAX_EVENT_CODES, TASKS, Targets, event_codes
 from anidash.app.transfer import Upload
 from anidash.app.worker import Worker
 from anidash.data.examples import EXAMPLES
@@ -108,8 +108,8 @@ class SourceControls:
         if targets.task == "survival":
             self._offer_events(table, targets)
 
-    def _offer_events(self, table: Loaded, targets: Targets) -> None:
-        few = table.frame.columns[table.columns.iloc[:, -1].to_numpy() <= MOST_EVENT_CODES]
+    def _offer_events(self, table: OpenTable, targets: Targets) -> None:
+        few = table.frame.columns[table.columns.iloc[:, -1].to_numpy() <= MAX_EVENT_CODES]
         events = [Option(name, str(name)) for name in few if name not in targets.names]
         self.event.offer([Option(None, "Choose one"), *events])
         codes = [] if targets.event is None else event_codes(table.frame[targets.event])

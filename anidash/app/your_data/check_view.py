@@ -5,23 +5,23 @@ from anidash.app.figure import FigureView
 from anidash.app.panels import box, mark
 from anidash.app.source.takeaway import Takeaway
 from anidash.app.table import Table, frame_of
-from anidash.app.your_data.checking import Checked, Checking
+from anidash.app.your_data.checking import CheckAnswer, Checking
 from anidash.plots.checks import has_check_figure
 from anidash.report.check import note
 
 EXPORTS = {
-    "Predictions": ("predictions.csv", Checked.predictions_csv),
-    "Report": ("check.html", Checked.report_html),
+    "Predictions": ("predictions.csv", CheckAnswer.predictions_csv),
+    "Report": ("check.html", CheckAnswer.report_html),
 }
 
 
 class CheckPanel:
     def __init__(self, state: Checking) -> None:
         self.state = state
-        self._drawn: Checked | None = None
+        self._drawn: CheckAnswer | None = None
         self.figure = mark(FigureView(), "check")
         self.table = Table("What was found for each column?", styles={"State": "badge"})
-        self.takeaway = Takeaway(state, EXPORTS, "check_decision.py", Checked.code)
+        self.takeaway = Takeaway(state, EXPORTS, "check_decision.py", CheckAnswer.code)
         side = box("stack", self.takeaway.actions, self.takeaway.code, self.figure)
         self.widget = box("bench", side, mark(mark(self.table, "checked"), "long"))
         self.workers = [state.worker, *self.takeaway.workers]
@@ -37,11 +37,13 @@ class CheckPanel:
         self.figure.show(plots.check(result.found) if has_check_figure(found) else None)
         rows = [
             {
-                "Column": str(own.name),
-                "Kept": own.kept,
-                "State": own.state,
-                "Why": f"It {note(own)}",
+                "Column": str(column.name),
+                "Kept": column.kept,
+                "State": column.state,
+                "Why": f"It {note(column)}",
             }
-            for own in sorted(found.columns, key=lambda own: (not own.is_fault, not own.kept))
+            for column in sorted(
+                found.columns, key=lambda column: (not column.is_fault, not column.kept)
+            )
         ]
         self.table.show(frame_of(rows))

@@ -8,9 +8,9 @@ import pandas as pd
 
 from anidash.app.source.answering import Answering
 from anidash.app.source.file import File
-from anidash.app.source.question import Loaded, Question
+from anidash.app.source.question import OpenTable, Question
 from anidash.app.source.state import Source
-from anidash.app.worker import Job
+from anidash.app.worker import WorkerJob
 from anidash.decision.check import Check
 from anidash.decision.checking import check_decision
 from anidash.decision.decision import Decision
@@ -28,13 +28,13 @@ class Revisit:
     """The page's target plays no part: the decision knows its own."""
 
     saved: File | None
-    table: Loaded
+    table: OpenTable
     groups: Hashable | None
     question: Question = field(compare=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Checked:
+class CheckAnswer:
     """``rows`` is the table, read as the decision's own file was and under the decision's names.
     ``names`` are the table's own."""
 
@@ -78,7 +78,7 @@ class Checked:
         return "\n".join([*lines, f"print(selector.check(table, y{given}).summary)", ""])
 
 
-class Checking(Answering[Checked]):
+class Checking(Answering[CheckAnswer]):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         source.observe(self._forget, "saved")
@@ -92,7 +92,7 @@ class Checking(Answering[Checked]):
         if saved is None:
             raise InputError(NO_DECISION)
 
-        def work(_job: Job) -> Checked:
+        def work(_job: WorkerJob) -> CheckAnswer:
             try:
                 decision = load(saved.source()).decision_
             except InputError as error:
@@ -107,7 +107,7 @@ class Checking(Answering[Checked]):
             given = to_check(decision, rows)
             if request.groups is not None:
                 given["groups"] = table.frame[request.groups]
-            return Checked(
+            return CheckAnswer(
                 request, saved.name, decision, names, rows, check_decision(decision, **given)
             )
 

@@ -13,7 +13,7 @@ from anidash.app.settings import Amount, Refusal, Whole, toggled
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
-from anidash.app.worker import Job, Worker
+from anidash.app.worker import Worker, WorkerJob
 from anidash.app.your_data.decision import Answer, Request, Ticks, spoken_ticks
 from anidash.app.your_data.moves import measured_with, swaps
 from anidash.app.your_data.prices import Prices
@@ -257,7 +257,7 @@ class Deciding(Answering[Answer]):
         if result is None or not (self.ranked and result.can_be_ranked) or self.ranking is not None:
             return
 
-        def work(job: Job) -> Ranking:
+        def work(job: WorkerJob) -> Ranking:
             X, y, groups = result.question.split()
             arguments: dict[str, Any] = result.question.arguments
             return rank(X, y, groups=groups, progress=job.progress, **arguments)

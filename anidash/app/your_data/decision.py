@@ -150,7 +150,9 @@ class Answer:
 
     def code(self, ranked: bool = False) -> str:
         question = self.question
-        settings = [f"    {one}," for one in question.spell(self.request.arguments(self.forced))]
+        settings = [
+            f"    {setting}," for setting in question.spell(self.request.arguments(self.forced))
+        ]
         lines = [*question.code(), "", "selector = ad.ANISelector(", *settings]
         lines.append(").fit(X, y, groups=groups)")
         if self.selection is not self.proposed.selection_:
@@ -198,4 +200,6 @@ def spoken_ticks(ticks: Ticks) -> str:
         word: [name for name in ticks if ticks[name] is side]
         for word, side in (("with", True), ("without", False))
     }
-    return ", and ".join(f"{word} {listing(own, most=3)}" for word, own in sides.items() if own)
+    return ", and ".join(
+        f"{word} {listing(names, most=3)}" for word, names in sides.items() if names
+    )

@@ -17,11 +17,11 @@ from anidash.app.your_data.decision import Answer
 from anidash.app.your_data.effects_view import CARDS, effect_cards
 from anidash.app.your_data.verdicts_view import UNDO, row_order, terms, verdict_rows
 from anidash.plots.curves import curve_with_stops
-from anidash.report.cautions import cautions
 from anidash.report.headline import details
 from anidash.report.rows import lists_of
+from anidash.report.wording import result_cautions
 from anidash.results.steps import gains_of, measure_of
-from anidash.selection.choose import REBUILT
+from anidash.selection.choose import REBUILT_SCORE
 from anidash.targets.no_target import NoTarget
 
 LIVE_SECONDS = 0.5
@@ -134,7 +134,7 @@ class DecisionPanel:
         mark(self.refit, "hidden", result.is_fitted or not state.is_current or not idle)
         mark(self.undo, "hidden", not state.steps or state.worker.progress is not None)
         mark(self.by_hand, "hidden", not self.change.lines)
-        self.notes.show([*result.selection.table_notes, *cautions(result.selection)])
+        self.notes.show([*result.selection.table_notes, *result_cautions(result.selection)])
         mark(self.effects_row, "hidden", not result.is_fitted)
         if result.is_fitted and self._is_new("effects", result.fitted, state.highlight):
             curves = result.selection.survival_curves
@@ -187,7 +187,9 @@ class DecisionPanel:
             proposal = result.proposed.verdicts_
             table.show(verdict_rows(result, swapped), row_order(result))
             table.ticked = [j for j, name in enumerate(names) if name in result.kept]
-            table.locked = [j for j, one in enumerate(proposal["verdict"]) if one == "set aside"]
+            table.locked = [
+                j for j, verdict in enumerate(proposal["verdict"]) if verdict == "set aside"
+            ]
             measure = measure_of(result.selection)
             table.caption = (
                 f"Gain and change are in {measure.name}; {measure.direction}. "
@@ -221,7 +223,7 @@ class DecisionPanel:
             self.goal.label = f"Goal: {self.state.goal_name()}"
             rebuilds = self.state.source.checkup.task == NoTarget.name
             limited = self.state.max_features is not None or self.state.budget is not None
-            self.goal.blank = str(REBUILT) if rebuilds and not limited else "none"
+            self.goal.blank = str(REBUILT_SCORE) if rebuilds and not limited else "none"
 
     def _script(self, result: Answer) -> str:
         return result.code(self.state.ranked)

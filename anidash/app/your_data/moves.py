@@ -8,7 +8,9 @@ from anidash.results.selection import Selection
 def stop_of(selection: Selection, columns: Collection[Hashable]) -> int | None:
     """The point of the curve that has exactly these columns."""
     wanted = set(columns)
-    return next((i for i, own in enumerate(selection.curve) if set(own.columns) == wanted), None)
+    return next(
+        (i for i, point in enumerate(selection.curve) if set(point.columns) == wanted), None
+    )
 
 
 def measured_with(selection: Selection, position: int) -> list[Hashable]:

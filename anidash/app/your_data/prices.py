@@ -33,10 +33,16 @@ class Prices:
 
     def bundled(self, bundles: Mapping[Hashable, str]) -> "Prices":
         """With columns put in bundles, or by "" taken out. A newcomer takes its bundle's price."""
-        bundle = {name: own for name, own in {**self.bundle, **bundles}.items() if own}
+        bundle = {
+            name: bundle_name
+            for name, bundle_name in {**self.bundle, **bundles}.items()
+            if bundle_name
+        }
         oldest_last = sorted(self.cost, key=lambda name: name not in bundles)
         price = {bundle[name]: self.cost[name] for name in oldest_last if name in bundle}
-        shared = {name: price[own] for name, own in bundle.items() if own in price}
+        shared = {
+            name: price[bundle_name] for name, bundle_name in bundle.items() if bundle_name in price
+        }
         return Prices({**self.cost, **shared}, bundle)
 
     def priced(self, costs: Mapping[Hashable, float | None]) -> "Prices":
@@ -51,7 +57,9 @@ class Prices:
                 )
         names = {*self.cost, *self.bundle, *costs}
         found = {name: units.get(self._unit(name), self.cost.get(name)) for name in names}
-        return Prices({name: one for name, one in found.items() if one is not None}, self.bundle)
+        return Prices(
+            {name: price for name, price in found.items() if price is not None}, self.bundle
+        )
 
     def typed(
         self,
@@ -96,7 +104,7 @@ class Prices:
         members = {
             unit: [find_column(frame, name) for name in bundles.get(unit, [unit])] for unit in costs
         }
-        pairs = [(name, unit) for unit, own in members.items() for name in own]
+        pairs = [(name, unit) for unit, columns in members.items() for name in columns]
         bundled = self.bundled({name: unit if unit in bundles else "" for name, unit in pairs})
         return bundled.priced({name: costs[unit] for name, unit in pairs})
 

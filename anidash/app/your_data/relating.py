@@ -8,13 +8,12 @@ import traitlets
 
 from anidash.app.source.answering import Answering
 from anidash.app.source.question import Question
-from anidash.app.worker import Job
+from anidash.app.worker import WorkerJob
 from anidash.discovery import report
 from anidash.discovery.discovering import discover
 from anidash.discovery.result import Discovery
 from anidash.errors import InputError
 from anidash.phrases import quoted
-from anidash.results.evidence import by_evidence
 
 RATES = (0.01, 0.05, 0.1, 0.2)
 
@@ -57,7 +56,7 @@ class Relation:
         return "\n".join([*question.code(), "", *lines, "print(found.table)", ""])
 
     def table_csv(self) -> bytes:
-        table = by_evidence(self.found).rename_axis("column").reset_index()
+        table = self.found.by_evidence().rename_axis("column").reset_index()
         return self.request.question.table.to_csv(table)
 
     def report_html(self) -> bytes:
@@ -80,7 +79,7 @@ class Relating(Answering[Relation]):
         if not request.question.targets.names:
             raise InputError("This question needs a target; choose one under “Kind of target”.")
 
-        def work(job: Job) -> Relation:
+        def work(job: WorkerJob) -> Relation:
             X, y, groups = request.question.split()
             found = discover(X, y, groups=groups, progress=job.progress, **request.arguments)
             return Relation(request, found)

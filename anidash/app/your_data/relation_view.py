@@ -8,8 +8,7 @@ from anidash.app.source.takeaway import Takeaway
 from anidash.app.table import Cell, Table, frame_of
 from anidash.app.your_data.relating import RATES, Relating, Relation
 from anidash.discovery.result import Discovery
-from anidash.phrases import listing
-from anidash.results.evidence import by_evidence, chance
+from anidash.phrases import listing, p_value
 
 EXPORTS = {
     "Report": ("related.html", Relation.report_html),
@@ -72,7 +71,7 @@ class RelationPanel:
 
 
 def _rows(found: Discovery) -> list[dict[str, object]]:
-    table, rows = by_evidence(found), []
+    table, rows = found.by_evidence(), []
     members = table.index.groupby(table["cluster"])
     for row in table.itertuples():
         # The column is searched by these words, so each list that it is on must be named.
@@ -85,8 +84,8 @@ def _rows(found: Discovery) -> list[dict[str, object]]:
             {
                 "Column": str(row.Index),
                 "Finding": finding,
-                "q on its own": Cell(chance(row.q_associated), row.q_associated),
-                "q beside the others": Cell(chance(row.q_needed), row.q_needed),
+                "q on its own": Cell(p_value(row.q_associated), row.q_associated),
+                "q beside the others": Cell(p_value(row.q_needed), row.q_needed),
                 "Effect": f"{row.description}{cluster}".strip(),
             }
         )

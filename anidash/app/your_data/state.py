@@ -14,7 +14,7 @@ from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
 from anidash.checks.findings import Finding
 from anidash.phrases import listing
-from anidash.report.cautions import findings
+from anidash.report.findings import action, sentence
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Workbench(Addressed):
             )
             and not (finding.kind == "dummies" and set(finding.columns) & {*deciding.prices.bundle})
         ]
-        lines = {finding.sentence: self._remedy(finding) for finding in open_findings}
+        lines = {sentence(finding): self._remedy(finding) for finding in open_findings}
         for name, words in (
             ("validation", "The rows are treated as independent"),
             ("literal_in", f"Every value of {listing(source.literal_in)} is taken as real"),
@@ -96,7 +96,7 @@ class Workbench(Addressed):
         checkup, result = self.source.checkup, self.deciding.result
         if self.active is self.deciding and result and not self.deciding.is_stale:
             given = checkup.unticked_subject if checkup else []
-            return [*given, *findings(result.proposed.selection_)]
+            return [*given, *list(result.proposed.selection_.findings)]
         return [*checkup.unticked_subject, *checkup.findings] if checkup else []
 
     def _remedy(self, finding: Finding) -> Remedy | None:
@@ -125,7 +125,7 @@ class Workbench(Addressed):
                 apply = partial(setattr, deciding, "metric", "log")
             case _:
                 return None
-        return Remedy(finding.action, apply)
+        return Remedy(action(finding), apply)
 
     def _turn(self, _change: object = None) -> None:
         self.query = self.written(["ask"])

@@ -106,5 +106,8 @@ class YourDataPage:
         mark(self.warnings, "stale", checking)
         if not checking:
             self.warnings.offer(
-                {words: one.label if one else None for words, one in state.warnings().items()}
+                {
+                    words: remedy.label if remedy else None
+                    for words, remedy in state.warnings().items()
+                }
             )

@@ -74,12 +74,13 @@ def _errors(
 
 
 def _relevance(title: str, runs: pd.DataFrame, relevant: list[str] | None = None) -> go.Figure:
-    own = select(runs, model="ANI", setup=PAPER)
+    selected = select(runs, model="ANI", setup=PAPER)
     caption = (
         "Look for the highest boxes: those inputs bear the least noise. Dots are medians over "
-        f"{len(own)} training sets with the paper's settings, boxes the middle half, whiskers all."
+        f"{len(selected)} training sets with the paper's settings, boxes the middle half, "
+        "whiskers all."
     )
-    return retitled(plots.relevance(over_training_sets(own), relevant), title, caption)
+    return retitled(plots.relevance(over_training_sets(selected), relevant), title, caption)
 
 
 def _digits() -> go.Figure:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.comparison.trial import Split, Trial, run_trial
-from anidash.data.limits import FEWEST_UNITS
+from anidash.data.limits import MIN_UNITS
 from anidash.errors import InputError
 from anidash.fitting import generator
 from anidash.methods.options import check_choice, check_count
 from anidash.methods.running import check_call, examined, row_limit
 from anidash.methods.table import METHODS, find_method
+from anidash.methods.trial import Split, Trial, run_trial
 from anidash.parallel.progress import Callback, Progress, Reporter
 from anidash.parallel.workers import run_tasks
 from anidash.phrases import listing
@@ -29,7 +29,7 @@ DEFAULT_METHODS = {
 SIZES = (1, 2, 3, 5, 7, 10, 15, 25, 50, 100, 250)
 MAX_ROWS = 20_000
 LARGE_CELLS = 4000
-CLEAR_GAIN = 3.0
+Z_BEATS_GUESSING = 3.0
 """Paired standard errors. The lowest of some fifty errors is low by luck, so two are too few."""
 
 
@@ -110,8 +110,8 @@ def compare(
 
     seeds = rng.integers(2**31, size=len(splits)).tolist()
     tasks = [
-        partial(_trial, split, method, counts, retrain, own, seed)
-        for method, own in plan.items()
+        partial(_trial, split, method, counts, retrain, method_options, seed)
+        for method, method_options in plan.items()
         for split, seed in zip(splits, seeds, strict=True)
     ]
     large = splits[0].X.size > LARGE_CELLS
@@ -161,7 +161,7 @@ def _checked_plan(
         check_call(name, options.get(name, {}), n_jobs)
     if unused := [name for name in options if name not in names]:
         raise InputError(f"options names {listing(unused)}, which methods does not; add it there.")
-    if any(own.get("model") is not None for own in options.values()):
+    if any(method_options.get("model") is not None for method_options in options.values()):
         raise InputError("A fitted model has seen the rows that compare holds out; leave it out.")
     return {name: options.get(name, {}) for name in names}
 
@@ -182,9 +182,9 @@ def _make_splits(
     rows, kept = stratified_sample(problem, row_limit(problem, MAX_ROWS), rng)
     labels, units = problem.target.labels, rows.groups
     labels = None if labels is None else labels[kept]
-    if len(np.unique(units)) < FEWEST_UNITS or len(rows) < 10:
+    if len(np.unique(units)) < MIN_UNITS or len(rows) < 10:
         raise InputError(
-            f"Comparing needs at least 10 rows, in at least {FEWEST_UNITS} groups; give more."
+            f"Comparing needs at least 10 rows, in at least {MIN_UNITS} groups; give more."
         )
     table, targets, task = problem.frame.iloc[kept], problem.y.iloc[kept], problem.target.task
     folds, splits = make_folds(units, labels, count, rng, time_ordered=time_ordered), []
@@ -230,7 +230,7 @@ def _summarise(
 ) -> pd.DataFrame:
     # A mean of ranks would bury two twins, of which each fold ranks one first and the other last.
     orders = [trial.order for trial in trials]
-    order = max(orders, key=lambda own: sum(likeness(own, other) for other in orders))
+    order = max(orders, key=lambda candidate: sum(likeness(candidate, other) for other in orders))
     errors = np.hstack([trial.errors for trial in trials])
     by_fold = [
         np.average(trial.errors, axis=1, weights=held.weights[held.fold == fold])
@@ -249,7 +249,7 @@ def _summarise(
             "balanced_accuracy": balanced,
             "constant_error": held.mean(guessing),
             "beats_guessing": [
-                held.mean(guessing - each) > CLEAR_GAIN * held.standard_error(guessing - each)
+                held.mean(guessing - each) > Z_BEATS_GUESSING * held.standard_error(guessing - each)
                 for each in errors
             ],
             "columns": [order[:size] for size in sizes],

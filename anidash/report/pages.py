@@ -19,7 +19,7 @@ def fill(template: str, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("anidash"),
+        loader=PackageLoader("anidash.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
