@@ -95,7 +95,7 @@ def test_n_jobs_does_not_change_the_answer(long_table, alone):
 
 
 def test_n_jobs_does_not_change_the_verdicts_on_a_wide_table(monkeypatch):
-    monkeypatch.setattr(eliminate, "WIDEST", 20)
+    monkeypatch.setattr(eliminate, "MAX_FEATURES", 20)
     X = np.random.default_rng(0).standard_normal((100, 60))
     selectors = (
         ad.ANISelector(learners=("trees", "linear"), n_jobs=n, random_state=0) for n in (1, 2)

@@ -312,7 +312,7 @@ def test_a_dropped_column_that_goes_with_the_target_is_said_to_be_covered():
 
 
 def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
-    monkeypatch.setattr(eliminate, "WIDEST", 40)
+    monkeypatch.setattr(eliminate, "MAX_FEATURES", 40)
     X = np.random.default_rng(0).standard_normal((80, 400))
     selector = linear().fit(X, X[:, 300] + 0.2 * X[:, 5])
     assert selector.get_support(indices=True).tolist() == [5, 300]

@@ -9,7 +9,7 @@ import pandas as pd
 from anidash.data import cells
 from anidash.data.encoding import SET_ASIDE, fit_encoder
 from anidash.decision.check import Check
-from anidash.decision.decision import Decision, Reference
+from anidash.decision.decision import Decision, Expectations
 from anidash.decision.promises import ERROR_FALSE_ALARMS, check_error, explained_errors
 from anidash.errors import InputError
 from anidash.phrases import listing
@@ -29,15 +29,15 @@ MIN_HELPFUL_SHARE = 0.02
 
 
 def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weight: Any) -> Check:
-    selection, reference = decision.selection, decision.reference
+    selection, expectations = decision.selection, decision.expectations
     frame = decision.without_sentinels(decision.frame(X))
-    if reference is None:
+    if expectations is None:
         raise InputError(
             "This selector was fitted before release 0.3, and kept nothing to compare new rows "
             "with; fit it again, with keep= and drop= for the same columns."
         )
     kept, n_rows, lacks_model = (
-        reference.check_columns(frame),
+        expectations.check_columns(frame),
         len(frame),
         decision.predictor.lacks_model,
     )
@@ -51,7 +51,7 @@ def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weigh
     if y is not None or decision.kind.rebuilds_columns:
         table, weights = decision.kind.read(frame, y), checked_weights(sample_weight, n_rows)
         if not lacks_model:
-            found, audited = _check_targets(decision, reference, frame, table, weights, units)
+            found, audited = _check_targets(decision, expectations, frame, table, weights, units)
             others |= {column.name: column for column in audited if column.name in others}
     columns = (*kept, *others.values())
     ranges = [column.ranges for column in kept if column.ranges]
@@ -100,10 +100,10 @@ def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any,
     return "stretches", place * min(count, n_rows) // n_rows
 
 
-def _outputs(decision: Decision, reference: Reference, frame: pd.DataFrame) -> np.ndarray:
+def _outputs(decision: Decision, expectations: Expectations, frame: pd.DataFrame) -> np.ndarray:
     """A number that has become text is a finding here, and no reason to stop."""
     frame = frame.copy(deep=False)
-    for profile in reference.profiles:
+    for profile in expectations.profiles:
         if profile.kind != "category" and np.isnan(profile.read(frame[profile.name])).all():
             frame[profile.name] = np.nan
     return decision.outputs(frame, warn=False)
@@ -111,14 +111,14 @@ def _outputs(decision: Decision, reference: Reference, frame: pd.DataFrame) -> n
 
 def _check_targets(
     decision: Decision,
-    reference: Reference,
+    expectations: Expectations,
     frame: pd.DataFrame,
     table: pd.DataFrame,
     weights: np.ndarray,
     units: np.ndarray,
 ) -> tuple[list[ErrorCheck], list[ColumnCheck]]:
     """Each target's error, and whether each dropped column would lower it."""
-    kind, target, outputs = decision.kind, decision.target, _outputs(decision, reference, frame)
+    kind, target, outputs = decision.kind, decision.target, _outputs(decision, expectations, frame)
     values, constant = (
         kind.encode(table),
         np.broadcast_to(decision.predictor.constant, outputs.shape),
@@ -128,15 +128,15 @@ def _check_targets(
             f"The new target holds {listing(table.iloc[:, 0].dropna().unique())}, and the decision "
             f"knows {listing(target.classes)}; write the classes as they were."
         )
-    if reference.class_weights is not None:
-        weights = weights * np.maximum(np.nan_to_num(values) @ reference.class_weights, 1e-12)
+    if expectations.class_weights is not None:
+        weights = weights * np.maximum(np.nan_to_num(values) @ expectations.class_weights, 1e-12)
 
     def sample(known: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(known & (weights > 0))
         return rows[:: len(rows) // MAX_ROWS + 1]
 
     found, asked = [], decision.predicted
-    for k, promise in enumerate(reference.promises):
+    for k, promise in enumerate(expectations.promises):
         rows = sample(~np.isnan(values[:, target.first_outputs[k]]))
         if target.names[k] in asked and len(rows):
             observed = Observed(
@@ -160,13 +160,13 @@ def _check_targets(
     residuals = (values - outputs)[rows] * (weights[rows] / weights[rows].mean())[:, None]
     spread = float(np.square(values - constant)[rows].sum(axis=1).mean())
     return found, _audit(
-        decision.selection, reference, frame.iloc[rows], residuals, spread, units[rows]
+        decision.selection, expectations, frame.iloc[rows], residuals, spread, units[rows]
     )
 
 
 def _audit(
     selection: Selection,
-    reference: Reference,
+    expectations: Expectations,
     frame: pd.DataFrame,
     residuals: np.ndarray,
     spread: float,
@@ -196,7 +196,7 @@ def _audit(
     gaps = {k: cells.find_gaps(table.iloc[:, i], encoder.kinds[i]) for k, i in enumerate(used)}
     curves = rank_curves(encoder.transform(table), np.searchsorted(used, encoder.source), gaps=gaps)
     explained, noise, p_values = explained_errors(curves, residuals, units)
-    known = reference.explained[[given[i][0] for i in used]]
+    known = expectations.explained[[given[i][0] for i in used]]
     least = min(MIN_HELPFUL_SHARE * spread, 0.1 * np.square(residuals).sum(axis=1).mean())
     helps = (p_values < ERROR_FALSE_ALARMS / 2 / len(used)) & (explained - known > least)
     helps &= np.sqrt(explained) - np.sqrt(known) > 2.5 * noise

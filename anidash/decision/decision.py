@@ -29,7 +29,7 @@ MAX_ROWS_FOR_FAULTS = 20_000
 
 
 @dataclass(frozen=True)
-class Reference:
+class Expectations:
     """What new rows are compared with.
 
     Attributes
@@ -61,7 +61,7 @@ class Decision:
     ----------
     encoder : Encoder
         Of all the table's columns, without their levels.
-    reference : Reference or None
+    expectations : Reference or None
         Releases before 0.3 kept none.
     seed, fingerprint
         What `revise` needs to make the same folds, and to know the same rows again.
@@ -77,7 +77,7 @@ class Decision:
     encoder: Encoder
     target: Target
     predictor: Predictor
-    reference: Reference | None
+    expectations: Expectations | None
     seed: int
     fingerprint: np.ndarray
     reading: dict[str, Any] = field(default_factory=dict)
@@ -125,10 +125,10 @@ class Decision:
 
     def faults(self, frame: pd.DataFrame) -> list[str]:
         """A sentence for each kept column that is empty, or plainly in other units."""
-        if self.reference is None:
+        if self.expectations is None:
             return []
         sample = frame[self.inputs].iloc[:: len(frame) // MAX_ROWS_FOR_FAULTS + 1]
-        found = self.reference.check_columns(self.without_sentinels(sample))
+        found = self.expectations.check_columns(self.without_sentinels(sample))
         return [f"{quoted(column.name)} {note(column)}" for column in found if column.plain]
 
     def outputs(self, frame: pd.DataFrame, warn: bool = True) -> np.ndarray:

@@ -219,7 +219,7 @@ def _from_second_release(old: State) -> State:
             log_offset=0 if old["log_target"] else None,
         ),
         predictor=predictor,
-        reference=None,
+        expectations=None,
         seed=state["seed"],
         fingerprint=np.array([state["rows"]] if state.get("rows") else []),
         proposal=proposal,
@@ -262,7 +262,7 @@ def _from_third_release(old: State) -> State:
         },
         "predictor": predictor
         | {"encoder": _encoder(predictor["encoder"]), "calibration": calibration},
-        "reference": reference and _in_own_units(reference),
+        "expectations": reference and _in_own_units(reference),
         "proposal": schema.DECISION.to_plain(_proposal(new)),
     }
     return new

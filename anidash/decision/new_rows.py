@@ -121,7 +121,7 @@ def _outside(decision: Decision, rows: pd.DataFrame) -> np.ndarray:
     """For each row, the kept columns whose value is unlike any that the model learnt from."""
     marks = np.full(len(rows), "", object)
     known = decision.without_sentinels(rows[decision.inputs])
-    for profile in decision.reference.profiles if decision.reference else ():
+    for profile in decision.expectations.profiles if decision.expectations else ():
         outside, name = profile.outside(profile.read(known[profile.name])), profile.name
         marks[outside] = [f"{mark}; {name}" if mark else str(name) for mark in marks[outside]]
     return marks

@@ -71,12 +71,12 @@ def from_saved(saved: State, format_number: int, defaults: State) -> State:
 
 def try_out(decision: Decision) -> None:
     """Use every part on a made-up row, so that a damaged one fails now and not later."""
-    reference = decision.reference
+    expectations = decision.expectations
     if [column.name for column in decision.selection.columns] != decision.names:
         raise ValueError("names")
     row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False), object)
-    if reference is not None:
-        for profile in reference.profiles:
+    if expectations is not None:
+        for profile in expectations.profiles:
             values = (
                 profile.levels[:1] or [np.nan]
                 if profile.kind == "category"
@@ -86,11 +86,11 @@ def try_out(decision: Decision) -> None:
                 values = [pd.Timestamp(values[0], unit="D")]
             row[profile.name] = [*values, *values] if len(values) else np.nan
         check_decision(decision, row, None, None, None).summary  # noqa: B018
-        if len(reference.promises) != len(decision.target.names):
+        if len(expectations.promises) != len(decision.target.names):
             raise ValueError("promises")
-        if reference.explained.shape != (len(decision.names),):
+        if expectations.explained.shape != (len(decision.names),):
             raise ValueError("explained")
-        for promise in reference.promises:
+        for promise in expectations.promises:
             float(promise.rows_needed + promise.noise + promise.baseline)
     if not decision.predictor.lacks_model:
         decision.predictions(decision.outputs(row, warn=False), row)

@@ -17,7 +17,7 @@ from anidash.data.levels import Levels
 from anidash.data.parts import Part
 from anidash.data.scaling import Scaler
 from anidash.data.target import Target
-from anidash.decision.decision import Decision, Reference
+from anidash.decision.decision import Decision, Expectations
 from anidash.decision.predictor import Predictor
 from anidash.decision.profiles import Profile
 from anidash.decision.promises import Promise
@@ -174,8 +174,8 @@ PROFILE = Record(
     "name kind n_rows missing commonest design_effect lowest highest quantiles nonzero swing "
     "moves_on levels rare",
 )
-REFERENCE = Record(
-    Reference,
+EXPECTATIONS = Record(
+    Expectations,
     "explained class_weights",
     profiles=TupleOf(PROFILE),
     promises=TupleOf(Record(Promise, "name loss baseline noise spread floor")),
@@ -188,7 +188,7 @@ DECISION = Record(
     encoder=ENCODER,
     target=TARGET,
     predictor=PREDICTOR,
-    reference=REFERENCE,
+    expectations=EXPECTATIONS,
 )
 """All that a selector learns. scikit-learn's own attributes, and the arguments, stand beside it."""
 DECISION.nest("proposal", DECISION)

@@ -12,7 +12,7 @@ from scipy import stats
 from anidash.parallel.progress import Reporter
 from anidash.results.selection import SIZES, Reason, Size
 from anidash.selection.constraints import Constraints
-from anidash.selection.credibility import believed
+from anidash.selection.credibility import shrink_and_discount
 from anidash.selection.margins import Rise, margin_for
 from anidash.selection.path import Measured, SelectionPath
 from anidash.selection.scorecard import Evaluation
@@ -40,8 +40,8 @@ class Offer:
     """A measured set, with the reasons for being in it and for not being in it."""
 
     measured: Measured
-    kept: Reason = "selected"
-    dropped: Reason = "non_inferior"
+    keep_reason: Reason = "selected"
+    drop_reason: Reason = "non_inferior"
 
     @property
     def features(self) -> np.ndarray:
@@ -58,13 +58,15 @@ def choose(
 ) -> Offered:
     """The three choices within the limits. A goal leaves only one."""
     study = path.study
-    if limits.min_score is not None and (study.rebuilds or has_signal(unlimited(path, report))):
+    if limits.min_score is not None and (
+        study.rebuilds or has_signal(offers_without_limits(path, report))
+    ):
         choice = _reaching_goal(path, limits.min_score, report)
         if choice and limits.allow(study.columns(choice.features)):
             return dict.fromkeys(SIZES, choice)
     if study.rebuilds and limits.limited:
         return dict.fromkeys(SIZES, _within_limits(path, limits, report, announce))
-    choices = unlimited(path, report)
+    choices = offers_without_limits(path, report)
     over = [size for size in SIZES if not limits.allow(study.columns(choices[size].features))]
     return choices | (
         dict.fromkeys(over, _within_limits(path, limits, report, announce)) if over else {}
@@ -72,15 +74,15 @@ def choose(
 
 
 def has_signal(choices: Offered) -> bool:
-    return choices["recommended"].dropped != "no_signal"
+    return choices["recommended"].drop_reason != "no_signal"
 
 
-def unlimited(path: SelectionPath, report: Reporter) -> Offered:
+def offers_without_limits(path: SelectionPath, report: Reporter) -> Offered:
     """The three choices with no limit and no goal."""
     if "unlimited" not in path.cache:
         make = _without_target if path.study.rebuilds else _with_target
-        path.cache["unlimited"] = make(path, report)
-    return path.cache["unlimited"]
+        path.cache["offers"] = make(path, report)
+    return path.cache["offers"]
 
 
 def _with_target(path: SelectionPath, report: Reporter) -> Offered:
@@ -89,13 +91,15 @@ def _with_target(path: SelectionPath, report: Reporter) -> Offered:
     study, projected, reference = path.study, path.projected, path.elimination.reference
 
     def nothing() -> Offered:
-        return dict.fromkeys(SIZES, Offer(path.measure(study.forced, report), dropped="no_signal"))
+        return dict.fromkeys(
+            SIZES, Offer(path.measure(study.forced, report), drop_reason="no_signal")
+        )
 
     if not path.elimination.signal:
         return nothing()
     cautious = Objective(SAFE_SHARE * projected.objective.chance)
     proposed = _proposed(path, cautious, SAFE_SHARE * projected.margin)
-    reference_result = believed(study, reference.blend.prediction)[0]
+    reference_result = shrink_and_discount(study, reference.blend.prediction).evaluation
     safe = _grown(path, proposed, reference.active[-1], reference_result, report)
 
     proposed = _proposed(path, projected.objective, projected.margin)
@@ -121,7 +125,7 @@ def _without_target(path: SelectionPath, report: Reporter) -> Offered:
     goal = _reaching_goal(path, REBUILT_SCORE, report)
     goal = goal or Offer(path.measure(everything, report))
     short = _shortest(path, everything, goal.measured, report)
-    shorter = goal if short is goal.measured else Offer(short, dropped="beyond_short")
+    shorter = goal if short is goal.measured else Offer(short, drop_reason="beyond_short")
     return {"short": shorter, "recommended": goal, "safe": goal}
 
 
@@ -160,9 +164,10 @@ def _grown(
     larger_result: Evaluation,
     report: Reporter,
 ) -> Measured:
-    """The set, unless held-out rows show it to be clearly worse than the ``larger_result``.
+    """The set itself, or failing that one halfway along the order to the ``larger`` set.
 
-    Then it grows along the order: halfway to the ``larger`` set, and failing that all the way.
+    Either must cost less than the larger set, and not be clearly worse than its result on held-out
+    rows. Otherwise the answer is the larger set.
     """
     costs, order = path.study.costs, path.projected.order
     lacking = order[(larger & ~features)[order]]

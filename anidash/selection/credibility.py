@@ -5,6 +5,8 @@ to be a lucky one, and no cross-validation within it can tell. So only a part of
 to predict is believed. With plenty of evidence that is all of it, and nothing changes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from anidash.selection.scorecard import Evaluation
@@ -20,7 +22,8 @@ MIN_CREDIBILITY = 0.3
 def credibility(study: Study, prediction: np.ndarray) -> float:
     """s: the slope to expect of new targets on these out-of-fold predictions.
 
-    The evidence is χ² = n R² / (1 − R²) for each output, and s² = χ⁴ / (χ⁴ + EVEN_EVIDENCE²).
+    The evidence is χ² = n R² / (1 − R²) for each output, and s = χ² / hypot(χ²,
+    HALF_BELIEVED_CHI2).
     """
     data, held = study.data, study.data.held
     loss, baseline = held.loss(prediction), held.loss(held.constant)
@@ -33,12 +36,20 @@ def credibility(study: Study, prediction: np.ndarray) -> float:
     return max(float(evidence / np.hypot(evidence, HALF_BELIEVED_CHI2)), MIN_CREDIBILITY)
 
 
-def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float, float]:
-    """The result to expect on new rows; the factor by which the model shrinks to the baseline; and
-    the share of the shrunk model's observed gain that the result claims.
+class Discounted(NamedTuple):
+    evaluation: Evaluation
+    """The result to expect on new rows."""
+    shrinkage: float
+    """The factor by which the model's departures from the baseline are multiplied."""
+    claimed: float
+    """The share of the shrunk model's observed gain that the evaluation claims."""
 
-    Shrunk by s, a model that gains g here gains (2s − s²) g here, and s² g on new rows. The user's
-    own model is never shrunk.
+
+def shrink_and_discount(study: Study, prediction: np.ndarray) -> Discounted:
+    """Shrink out-of-fold predictions by their `credibility` s, and discount what they still gain.
+
+    Say that a model gains g on these rows. Shrunk by s, it gains (2s − s²) g here, but only s² g on
+    new rows. So s / (2 − s) of its observed gain is claimed. The user's own model is never shrunk.
     """
     card, constant = study.scorecard, study.data.held.constant
     slope = credibility(study, prediction)
@@ -46,4 +57,4 @@ def believed(study: Study, prediction: np.ndarray) -> tuple[Evaluation, float, f
     evaluation = card(constant + shrinkage * (prediction - constant))
     # A concordance grows as the root of the gain does, and shrinking leaves it as it is.
     claimed = slope if study.kind.is_rank_score else slope**2 / (shrinkage * (2 - shrinkage))
-    return evaluation.towards(card.baseline, 1 - claimed), shrinkage, claimed
+    return Discounted(evaluation.towards(card.baseline, 1 - claimed), shrinkage, claimed)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from anidash.data.encoding import fit_encoder
-from anidash.decision.decision import Decision, Reference
+from anidash.decision.decision import Decision, Expectations
 from anidash.decision.predictor import Predictor
 from anidash.decision.profiles import profile_of
 from anidash.decision.promises import Promise, audit_size, explained_errors
@@ -18,7 +18,7 @@ from anidash.learners.stacking import Parts, weights_by_learner
 from anidash.parallel.progress import SILENT, Reporter
 from anidash.results.selection import CurvePoint, Reason, Selection
 from anidash.selection import verdicts
-from anidash.selection.choose import Offer, Offered, choose, has_signal, unlimited
+from anidash.selection.choose import Offer, Offered, choose, has_signal, offers_without_limits
 from anidash.selection.constraints import mask_of
 from anidash.selection.curve import Curve, point, with_offers
 from anidash.selection.describe import describe, facts_of, places_for
@@ -39,7 +39,7 @@ def select(path: SelectionPath, offers: ProvisionalAnswers, report: Reporter) ->
     measuring, fitting = report.stages("measuring", "fitting")
     choices = choose(path, study.constraints, measuring, partial(offers.announce, study))
     choice = choices[study.settings.size]
-    plain = choices if study.rebuilds else unlimited(path, measuring)
+    plain = choices if study.rebuilds else offers_without_limits(path, measuring)
     reasons, rows_needed = verdicts.reasons_for(path, choice, plain["recommended"])
     reasons, without_suspects = _behind_suspects(path, choice, reasons, measuring)
 
@@ -187,14 +187,14 @@ def _fitted(
     fitting, tolerating = report.stages("fitting", "finding tolerances")
     predictor = _predictor(study, measured, path.fit(measured, fitting))
     alone, jointly = tolerances(study, measured, best_first(path, measured.features), tolerating)
-    reference = _reference(study, measured)
+    expectations = _expectations(study, measured)
     columns = tuple(
         replace(column, tolerance=alone.get(j, np.nan), joint_tolerance=jointly.get(j, np.nan))
         for j, column in enumerate(selection.columns)
     )
     learners, audit_rows = (
         weights_by_learner(predictor.parts),
-        audit_size(selection, reference.promises),
+        audit_size(selection, expectations.promises),
     )
     return Decision(
         selection=replace(selection, columns=columns, learners=learners, audit_rows=audit_rows),
@@ -202,7 +202,7 @@ def _fitted(
         encoder=replace(problem.encoder, _levels={}),
         target=problem.target.without_rows(),
         predictor=predictor,
-        reference=reference,
+        expectations=expectations,
         seed=study.settings.seed,
         fingerprint=study.fingerprint,
         reading=dict(problem.frame.attrs.get("reading", {})),
@@ -231,7 +231,7 @@ def _predictor(study: Study, measured: Measured, parts: Parts) -> Predictor:
     )
 
 
-def _reference(study: Study, measured: Measured) -> Reference:
+def _expectations(study: Study, measured: Measured) -> Expectations:
     problem, data, plan = study.problem, study.data, study.examination.plan
     profiles = [
         profile_of(problem.frame.iloc[:, j], problem.encoder.kinds[j], plan)
@@ -245,7 +245,7 @@ def _reference(study: Study, measured: Measured) -> Reference:
         factors, marks = problem.weights / problem.sample_weights, problem.target.values
         class_weights = factors @ marks / marks.sum(axis=0)
     promises = tuple(_promises(study, measured))
-    return Reference(tuple(profiles), promises, study.by_column(explained), class_weights)
+    return Expectations(tuple(profiles), promises, study.by_column(explained), class_weights)
 
 
 def _promises(study: Study, measured: Measured) -> Iterator[Promise]:

@@ -33,9 +33,9 @@ class Rise:
         """The non-inferiority test."""
         return bool(np.all(self.mean + Z_NON_INFERIOR * self.standard_error <= margin))
 
-    def clearly_over(self, margin: float | np.ndarray, errors: float) -> bool:
-        """Whether it passes the margin by so many standard errors."""
-        return bool(np.any(self.mean - errors * self.standard_error > margin))
+    def clearly_over(self, margin: float | np.ndarray, z: float) -> bool:
+        """Whether any rise exceeds the margin by more than z standard errors."""
+        return bool(np.any(self.mean - z * self.standard_error > margin))
 
 
 def standard_error(values: np.ndarray, shares: np.ndarray) -> np.ndarray:

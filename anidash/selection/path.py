@@ -10,7 +10,7 @@ from anidash.learners import stacking
 from anidash.learners.stacking import Blend, Parts
 from anidash.parallel.progress import Reporter
 from anidash.parallel.threads import run_in_threads
-from anidash.selection.credibility import believed
+from anidash.selection.credibility import shrink_and_discount
 from anidash.selection.eliminate import MIN_LEARNER_GAIN, Elimination, Watcher, eliminate
 from anidash.selection.margins import margin_for
 from anidash.selection.project import Projected, project
@@ -78,7 +78,11 @@ class SelectionPath:
         return sets
 
     def measure(self, features: np.ndarray, report: Reporter) -> Measured:
-        """Nested cross-validation of a set. No limit affects it, so one set has one figure."""
+        """Cross-validate each fold's counterpart of a set, from `in_folds`, with careful models.
+
+        The folds share the set's size and the reference's. No limit affects the result, so one set
+        has one figure.
+        """
         study, data, quick = self.study, self.study.data, self.elimination.reference.blend
         if not features.any():
             return Measured(features, None, study.scorecard.baseline)
@@ -101,7 +105,9 @@ class SelectionPath:
             }
             parts = run_in_threads(list(tasks.values()), study.settings.n_jobs, report)
             blend = Blend.of(data, active, dict(zip(tasks, parts, strict=True)))
-            self._measured[key] = Measured(features, blend, *believed(study, blend.prediction))
+            self._measured[key] = Measured(
+                features, blend, *shrink_and_discount(study, blend.prediction)
+            )
         return self._measured[key]
 
     def fit(self, measured: Measured, report: Reporter) -> Parts:

@@ -94,7 +94,7 @@ class _Projector:
     scopes: np.ndarray
     """(fit, feature): the reference's features and their near copies."""
     curves: CosineCurves
-    references: list[np.ndarray]
+    outputs: list[np.ndarray]
     noise: float
     baseline: float
     """The held-out squared losses of the reference and of a constant."""
@@ -113,9 +113,9 @@ class _Projector:
         curves = data.cosines(rows, scopes.any(axis=0), MAX_COSINES)
         noise, baseline = held.loss(step.blend.prediction), held.loss(held.constant)
         trust = trust_in_target(noise, baseline)
-        references = _references(study, step.blend, rows, trust)
+        outputs = _projected_outputs(study, step.blend, rows, trust)
         return cls(
-            study, elimination, rows, near_copy, scopes, curves, references, noise, baseline, trust
+            study, elimination, rows, near_copy, scopes, curves, outputs, noise, baseline, trust
         )
 
     def order(self, fit: int, report: Reporter) -> np.ndarray:
@@ -127,15 +127,13 @@ class _Projector:
         study, scope, neg_log_p = self.study, self.scopes[fit], self.elimination.neg_log_p[fit]
         ranked = np.argsort(self.elimination.ranking[fit])
         projection = self._projection(fit, ranked[scope[ranked]])
-        unfitted = float(projection.losses(scope).sum())
+        misfit = float(projection.losses(scope).sum())
         # Differences far below the projection's own misfit cannot be read from it.
-        margin = max(
-            margin_for(loss, self.baseline, study.settings.max_loss)
-            for loss in (self.noise, self.noise if study.rebuilds else unfitted)
-        )
+        losses = [self.noise] if study.rebuilds else [self.noise, misfit]
+        margin = max(margin_for(loss, self.baseline, study.settings.max_loss) for loss in losses)
         in_reference, in_projection = self._chance(fit, projection)
         chance_per_loss = in_reference + in_projection
-        chance = in_reference * self.noise + chance_per_loss * unfitted
+        chance = in_reference * self.noise + chance_per_loss * misfit
         handicap = np.zeros(len(scope))
         handicap[scope] = ASSOCIATION_LEAD * margin * association_rank(neg_log_p[scope])
         order = projection.backward_order(
@@ -152,7 +150,7 @@ class _Projector:
         """``features`` lists the scope, most important first."""
         study, data = self.study, self.study.data
         training = data.training[fit][self.rows]
-        reference, weights = self.references[fit][training], data.weights[self.rows][training]
+        reference, weights = self.outputs[fit][training], data.weights[self.rows][training]
         curves = self.curves.subset(training, features)
         basis, ridge = fit_terms(curves, weights / weights.sum(), reference, not study.rebuilds)
         paired = features[
@@ -166,10 +164,11 @@ class _Projector:
     def _chance(self, fit: int, projection: Projection) -> tuple[np.ndarray, np.ndarray]:
         """(feature,): the share of the loss that each would seem to gain if it were useless.
 
-        The reference has fitted some noise to its inputs. That counts for more if it has no
-        marginal association, by the log odds of such features in the table (George and Foster's
-        empirical Bayes criterion). Each of its terms fits some more in the projection. That counts
-        twice, as in Mallows's Cp, where the reference is the target itself.
+        A useless feature gains in two ways. The reference has fitted some noise to the feature's
+        inputs. That counts for more if the feature has no marginal association, by the log odds of
+        such features in the table (George and Foster's empirical Bayes criterion). And the
+        feature's terms fit some more noise in the projection. That counts 1 + trust times, which
+        is Mallows's Cp where the target itself is projected.
         """
         study, data = self.study, self.study.data
         if study.rebuilds:
@@ -205,8 +204,11 @@ def _near_copies(study: Study, features: np.ndarray) -> np.ndarray:
     return near_copy
 
 
-def _references(study: Study, blend: Blend, rows: np.ndarray, trust: float) -> list[np.ndarray]:
-    """For each fit, the (row, output) predictions that it projects."""
+def _projected_outputs(
+    study: Study, blend: Blend, rows: np.ndarray, trust: float
+) -> list[np.ndarray]:
+    """For each fit, the (row, output) values that it projects: the reference's predictions, moved
+    towards the target by the share ``trust``."""
     data = study.data
     if study.rebuilds:
         return [_with_gaps_filled(data)[rows]]

@@ -30,7 +30,7 @@ from anidash.parallel.workers import one_blas_thread
 from anidash.report import tables
 from anidash.results.selection import Selection
 from anidash.selection import decide
-from anidash.selection.choose import unlimited
+from anidash.selection.choose import offers_without_limits
 from anidash.selection.constraints import mask_of
 from anidash.selection.path import SelectionPath
 from anidash.selection.preparing import Table, check_same_rows, study_for, study_on_path
@@ -115,7 +115,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
     learner_ : str
         The learner that predicts, or a blend such as "trees + ani".
     error_, full_error_, score_ : float
-        Held-out figures for the kept columns and for all. Each has a 95% ``..._interval_``.
+        Cross-validated figures for the kept columns and for all, each with a 95% ``..._interval_``.
+        Where the evidence is weak, they claim only a part of the gain over the baseline. That for
+        all columns is scaled from quick models, unless a set on offer has them all.
     constant_error_, trees_error_, balanced_accuracy_, cost_ : float
         The last two are None without classes, and without costs.
     task_, metric_, summary_ : str
@@ -206,7 +208,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         """
         provisional = ProvisionalAnswers(progress)
         finding, deciding = provisional.report.stages("finding the path", "deciding")
-        path = self._eliminate((X, y, groups, sample_weight), provisional, finding)
+        path = self._find_path((X, y, groups, sample_weight), provisional, finding)
         return self._fit_path(path, provisional, deciding)
 
     def eliminate(
@@ -219,7 +221,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     ) -> SelectionPath:
         """The first part of `fit`. The path holds the table, and is for `fit_path`."""
         provisional = ProvisionalAnswers(progress)
-        return self._eliminate((X, y, groups, sample_weight), provisional, provisional.report)
+        return self._find_path((X, y, groups, sample_weight), provisional, provisional.report)
 
     def fit_path(self, path: SelectionPath, progress: Callback | None = None) -> Self:
         """The rest of `fit`, with this selector's ``size``, ``max_features``, ``budget``,
@@ -227,7 +229,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         provisional = ProvisionalAnswers(progress)
         return self._fit_path(path, provisional, provisional.report)
 
-    def _eliminate(
+    def _find_path(
         self, table: Table, provisional: ProvisionalAnswers, report: Reporter
     ) -> SelectionPath:
         given = self.get_params(deep=False)
@@ -239,7 +241,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
             )
             path = SelectionPath.of(study, eliminating, provisional.watcher(study))
             if not study.rebuilds:
-                unlimited(path, measuring)
+                # The path keeps these, so that `fit_path` has only the limits left to do.
+                offers_without_limits(path, measuring)
         return path
 
     def _fit_path(

@@ -59,12 +59,12 @@ def reasons_for(
     What the rows cannot tell is judged beside the recommended set, whatever the size or the prices.
     """
     study, kept = path.study, choice.features
-    reasons = np.where(kept, choice.kept, choice.dropped).astype(object)
+    reasons = np.where(kept, choice.keep_reason, choice.drop_reason).astype(object)
     bounds, variances = could_add(study, recommended.measured.evaluation)
-    signal, others = recommended.dropped != "no_signal", study.candidates & ~kept
+    signal, others = recommended.drop_reason != "no_signal", study.candidates & ~kept
     threshold = UNDECIDED_SHARE if signal else UNDECIDED_SHARE_WITHOUT_SIGNAL
     unsure = others & ~recommended.features & (bounds > threshold)
-    if not unsure.any() or choice.dropped == "beyond_goal":
+    if not unsure.any() or choice.drop_reason == "beyond_goal":
         return reasons, None
     unsure = unsure if signal else others
     luckiest = np.sqrt(2 * np.log(2 * others.sum()))
