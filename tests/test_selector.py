@@ -392,7 +392,7 @@ def test_a_leak_is_named_and_a_rare_class_gets_balanced_accuracy():
     assert plain.balanced_accuracy_ < 0.75 < weighed.balanced_accuracy_
     assert any("balanced accuracy" in note for note in plain.notes_)
     leaked = linear().fit(X.assign(billed=y * 40 + rng.random(400)), y.rename(None))
-    assert "gives the target away" in leaked.verdicts_.loc["billed", "note"]
+    assert "may give the target away" in leaked.verdicts_.loc["billed", "note"]
 
 
 def test_several_targets_keep_what_any_of_them_needs():

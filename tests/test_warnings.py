@@ -200,7 +200,7 @@ def test_a_sentinel_is_missing_in_its_column_and_in_the_target(rng):
     X, y = noise(rng).astype({"n2": "float32"}), rng.normal(size=300)
     X.loc[:29, "n0"], X.loc[20, "n1"], X.loc[10:14, "n2"], y[:9] = -999, -999, 999.9, 9999
     examined = examine(prepare(X, y))
-    assert [(own.kind, own.columns, own.values) for own in examined.findings] == [
+    assert [(own.kind, own.columns, (own.values["value"],)) for own in examined.findings] == [
         ("sentinel", ("target",), (9999,)),
         ("sentinel", ("n0", "n1"), (-999,)),
         ("sentinel", ("n2",), (999.9,)),

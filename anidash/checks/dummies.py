@@ -5,15 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from anidash.checks.duplicates import random_rows
+from anidash.checks.duplicates import SAMPLE_ROWS, random_rows
 from anidash.data.cells import to_levels
 from anidash.io.words import TRUTH, holds_numbers
 from anidash.targets.problem import Problem
 
 EXPECTED_CLASHES = 5
 """Rows in which unrelated flags would be on together. Then none is a chance of under 1%."""
-MAX_ROWS = 20_000
-"""Searched for sets. Each set is then checked on all rows."""
 _BREAK = re.compile(r"(?<=[\W_])(?=[^\W_])|(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")
 
 
@@ -27,11 +25,11 @@ def dummy_sets(problem: Problem) -> list[tuple[str, list[int]]]:
     if len(flags) < 2:
         return []
     n = len(problem.inputs)
-    on = _are_on(problem, flags, random_rows(n, MAX_ROWS))
+    on = _are_on(problem, flags, random_rows(n, SAMPLE_ROWS))
 
     def holds(members: list[int]) -> bool:
         return _exclusive(on[members]) and (
-            n <= MAX_ROWS or _exclusive(_are_on(problem, flags[members], np.arange(n)))
+            n <= SAMPLE_ROWS or _exclusive(_are_on(problem, flags[members], np.arange(n)))
         )
 
     sets, free = [], np.ones(len(flags), bool)

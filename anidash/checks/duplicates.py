@@ -11,7 +11,10 @@ from anidash.targets.problem import Problem
 
 DUPLICATE_CORRELATION = 0.995
 MIN_ROWS = 10
-SAMPLE_CELLS = 4_000_000
+SAMPLE_CELLS, SAMPLE_ROWS, MAX_SAMPLED_COLUMNS = 4_000_000, 20_000, 50
+"""What the checks look at in a large table. Whatever this misses is too rare to sway a fit."""
+MAX_FITTED_ROWS = 4000
+"""For the checks that train a small model."""
 MIN_SPECTRUM_COLUMNS = 10
 """Columns. Fewer are quickly listed, and can fall into order by chance."""
 SPECTRUM_CORRELATION = 0.9
@@ -58,7 +61,7 @@ def _correlated(
     n = len(inputs)
     if not len(places):
         return []
-    rows = random_rows(n, int(np.clip(SAMPLE_CELLS // len(places), 200, 20_000)))
+    rows = random_rows(n, int(np.clip(SAMPLE_CELLS // len(places), 200, SAMPLE_ROWS)))
     sample = _standardised(inputs[np.ix_(rows, places)])
     rough = sample.astype(np.float32)
     pairs = []

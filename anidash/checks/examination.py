@@ -12,6 +12,7 @@ from anidash.checks.leaks import (
     counts_the_rows,
     filled_afterwards,
     follow_up_columns,
+    is_a_dose,
     leaking_columns,
 )
 from anidash.checks.planning import choose_plan
@@ -22,7 +23,7 @@ from anidash.phrases import listing, quoted
 from anidash.stats.folds import Plan
 from anidash.targets.no_target import NoTarget, columns_as_targets
 from anidash.targets.problem import Problem
-from anidash.targets.survival import Survival
+from anidash.targets.survival import TIME_UNIT, Survival, is_named
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Examination:
     excluded : dict
         The positions of columns that must not be inputs, each with "subject" or "leak".
     suspects : tuple of int
-        The positions of columns that alone give the target away, but may be legitimate.
+        The positions of columns that look like leaks, but may be legitimate.
+    dropped_leaks : tuple of int
+        The positions of leaks and suspects that the user has left out.
     findings : tuple of Finding
         The gravest first.
     """
@@ -46,6 +49,7 @@ class Examination:
     plan: Plan
     excluded: dict[int, str]
     suspects: tuple[int, ...]
+    dropped_leaks: tuple[int, ...]
     findings: tuple[Finding, ...]
 
     def table(self) -> dict[str, Any]:
@@ -103,21 +107,30 @@ def examine(
     """
     problem, plan, findings = planned(problem, validation, time_ordered, literal, report.waiting())
     kept, dropped = _positions(problem, keep), _positions(problem, drop)
-    subjects = _positions(problem, [plan.column] if plan.kind == "groups" and plan.chosen else [])
-    excluded, suspects = dict.fromkeys(subjects - kept, "subject"), list[int]()
+    naming = [
+        finding
+        for finding in findings
+        if finding.kind == "subject" and not finding.values["measures"]
+    ]
+    subjects = _positions(problem, [finding.columns[0] for finding in naming])
+    excluded, suspects, dropped_leaks = (
+        dict.fromkeys(subjects - kept, "subject"),
+        list[int](),
+        set[int](),
+    )
     if not problem.kind.rebuilds_columns:
-        leaks, suspects = _leaks(problem, plan, kept | dropped | subjects, report.waiting())
-        excluded |= dict.fromkeys(leaks, "leak")
-        causes = zip(problem.named(leaks), leaks.values(), strict=True)
-        findings += shortened(
-            [Finding("leak", (name,), {"cause": cause}, {"keep": [name]}) for name, cause in causes]
-        )
-        findings += shortened(
-            [
-                Finding("suspect", (name,), option={"drop": [name]})
-                for name in problem.named(suspects)
-            ]
-        )
+        leaks, doubts = _leaks(problem, plan, report.waiting())
+        dropped_leaks, settled = dropped & {*leaks, *doubts}, kept | dropped | subjects
+        excluded |= {j: "leak" for j in leaks if j not in settled}
+        suspects = [j for j in doubts if j not in settled]
+        for kind, causes, argument in ("leak", leaks, "keep"), ("suspect", doubts, "drop"):
+            named = [(problem.names[j], cause) for j, cause in causes.items() if j not in settled]
+            findings += shortened(
+                [
+                    Finding(kind, (name,), {"cause": cause}, {argument: [name]})
+                    for name, cause in named
+                ]
+            )
     elif excluded:
         problem = replace(
             problem, target=columns_as_targets(problem.frame, problem.encoder, excluded)
@@ -125,21 +138,28 @@ def examine(
     if plan.order is not None and (np.diff(plan.units[plan.order.argsort()]) < 0).any():
         findings.append(Finding("overlap"))
     findings += cautions(problem, report, offer_log=offer_log, bundled=bundled)
-    return Examination(problem, plan, excluded, tuple(suspects), tuple(findings))
+    return Examination(
+        problem, plan, excluded, tuple(suspects), tuple(dropped_leaks), tuple(findings)
+    )
 
 
-def _leaks(
-    problem: Problem, plan: Plan, settled: set[int], report: Reporter
-) -> tuple[dict[int, str], list[int]]:
-    """The columns that cannot be legitimate, each with its cause; and those that may be."""
+def _leaks(problem: Problem, plan: Plan, report: Reporter) -> tuple[dict[int, str], dict[int, str]]:
+    """The columns that cannot be legitimate, and those that may be; each with its cause."""
     # Blocks and stretches of time would hide a row number's leak, though no model should see it.
     units = plan.units if plan.kind == "groups" else None
     alone = [j for j, _ in leaking_columns(replace(problem, groups=units), report)]
     causes = dict.fromkeys((j for j in alone if counts_the_rows(problem, j)), "counter")
-    causes |= dict.fromkeys(filled_afterwards(problem), "afterwards")
-    causes |= dict.fromkeys(follow_up_columns(problem), "follow-up")
-    leaks = {j: cause for j, cause in causes.items() if j not in settled}
-    return leaks, [j for j in alone if j not in settled and j not in causes]
+    afterwards, follow_up = filled_afterwards(problem), follow_up_columns(problem)
+    # An age in years, or a size that is blank where there is none, looks the same.
+    possible = [j for j in afterwards if is_a_dose(problem, j)]
+    if not isinstance(problem.kind, Survival):
+        possible += [j for j in follow_up if is_named(problem.names[j], TIME_UNIT)]
+    causes |= {j: "afterwards" for j in afterwards if j not in possible}
+    causes |= {j: "follow-up" for j in follow_up if j not in possible}
+    doubts = {
+        j: "afterwards" if j in afterwards else "follow-up" for j in possible
+    } | dict.fromkeys(alone, "alone")
+    return causes, {j: cause for j, cause in doubts.items() if j not in causes}
 
 
 def planned(
@@ -158,6 +178,10 @@ def planned(
             "them, or empty those cells."
         )
     plan, reasons = choose_plan(_with_a_target(problem), validation, time_ordered, report)
+    if isinstance(problem.kind, Survival):
+        reasons.append(
+            Finding("event", problem.target.columns[:1], {"value": problem.y.attrs.get("event")})
+        )
     return problem, plan, [*reasons, *sentinels.findings()]
 
 

@@ -11,19 +11,19 @@ from scipy.special import gammaln
 from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeClassifier
 
-from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
+from anidash.checks.duplicates import MAX_FITTED_ROWS, SAMPLE_CELLS, random_rows
+from anidash.checks.serial import P_VALUE
 from anidash.data.cells import find_gaps, to_levels, to_numbers
 from anidash.data.identifiers import is_named_as_measure
 from anidash.data.limits import MAX_LEVELS
 from anidash.parallel.progress import Reporter
+from anidash.stats.folds import N_FOLDS
 from anidash.targets import survival
 from anidash.targets.problem import Problem
 from anidash.targets.survival import Survival
 
 MIN_ROWS = 20
-MAX_ROWS = 4000
 MAX_CANDIDATES = 100
-N_FOLDS = 10
 CLASS_ERRORS_LEFT = 0.03
 VARIATION_LEFT = 0.01
 MESSAGE = "Looking for columns that give the target away"
@@ -36,7 +36,7 @@ def leaking_columns(problem: Problem, report: Reporter) -> list[tuple[int, float
     # A lone column is meant to predict the target.
     if n < MIN_ROWS or len(columns) == 1:
         return []
-    rows = random_rows(n, MAX_ROWS) if labels is None else _rows_of_each_class(labels)
+    rows = random_rows(n, MAX_FITTED_ROWS) if labels is None else _rows_of_each_class(labels)
     if len(rows) < MIN_ROWS:
         return []
     units = (
@@ -82,6 +82,18 @@ def filled_afterwards(problem: Problem) -> list[int]:
     return found
 
 
+def is_a_dose(problem: Problem, j: int) -> bool:
+    """Whether a number's values go with a numeric target in the rows where it is filled in.
+
+    Its gaps may then mean "none", as the size of a solar panel is blank for a house without one.
+    """
+    if problem.encoder.kinds[j] != "number" or "log_target" not in problem.kind.allows:
+        return False
+    values = to_numbers(problem.frame.iloc[:, j])
+    filled = np.isfinite(values)
+    return bool(stats.spearmanr(values[filled], problem.target.values[filled, 0]).pvalue < P_VALUE)
+
+
 def follow_up_columns(problem: Problem) -> list[int]:
     """Columns that are known only once follow-up has ended.
 
@@ -95,8 +107,8 @@ def follow_up_columns(problem: Problem) -> list[int]:
         if not (survival.is_named(first.name, survival.EVENT) and survival.is_flag(first)):
             return []
         named = [j for j in used if survival.is_named(problem.names[j], survival.FOLLOW_UP)]
-        return [j for j in named if _is_cut_short(frame.iloc[:, j], to_levels(first)[0])]
-    rows = random_rows(len(frame), MAX_ROWS)
+        return [j for j in named if _is_cut_short(frame.iloc[:, j], survival.likely_events(first))]
+    rows = random_rows(len(frame), MAX_FITTED_ROWS)
     event, time = problem.y.to_numpy()[rows].T
     # Small counts, such as months, meet other small counts by chance.
     other_rows, ranks, found = np.roll(time, 1), rankdata(time), []
@@ -113,12 +125,13 @@ def follow_up_columns(problem: Problem) -> list[int]:
     return found
 
 
-def _is_cut_short(column: pd.Series, outcomes: np.ndarray) -> bool:
-    """A planned term, such as a loan's, has few values. One outcome must come clearly sooner."""
-    if not survival.is_duration(column) or column.nunique() < MIN_ROWS:
+def _is_cut_short(column: pd.Series, events: np.ndarray) -> bool:
+    """A planned term, such as a loan's, has few values. The events must come clearly sooner."""
+    if not survival.is_duration(column) or column.nunique() < MIN_ROWS or not np.ptp(1 * events):
         return False
-    times = pd.Series(to_numbers(column)).dropna().groupby(pd.Series(outcomes))
-    return times.ngroups > 1 and bool(stats.kruskal(*(group for _, group in times)).pvalue < 0.001)
+    times = to_numbers(column)
+    test = stats.mannwhitneyu(times[events], times[~events], alternative="less", nan_policy="omit")
+    return bool(test.pvalue < P_VALUE)
 
 
 def counts_the_rows(problem: Problem, j: int) -> bool:
@@ -134,7 +147,7 @@ def _rows_of_each_class(labels: np.ndarray) -> np.ndarray:
     """A sample in which a rare class keeps its rows, unless it has one: that cannot be held out."""
     counts, rows = np.bincount(labels), random_rows(len(labels), len(labels))
     place = pd.Series(rows).groupby(labels[rows]).cumcount().to_numpy()
-    return rows[(place < max(MAX_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
+    return rows[(place < max(MAX_FITTED_ROWS // len(counts), 10)) & (counts[labels[rows]] > 1)]
 
 
 def _values(problem: Problem, j: int, rows: np.ndarray) -> np.ndarray:

@@ -1,12 +1,15 @@
 """Choosing the plan of validation: what the user said, or else what the table shows."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
 from anidash.checks import serial
+from anidash.checks.cautions import MIN_CLASS_ROWS
+from anidash.checks.consequence import changes_the_loss
 from anidash.checks.copies import find_copies
 from anidash.checks.findings import Finding
 from anidash.checks.subjects import find_subject
@@ -18,6 +21,12 @@ from anidash.stats.folds import TIME_BLOCKS, Plan
 from anidash.targets.problem import Problem
 
 CALENDAR = re.compile(r"(?i)(^|[^a-z])(date|datum|year|jahr|month|week|day|timestamp)($|[^a-z])")
+ONLY_CALENDAR = re.compile(
+    r"(?i)(date|datum|year|jahr|month|week|day|timestamp)[\W_]*(no|nr|num|number|id|index)?"
+)
+BIRTH = re.compile(r"(?i)birth|born|dob|geb")
+MAX_RECORDING_YEARS = 10
+"""Irregular dates over a longer span are more often dates of birth, of hiring or of building."""
 ORDERING_CORRELATION = 0.98
 """The rank correlation between dates and row numbers from which the dates order the rows."""
 MIN_DATES, MAX_DATE_COLUMNS = 10, 5
@@ -40,30 +49,76 @@ def choose_plan(
         return Plan("groups", problem.groups, column=problem.group_name, chosen=False), []
     if validation == "rows":
         return Plan("rows", rows, chosen=False), []
+    questions = []
+    for plan, finding in _guesses(problem, report):
+        if plan is None:
+            questions.append(finding)
+        # A column that is named as an ID is no predictor, even where it would do little harm.
+        elif finding.values.get("named") or changes_the_loss(problem, plan):
+            return plan, [finding]
+    return Plan("rows", rows), questions[:1]
+
+
+def _guesses(problem: Problem, report: Reporter) -> Iterator[tuple[Plan | None, Finding]]:
+    """Each plan that the table suggests, the likeliest first. A question comes with no plan."""
+    rows, has_target = np.arange(len(problem.inputs)), not problem.kind.rebuilds_columns
     if subject := find_subject(problem, report):
-        plan = Plan("groups", subject.units, column=problem.names[subject.column])
-        return plan, [plan_finding("subject", plan)]
+        name = problem.names[subject.column]
+        plan = Plan("groups", subject.units, column=name)
+        if subject.doubtful:
+            yield None, Finding("maybe subject", (name,), option={"groups": name})
+        else:
+            yield (
+                plan,
+                plan_finding("subject", plan, named=subject.named, measures=subject.measures),
+            )
     for j, days, in_order in _dates(problem):
-        order = np.argsort(days, kind="stable")
-        # A date that does not order the rows may be a measurement, as a date of birth is.
-        if serial.drifts(problem, order) if in_order else serial.serial_dependence(problem, order):
-            plan = _in_time(days, problem.names[j], chosen=True)
-            return plan, [plan_finding("time", plan, has_target=not problem.kind.rebuilds_columns)]
+        order, name = np.argsort(days, kind="stable"), problem.names[j]
+        drifts = in_order and serial.drifts(problem, order)
+        drifts &= problem.encoder.kinds[j] == "date" or not serial.is_sorted(problem, order)
+        # Rows that are only sorted by a measurement, such as a date of birth, drift with it too.
+        is_series = (drifts and _is_time_of_record(problem, j, days)) or serial.serial_dependence(
+            problem, order
+        )
+        if is_series and _is_learnable_in_order(problem, order):
+            plan = _in_time(days, name, chosen=True)
+            yield plan, plan_finding("time", plan, has_target=has_target)
+        elif drifts and problem.encoder.kinds[j] == "date" and not BIRTH.search(str(name)):
+            yield None, Finding("maybe time", (name,), option={"time_ordered": True})
     copies = find_copies(problem, report)
-    copied = copies is not None and copies.units.max() + 1 >= MIN_UNITS
-    if not (copied and copies and copies.exact) and (
-        found := serial.serial_dependence(problem, rows)
-    ):
+    copies = copies if copies and copies.units.max() + 1 >= MIN_UNITS else None
+    if not (copies and copies.exact) and (found := serial.serial_dependence(problem, rows)):
         count = int(len(rows) / (2 * found.length))
-        if count < MIN_BLOCKS and _is_learnable_in_order(problem):
+        if count < MIN_BLOCKS and _is_learnable_in_order(problem, rows):
             plan = _in_time(rows, None, chosen=True)
-            return plan, [plan_finding("time", plan, has_target=not problem.kind.rebuilds_columns)]
-        plan = Plan("blocks", serial.blocks(problem, found, max(count, MIN_BLOCKS)))
-        return plan, [plan_finding("blocks", plan)]
-    if copied and copies:
+            yield plan, plan_finding("time", plan, has_target=has_target)
+        else:
+            plan = Plan("blocks", serial.blocks(problem, found, max(count, MIN_BLOCKS)))
+            yield plan, plan_finding("blocks", plan)
+    if copies:
         plan, differing = Plan("groups", copies.units), problem.named(copies.differing)
-        return plan, [plan_finding("copies", plan, exact=copies.exact, differing=differing)]
-    return Plan("rows", rows), []
+        yield plan, plan_finding("copies", plan, exact=copies.exact, differing=differing)
+
+
+def _is_time_of_record(problem: Problem, j: int, days: np.ndarray) -> bool:
+    """Whether a column that orders the rows says when they were recorded, and measures nothing.
+
+    It does if it follows a schedule: even steps, with about as many rows at each. Failing that, a
+    date must span few years, and a number must be named as nothing but a time.
+    """
+    name = str(problem.names[j])
+    moments, counts = np.unique(days, return_counts=True)
+    steps = np.diff(moments)
+    # Chance would give the counts a variance as large as their mean.
+    even = (
+        np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) >= 0.7
+        and counts.var() < counts.mean() / 3
+    )
+    if even or BIRTH.search(name):
+        return bool(even)
+    if problem.encoder.kinds[j] == "date":
+        return bool(np.ptp(days) < 365 * MAX_RECORDING_YEARS)
+    return bool(ONLY_CALENDAR.fullmatch(name))
 
 
 def plan_finding(kind: str, plan: Plan, **values: object) -> Finding:
@@ -116,14 +171,13 @@ def _dates(problem: Problem) -> list[tuple[int, np.ndarray, bool]]:
     return sorted(found, key=lambda each: not each[2])
 
 
-def _is_learnable_in_order(problem: Problem) -> bool:
-    """Not if the rows are sorted by their target."""
-    labels, values = problem.target.labels, problem.target.values[:, 0]
-    if labels is not None:
-        return (
-            len(np.unique(labels[: len(labels) // 2]))
-            == labels.max() + 1
-            < np.count_nonzero(np.diff(labels))
-        )
-    steps = np.diff(values)
-    return bool((steps > 0).any() and (steps < 0).any())
+def _is_learnable_in_order(problem: Problem, order: np.ndarray) -> bool:
+    """Not if the rows are sorted by class, or if a class of any size comes only late."""
+    labels = problem.target.labels
+    if labels is None:
+        return True
+    labels = labels[order]
+    late = ~np.isin(labels, labels[: len(labels) // 2])
+    return bool(
+        late.sum() < MIN_CLASS_ROWS and labels.max() + 1 < np.count_nonzero(np.diff(labels))
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from anidash.checks.duplicates import SAMPLE_CELLS, random_rows
+from anidash.checks.duplicates import SAMPLE_CELLS, SAMPLE_ROWS, random_rows
 from anidash.checks.findings import Finding, shortened
 from anidash.data.cells import Marks, to_numbers
 from anidash.io.words import holds_numbers
@@ -22,6 +22,8 @@ USUAL_CODES = np.sort(np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 6
 """What surveys, loggers and 16-bit converters write. As float32, which some files store."""
 MAX_CODES = 3
 """At one end of a column: surveys tell "refused", "unknown" and "not asked" apart."""
+COMMON_TARGET_SHARE = 0.1
+"""A value that so many of the targets have is data. Leaving its rows out would lose a class."""
 MIN_CODE_ROWS = 3
 """Rows with the value. Once or twice, 99 or −1 is just a column's extreme."""
 N_NEAREST_VALUES = 10
@@ -31,8 +33,6 @@ GAP_IN_STEPS = 3
 GAP_IN_RANGES = 10
 """Times the range of all other values. That far out, one usual code or any repeated value tells.
 Within a tenth of the range, none does: a reading that saturates at −1 is no code."""
-MAX_ROWS = 20_000
-"""Searched for suspects. A code that these miss is too rare to sway a fit."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Sentinels:
     inputs: list[tuple[Hashable, float, int]]
     targets: list[tuple[Hashable, float, int]]
     doubtful: list[tuple[Hashable, float, int]]
-    """Far from the rest but no usual code, as a capped claim is. These are taken as real."""
+    """Taken as real: far from the rest but no usual code, as a capped claim is; or a usual code
+    that is common in a target."""
 
     @property
     def values(self) -> tuple[Marks, Marks]:
@@ -84,10 +85,15 @@ def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels
         for code, count in codes_among(to_numbers(column))
     ]
 
-    def usual(found: list[tuple[Hashable, float, int]], wanted: bool) -> list:
-        return [entry for entry in found if bool(_is_usual(np.array([entry[1]]))[0]) == wanted]
+    def is_code(entry: tuple[Hashable, float, int]) -> bool:
+        name, code, count = entry
+        # Among amounts, −999 cannot be data however common it is.
+        common = entry in targets and count >= COMMON_TARGET_SHARE * len(problem.y)
+        impossible = common and code < 0 and (problem.y[name] < 0).sum() == count
+        return bool(_is_usual(np.array([code]))[0] and (impossible or not common))
 
-    return Sentinels(usual(inputs, True), usual(targets, True), usual(targets + inputs, False))
+    doubtful = [entry for entry in targets + inputs if not is_code(entry)]
+    return Sentinels(list(filter(is_code, inputs)), list(filter(is_code, targets)), doubtful)
 
 
 def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
@@ -95,7 +101,7 @@ def coded_columns(problem: Problem) -> dict[float, list[tuple[int, int]]]:
     frame, kinds = problem.frame, problem.encoder.kinds
     numeric = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and holds_numbers(t)]
     suspects = [j for j, t in enumerate(frame.dtypes) if kinds[j] == "number" and t.kind == "O"]
-    rows = np.sort(random_rows(len(frame), MAX_ROWS))
+    rows = np.sort(random_rows(len(frame), SAMPLE_ROWS))
     sample = frame if len(rows) == len(frame) else frame.iloc[rows]
     step = max(SAMPLE_CELLS // len(rows), 1)
     for start in range(0, len(numeric), step):
@@ -133,6 +139,12 @@ def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
     for way in 1, -1:
         size = _count_codes(values[::way], counts[::way])
         found += zip(values[::way][:size].tolist(), counts[::way][:size].tolist(), strict=True)
+    # 99.99 among other prices that end in .99 is one of them.
+    found = [
+        (code, n)
+        for code, n in found
+        if not code % 1 or np.isclose(values % 1, code % 1, atol=1e-4).mean() < 0.6
+    ]
     # A usual code that was stored in 32 bits has gained digits.
     return [(round(code, 2) if _is_usual(np.array([code]))[0] else code, n) for code, n in found]
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from anidash.checks.duplicates import random_rows
+from anidash.checks.duplicates import MAX_SAMPLED_COLUMNS, random_rows
 from anidash.data.cells import to_levels
 from anidash.data.identifiers import is_named_as_key, is_named_as_measure
 from anidash.io.words import holds_numbers
@@ -33,7 +33,11 @@ PLACES = re.compile(
     r"(?i)shop|store|site|branch|product|item|zip|post|region|district|city|area|type|categ"
 )
 """Things that later rows will share, even if their column is named as a key."""
-MAX_ROWS, MAX_INPUTS, MAX_CANDIDATES = 1500, 50, 20
+PEOPLE = re.compile(
+    r"(?i)patient|subject|person|participant|respondent|student|user|customer|client|donor"
+)
+"""A few of these are subjects. A few of anything else, such as treatments, are a category."""
+MAX_ROWS, MAX_CANDIDATES = 1500, 20
 """Enough to measure a correlation to a few hundredths, in a time that no table's size changes."""
 
 
@@ -43,6 +47,12 @@ class Subject:
 
     column: int
     units: np.ndarray
+    named: bool
+    """Whether its name is a key's."""
+    doubtful: bool
+    """Whether only that name speaks for it, while its values could be those of a category."""
+    measures: bool
+    """Whether it may also measure something, as a town's tax rate does, and so stays an input."""
 
 
 def find_subject(problem: Problem, report: Reporter) -> Subject | None:
@@ -50,7 +60,7 @@ def find_subject(problem: Problem, report: Reporter) -> Subject | None:
     source = problem.encoder.source
     # A column's first encoded column speaks for it: a number's value, a category's commonest level.
     first = np.unique(source, return_index=True)[1]
-    places = first[random_rows(len(first), MAX_INPUTS)]
+    places = first[random_rows(len(first), MAX_SAMPLED_COLUMNS)]
     found = []
     for j in _candidates(problem):
         report(0, "Looking for a column of subjects")
@@ -87,7 +97,7 @@ def _candidates(problem: Problem) -> list[int]:
 
 def _measure(
     problem: Problem, j: int, places: np.ndarray
-) -> tuple[tuple[bool, float, bool], Subject] | None:
+) -> tuple[tuple[bool, bool, float, bool], Subject] | None:
     """How well column ``j`` fits, as a key to sort by, if it looks like a subject at all."""
     column, source = problem.frame.iloc[:, j], problem.encoder.source
     numeric = holds_numbers(column.dtype)
@@ -101,9 +111,11 @@ def _measure(
     if not len(rows) or levels.max() + 1 < MIN_NAMED:
         return None
     named, places = _is_named(column.name), places[source[places] != j]
-    # Rows with one price or year are alike too, but so are those with the next.
-    ordered = numeric and not named
     values = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
+    # Rows with one price or year are alike too, but so are those with the next. IDs that were
+    # given out class by class are no measurement, though they run in the target's order.
+    follows_target = not _variances(values[:, len(places) :], levels, False)[0].sum() > 1e-6
+    ordered = numeric and not (named and (follows_target or PEOPLE.search(str(column.name))))
     inputs, target = np.split(_variances(values, levels, ordered), [len(places)], axis=1)
     shares = 1 - np.divide(*inputs[:, inputs[1] > 0])
     steady = int(np.sum(shares >= MIN_COLUMN_ICC))
@@ -111,7 +123,13 @@ def _measure(
     if target_share < MIN_TARGET_ICC or not _beyond_chance(target_share, levels):
         return None
     n_values, blank = len(pd.unique(codes[codes >= 0])), codes < 0
-    if ordered and _is_measured(column, codes, problem, places):
+    # Rows that share a car's horsepower are alike too, but it rises with other columns.
+    correlation = _highest_squared_correlation(codes, problem, places) if ordered else 0.0
+    rises = correlation > 8 / n_values
+    numbers = column.dropna().to_numpy(float) if rises else np.zeros(1)
+    thin_out = np.ptp(np.quantile(numbers, [0.25, 0.75])) < 0.3 * np.ptp(numbers)
+    measures = correlation > 0.4 and 2 * n_values < np.ptp(numbers)
+    if thin_out or (measures and 4 * n_values > len(numbers)):
         return None
     small = n_values >= MIN_SMALL_SUBJECTS and (~blank).sum() <= MAX_SUBJECT_ROWS * n_values
     small = small and not PLACES.search(str(column.name))
@@ -125,25 +143,27 @@ def _measure(
     )
     if not (named or alike or fixed):
         return None
+    many = n_values >= MIN_UNNAMED and (~blank).sum() <= MAX_SUBJECT_ROWS * n_values
+    doubtful = not (alike or fixed or many or PEOPLE.search(str(column.name)))
     units = pd.factorize(np.where(blank, -1 - np.arange(len(codes)), codes))[0]
-    fit = named, round(float(shares.mean()), 2) if len(shares) else 0.0, not numeric
-    return fit, Subject(j, units)
+    fit = not doubtful, named, round(float(shares.mean()), 2) if len(shares) else 0.0, not numeric
+    return fit, Subject(
+        j,
+        units,
+        named,
+        doubtful,
+        measures=rises and not named and 2 * n_values < np.ptp(column.dropna().to_numpy(float)),
+    )
 
 
-def _is_measured(
-    column: pd.Series, codes: np.ndarray, problem: Problem, places: np.ndarray
-) -> bool:
-    """Whether whole numbers are spread out, repeat seldom and rise with another column, as a car's
-    horsepower does. Rows that share such a value are alike, but are no one subject."""
-    n_values, rows = codes.max() + 1, np.flatnonzero(codes >= 0)
-    spread_out = 2 * n_values < float(column.max()) - float(column.min())
-    if not spread_out or 4 * n_values <= len(rows):
-        return False
+def _highest_squared_correlation(codes: np.ndarray, problem: Problem, places: np.ndarray) -> float:
+    """Of a column's ordered codes with the ranks of the target or of another column."""
+    rows = np.flatnonzero(codes >= 0)
     rows = rows[random_rows(len(rows), MAX_ROWS)]
     others = np.hstack([problem.inputs[np.ix_(rows, places)], problem.target.values[rows]])
     ranks = stats.rankdata(others[:, np.ptp(others, axis=0) > 0], axis=0)
     correlations = stats.zscore(codes[rows]) @ stats.zscore(ranks) / len(rows)
-    return bool(np.square(correlations).max(initial=0) > max(0.4, 8 / n_values))
+    return float(np.square(correlations).max(initial=0))
 
 
 def _whole_subjects(codes: np.ndarray) -> np.ndarray:

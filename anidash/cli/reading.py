@@ -115,7 +115,7 @@ def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     from anidash.io.names import find_column
     from anidash.io.reading import read_table
     from anidash.phrases import quoted
-    from anidash.targets.survival import as_records, survival_target
+    from anidash.targets.survival import survival_target
 
     if bool(given["target"]) == bool(given.get("no_target")):
         other = ", or else --no-target" if "no_target" in given else ""
@@ -130,7 +130,7 @@ def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
             raise InputError("--event needs one --target, which is the time, in another column.")
         if given["task"] != "auto":
             raise InputError("--event makes the task survival; leave out --task.")
-        data["y"] = as_records(survival_target(table[targets[0]], table[event], value))
+        data["y"] = survival_target(table[targets[0]], table[event], value)
         used.append(event)
     for option, argument in ("groups", "groups"), ("weights", "sample_weight"):
         if given[option] is not None:

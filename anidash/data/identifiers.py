@@ -1,12 +1,14 @@
 """Telling a column that names its rows from one that measures them.
 
 Setting a measurement aside is the worse mistake, so whole numbers that merely differ in every row
-(prices, counts) are not enough: the name must say so, or the values must count the rows.
+(prices, counts) are not enough: the name must say so, or they must lie too close to be distinct by
+chance. Neither depends on the order of the rows, or on a part of them having been split off.
 """
 
 import re
 from collections.abc import Hashable
 
+import numpy as np
 import pandas as pd
 
 from anidash.data.cells import to_numbers
@@ -27,7 +29,8 @@ MEASURES = {
     *("temperature", "value", "volume", "week", "weight", "width", "year"),
 }
 
-MIN_COUNTED_ROWS = 30
+MIN_COUNTED_ROWS, MIN_EXPECTED_TIES = 30, 7
+"""Where chance would give so many pairs of equal values, none has a probability under 0.001."""
 
 
 def _words(name: Hashable) -> list[str]:
@@ -59,18 +62,29 @@ def text_is_identifier(name: Hashable, n_values: int, n_distinct: int) -> bool:
 
 
 def integers_are_identifier(column: pd.Series, n_values: int, n_distinct: int) -> bool:
-    """Whether whole numbers number the rows. Shuffled, only a run from 0 or 1 is taken to."""
+    """Whether whole numbers number the rows."""
+    values = np.unique(pd.Series(to_numbers(column)).dropna())
+    lowest, highest = values[0], values[-1]
     if is_named_as_key(column.name):
-        return n_distinct > 0.5 * n_values
+        # A measurement that repeats, such as one of nitric oxide named NO, thins out at its ends.
+        quartiles = np.quantile(values, [0.25, 0.75])
+        return n_distinct > 0.95 * n_values or np.ptp(quartiles) > 0.4 * (highest - lowest)
     # An array's columns are x0, x1, ... or 0, 1, ...: nothing says that they are not measured.
     words = _words(column.name)
     measured = (
-        not words or "(" in str(column.name) or any(w.removesuffix("s") in MEASURES for w in words)
+        not words
+        or "(" in str(column.name)
+        or any(word.removesuffix("s") in MEASURES for word in words)
     )
-    if measured or n_distinct < max(n_values, MIN_COUNTED_ROWS):
+    if (
+        measured
+        or n_distinct < max(n_values, MIN_COUNTED_ROWS)
+        or (lowest >= 1800 and highest <= 2100)
+    ):
         return False
-    values = pd.Series(to_numbers(column)).dropna()
-    lowest, highest = values.min(), values.max()
-    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    years = lowest >= 1800 and highest <= 2100
-    return n_values >= 0.9 * (highest - lowest + 1) and (in_order or lowest in (0, 1)) and not years
+    # A numbering starts from a round number, such as 0 or 1,000, or is far longer than it needs.
+    unit = 10 ** max(np.floor(np.log10(max(lowest, 1))), 2)
+    from_round = 0 <= lowest % unit <= 10 or lowest > 10 * (highest - lowest)
+    return from_round and n_values * (n_values - 1) / 2 >= MIN_EXPECTED_TIES * (
+        highest - lowest + 1
+    )

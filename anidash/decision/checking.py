@@ -88,7 +88,7 @@ def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any,
         if len(groups) != n_rows:
             raise InputError(f"groups has {len(groups):,} values; give one a row, {n_rows:,}.")
         return "groups", cells.to_levels(pd.Series(np.ravel(groups)))[0]
-    if selection.validation == "rows":
+    if selection.validation in ("rows", "cv"):
         return "rows", np.arange(n_rows)
     # Subjects with no name in these rows are likely to be neighbours, as days are.
     place = np.arange(n_rows)

@@ -160,6 +160,7 @@ SELECTION = Record(
     full=METRICS,
     baseline=METRICS,
     without_suspects=METRICS,
+    on_random_rows=METRICS,
     findings=TupleOf(Record(Finding, "kind columns values option")),
     recorded=Record(results.Recorded, "summary notes column_notes"),
     survival_curves=TupleOf(Record(results.SurvivalCurve, "name n_rows n_events times survival")),

@@ -151,7 +151,12 @@ def _table(
             what = "a constant" if kind == "constant" else "an identifier"
             table.loc[position, "description"] = f"Set aside as {what}."
         elif position not in study.tested:
-            table.loc[position, "description"] = "It names the subjects, and was not tested."
+            what = (
+                "names the subjects"
+                if study.excluded[position] == "subject"
+                else "is known only afterwards"
+            )
+            table.loc[position, "description"] = f"It {what}, and was not tested."
     return table.set_axis(pd.Index(problem.names, name="column", tupleize_cols=False))
 
 

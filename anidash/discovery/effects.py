@@ -5,7 +5,7 @@ covariates. Of a few such gaps the clearest is told, so a weak column's effect i
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class _Gauge:
     classes: bool
     follow_up: np.ndarray | None = None
     """For survival, each row's (event, time)."""
+    shares: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    """For classes, each row's marks of those that are told."""
 
     def tell(self, contrasts: list[Contrast]) -> tuple[float, str, str]:
         best, result = -np.inf, NONE
@@ -71,10 +73,18 @@ class _Gauge:
     def _words(self, contrast: Contrast, measure: int, gap: float) -> tuple[float, str, str]:
         if self.follow_up is not None:
             return self._rates(contrast, gap)
+        note = ""
+        if self.classes and abs(gap) > 1:
+            # Where the covariates nearly settle the class, a linear adjustment extrapolates.
+            high, low = (
+                np.average(self.shares[rows, measure], 0, self.root[rows] ** 2)
+                for rows in (contrast.high, contrast.low)
+            )
+            gap, note = float(high - low), ", before adjustment"
         size = f"{100 * abs(gap):.1f} points" if self.classes else _number(abs(gap))
         sentence = f"{self.subjects[measure]} is {size} {'lower' if gap < 0 else 'higher'}"
         direction = "spread" if measure >= self.n_means else contrast.directions[gap < 0]
-        return gap, direction, f"{sentence} {contrast.words}."
+        return gap, direction, f"{sentence} {contrast.words}{note}."
 
     def _rates(self, contrast: Contrast, gap: float) -> tuple[float, str, str]:
         """The ratio of events for the time at risk. Half an event is added, to keep it finite."""
@@ -122,18 +132,19 @@ def _gauge(study: DiscoveryStudy) -> _Gauge:
     if target.classes is not None:
         # Of two classes, the second is the one that is usually meant: 1, true or yes.
         first = int(len(target.classes) == 2)
-        told = judged = without(target.values[:, first:] * root, basis)
+        told = without(target.values[:, first:] * root, basis)
         subjects = [f"The share of {quoted(name)}" for name in target.classes[first:]]
-        n_means = len(subjects)
-    else:
-        means = [
-            without(values * root, basis)
-            for values in (target.values * target.scale, study.outcomes)
-        ]
-        told, judged = (np.hstack([centred, without(np.abs(centred), basis)]) for centred in means)
-        names, n_means = list(map(quoted, target.names)), len(target.names)
-        subjects = [f"The mean of {name}" for name in names]
-        subjects += [f"The mean distance of {name} from its mean" for name in names]
+        marks = target.values[:, first:]
+        return _Gauge(
+            root[:, 0], basis, told, unit(told), subjects, len(subjects), True, shares=marks
+        )
+    means = [
+        without(values * root, basis) for values in (target.values * target.scale, study.outcomes)
+    ]
+    told, judged = (np.hstack([centred, without(np.abs(centred), basis)]) for centred in means)
+    names, n_means = list(map(quoted, target.names)), len(target.names)
+    subjects = [f"The mean of {name}" for name in names]
+    subjects += [f"The mean distance of {name} from its mean" for name in names]
     return _Gauge(root[:, 0], basis, told, unit(judged), subjects, n_means, study.classes)
 
 

@@ -16,7 +16,7 @@ from anidash.learners.protocol import Learner, Model
 from anidash.learners.stacking import stack
 from anidash.parallel.progress import Reporter
 from anidash.stats.basis import unit
-from anidash.stats.folds import make_folds
+from anidash.stats.folds import Plan, make_folds
 from anidash.stats.scores import HeldOut
 
 OUTPUTS = {"linear": linear.outputs, "trees": trees.outputs}
@@ -73,7 +73,7 @@ def learn(
     folds = make_folds(units, strata, 2, rng)
     # The selector's description of the columns, on this study's rows, targets and halves.
     space = replace(
-        make_dataset(problem, np.unique(position)[:, None].tolist(), units, False, rng),
+        make_dataset(problem, np.unique(position)[:, None].tolist(), Plan("groups", units), rng),
         inputs=problem.inputs.compress(taken, axis=1),
         targets=targets,
         weights=weights,

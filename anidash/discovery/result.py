@@ -54,7 +54,10 @@ class Discovery:
             for test in ("associated", "needed", "cluster")
         )
         findings = [
-            "needed" if alone else "cluster needed" if joint else "associated" if plain else ""
+            ", ".join(
+                ["associated"] * int(plain)
+                + ["needed" if alone else "cluster needed"] * int(alone or joint)
+            )
             for alone, joint, plain in zip(needed, together, associated, strict=True)
         ]
         keys = pd.DataFrame(

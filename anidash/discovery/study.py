@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anidash.checks.examination import planned
+from anidash.checks.examination import examine
 from anidash.checks.findings import Finding
 from anidash.data import cells
 from anidash.data.encoding import SET_ASIDE
@@ -17,9 +17,9 @@ from anidash.data.limits import MAX_LEVELS, MIN_UNITS
 from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.errors import InputError
 from anidash.io.names import find_column
-from anidash.parallel.progress import SILENT, Reporter
+from anidash.parallel.progress import Reporter
 from anidash.phrases import counted, listing, quoted
-from anidash.report.findings import with_option
+from anidash.report.findings import sentence, with_option
 from anidash.stats.basis import Curves, dummies, normal_scores, number_block, unit
 from anidash.stats.folds import Plan
 from anidash.targets.problem import Problem, prepare, stratified_sample
@@ -30,6 +30,18 @@ MIN_ROWS = 10
 MAX_ROWS = 20_000
 MAX_CELLS = 10_000_000
 """A larger table is tested on a sample. 20,000 rows show a correlation of 0.03 at p = 0.00002."""
+REPORTED = {
+    "subject",
+    "maybe subject",
+    "blocks",
+    "copies",
+    "event",
+    "sentinel",
+    "code",
+    "leak",
+    "suspect",
+}
+"""The findings that bear on a test. The rest are advice on choosing columns."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,8 @@ class DiscoveryStudy:
     outcomes: np.ndarray
     """(row, outcome): each target's normal scores or rank scores, or a mark for each class."""
     groups: np.ndarray | None
+    excluded: dict[int, str]
+    """The positions of the columns that name subjects or leak the target, with that cause."""
     notes: list[str]
 
     @property
@@ -105,17 +119,18 @@ def make_study(
     frame = as_frame(X)
     problem = prepare(frame, y, task=task, groups=groups, use="discover")
     named = _covariate_names(frame, adjust_for)
-    problem, plan, findings = planned(problem, validation, False, literal, SILENT)
+    examination = examine(problem, validation=validation, keep=named, literal=literal)
+    problem, plan = examination.problem, examination.plan
+    findings = [finding for finding in examination.findings if finding.kind in REPORTED]
     if plan.time_ordered:
         by = "from row to row" if plan.column is None else f"with {quoted(plan.column)}"
         raise InputError(
             f"The target drifts {by}, and no test here is valid for a time series; use select, or "
             "set validation to 'rows' if the rows are independent."
         )
-    subject = plan.column if plan.chosen else None
-    if subject is not None and subject in named:
+    if plan.chosen and plan.column is not None and plan.column in named:
         # As a covariate it is a batch, whose rows are compared with each other.
-        subject, findings = None, [finding for finding in findings if finding.kind != "subject"]
+        findings = [finding for finding in findings if finding.kind != "subject"]
     elif plan.chosen and plan.kind != "rows":
         problem = replace(problem, groups=plan.units)
     # The encoder's notes are made again below, for the rows that are used.
@@ -150,7 +165,7 @@ def make_study(
 
     aside = np.isin(problem.encoder.kinds, SET_ASIDE)
     tested = [j for j, name in enumerate(problem.names) if not aside[j] and name not in named]
-    tested = [j for j in tested if subject is None or problem.names[j] != subject]
+    tested = [j for j in tested if j not in examination.excluded]
     if not tested:
         raise InputError("No column is left to test; give columns beside those in adjust_for.")
     return DiscoveryStudy(
@@ -159,12 +174,15 @@ def make_study(
         [read_covariate(problem.frame[name]) for name in named],
         _outcomes(problem, targets, notes),
         _checked_groups(problem.groups),
+        examination.excluded,
         notes + problem.target.notes + _encoder_notes(problem, tested),
     )
 
 
 def _note(finding: Finding, plan: Plan) -> str:
     """Nothing is held out here, so a plan's finding gets other words."""
+    if finding.kind in ("leak", "suspect"):
+        return sentence(finding)
     if finding.kind not in ("subject", "blocks", "copies"):
         return with_option(finding)
     alike = {"blocks": "Neighbouring rows are alike", "copies": "Many rows are copies of others"}

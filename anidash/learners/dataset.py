@@ -15,14 +15,13 @@ from scipy.stats import rankdata
 from anidash.data.limits import MIN_UNITS
 from anidash.data.target import Target
 from anidash.errors import InputError
-from anidash.stats.folds import Folds, make_folds
+from anidash.stats.folds import N_FOLDS, Folds, Plan, make_folds
 from anidash.stats.scores import HeldOut
 from anidash.stats.terms import CosineCurves
 from anidash.targets.kind import Kind, Observed
 from anidash.targets.problem import Problem, stratified_sample
 from anidash.targets.tasks import kind_of
 
-N_FOLDS = 5
 LONG_TABLE_ROWS = 8000
 """With more rows three folds do, in half the time: a few rows less hardly weaken a model."""
 SHORT_TABLE_ROWS = 600
@@ -87,6 +86,11 @@ class Dataset:
             np.ones(self.held.targets.shape, bool) if measured is None else measured[self.held.rows]
         )
 
+    @cached_property
+    def is_clustered(self) -> bool:
+        """Whether any rows are held out together."""
+        return len(np.unique(self.units)) < len(self.units)
+
     @property
     def n_events(self) -> int:
         """The rows outside the commonest class. Without classes, all rows."""
@@ -150,6 +154,14 @@ class Dataset:
         positions = np.array([part.position for part in self.target.parts])
         return np.isin(positions, self.positions(features))[self.target.owner]
 
+    def by_rows(self, rng: np.random.Generator) -> "Dataset":
+        """With folds that treat the rows as independent."""
+        rows = np.arange(len(self.inputs))
+        folds = make_folds(rows, self.target.labels, N_FOLDS, rng)
+        return replace(
+            self, units=rows, folds=folds, held=HeldOut.of(folds, self.targets, self.weights, rows)
+        )
+
     def narrowed(self, features: np.ndarray) -> "Dataset":
         """Only the features in this mask."""
         used = features[self.source]
@@ -173,8 +185,7 @@ def widened(values: np.ndarray, used: np.ndarray) -> np.ndarray:
 def make_dataset(
     problem: Problem,
     features: Sequence[Sequence[int]],
-    units: np.ndarray,
-    time_ordered: bool,
+    plan: Plan,
     rng: np.random.Generator,
 ) -> Dataset:
     """``features`` lists the positions in X of each feature's encoded columns."""
@@ -182,7 +193,8 @@ def make_dataset(
     limit = min(MAX_ROWS, max(MAX_CELLS // width, 2000))
     # A rare class is what the columns are wanted for, so it keeps up to a tenth of the sample.
     sample, rows = stratified_sample(problem, limit, rng, limit // 10)
-    units = np.unique(units[rows], return_inverse=True)[1]
+    time_ordered = plan.time_ordered
+    units = np.unique(plan.units[rows], return_inverse=True)[1]
     if (n_units := units.max() + 1) < MIN_UNITS:
         raise InputError(
             f"There are only {n_units} groups, too few to validate a selection on; "
@@ -191,7 +203,10 @@ def make_dataset(
     repeats = 2 if n_units < SHORT_TABLE_ROWS and len(rows) < 5 * SHORT_TABLE_ROWS else 1
     n_folds = N_FOLDS if len(rows) <= LONG_TABLE_ROWS else 3
     strata = _stratified_orders(problem, sample.inputs, sample.targets, n_folds, repeats)
-    folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, repeats=repeats)
+    if plan.folds is None:
+        folds = make_folds(units, strata, n_folds, rng, time_ordered=time_ordered, repeats=repeats)
+    else:
+        folds = plan.folds.on_rows(rows)
 
     first = np.searchsorted(problem.encoder.source, np.arange(len(problem.names) + 1))
     feature_inputs = [

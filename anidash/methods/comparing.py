@@ -19,7 +19,7 @@ from anidash.parallel.workers import run_tasks
 from anidash.phrases import listing
 from anidash.stats.agreement import likeness, overlap
 from anidash.stats.folds import make_folds, stopping_split
-from anidash.stats.scores import HeldOut, balanced_accuracy
+from anidash.stats.scores import PLAIN_SKILL, HeldOut, balanced_accuracy
 from anidash.targets.problem import Problem, stratified_sample
 
 DEFAULT_METHODS = {
@@ -248,10 +248,7 @@ def _summarise(
             "error_spread": np.std(by_fold, axis=0, ddof=1),
             "balanced_accuracy": balanced,
             "constant_error": held.mean(guessing),
-            "beats_guessing": [
-                held.mean(guessing - each) > Z_BEATS_GUESSING * held.standard_error(guessing - each)
-                for each in errors
-            ],
+            "beats_guessing": [_beats_guessing(held, each, guessing) for each in errors],
             "columns": [order[:size] for size in sizes],
         }
     )
@@ -268,3 +265,10 @@ def _summarise(
         "notes": notes,
     }
     return frame
+
+
+def _beats_guessing(held: HeldOut, errors: np.ndarray, guessing: np.ndarray) -> bool:
+    """By a paired test, or plainly where a few groups or blocks leave that test no power."""
+    gain, clustered = held.mean(guessing - errors), held.units.max() + 1 < len(held.rows)
+    plainly = clustered and gain > PLAIN_SKILL * held.mean(guessing)
+    return bool(plainly or gain > Z_BEATS_GUESSING * held.standard_error(guessing - errors))

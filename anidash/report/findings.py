@@ -12,6 +12,10 @@ LEAKS = {
     "follow-up": "looks like part of a survival outcome, a time or an event, so it is known only "
     "when follow-up ends",
 }
+SUSPECTS = {
+    "afterwards": "is blank wherever the target has its usual value",
+    "follow-up": "is shorter where the event happened, as a time of follow-up is",
+}
 THE_REST = {
     "leak": "were also left out as leaks",
     "suspect": "also give the target away, each alone",
@@ -22,6 +26,8 @@ THE_REST = {
 }
 ACTIONS = {
     "validation": "Treat the rows as independent",
+    "groups": "Hold out its values whole",
+    "time_ordered": "Test on later rows",
     "keep": "Use it",
     "types": "Use it",
     "drop": "Leave it out",
@@ -43,7 +49,7 @@ def with_option(finding: Finding, words: str | None = None) -> str:
     """The finding's sentence, or other ``words``; and how to override it in Python or a command."""
     words = words or sentence(finding)
     for name, value in finding.option.items():
-        argument = f"{name}={value!r}"
+        argument = f"{name}=X[{value!r}]" if name == "groups" else f"{name}={value!r}"
         argument = argument if len(argument) <= 60 else f"{name}="
         owner = "read_table's " if name in ("types", "missing") else ""
         flag = f"--{name.replace('_', '-')}{f' {value}' if isinstance(value, str) else ''}"
@@ -97,6 +103,17 @@ def _on_rows(finding: Finding) -> str:
                 f"{values['n_rows'] - values['n_units']:,} of {values['n_rows']:,} rows are {what} "
                 f"of others{but}, so each was held out together with its copies."
             )
+        case "maybe subject":
+            return (
+                f"{name} was used as an ordinary column, so the answer is for rows with the same "
+                "values of it. If it names subjects, new ones may be predicted worse."
+            )
+        case "maybe time":
+            return (
+                f"The rows are in order of {name}, and the target moves with it. It was taken as a "
+                "measurement. If it says when the rows were recorded, later ones may be "
+                "predicted worse."
+            )
         case "overlap":
             return (
                 "The groups overlap in time, so the error is for new groups and not for the "
@@ -117,6 +134,8 @@ def _on_columns(finding: Finding) -> str:
     match finding.kind:
         case "leak":
             return f"{names} {LEAKS[values['cause']]}. It was left out."
+        case "suspect" if values["cause"] != "alone":
+            return f"{names} {SUSPECTS[values['cause']]}, so it may be known only afterwards."
         case "suspect":
             return (
                 f"{names} alone gives the target away, so it may be made from the target or be "
@@ -164,6 +183,8 @@ def _on_target(finding: Finding) -> str:
                 f"The target's {values['n_classes']} whole numbers were read as classes; if they "
                 "are counts or scores, choose regression."
             )
+        case "event":
+            return f"The event is where {listing(finding.columns)} is {quoted(values['value'])}."
         case "long tail":
             return (
                 f"The target {listing(finding.columns)} has a long tail: half of its variance "

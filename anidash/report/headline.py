@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 
+from anidash.checks.consequence import MIN_LOSS_RATIO, MIN_SKILL_CHANGE
 from anidash.phrases import amount, counted, listing, price, quoted
 from anidash.report.findings import sentence
 from anidash.results.selection import Selection, TargetResult
@@ -26,7 +27,10 @@ def decision_line(selection: Selection, verb: str) -> str:
 
 def alerts(selection: Selection) -> list[str]:
     """What must be known before acting on the decision."""
-    lines = (say(selection) for say in (_over_limits, _goal, _suspects, _undecided))
+    lines = (
+        say(selection)
+        for say in (_over_limits, _goal, _both_plans, _suspects, _questions, _undecided)
+    )
     return [line for line in lines if line]
 
 
@@ -35,7 +39,11 @@ def details(selection: Selection) -> list[str]:
         _other_figures(selection),
         _each_target(selection),
         _held_out(selection),
-        *(sentence(finding) for finding in selection.findings if finding.kind == "target"),
+        *(
+            sentence(finding)
+            for finding in selection.findings
+            if finding.kind in ("target", "event")
+        ),
         _other_choices(selection),
     ]
     return [line for line in lines if line]
@@ -182,16 +190,51 @@ def _goal(selection: Selection) -> str:
     return f"The goal, {wanted}, was not reached by any set that was tried: this one gives {got}."
 
 
+def _both_plans(selection: Selection) -> str:
+    """Where a guess about the rows decides the error, the error without that guess."""
+    if (plain := selection.on_random_rows) is None:
+        return ""
+    loss = selection.metrics.loss
+    if plain.loss.value > min(
+        loss.value / MIN_LOSS_RATIO, loss.value - MIN_SKILL_CHANGE * selection.baseline.loss.value
+    ):
+        return ""
+    name = quoted(selection.validation_column)
+    new, same = {
+        "time": ("later rows", "rows from within the same period"),
+        "blocks": ("new stretches of rows", "rows from among the same stretches"),
+    }.get(selection.validation, ("rows unlike these", "more copies of these rows"))
+    if selection.validation == "groups" and selection.validation_column is not None:
+        new, same = f"new values of {name}", "more rows of the same ones"
+    columns = "" if selection.kept else " from all columns"
+    return f"That is for {new}. For {same}, expect {_figure(selection, plain)}{columns}."
+
+
+def _questions(selection: Selection) -> str:
+    """Guesses that may have cost the answer: a code in the target, or a leak where nothing is
+    left."""
+    targets = {target.name for target in selection.targets if not selection.kind.rebuilds_columns}
+    asked = [
+        f"{sentence(finding)} Does it mean missing?"
+        if finding.kind == "code"
+        else sentence(finding)
+        for finding in selection.findings
+        if (finding.kind == "code" and targets & {*finding.columns})
+        or (finding.kind == "leak" and not selection.kept)
+    ]
+    return " ".join(asked[:MAX_TARGETS])
+
+
 def _suspects(selection: Selection) -> str:
     names = [
         column.name for column in selection.ranked if column.suspect and column.verdict == "keep"
     ]
     if not names:
         return ""
-    gives, it = ("gives", "it") if len(names) == 1 else ("each give", "them")
+    it = "it" if len(names) == 1 else "them"
     warning = (
-        f"{listing(names, most=3)} {gives} {target_name(selection)} away almost alone, so check "
-        f"that you would know {it} in time to predict."
+        f"{listing(names, most=3)} may give {target_name(selection)} away, so check that you "
+        f"would know {it} in time to predict."
     )
     if selection.without_suspects is None:
         return warning
@@ -313,6 +356,8 @@ def describe_held_out(kind: str, column: Hashable | None = None) -> str:
     if kind == "time":
         by = "" if column is None else f", by {quoted(column)}"
         return f"tested on later rows than it learnt from{by}"
+    if kind == "cv":
+        return "tested on the rows that your cross-validation held out"
     if kind == "blocks":
         return "tested on blocks of neighbouring rows that it had not seen"
     if kind == "groups":

@@ -51,7 +51,7 @@ class Reasons:
         """The reason alone, for a table that has the figures in columns of their own."""
         sentences = []
         if column.suspect:
-            sentences.append(f"It gives {self.target} away almost alone: check that it is no leak.")
+            sentences.append(f"It may give {self.target} away: check that it is no leak.")
         if column.verdict == "keep":
             sentences += self._kept(column)
             if column.cycle and not self.selection.kind.is_rank_score:

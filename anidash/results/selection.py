@@ -205,6 +205,9 @@ class Selection:
         Classes that have under a fifth of an even share of the weight.
     without_suspects : Metrics or None
         Of the set that would be chosen if the suspected leaks were left out.
+    on_random_rows : Metrics or None
+        Where anidash chose another plan than rows: of the kept columns, or else of all, if random
+        rows are held out.
     rows_needed : int or None
         If any column is undecided for lack of rows, about how many would tell.
     trees_error : float
@@ -248,6 +251,7 @@ class Selection:
     class_weight: str | None = None
     rare_classes: tuple[Hashable, ...] = ()
     without_suspects: Metrics | None = None
+    on_random_rows: Metrics | None = None
     rows_needed: int | None = None
     trees_error: float = nan
     cost: float | None = None

@@ -18,6 +18,7 @@ from anidash.selection.path import Measured, SelectionPath
 from anidash.selection.scorecard import Evaluation
 from anidash.selection.search import Search
 from anidash.stats.projection import Objective
+from anidash.stats.scores import PLAIN_SKILL
 
 SHORT_SHARE = 0.9
 """Of what the safe set gains over the baseline."""
@@ -183,8 +184,13 @@ def _grown(
 
 
 def _clearly_worse(path: SelectionPath, evaluation: Evaluation, larger_result: Evaluation) -> bool:
-    """Over all, or for any one of several targets."""
+    """Over all, or for any one of several targets. A few units cannot show even a plain loss."""
     card, max_loss = path.study.scorecard, path.study.settings.max_loss
+    if (
+        evaluation.kind_loss > larger_result.kind_loss + PLAIN_SKILL / 2 * card.baseline.kind_loss
+        and path.study.data.is_clustered
+    ):
+        return True
     if Rise.of(evaluation.losses, larger_result.losses, card.shares).clearly_over(
         path.margin, Z_GROW
     ):
@@ -211,7 +217,10 @@ def _beats_baseline(path: SelectionPath, measured: Measured) -> bool:
     error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
     critical = stats.t.isf(P_BASELINE, max(path.study.data.n_events - 1, 1))
     large = evaluation.kind_loss < (1 - LARGE_GAIN / measured.claimed) * card.baseline.kind_loss
-    return large or squared.clearly_over(0, critical) or error.clearly_over(0, 2 * Z_GROW)
+    plainly = path.study.data.is_clustered and card.plainly_beats_baseline(evaluation)
+    return (
+        large or plainly or squared.clearly_over(0, critical) or error.clearly_over(0, 2 * Z_GROW)
+    )
 
 
 def _shortest(

@@ -58,6 +58,7 @@ def select(path: SelectionPath, offers: ProvisionalAnswers, report: Reporter) ->
         choices=points,
         signal=has_signal(plain),
         without_suspects=without_suspects,
+        on_random_rows=_on_random_rows(path, choice.features, measuring),
         rows_needed=rows_needed,
     )
     kept, by_column = study.columns(choice.features), verdicts.reasons_by_column(study, reasons)
@@ -128,7 +129,12 @@ def _in_place_of(
             reason = column.reason
         reasons.append(reason)
     return describe(
-        path, replace(proposal, revised=True, recorded=None), result, kept, reasons, explained
+        path,
+        replace(proposal, revised=True, recorded=None, on_random_rows=None),
+        result,
+        kept,
+        reasons,
+        explained,
     )
 
 
@@ -155,6 +161,26 @@ def _on_all_columns(path: SelectionPath, report: Reporter) -> Evaluation:
     return study.scorecard(
         train_quickly(study, active, list(widest.blend.parts), {}, report).prediction
     )
+
+
+def _on_random_rows(path: SelectionPath, features: np.ndarray, report: Reporter) -> Metrics | None:
+    """Where anidash chose another plan than rows: what quick models give if rows are held out.
+
+    They read the kept features or, if there is none, all that the elimination began with.
+    """
+    study, plan = path.study, path.study.examination.plan
+    if plan.kind == "rows" or not plan.chosen or study.rebuilds:
+        return None
+    features = features if features.any() else path.elimination.steps[0].active[-1]
+    if (key := ("on random rows", features.tobytes())) not in path.cache:
+        data = study.data.by_rows(np.random.default_rng(study.seed))
+        card = replace(study.scorecard, data=data, _tables={})
+        learners = list(path.elimination.reference.blend.parts)
+        blend = train_quickly(
+            replace(study, data=data), data.everywhere(features), learners, {}, report.next_step()
+        )
+        path.cache[key] = metrics_of(card, card(blend.prediction))
+    return path.cache[key]
 
 
 def _behind_suspects(

@@ -120,9 +120,11 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
             break
 
     prediction = np.mean([step.blend.prediction for step in steps], axis=0)
-    return Elimination(
-        steps, reference, neg_log_p, rejects_global_null(study, prediction, report.waiting())
+    plainly = data.is_clustered and any(
+        study.scorecard.plainly_beats_baseline(step.evaluation) for step in (steps[0], reference)
     )
+    signal = plainly or rejects_global_null(study, prediction, report.waiting())
+    return Elimination(steps, reference, neg_log_p, signal)
 
 
 def _reference(study: Study, steps: list[EliminationStep]) -> tuple[EliminationStep, bool]:

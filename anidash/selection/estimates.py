@@ -86,10 +86,13 @@ def _half_width(
 ) -> float:
     """In time order, the ``future`` is one more fold, so its interval is a prediction interval."""
     held = card.data.held
-    values = values if held.time_ordered else STANDARD_ERROR_INFLATION * values
-    if held.time_ordered and len(values) == held.units.max() + 1:
+    values = (
+        values if held.time_ordered and held.fold.max() > 1 else STANDARD_ERROR_INFLATION * values
+    )
+    if held.time_ordered and len(values) == held.units.max() + 1 and held.fold.max() > 1:
         # Neighbouring stretches share a model and a drift, so the folds are the independent units.
         folds = held.fold[np.unique(held.units, return_index=True)[1]]
+        folds = np.unique(folds, return_inverse=True)[1]
         totals, shares = np.bincount(folds, values * shares), np.bincount(folds, shares)
         values = totals / shares * (np.sqrt(len(shares) + 1) if future else 1)
     quantile = stats.t.isf((1 - COVERAGE) / 2, max(len(shares) - 1, 1))

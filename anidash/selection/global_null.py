@@ -27,7 +27,7 @@ N_PERMUTATIONS = 1000
 def rejects_global_null(study: Study, prediction: np.ndarray, report: Reporter) -> bool:
     """Whether the null is rejected. ``prediction`` is out of fold."""
     data, curves = study.data, study.curves
-    if study.examination.plan.kind != "rows":
+    if data.is_clustered:
         # Dependent rows cannot be permuted.
         return data.held.beats_guessing(prediction)
     product = ndtr(-data.held.signal(prediction) / NULL_STANDARD_DEVIATION)

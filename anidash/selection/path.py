@@ -1,5 +1,6 @@
 """All that a selection learns from a table before any size or limit applies."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -47,7 +48,7 @@ class SelectionPath:
     study: Study
     elimination: Elimination
     projected: Projected
-    cache: dict[str, Any] = field(default_factory=dict, repr=False)
+    cache: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     """What was derived from the path, and does not depend on any size or limit."""
     _measured: dict[bytes, Measured] = field(default_factory=dict, repr=False)
 

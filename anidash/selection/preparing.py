@@ -21,6 +21,7 @@ from anidash.phrases import listing
 from anidash.selection.constraints import Constraints, check_constraints
 from anidash.selection.scorecard import Scorecard
 from anidash.selection.settings import Parameters, Settings, as_data, check_settings, problem_for
+from anidash.selection.splitter import plan_from
 from anidash.selection.study import Study
 from anidash.stats.basis import Curves, rank_curves
 from anidash.targets.problem import Problem
@@ -52,7 +53,7 @@ def study_for(
 
     examination = examine(
         problem,
-        validation=given["validation"],
+        validation=given["validation"] if given["cv"] is None else "rows",
         time_ordered=given["time_ordered"],
         keep=named(limits.forced_in),
         drop=named(limits.forced_out),
@@ -61,6 +62,9 @@ def study_for(
         offer_log=not settings.log_target,
         bundled=named(limits.bundled),
     )
+    if given["cv"] is not None:
+        plan = plan_from(given["cv"], examination.problem, *table[:3])
+        examination = replace(examination, plan=plan)
     if examination.problem is not problem:
         limits = constraints_for(given, examination.problem)
     examination = replace(examination, problem=_with_log_offset(examination.problem, log_offset))
@@ -99,7 +103,7 @@ def _folds_and_scorecard(
     order = order_by_content(problem)
     features = constraints.bundle(order) if bundled else order[:, None].tolist()
     rng = np.random.default_rng(settings.seed)
-    data = make_dataset(problem, features, plan.units, plan.time_ordered, rng)
+    data = make_dataset(problem, features, plan, rng)
     left_out = [
         part.position >= 0 and constraints.forced_out[part.position]
         for part in problem.target.parts
@@ -158,7 +162,7 @@ def study_on_path(given: Parameters, study: Study) -> Study:
 def _path_arguments(given: Parameters) -> dict[str, str]:
     """The arguments that shape a path, as text that can be compared."""
     plain = {
-        name: as_data(given[name])
+        name: given[name] if name == "cv" else as_data(given[name])
         for name in given
         if name not in (*AFTER_THE_PATH, "n_jobs", "random_state")
     }

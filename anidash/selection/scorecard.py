@@ -16,6 +16,7 @@ from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.phrases import quoted
+from anidash.stats.scores import PLAIN_SKILL
 from anidash.targets.tasks import kind_of
 
 Scorer = Callable[..., float]
@@ -207,6 +208,14 @@ class Scorecard:
         except (ValueError, AttributeError):
             pass
         return weights
+
+    def plainly_beats_baseline(self, evaluation: Evaluation) -> bool:
+        """In the loss or in the error, by so much that no test is needed."""
+        pairs = (
+            (evaluation.kind_loss, self.baseline.kind_loss),
+            (evaluation.error, self.baseline.error),
+        )
+        return any(figure < (1 - PLAIN_SKILL) * baseline for figure, baseline in pairs)
 
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         held = self.data.held

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -82,6 +84,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
     validation : "auto" or "rows"
         By default, subjects, blocks or later rows are held out if the table calls for it. "rows"
         treats the rows as independent. ``groups`` and ``time_ordered`` win over both.
+    cv : splitter, list of (train, test), int or None
+        Your own cross-validation, in place of the one that anidash chooses. It gets ``groups``.
     literal : sequence of column names
         Columns or targets in which a value such as −999 is real, and does not mean "missing".
     explain : bool
@@ -107,7 +111,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
     undecided_ : list
         The columns that are not kept, and not shown to be needless. `transform` passes them on.
     validation_ : str
-        What was held out: "rows", "groups", "blocks" or "time".
+        What was held out: "rows", "groups", "blocks", "time" or "cv".
     targets_ : DataFrame
         ``error``, ``full_error`` and ``score`` for each target.
     selection_ : Selection
@@ -160,6 +164,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         drop: Sequence[Hashable] = (),
         time_ordered: bool = False,
         validation: str = "auto",
+        cv: Any = None,
         literal: Sequence[Hashable] = (),
         explain: bool = True,
         n_bootstrap: int = 20,
@@ -184,6 +189,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         self.drop = drop
         self.time_ordered = time_ordered
         self.validation = validation
+        self.cv = cv
         self.literal = literal
         self.explain = explain
         self.n_bootstrap = n_bootstrap
@@ -365,7 +371,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def to_bytes(self, **reading: Any) -> bytes:
         """What `save` writes. ``reading`` adds to what is known of how the file was read."""
         decision = replace(self._decision(), reading=self.decision_.reading | reading)
-        parameters = {name: as_data(value) for name, value in self.get_params(deep=False).items()}
+        given = self.get_params(deep=False) | {"cv": None}
+        parameters = {name: as_data(value) for name, value in given.items()}
         return saving.to_bytes(decision, parameters, self.__dict__)
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
@@ -383,6 +390,14 @@ class ANISelector(SelectorMixin, BaseEstimator):
         if target.classes is None:
             raise AttributeError("This target has no classes_.")
         return target.classes
+
+    def get_metadata_routing(self) -> Any:
+        """A splitter that needs groups asks for them, as it does inside scikit-learn's searches."""
+        request = deepcopy(super().get_metadata_routing())
+        needs_groups = get_routing_for_object(self.cv).consumes("split", ["groups"])
+        if needs_groups and request.fit.requests.get("groups") is None:
+            request.fit.add_request(param="groups", alias=True)
+        return request
 
     def _decision(self) -> Decision:
         check_is_fitted(self)

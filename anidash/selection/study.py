@@ -77,7 +77,7 @@ class Study:
     @cached_property
     def legitimate(self) -> np.ndarray:
         """The features that the checks did not rule out as a leak or as the name of a subject."""
-        return ~self.containing(list(self.examination.excluded))
+        return ~self.containing([*self.examination.excluded, *self.examination.dropped_leaks])
 
     @cached_property
     def candidates(self) -> np.ndarray:

@@ -1,14 +1,15 @@
 """The plan of validation, and the one maker of folds: which rows are held out together."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from anidash.errors import InputError
 
-PlanKind = Literal["rows", "groups", "blocks", "time"]
+PlanKind = Literal["rows", "groups", "blocks", "time", "cv"]
+N_FOLDS = 5
 TIME_BLOCKS = 30
 """Neighbours in time are alike, so errors are averaged over this many stretches, not over rows."""
 
@@ -19,7 +20,7 @@ class Plan:
 
     Attributes
     ----------
-    kind : "rows", "groups", "blocks" or "time"
+    kind : "rows", "groups", "blocks", "time" or "cv"
     units : int array (n,)
         Codes from 0, shared by rows that stay on one side of every split: a subject, a set of
         copies or a block of neighbours. For "time", stretches whose codes rise with time.
@@ -29,6 +30,8 @@ class Plan:
         The column of subjects or of dates that decided.
     chosen : bool
         True if anidash chose the plan from the table, and False if the user said so.
+    folds : Folds or None
+        For "cv", the user's own splits.
     """
 
     kind: PlanKind
@@ -36,20 +39,15 @@ class Plan:
     order: np.ndarray | None = None
     column: Hashable | None = None
     chosen: bool = True
+    folds: "Folds | None" = None
 
     @property
     def time_ordered(self) -> bool:
-        return self.kind == "time"
+        return self.order is not None
 
     @property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
-
-    def take(self, rows: np.ndarray) -> "Plan":
-        """The plan of some rows, whose codes and ranks count from 0 again."""
-        units = np.unique(self.units[rows], return_inverse=True)[1]
-        order = None if self.order is None else self.order[rows].argsort().argsort()
-        return replace(self, units=units, order=order)
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,12 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.repeat)
+
+    def on_rows(self, rows: np.ndarray) -> "Folds":
+        """Among the rows at these positions. A fold that is left with none to test goes."""
+        training, held_out = self.training[:, rows], self.held_out[:, rows]
+        usable = training.any(axis=1) & held_out.any(axis=1)
+        return Folds(training[usable], held_out[usable], self.repeat[usable])
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each fold's training and held-out rows."""

@@ -12,6 +12,9 @@ from anidash.stats.folds import Folds
 
 COVERAGE = 0.95
 """Of every interval that anidash states."""
+PLAIN_SKILL = 0.3
+"""A model that saves this share of the baseline's loss on held-out units needs no test. With a few
+groups or blocks, a test has too little power even for a perfect one."""
 Z_SIGNAL = 3.0
 """Standard errors by which predictions must go with the target. It is above the normal law's 2.3
 for 1%, because folds learn from each other's rows."""
@@ -78,9 +81,13 @@ class HeldOut:
         Asking for a clearly lower loss would need four times the rows, and one huge target could
         veto it. So this compares ranks, and every row counts alike.
         """
-        if self.time_ordered and self.loss(prediction) >= self.loss(self.constant):
+        loss, baseline = self.loss(prediction), self.loss(self.constant)
+        if self.time_ordered:
             # Two series that drift go with each other over long stretches by chance.
-            return False
+            return loss < baseline and self.signal(prediction) > Z_SIGNAL
+        clustered = self.units.max() + 1 < len(np.unique(self.rows))
+        if clustered and loss < (1 - PLAIN_SKILL) * baseline:
+            return True
         return self.signal(prediction) > Z_SIGNAL
 
     def signal(self, prediction: np.ndarray) -> float:

@@ -15,6 +15,7 @@ import pandas as pd
 from anidash.data import cells
 from anidash.data.target import Target
 from anidash.errors import InputError
+from anidash.io.words import TRUTH
 from anidash.phrases import amount, listing, quoted
 from anidash.stats.survival import Hazard, discordance, fit_hazard, rank_scores
 from anidash.targets.kind import Calibration, Kind, Observed, TargetSource
@@ -28,9 +29,13 @@ FOLLOW_UP = re.compile(
     r"(fu|surv|survival|os|pfs|dfs|rfs|follow ?up|event|d|r)? ?(time|duration|days|weeks|months"
     r"|years)( (days|weeks|months|years))?|follow ?up|survival|zeit|(time|days) to (death|event)"
 )
+TIME_UNIT = re.compile(r"days|weeks|months|years|duration")
+"""Such a name may as well be that of an age."""
+OPPOSITE = re.compile(r"(is |still )?(alive|living|censored|survived|survivor)")
+"""A flag with such a name is true where there was no event."""
 EVENT = re.compile(
     r"((fu|os|pfs|dfs|rfs|vital|death|survival) ?)?(status|stat|event)|death|dead|died|delta"
-    r"|cens(or|ored)?|relapse|failed|failure|ereignis"
+    r"|cens(or|ored)?|alive|relapse|failed|failure|ereignis"
 )
 CONCORDANCE = Measure(
     "concordance",
@@ -58,10 +63,10 @@ class Survival(Kind):
 
     def read(self, frame: pd.DataFrame, y: Any) -> pd.DataFrame:
         table = super().read(frame, y)
-        return survival_target(table.iloc[:, 1], table.iloc[:, 0])
+        return survival_target(table.iloc[:, 1], table.iloc[:, 0], required=False)
 
     def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
-        return from_pair(table)
+        return from_pair(table, required=False)
 
     def encode(self, table: pd.DataFrame) -> np.ndarray:
         known, scores = self.has_value(table), np.full((len(table), 1), np.nan)
@@ -164,10 +169,37 @@ def event_flags(column: pd.Series, value: object = None, required: bool = True) 
     return codes.isin(HAPPENED if value is None else wanted).astype(float).mask(codes.isna())
 
 
+def likely_events(column: pd.Series) -> np.ndarray:
+    """Which rows of a flag seem to have the event: by its words, or else by its highest code."""
+    codes = _codes(column)
+    events = codes.isin({"2"} if (codes == "2").any() else HAPPENED).to_numpy()
+    return ~events if _is_inverted(column) else events
+
+
+def _is_inverted(column: pd.Series) -> bool:
+    """Whether, by its name, a yes or a 1 means that there was no event."""
+    return is_named(column.name, OPPOSITE) and set(_codes(column).dropna()) <= {
+        *TRUTH,
+        "0",
+        "1",
+        "y",
+        "n",
+    }
+
+
 def survival_target(
     time: pd.Series, event: pd.Series, value: object = None, required: bool = True
 ) -> pd.DataFrame:
-    """The columns (event, time), as numbers. A duration is in days."""
+    """The columns (event, time), as numbers. A duration is in days.
+
+    Its ``attrs["event"]`` is the event's value as it was written, and says that this is settled.
+    """
+    written = value if value is not None else event.attrs.get("event")
+    if written is None and required and _is_inverted(event):
+        raise InputError(
+            f"By its name, {quoted(event.name)} is true where there was no event; say which value "
+            "is the event (with the event option), or give a field named event that is true there."
+        )
     if time.dtype.kind == "m":
         time = time / np.timedelta64(1, "D")
     if not cells.holds_numbers(time.dtype) and cells.meaning(time) != "number":
@@ -178,15 +210,14 @@ def survival_target(
     both = np.column_stack([event_flags(event, value, required), cells.to_numbers(time)])
     if np.isinf(both).any():
         raise InputError(f"The survival time {quoted(time.name)} holds infinity; correct it.")
-    return pd.DataFrame(both, time.index, pd.Index([event.name, time.name], tupleize_cols=False))
+    table = pd.DataFrame(both, time.index, pd.Index([event.name, time.name], tupleize_cols=False))
+    table.attrs["event"] = str(
+        written if written is not None else next(iter(event[both[:, 0] == 1]), "")
+    )
+    return table
 
 
-def as_records(table: pd.DataFrame) -> np.ndarray:
-    """A `survival_target` as the record array that `fit` takes."""
-    return np.rec.fromarrays(table.to_numpy().T, dtype=[(str(name), float) for name in table])
-
-
-def from_pair(table: pd.DataFrame) -> pd.DataFrame:
+def from_pair(table: pd.DataFrame, required: bool = True) -> pd.DataFrame:
     """`survival_target` from an event and a time in either order."""
     if table.shape[1] != 2:
         raise InputError(
@@ -196,20 +227,20 @@ def from_pair(table: pd.DataFrame) -> pd.DataFrame:
     event, time = sorted(
         (column for _, column in table.items()), key=lambda column: column.nunique()
     )
-    return survival_target(time, event)
+    return survival_target(time, event, required=required)
 
 
 def is_survival_pair(table: pd.DataFrame) -> bool:
     """Whether two plain targets are, by their names and values, a time and its event."""
-    if table.shape[1] != 2:
-        return False
+    if table.shape[1] != 2 or "event" in table.attrs:
+        return table.shape[1] == 2
     event, time = sorted(
         (column for _, column in table.items()), key=lambda column: column.nunique()
     )
     named = is_named(time.name, FOLLOW_UP) and is_named(event.name, EVENT)
     if not (named and is_duration(time) and is_flag(event)):
         return False
-    if "cens" in str(event.name).lower() or "2" in set(_codes(event)):
+    if "cens" in str(event.name).lower() or _is_inverted(event) or "2" in set(_codes(event)):
         raise censoring_question(time.name, event.name)
     return True
 
@@ -225,7 +256,11 @@ def event_code(column: pd.Series) -> object:
     """The value that marks the event, if the column's name and codes leave no doubt."""
     values = column.dropna().drop_duplicates()
     codes = _codes(values)
-    if "cens" in str(column.name).lower() or not set(codes) <= HAPPENED | NOT_YET:
+    if (
+        "cens" in str(column.name).lower()
+        or _is_inverted(column)
+        or not set(codes) <= HAPPENED | NOT_YET
+    ):
         return None
     happened = values[codes.isin(HAPPENED).to_numpy()].tolist()
     return happened[0] if len(happened) == 1 else None
@@ -247,5 +282,7 @@ def censoring_question(time: Hashable, event: Hashable) -> InputError:
 
 def _codes(column: pd.Series) -> pd.Series:
     codes, texts = cells.to_levels(column)
-    spelled = np.array([text.lower() or None for text in texts], object)
+    # As in "1:DECEASED".
+    words = (re.sub(r"^\d+\s*[:=-]\s*(?=[a-z])", "", text.lower()) for text in texts)
+    spelled = np.array([word or None for word in words], object)
     return pd.Series(spelled[codes], column.index, object)

@@ -50,6 +50,8 @@ def read_target(
     if Survival in usable and task == "auto":
         if survival.is_survival_pair(table):
             table = survival.from_pair(table)
+            if "event" in getattr(y, "attrs", {}):
+                return table, Survival.name, []
             event, time = map(quoted, table.columns)
             return (
                 table,

@@ -65,6 +65,7 @@ class Targets:
         if self.task == "survival":
             y, event = frame[[self.event, *self.names]].copy(), frame[self.event]
             y[self.event] = (event == self.event_value).where(event.notna()).astype(float)
+            y.attrs["event"] = str(self.event_value)
             return y
         if not self.names:
             return None
@@ -77,6 +78,7 @@ class Targets:
             return [
                 f"y, event = table[[{event}, {names}]].copy(), table[{event}]",
                 f"y[{event}] = (event == {self.event_value!r}).where(event.notna()).astype(float)",
+                f"y.attrs['event'] = {str(self.event_value)!r}",
             ]
         if not self.names:
             return ["y = None"]

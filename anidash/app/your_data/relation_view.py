@@ -76,8 +76,6 @@ def _rows(found: Discovery) -> list[dict[str, object]]:
     for row in table.itertuples():
         # The column is searched by these words, so each list that it is on must be named.
         finding = row.finding or ("not found" if row.q_associated >= 0 else "not tested")
-        if "needed" in finding and row.q_associated <= found.fdr:
-            finding = f"associated, {finding}"
         others = [name for name in members.get(row.cluster, ()) if name != row.Index]
         cluster = f" In a cluster with {listing(others, most=4)}." if others else ""
         rows.append(

@@ -106,6 +106,10 @@ class Workbench(Addressed):
         match dict(finding.option):
             case {"validation": _}:
                 apply = partial(setattr, source, "validation", "rows")
+            case {"groups": name}:
+                apply = partial(setattr, source, "groups", name)
+            case {"time_ordered": _}:
+                apply = partial(setattr, source, "time_ordered", True)
             case {"task": task}:
                 apply = partial(setattr, source, "task", task)
             case {"literal": _}:
