@@ -186,7 +186,7 @@ def print_check(check: "Check") -> None:
     click.secho(printable(first), bold=True, fg="red" if check.status == "broken" else None)
     click.echo("\n".join(map(printable, rest)))
     table = check.columns
-    shown = table[[column.kept or column.is_fault for column in check.result.columns]]
+    shown = table[[column.is_news for column in check.result.columns]]
     if len(shown):
         rows = zip(map(str, shown.index), shown["state"], shown["note"], strict=True)
         print_table(("column", "state", "what was found"), list(rows))

@@ -7,6 +7,7 @@ On each real table the test rows are the new rows. Faults are planted in 300 of 
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,7 @@ def run(name, seed, folder):
     if case.classes is None:
         low, high = selector.predict_interval(X)
         found["covered"] = np.mean((low <= y) & (y <= high))
+    found |= subsets(selector, X, y, rng)
     if len(X) < 300 or not selector.kept_:
         return found
     found["holds, from 300 rows"] = checked.status == "holds"
@@ -42,7 +44,7 @@ def run(name, seed, folder):
 
     def named(column, table, target):
         result = selector.check(table, target)
-        return result.status == "broken" and result.columns.state[column] != "fine"
+        return result.columns.state[column] != "fine" and repr(column) in result.summary
 
     def sensors(columns):
         return [own for own in columns if X[own].dtype.kind in "if" and X[own].nunique() > 20]
@@ -50,17 +52,41 @@ def run(name, seed, folder):
     if kept := sensors(selector.kept_):
         column = kept[rng.integers(len(kept))]
         found["dead sensor"] = named(column, X.assign(**{column: X[column].median()}), y)
+        late = X[column].mask(np.arange(300) >= 240, 1000 * X[column])
+        found["units × 1000 in the last fifth"] = named(column, X.assign(**{column: late}), y)
         for factor in 2.54, 0.001:
             found[f"units × {factor}"] = named(column, X.assign(**{column: factor * X[column]}), y)
     if case.classes is None:
         guess = selector.predict(X)
         worse = guess + (y - guess) * np.sqrt(2 * selector.error_ / np.mean((y - guess) ** 2))
         found["doubled squared error"] = selector.check(X, worse).errors.status.iloc[0] == "broken"
+        found["the target × 1000"] = "target" in selector.check(X, 1000 * y).summary.split(". ")[1]
         if dropped := sensors(X.columns.drop(selector.kept_)):
             column = dropped[rng.integers(len(dropped))]
             effect = X[column].rank().fillna(150)
             effect = (effect - effect.mean()) / effect.std() * y.std() / 3
             found["a dropped column helps"] = named(column, X, y + effect)
+    return found
+
+
+def subsets(selector, X, y, rng):
+    """Whether the rows of one value of a text column, and of a month, are called broken."""
+    found = {}
+    calendar = [name for name in X if re.search("(?i)month|mo_sold|^day$|week", name)]
+    for key, names in ("category", X.select_dtypes(exclude="number").columns), ("month", calendar):
+        levels = [
+            (name, level)
+            for name in names
+            for level, n in X[name].value_counts().items()
+            if 30 <= n < 0.7 * len(X)
+        ]
+        picked = [levels[k] for k in rng.permutation(len(levels))[:6]]
+        statuses = [
+            selector.check(X[X[name] == level][:300], y[X[name] == level][:300]).status
+            for name, level in picked
+        ]
+        if statuses:
+            found[f"broken, on one {key}"] = np.mean(np.equal(statuses, "broken"))
     return found
 
 
@@ -99,7 +125,11 @@ def main():
             print(f"{own.table}: {own.why}")
         for key, values in runs.set_index("table").drop(columns="why").items():
             values = values.dropna().astype(float)
-            missed = "" if key in ("broken", "covered") else ", ".join(values.index[values == 0])
+            missed = (
+                ""
+                if key == "covered"
+                else ", ".join(values.index[(values > 0) == key.startswith("broken")])
+            )
             print(f"{key}: {values.mean():.3f} of {len(values)} runs; {missed}")
     if "million" in (given.works or ["million"]):
         million()

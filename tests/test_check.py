@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 
 import anidash as ad
 from anidash import plots
@@ -39,23 +41,25 @@ def test_like_rows_hold_and_few_are_unclear(decision):
     few = decision.check(X[:12], y[:12])
     assert few.status == "unclear" and f"About {few.rows_needed} would tell" in few.summary
     blind = decision.check(X[decision.kept_[::-1]])
-    assert blind.status == "holds" and "error was not checked" in blind.summary
+    assert blind.status == "unclear" and "lack what is predicted" in blind.summary
+    again = decision.check(*plant(1000, 0)[:2])
+    assert again.status == "unclear" and "rows that it was made on" in again.summary
 
 
 @pytest.mark.parametrize(
     ("name", "change", "state"),
     [
         ("heat", lambda x: x * np.nan, "empty"),
-        ("heat", lambda x: "n/c", "empty"),
+        ("heat", lambda x: "n/c", "unreadable"),
         ("heat", lambda x: x.mask(x.index > 150), "gaps"),
         ("heat", lambda x: 20.0, "stuck"),
         ("tilt", lambda x: x.mask(x.index > 180, 0), "stuck"),
-        ("line", lambda x: "A", "stuck"),
         ("heat", lambda x: 1.8 * x + 32, "other units"),
         ("heat", lambda x: x + 273.15, "other units"),
         ("tilt", lambda x: 2.54 * x, "other units"),
         ("tilt", lambda x: x / 1000, "other units"),
-        ("line", lambda x: x.replace("C", "D"), "new levels"),
+        ("line", lambda x: x.map({"A": 1, "B": 2, "C": 3}), "unreadable"),
+        ("heat", lambda x: x.mask(x.index >= 260, 1000 * x), "other units"),
     ],
 )
 def test_a_fault_in_a_kept_column_is_named(decision, name, change, state):
@@ -77,10 +81,11 @@ def test_other_rows_of_the_same_process_are_no_fault(decision):
 
 def test_a_doubled_error_and_a_column_that_now_helps_are_found(decision, tmp_path):
     X, y, noise = plant()
-    worse = decision.check(X, y + 0.42 * noise)
+    worse = decision.check(X, y + 0.5 * noise)
     assert worse.status == "broken" and "worse than chance explains" in worse.summary
     audited = X.assign(hum=X.hum.mask(X.index >= 200))
     helps = decision.check(audited, y + 0.55 * X.hum)
+    assert decision.check(X, y + 0.25 * X.hum).status == "holds"
     assert helps.columns.state["hum"] == "would help" and helps.columns.rows["hum"] == 200
     assert helps.columns.explains["hum"] == pytest.approx(0.1, abs=0.04)
     helps.report(tmp_path / "check.html")
@@ -106,7 +111,8 @@ def test_a_date_that_moves_on_is_no_fault():
     X = pd.DataFrame({"day": days, "warmth": 15 + 10 * np.sin(np.arange(1200) / 58.1)})
     X["warmth"] += rng.normal(size=1200)
     y = X.warmth / 3 + 3 * (days.day_of_week > 4) + rng.normal(size=1200)
-    selector = ad.ANISelector(learners=("trees", "linear"), random_state=0).fit(X[:1000], y[:1000])
+    selector = ad.ANISelector(learners=("trees", "linear"), time_ordered=True, random_state=0)
+    selector.fit(X[:1000], y[:1000])
     assert selector.validation_ == "time" and "day" in selector.kept_
     found = selector.check(X[1000:1090], y[1000:1090])
     assert found.status != "broken" and "stretches" in found.summary
@@ -134,3 +140,76 @@ def test_predict_takes_the_kept_columns_names_what_is_wrong_and_gives_intervals(
         with pytest.warns(UserWarning, match="'heat'"):
             decision.predict(X.assign(heat=heat))
     decision.predict(X.nlargest(30, "heat"))
+
+
+def test_one_categorys_rows_and_a_few_new_levels_are_advice(decision):
+    X, y, _ = plant(900)
+    found = decision.check(X[X.line == "B"], y[X.line == "B"])
+    assert (found.status, found.columns.state["line"]) == ("holds", "one value")
+    renamed = X.assign(line=X.line.mask(X.index < 40, "D"))
+    assert "'D'" in decision.check(renamed, y).summary
+    with pytest.warns(UserWarning, match="does not know in 40 rows: 'D'"):
+        decision.predict(renamed)
+
+
+@pytest.mark.parametrize("first", [0, 240])
+def test_a_target_in_other_units_is_named_before_its_effects(decision, first):
+    X, y, _ = plant()
+    found = decision.check(X, y.mask(y.index >= first, 1000 * y))
+    assert found.status == "broken" and "would now help" not in found.summary
+    assert found.summary.split(". ")[1].startswith("The target 'wear' seems to be in other units")
+
+
+def test_a_code_that_first_comes_in_new_rows_is_missing(decision):
+    X, y, _ = plant()
+    coded, blank = (X.assign(heat=X.heat.mask(X.index % 9 == 0, code)) for code in (-999, np.nan))
+    with pytest.warns(UserWarning, match="-999 was taken to mean missing, in 34 cells"):
+        assert np.array_equal(decision.predict(coded), decision.predict(blank))
+    assert decision.score(X, y.mask(y.index < 30, -999)) == decision.score(X[30:], y[30:])
+
+
+def faults(n, seed):
+    X, y, _ = plant(n, seed)
+    return X, pd.Series(np.where(y > 6, "fault", "ok"), name="state")
+
+
+def test_classes_are_named_if_unknown_and_a_batch_of_one_class_is_not_broken():
+    selector, (X, y) = linear().fit(*faults(800, 0)), faults(600, 1)
+    assert selector.check(X, y).status == "holds"
+    assert "read 'FAULT' as 'fault'" in selector.check(X, y.replace("fault", "FAULT")).summary
+    found = selector.check(X, y.mask(y.index < 3, "scrap"))
+    assert found.status == "unclear" and "'scrap'" in found.summary
+    assert selector.check(X[y == "ok"], y[y == "ok"]).status == "unclear"
+
+
+def lifetimes(n, seed, followed=np.inf, speed=1):
+    X, y, _ = plant(n, seed)
+    time = np.random.default_rng(seed).exponential(np.exp(6 - y)) / speed
+    return X, np.rec.fromarrays([time < followed, np.minimum(time, followed)], names="event,time")
+
+
+def test_survival_needs_events_and_is_broken_if_they_come_too_fast():
+    selector = linear().fit(*lifetimes(600, 0, 20))
+    assert selector.check(*lifetimes(300, 1, 20)).status == "holds"
+    assert selector.check(*lifetimes(300, 1, 0.01)).status == "unclear"
+    found = selector.check(*lifetimes(300, 1, 20 / 3, speed=3))
+    assert found.status == "broken" and "times as fast as predicted" in found.summary
+
+
+def test_survival_is_a_step_function_of_time():
+    X, y = lifetimes(400, 0, 20)
+    y["time"] = 4 * np.ceil(y["time"] / 4)
+    before, at, after, next_ = (
+        linear().fit(X, y).predict_survival(X, pd.to_timedelta([3.9, 4, 7.9, 8], "D")).mean(axis=0)
+    )
+    assert before == 1 and at == after > next_
+    assert at == pytest.approx(np.mean(y["time"] > 4), abs=0.06)
+
+
+def test_a_pipeline_serves_rows_without_the_dropped_columns():
+    X, y, _ = plant()
+    X = X.drop(columns="line")
+    pipeline = make_pipeline(linear(estimator=LinearRegression()), LinearRegression()).fit(X, y)
+    assert pipeline[0].support_.tolist() == [True, True, False, False]
+    assert np.array_equal(pipeline.predict(X[["heat", "tilt"]]), pipeline.predict(X))
+    assert np.allclose(pipeline[0].estimator_.predict(X[["tilt", "heat"]]), pipeline.predict(X))

@@ -66,7 +66,7 @@ def test_a_decision_is_saved_and_then_predicts_and_is_checked(run, tmp_path, che
     frame[:300].to_csv(first, index=False, sep=";", decimal=",")
     assert run("select", first, "--target", "y", "--save", saved, "--output", kept)[0] == 0
     assert run("predict", saved, kept, "--output", out)[0] == 0
-    back = pd.read_csv(out)
+    back = pd.read_csv(out, sep=";", decimal=",")
     np.testing.assert_allclose(back["predicted y"], ad.load(saved).predict(frame[:300]), rtol=1e-6)
     assert back["y"].between(back["y low (5%)"], back["y high (95%)"]).mean() > 0.85
 
@@ -78,7 +78,7 @@ def test_a_decision_is_saved_and_then_predicts_and_is_checked(run, tmp_path, che
     code, printed, _ = run("check", saved, later)
     assert code == 1 and "'flow' seems to be in other units" in printed
     code, _, error = run("predict", saved, later, "--output", out)
-    assert code == 2 and "'flow'" in error and len(pd.read_csv(out)) == 300
+    assert code == 2 and "'flow'" in error and len(pd.read_csv(out, sep=";")) == 300
     frame.drop(columns="Heat").to_csv(later, index=False)
     assert "lacks 'Heat'" in run("check", saved, later)[2]
     assert "rows that it was made on" in run("check", saved, first)[1]
@@ -116,7 +116,7 @@ def test_select_writes_the_kept_columns_and_a_report(run, table, tmp_path):
     code, out, _ = run("select", table, "--target", "did flower", *options)
     assert code == 0
     assert out.startswith("Keep 1 of 3 columns.")
-    written = pd.read_csv(kept)
+    written = pd.read_csv(kept, sep=";", decimal=",")
     assert list(written) == [f"'{HOSTILE}", "plot", "Did Flower"]
     assert written.iloc[:, 0].tolist() == ad.read_table(table)[HOSTILE].tolist()
     assert "&lt;img src=x&gt;" in report.read_text(encoding="utf-8")

@@ -163,7 +163,7 @@ SPLITS = {
     "random": ShuffleSplit(3, test_size=0.2, random_state=0),
     "a gap": TimeSeriesSplit(3, gap=20),
     "one": [(ROWS[:250], ROWS[300:])],
-    "masks": [(ROWS % 2 == k, ROWS % 2 != k) for k in (0, 1)],
+    "masks": [(k == ROWS % 2, k != ROWS % 2) for k in (0, 1)],
 }
 
 

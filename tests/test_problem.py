@@ -62,7 +62,9 @@ def test_classes_come_back_as_given(y):
     target = prepare(X, y).target
     assert kind_of(target).decode(target.values).tolist() == list(y)
     assert target.classes.tolist() == sorted(set(y))
-    np.testing.assert_array_equal(target.without_rows().encode(y), target.values)
+    np.testing.assert_array_equal(
+        kind_of(target.without_rows()).encode(as_target_frame(y)), target.values
+    )
 
 
 def test_an_unseen_class_is_always_an_error():

@@ -41,6 +41,8 @@ class Examination:
         The positions of columns that look like leaks, but may be legitimate.
     dropped_leaks : tuple of int
         The positions of leaks and suspects that the user has left out.
+    literal : set of labels
+        The columns and targets whose values are all real.
     findings : tuple of Finding
         The gravest first.
     """
@@ -50,6 +52,7 @@ class Examination:
     excluded: dict[int, str]
     suspects: tuple[int, ...]
     dropped_leaks: tuple[int, ...]
+    literal: set[Hashable]
     findings: tuple[Finding, ...]
 
     def table(self) -> dict[str, Any]:
@@ -139,7 +142,13 @@ def examine(
         findings.append(Finding("overlap"))
     findings += cautions(problem, report, offer_log=offer_log, bundled=bundled)
     return Examination(
-        problem, plan, excluded, tuple(suspects), tuple(dropped_leaks), tuple(findings)
+        problem,
+        plan,
+        excluded,
+        tuple(suspects),
+        tuple(dropped_leaks),
+        _checked_literal(problem, literal),
+        tuple(findings),
     )
 
 

@@ -90,7 +90,7 @@ def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels
         # Among amounts, −999 cannot be data however common it is.
         common = entry in targets and count >= COMMON_TARGET_SHARE * len(problem.y)
         impossible = common and code < 0 and (problem.y[name] < 0).sum() == count
-        return bool(_is_usual(np.array([code]))[0] and (impossible or not common))
+        return bool(is_usual_code(np.array([code]))[0] and (impossible or not common))
 
     doubtful = [entry for entry in targets + inputs if not is_code(entry)]
     return Sentinels(list(filter(is_code, inputs)), list(filter(is_code, targets)), doubtful)
@@ -125,7 +125,7 @@ def _may_hold_codes(values: np.ndarray) -> np.ndarray:
     gapped = uneven & (widest > (high - low) / (GAP_IN_RANGES + 2 * MAX_CODES))
     negative = (low < 0) & (uneven | (n_steps >= N_NEAREST_VALUES))
     far = (n_steps >= N_NEAREST_VALUES) & (widest > (high - low) / 2)
-    return far | (_is_usual(low) & (gapped | negative)) | (_is_usual(high) & gapped)
+    return far | (is_usual_code(low) & (gapped | negative)) | (is_usual_code(high) & gapped)
 
 
 def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
@@ -146,20 +146,22 @@ def codes_among(numbers: np.ndarray) -> list[tuple[float, int]]:
         if not code % 1 or np.isclose(values % 1, code % 1, atol=1e-4).mean() < 0.6
     ]
     # A usual code that was stored in 32 bits has gained digits.
-    return [(round(code, 2) if _is_usual(np.array([code]))[0] else code, n) for code, n in found]
+    return [
+        (round(code, 2) if is_usual_code(np.array([code]))[0] else code, n) for code, n in found
+    ]
 
 
-def _is_usual(values: np.ndarray) -> np.ndarray:
+def is_usual_code(values: np.ndarray) -> np.ndarray:
     rough = np.clip(values, -1e30, 1e30).astype(np.float32)
     return USUAL_CODES[np.searchsorted(USUAL_CODES[:-1], rough)] == rough
 
 
 def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
     """How many of these distinct values, sorted from one end inwards, are codes."""
-    usual = _is_usual(values[:MAX_CODES])
+    usual = is_usual_code(values[:MAX_CODES])
     # The other end may hold codes too, which are no part of the range.
     ends = values[: -MAX_CODES - 2 : -1]
-    inner = ends[_is_usual(ends).argmin()] if len(ends) else 0
+    inner = ends[is_usual_code(ends).argmin()] if len(ends) else 0
     for size in range(min(MAX_CODES, len(values) - 2), 0, -1):
         rest, repeated = values[size:], counts[:size].sum() >= MIN_CODE_ROWS
         gap, step = abs(rest[0] - values[size - 1]), np.abs(np.diff(rest[:N_NEAREST_VALUES])).max()

@@ -1,8 +1,7 @@
 """The commands that use a saved decision on new rows."""
 
 import sys
-from collections.abc import Iterator
-from functools import partial
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,37 +15,42 @@ from anidash.errors import InputError
 @click.argument("saved", type=FILE)
 @click.argument("table", type=FILE)
 @click.option("--output", type=FILE, metavar="OUT.csv", required=True, help="Where to write it.")
+@click.option(
+    "--times", metavar="T,T", multiple=True, help="For survival: give its probability at these."
+)
 @reading_options
-def predict(saved: Path, table: Path, output: Path, **options: Any) -> None:
+def predict(saved: Path, table: Path, output: Path, times: tuple[str, ...], **options: Any) -> None:
     """Write TABLE again, with the predictions of the decision in SAVED beside it."""
     from anidash import terminal
     from anidash.io import files
+    from anidash.io.export import check_csv_name
     from anidash.parallel.progress import Reporter
     from anidash.phrases import counted
 
+    check_csv_name(output)
     for source in saved, table:
         files.check_destinations([output], source=source)
-    n_outside = 0
-    with terminal.progress_bar() as progress:
-        from anidash.decision.new_rows import with_predictions
+    try:
+        moments = [float(time) for time in ",".join(times).replace(",", " ").split()]
+    except ValueError:
+        raise InputError("--times takes numbers, such as 365,730; correct it.") from None
+    with terminal.progress_bar() as progress, warnings.catch_warnings(record=True) as warned:
+        from anidash.decision.new_rows import Predictions
 
         report = Reporter(progress)
         report(0, "Reading the table")
-        decision, reading, frame = _open(saved, table, options)
-
-        def pieces() -> Iterator[bytes]:
-            nonlocal n_outside
-            for index, rows in enumerate(with_predictions(decision, frame, report)):
-                n_outside += int((rows.iloc[:, -1] != "").sum())
-                rows.columns = [*reading.frame.columns, *rows.columns[frame.shape[1] :]]
-                yield reading.to_csv(rows, header=index == 0)
-
-        files.write_whole(output, pieces())
-    click.echo(f"Predicted {counted(len(frame), 'row')}.", err=True)
-    if n_outside:
-        rows = counted(n_outside, "row")
-        click.echo(f"The last column marks {rows} unlike any that the model learnt from.", err=True)
-    terminal.print_notes(reading.frame.attrs["notes"], err=True)
+        decision, rows = _open(saved, table, False, options)
+        predictions = Predictions(decision, rows, moments)
+        files.write_whole(output, predictions.csv(report))
+    click.echo(f"Predicted {counted(len(rows.frame), 'row')}.", err=True)
+    if predictions.n_outside:
+        outside = counted(predictions.n_outside, "row")
+        click.echo(
+            f"The last column marks {outside} unlike any that the model learnt from.", err=True
+        )
+    terminal.print_notes(
+        [*predictions.notes, *{str(warning.message) for warning in warned}], err=True
+    )
 
 
 @click.command()
@@ -61,18 +65,15 @@ def check(
 ) -> None:
     """Say whether the decision in SAVED still holds on TABLE. Exit 1 if it is broken."""
     from anidash import terminal
-    from anidash.decision.checking import check_decision
-    from anidash.decision.new_rows import to_check
+    from anidash.decision.new_rows import check_new_rows
     from anidash.io import files
     from anidash.io.names import find_column
 
     for source in saved, table:
         files.check_destinations([report], source=source)
-    decision, reading, frame = _open(saved, table, options)
-    given = to_check(decision, frame)
-    if groups is not None:
-        given["groups"] = frame[find_column(frame, groups)]
-    found, notes = check_decision(decision, **given), reading.frame.attrs["notes"]
+    decision, rows = _open(saved, table, True, options)
+    typed, notes = rows.typed.frame, rows.notes
+    found = check_new_rows(decision, rows.frame, groups and typed[find_column(typed, groups)])
 
     def show() -> None:
         if as_json:
@@ -87,9 +88,8 @@ def check(
         sys.exit(1)
 
 
-def _open(saved: Path, table: Path, options: dict[str, Any]) -> tuple[Any, Any, Any]:
+def _open(saved: Path, table: Path, to_check: bool, options: dict[str, Any]) -> tuple[Any, Any]:
     from anidash.decision.new_rows import read_new_rows
-    from anidash.io.reading import read_file
     from anidash.selection.loading import load
 
     try:
@@ -97,4 +97,4 @@ def _open(saved: Path, table: Path, options: dict[str, Any]) -> tuple[Any, Any, 
     except InputError as error:
         raise InputError(f"{saved.name}: {error}") from None
     given = {name: options[name] for name in READING}
-    return decision, *read_new_rows(decision, partial(read_file, table), **given)
+    return decision, read_new_rows(decision, table, to_check, **given)

@@ -8,7 +8,6 @@ import click
 from anidash.cli.reading import (
     FILE,
     READING,
-    event_of,
     event_option,
     load,
     reading_options,
@@ -68,14 +67,16 @@ def select(
     """Decide which columns of FILE to keep, and which to drop."""
     from anidash import terminal
     from anidash.io import files
+    from anidash.io.export import check_csv_name
 
+    check_csv_name(output)
     for source in filter(None, (rest["file"], rest["costs"])):
         files.check_destinations([report, output, save], source=source)
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
         from anidash.selection.selector import ANISelector
 
         settings = _settings(rest)
-        table, data = load(rest)
+        _, data = load(rest)
         selector = ANISelector(**settings, n_jobs=n_jobs).fit(**data, progress=progress)
 
     def show() -> None:
@@ -86,10 +87,12 @@ def select(
 
     def write_table() -> None:
         if output:
-            from anidash.io.export import to_csv
+            from anidash.io.options import Options
+            from anidash.io.reading import read_typed
 
-            dropped = data["X"].columns[~selector.get_support()]
-            files.write_whole(output, to_csv(table.drop(columns=dropped)))
+            typed = read_typed(rest["file"], Options(**{name: rest[name] for name in READING}))
+            dropped = data["X"].columns.difference(selector.selection_.in_reduced_table)
+            files.write_whole(output, typed.to_csv(typed.frame.drop(columns=dropped)))
 
     def write_report() -> None:
         if report:
@@ -109,11 +112,8 @@ def select(
         if save:
             from anidash.decision.saving import WITHOUT_MODEL
 
-            roles = {
-                "event": rest["event"] and event_of(table, rest["event"])[1],
-                "weights": data["sample_weight"].name if rest["weights"] else None,
-            }
-            files.write_whole(save, selector.to_bytes(**roles))
+            weights = data["sample_weight"].name if rest["weights"] else None
+            files.write_whole(save, selector.to_bytes(weights=weights))
             if rest["estimator"]:
                 click.echo(WITHOUT_MODEL, err=True)
 

@@ -94,7 +94,7 @@ def to_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         codes, values = pd.factorize(column)
     except TypeError:  # Lists and dicts have no hash.
         codes, values = pd.factorize(column.astype(str).where(column.notna()))
-    spelled = np.array([*map(_spell, values.tolist()), ""], dtype=object)
+    spelled = np.array([*map(spell_level, values.tolist()), ""], dtype=object)
     merged, texts = pd.factorize(spelled)
     return merged[codes], texts
 
@@ -115,7 +115,7 @@ def to_written_levels(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return codes, texts
 
 
-def _spell(value: object) -> str:
+def spell_level(value: object) -> str:
     """One text for a level, so that 1, 1.0 and " 1" match between fitting and predicting."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))

@@ -29,6 +29,20 @@ class Scaler:
 
     profiles: np.ndarray
 
+    def without_extremes(self) -> "Scaler":
+        """It scales as before, since only fitting needs them."""
+        profiles = self.profiles.copy()
+        profiles["lowest"] = profiles["highest"] = np.nan
+        return Scaler(profiles)
+
+    def coarsened(self) -> "Scaler":
+        """With no row's value: no extremes, and fences to a tenth of a standard deviation."""
+        profiles = self.without_extremes().profiles
+        center, scale = profiles["center"], profiles["scale"]
+        for fence in "low", "high":
+            profiles[fence] = center + scale * ((profiles[fence] - center) / scale).round(1)
+        return Scaler(profiles)
+
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Finite, scaled values; what is missing or infinite becomes the column's mean."""
         fitted = self.profiles[:, None]

@@ -56,7 +56,9 @@ class Check:
         """Write a page of HTML that opens offline."""
         from anidash.report.html import render_check  # Late, because it loads plotly.
 
-        files.write_whole(Path(path), render_check(self.result).encode(errors="replace"))
+        files.write_whole(
+            Path(path).expanduser(), render_check(self.result).encode(errors="replace")
+        )
 
     def __repr__(self) -> str:
         return f"Check({self.status!r}: {self.summary})"

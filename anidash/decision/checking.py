@@ -7,19 +7,26 @@ import numpy as np
 import pandas as pd
 
 from anidash.data import cells
+from anidash.data.cells import spell_level
 from anidash.data.encoding import SET_ASIDE, fit_encoder
 from anidash.decision.check import Check
 from anidash.decision.decision import Decision, Expectations
-from anidash.decision.promises import ERROR_FALSE_ALARMS, check_error, explained_errors
+from anidash.decision.profiles import check_column
+from anidash.decision.promises import (
+    ERROR_FALSE_ALARMS,
+    MIN_EVENTS,
+    NewLosses,
+    check_error,
+    explained_errors,
+)
 from anidash.errors import InputError
 from anidash.phrases import listing
-from anidash.results.check import Checked, ColumnCheck, ErrorCheck, Status
+from anidash.results.check import Checked, ColumnCheck, ErrorCheck, Lack, Status
 from anidash.results.selection import Selection
 from anidash.stats.basis import rank_curves
 from anidash.targets.kind import Observed
 from anidash.targets.problem import checked_weights
 
-MIN_FOR_COLUMNS = 30
 MIN_AUDITED = 10
 MAX_ROWS = 50_000
 """Of the target's rows, a sample of so many is checked."""
@@ -30,52 +37,124 @@ MIN_HELPFUL_SHARE = 0.02
 
 def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weight: Any) -> Check:
     selection, expectations = decision.selection, decision.expectations
-    frame = decision.without_sentinels(decision.frame(X))
+    frame, notes = decision.prepared(decision.frame(X))
     if expectations is None:
         raise InputError(
             "This selector was fitted before release 0.3, and kept nothing to compare new rows "
             "with; fit it again, with keep= and drop= for the same columns."
         )
-    kept, n_rows, lacks_model = (
-        expectations.check_columns(frame),
-        len(frame),
-        decision.predictor.lacks_model,
-    )
-    kind, units = _units(selection, frame, groups)
+    kept, (kind, units) = expectations.check_columns(frame), _units(selection, frame, groups)
     others = {
         column.name: ColumnCheck(column.name, False, "not given")
         for column in selection.ranked
         if column.verdict not in ("keep", "set aside")
     }
-    found: list[ErrorCheck] = []
+    errors, target_faults, unknown = list[ErrorCheck](), list[ColumnCheck](), list[str]()
+    with_target = np.ones(len(frame), bool)
     if y is not None or decision.kind.rebuilds_columns:
-        table, weights = decision.kind.read(frame, y), checked_weights(sample_weight, n_rows)
-        if not lacks_model:
-            found, audited = _check_targets(decision, expectations, frame, table, weights, units)
-            others |= {column.name: column for column in audited if column.name in others}
-    columns = (*kept, *others.values())
-    ranges = [column.ranges for column in kept if column.ranges]
-    status: Status = "holds"
-    unclear = [error.rows_needed for error in found if error.status == "unclear"]
-    if any(column.is_fault for column in columns) or any(
-        error.status == "broken" for error in found
-    ):
-        status = "broken"
-    elif unclear or n_rows < MIN_FOR_COLUMNS:
-        status = "unclear"
-    result = Checked(
-        status=status,
-        n_rows=n_rows,
-        columns=columns,
-        errors=tuple(found),
-        unasked="" if found else "no model" if lacks_model else "no target",
-        rows_needed=max(unclear, default=MIN_FOR_COLUMNS) if status == "unclear" else None,
-        audit_rows=selection.audit_rows or 0,
-        units=kind,
-        n_units=len(np.unique(units)),
-        same_rows=n_rows == selection.n_rows and 0 < len(ranges) == sum(a == b for a, b in ranges),
+        table, more = decision.targets(frame, y)
+        notes, unknown = notes + more, _unknown_classes(decision, table)
+        if not decision.kind.rebuilds_columns:
+            with_target = decision.kind.has_value(table)
+        weights = checked_weights(sample_weight, len(frame))
+        if not decision.predictor.lacks_model:
+            errors, audited = _check_targets(decision, expectations, frame, table, weights, units)
+            target_faults = _target_faults(expectations, table, errors)
+            # A fault makes errors that any related column would seem to explain.
+            if not target_faults and not any(column.is_fault for column in kept):
+                others |= {column.name: column for column in audited if column.name in others}
+    lacks: Lack = ""
+    if not errors:
+        lacks = "model" if decision.predictor.lacks_model else "target"
+    elif any(_are_training_rows(expectations, rows) for rows in (frame, frame[with_target])):
+        lacks = "new rows"
+    elif unknown:
+        lacks = "known classes"
+    elif unclear := [error for error in errors if error.status == "unclear"]:
+        lacks = (
+            "events"
+            if any(error.n_events < min(MIN_EVENTS, error.n_rows) for error in unclear)
+            else "rows"
+        )
+    status = _status(errors, kept, lacks)
+    # Stretches of a series stay unlike each other however long they get.
+    needed = [
+        error.rows_needed
+        for error in errors
+        if kind != "stretches" or error.n_rows < (selection.audit_rows or 0)
+    ]
+    return Check(
+        Checked(
+            status=status,
+            n_rows=len(frame),
+            columns=(*kept, *others.values()),
+            errors=tuple(errors),
+            lacks=lacks,
+            rows_needed=max(filter(None, needed), default=None)
+            if (status, lacks) in (("unclear", "rows"), ("unclear", "events"))
+            else None,
+            audit_rows=selection.audit_rows or 0,
+            units=kind,
+            n_units=len(np.unique(units)),
+            target_faults=tuple(target_faults),
+            unknown_classes=tuple(unknown),
+            notes=tuple(notes),
+        )
     )
-    return Check(result)
+
+
+def _status(errors: list[ErrorCheck], kept: list[ColumnCheck], lacks: Lack) -> Status:
+    """The error decides. Where it cannot be measured, a fault in a kept column does."""
+    if any(error.status == "broken" for error in errors):
+        return "broken"
+    if not lacks:
+        return "holds"
+    # Beside an error that may yet be as promised, only a plain fault counts.
+    return (
+        "broken"
+        if any(column.plain or (column.is_fault and not errors) for column in kept)
+        else "unclear"
+    )
+
+
+def _are_training_rows(expectations: Expectations, frame: pd.DataFrame) -> bool:
+    """Whether there are as many rows as the decision was made on, with the same kept columns."""
+    profiles = expectations.profiles
+    return bool(profiles) and all(profile.describes(frame[profile.name]) for profile in profiles)
+
+
+def _unknown_classes(decision: Decision, table: pd.DataFrame) -> list[str]:
+    unknown = []
+    targets = {} if decision.kind.rebuilds_columns else decision.kind.class_names
+    for name, classes in targets.items():
+        given = set(cells.to_levels(table[name].dropna())[1]) - {""}
+        new = sorted(
+            given - {*map(spell_level, classes.tolist()), *cells.to_levels(pd.Series(classes))[1]}
+        )
+        if given and len(new) == len(given):
+            raise InputError(
+                f"The new target holds {listing(new)}, and the decision knows {listing(classes)}; "
+                "write the classes as they were."
+            )
+        unknown += new
+    return unknown
+
+
+def _target_faults(
+    expectations: Expectations, table: pd.DataFrame, errors: list[ErrorCheck]
+) -> list[ColumnCheck]:
+    """Other units explain an error that is not as promised. Beside one that is, they are drift."""
+    if all(error.status == "holds" for error in errors):
+        return []
+    found = (
+        check_column(profile, table[profile.name], 1) for profile in expectations.target_profiles
+    )
+    return [
+        column
+        for column in found
+        if column.state == "other units"
+        and (column.plain or any(error.status == "broken" for error in errors))
+    ]
 
 
 def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any, np.ndarray]:
@@ -102,11 +181,13 @@ def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any,
 
 def _outputs(decision: Decision, expectations: Expectations, frame: pd.DataFrame) -> np.ndarray:
     """A number that has become text is a finding here, and no reason to stop."""
-    frame = frame.copy(deep=False)
+    frame = frame[decision.inputs].copy(deep=False)
     for profile in expectations.profiles:
-        if profile.kind != "category" and np.isnan(profile.read(frame[profile.name])).all():
-            frame[profile.name] = np.nan
-    return decision.outputs(frame, warn=False)
+        if profile.kind != "category" and not cells.holds_numbers(frame[profile.name].dtype):
+            frame[profile.name] = frame[profile.name].mask(
+                np.isnan(profile.read(frame[profile.name]))
+            )
+    return decision.predictor.outputs(frame)
 
 
 def _check_targets(
@@ -123,11 +204,6 @@ def _check_targets(
         kind.encode(table),
         np.broadcast_to(decision.predictor.constant, outputs.shape),
     )
-    if target.classes is not None and table.notna().any(axis=None) and not np.nansum(values):
-        raise InputError(
-            f"The new target holds {listing(table.iloc[:, 0].dropna().unique())}, and the decision "
-            f"knows {listing(target.classes)}; write the classes as they were."
-        )
     if expectations.class_weights is not None:
         weights = weights * np.maximum(np.nan_to_num(values) @ expectations.class_weights, 1e-12)
 
@@ -147,11 +223,17 @@ def _check_targets(
             )
             measure = kind.measure_of_target(k)
             measure = measure if target.log_offset is None else measure.of_logarithm()
-            found.append(
-                check_error(
-                    promise, measure, losses, baseline, weights[rows], units[rows], len(asked)
-                )
+            calibration = decision.predictor.calibration
+            new = NewLosses(
+                model=losses,
+                baseline=baseline,
+                weights=weights[rows],
+                units=np.unique(units[rows], return_inverse=True)[1],
+                expected=kind.expected_loss(k, outputs[rows], calibration, promise.loss),
+                n_events=kind.n_events(k, observed),
+                forecast=kind.forecast(k, outputs[rows], observed, calibration),
             )
+            found.append(check_error(promise, measure, new, len(asked)))
     if kind.rebuilds_columns:
         return found, [ColumnCheck(error.name, False, "fine", error.n_rows) for error in found]
     if not len(rows := sample(~np.isnan(values).any(axis=1))):

@@ -1,6 +1,6 @@
 """What each kept column was like when the decision was made, and whether it still is.
 
-A profile holds quantiles, and no row.
+A profile holds no row's value: each of its figures rests on several rows.
 """
 
 from collections.abc import Hashable
@@ -16,6 +16,7 @@ from anidash.data import cells
 from anidash.data.levels import fit_levels
 from anidash.results.check import ColumnCheck
 from anidash.stats.folds import Plan
+from anidash.stats.survival import MIN_POOLED_ROWS
 
 QUANTILE_LEVELS = (np.arange(40) + 0.5) / 40
 """Of the quantiles."""
@@ -46,13 +47,16 @@ class Profile:
     design_effect : float
         How many rows count as one, since subjects repeat or the value seldom changes.
     lowest, highest, quantiles, nonzero
-        Of a number or a date; the last are quantiles of the values other than 0.
+        Of a number or a date. The range is a little wider than that of the values. The last are
+        quantiles of the values other than 0.
     swing : float
         If it drifts, how far the logarithm of its size strayed in any stretch of rows.
     moves_on : bool
         Whether it is a date or a counter, whose later values are expected to be new.
     levels, rare : tuple of str, float
         The levels that the model tells apart, and the share of rows that had another.
+    whole, literal : bool
+        Whether a number was always whole; and whether the user said that its values are all real.
     """
 
     name: Hashable
@@ -69,6 +73,8 @@ class Profile:
     moves_on: bool = False
     levels: tuple[str, ...] = ()
     rare: float = 0.0
+    whole: bool = False
+    literal: bool = False
 
     def read(self, column: pd.Series) -> np.ndarray:
         """Numbers, with NaN for a gap. A level is its place in ``levels``; others are below 0."""
@@ -79,6 +85,25 @@ class Profile:
         places = pd.Index(self.levels, dtype=object).get_indexer(texts)
         places = np.where(places < 0, -1 - np.arange(len(texts)), places)
         return np.where(texts == "", np.nan, places)[codes]
+
+    def describes(self, column: pd.Series) -> bool:
+        """Whether it is the profile of these very values."""
+        if len(column) != self.n_rows:
+            return False
+        values = self.read(column)
+        values = values[~np.isnan(values)]
+        if self.kind == "category" or not len(self.quantiles) or not len(values):
+            return bool(
+                np.isclose(pd.Series(values).value_counts(normalize=True).max(), self.commonest)
+            )
+        # Release 0.3.0 took the nearest value for each quantile.
+        candidates = (
+            pooled_quantiles(values),
+            np.quantile(values, QUANTILE_LEVELS, method="nearest"),
+        )
+        return any(
+            len(found) > 0 and np.allclose(found, self.quantiles, 1e-6, 0) for found in candidates
+        )
 
     def outside(self, values: np.ndarray) -> np.ndarray:
         """Which of the values from `read` are unlike any that the model learnt from."""
@@ -124,15 +149,35 @@ def profile_of(column: pd.Series, kind: str, plan: Plan) -> Profile:
     nonzero = every[every != 0]
     return replace(
         profile,
-        lowest=float(every.min()),
-        highest=float(every.max()),
-        quantiles=np.quantile(every, QUANTILE_LEVELS, method="nearest"),
-        nonzero=np.quantile(nonzero, QUANTILE_LEVELS, method="nearest")
-        if len(nonzero)
-        else nonzero,
+        lowest=-_upper_bound(-every),
+        highest=_upper_bound(every),
+        quantiles=pooled_quantiles(every),
+        nonzero=pooled_quantiles(nonzero),
+        whole=bool((every % 1 == 0).all()),
         swing=_swing(in_order) if ranks[1:] @ ranks[:-1] / squares > DRIFT_AUTOCORRELATION else 0.0,
         moves_on=bool(kind == "date" or in_time or _is_a_year(column.name, every)),
     )
+
+
+def pooled_quantiles(values: np.ndarray) -> np.ndarray:
+    """Each is the mean of a run of several sorted values. Too few values give none."""
+    if not (n_runs := min(len(QUANTILE_LEVELS), len(values) // MIN_POOLED_ROWS)):
+        return np.empty(0)
+    runs = np.array_split(np.sort(values), n_runs)
+    # In a long run, the middle few are nearer to the quantile than the mean of all is.
+    middles = [
+        run[max(len(run) - MIN_POOLED_ROWS, 0) // 2 :][:MIN_POOLED_ROWS].mean() for run in runs
+    ]
+    return np.array(middles)[(QUANTILE_LEVELS * n_runs).astype(int)]
+
+
+def _upper_bound(values: np.ndarray) -> float:
+    """The highest value if several rows have it. Otherwise the next quarter of a standard
+    deviation."""
+    highest, step = values.max(), values.std() / 4
+    if np.count_nonzero(values == highest) >= MIN_POOLED_ROWS or not step:
+        return float(highest)
+    return float(values.mean() + step * (np.floor((highest - values.mean()) / step) + 1))
 
 
 def _is_a_year(name: Hashable, values: np.ndarray) -> bool:
@@ -152,21 +197,15 @@ def _swing(values: np.ndarray) -> float:
 
 
 def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnCheck:
+    """Each test is at a level that allows for there being so many columns."""
     values = profile.read(column)
-    measured = values[~np.isnan(values)]
+    measured, level = values[~np.isnan(values)], COLUMN_FALSE_ALARMS / (3 * n_columns)
     outside = float(profile.outside(measured).mean()) if len(measured) else 0.0
-    found = ColumnCheck(
-        name=profile.name,
-        kept=True,
-        state="fine",
-        n_rows=len(measured),
-        missing=(profile.missing, 1 - len(measured) / len(values)),
-        outside=outside,
-    )
-    if profile.kind == "number" and len(measured):
+    missing = profile.missing, 1 - len(measured) / len(values)
+    found = ColumnCheck(profile.name, True, "fine", len(measured), missing, outside=outside)
+    if profile.kind == "number" and len(measured) and len(profile.quantiles):
         now = np.quantile(measured, QUANTILE_LEVELS, method="nearest")
         found = replace(found, ranges=(_middle(profile.quantiles), _middle(now)))
-    level = COLUMN_FALSE_ALARMS / (3 * n_columns)
 
     def exceeds(share: float, usual: float, count: int, by: float = MIN_AFFECTED_SHARE) -> bool:
         """Fisher's exact test, nearly, on the effective numbers of rows."""
@@ -176,35 +215,68 @@ def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnC
         rise = share - usual >= by * (1 - usual)
         return bool(rise and special.betainc(share * n, n - share * n + 1, usual) < level)
 
-    gone = found.missing[1]
+    if profile.kind != "category" and len(text := cells.unread(column, values)) > len(measured):
+        return replace(found, state="unreadable", new_levels=tuple(text.unique()[:3]), plain=True)
     if not len(measured) and (profile.missing + 1 / profile.n_rows) ** len(values) < 0.01:
         return replace(found, state="empty", plain=True)
-    if exceeds(gone, profile.missing, len(values)):
+    if exceeds(missing[1], profile.missing, len(values)):
         return replace(found, state="gaps")
     if not len(measured):
         return found
-    counts = pd.Series(measured).value_counts(normalize=True)
-    if profile.kind == "category":
-        if outside:
-            texts = cells.to_written_levels(column[values < 0])
-            common = np.argsort(-np.bincount(texts[0]), kind="stable")[:5]
-            found = replace(found, new_levels=tuple(texts[1][common]))
+    if profile.kind == "category" and outside:
+        codes, texts = cells.to_written_levels(column[values < 0])
+        found = replace(
+            found, new_levels=tuple(texts[np.argsort(-np.bincount(codes), kind="stable")[:5]])
+        )
+        if (
+            outside == 1
+            and len(found.new_levels) > 1
+            and exceeds(1, profile.rare, len(measured), 0.9)
+        ):
+            return replace(found, state="unreadable", plain=True)
         if exceeds(outside, profile.rare, len(measured), MIN_NEW_LEVEL_SHARE):
             return replace(found, state="new levels")
-    stuck = counts.iloc[0]
+    stuck = float(pd.Series(measured).value_counts(normalize=True).iloc[0])
     if not profile.moves_on and exceeds(
         stuck, profile.commonest, len(measured), _stuck_by(profile)
     ):
-        return replace(found, state="stuck", stuck=float(stuck))
+        # One month's rows, or one region's, share a value that was common before.
+        discrete = (
+            profile.kind == "category"
+            or len(np.unique(profile.quantiles)) < len(QUANTILE_LEVELS) / 2
+        )
+        return replace(
+            found, state="one value" if discrete and not outside else "stuck", stuck=stuck
+        )
     if profile.kind != "number":
         return found
     factor, plain = _rescaled(profile, measured, level)
     plain |= _far_outside(profile, measured)
+    if part := _rescaled_part(profile, values, level):
+        return replace(found, state="other units", factor=part[0], affected=part[1], plain=True)
     if plain or np.isfinite(factor):
         return replace(found, state="other units", factor=factor, plain=plain)
     if not profile.swing and exceeds(outside, 0, len(measured)):
         return replace(found, state="out of range")
     return found
+
+
+def _rescaled_part(
+    profile: Profile, values: np.ndarray, level: float
+) -> tuple[float, tuple[int, int]] | None:
+    """If the units plainly change at some row: the factor, and the first and last rows that have
+    it."""
+    rows = np.flatnonzero(~np.isnan(values) & (values != 0))
+    if len(rows) < 2 * MIN_PLAIN:
+        return None
+    sizes, n_before = np.log(np.abs(values[rows])), np.arange(1, len(rows))
+    gains = np.cumsum(sizes - sizes.mean())[:-1] ** 2 / (n_before * n_before[::-1])
+    parts = np.split(rows, [gains.argmax() + 1])
+    found = [_rescaled(profile, values[part], level / len(rows)) for part in parts]
+    if found[0][1] == found[1][1]:
+        return None
+    part, (factor, _) = (parts[0], found[0]) if found[0][1] else (parts[1], found[1])
+    return factor, (int(part[0]) + 1, int(part[-1]) + 1)
 
 
 def _stuck_by(profile: Profile) -> float:

@@ -1,27 +1,34 @@
-"""Whether the error is still what was promised, and whether a dropped column would now lower it."""
+"""Whether the error and the calibration are as promised, and whether a dropped column would
+help."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
 from math import ceil
+from typing import Literal
 
 import numpy as np
 from scipy import stats
 
 from anidash.core.resampling import standard_error
-from anidash.results.check import ErrorCheck, Status
+from anidash.results.check import CalibrationCheck, ErrorCheck, Status
 from anidash.results.selection import Selection
 from anidash.stats.basis import Curves
 from anidash.stats.figures import Estimate
 from anidash.stats.score_test import ScoreTest
+from anidash.targets.kind import Forecast
 from anidash.targets.measure import Measure
 
 ERROR_FALSE_ALARMS = 0.02
 """For all the targets together. The dropped columns get half as much again."""
-BROKEN_LOSS_RATIO, HOLDS_LOSS_RATIO = 1.15, 1.75
+BROKEN_LOSS_RATIO, HOLDS_LOSS_RATIO = 1.3, 1.75
 """Multiples of the promised loss. Broken needs the first to be passed, and a test of no rise to
 fail. Holds needs the second to be ruled out with 95% confidence."""
 MIN_ROWS, MIN_UNITS = 50, 10
 """A smaller sample can miss the rare large errors, and so overstate its own precision."""
+MIN_EVENTS = 5
+N_BINS, MAX_CALIBRATION_GAP, MAX_EVENT_RATIO = 5, 0.1, 1.5
+"""Calibration is off if coverage or probabilities are clearly further than this from the claim, or
+if events come clearly more than so many times as fast or as slowly."""
 AUDITED_SHARE = 0.1
 """An audit is sized to find a dropped column that explains this share of the variation."""
 
@@ -54,39 +61,71 @@ class Promise:
         return max(ceil((2.5 * spread / np.log(HOLDS_LOSS_RATIO)) ** 2), MIN_ROWS)
 
 
-def check_error(
-    promise: Promise,
-    measure: Measure,
-    losses: np.ndarray,
-    constant_losses: np.ndarray,
-    weights: np.ndarray,
-    units: np.ndarray,
-    n_targets: int,
-) -> ErrorCheck:
-    """From each new row's loss, and that of the baseline."""
-    units = np.unique(units, return_inverse=True)[1]
-    freedom, n_rows = max(int(units.max()), 1), len(losses)
-    loss, baseline = (
-        float(np.average(row_losses, weights=weights)) for row_losses in (losses, constant_losses)
-    )
+@dataclass(frozen=True)
+class NewLosses:
+    """One target's losses on the new rows that have it, and the baseline's."""
+
+    model: np.ndarray
+    baseline: np.ndarray
+    weights: np.ndarray
+    units: np.ndarray
+    """Codes from 0."""
+    expected: float
+    """What the model itself expects of them."""
+    n_events: int
+    forecast: Forecast | None
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def standard_error(self, values: np.ndarray) -> float:
+        return standard_error(values, self.weights, self.units) if self.units.max() else np.inf
+
+
+def check_error(promise: Promise, measure: Measure, new: NewLosses, n_targets: int) -> ErrorCheck:
+    """Rises are logarithms of the ratio to the promised loss, and noises their standard errors."""
+    freedom, n_rows = max(int(new.units.max()), 1), len(new.model)
+    loss, baseline = new.mean(new.model), new.mean(new.baseline)
     level, promised = max(loss, promise.floor), max(promise.loss, promise.floor)
-    noise = standard_error(losses / level, weights, units) if units.max() else np.inf
-    usual = promise.spread * promise.loss / promised / np.sqrt(n_rows)
-    critical = stats.t.isf(ERROR_FALSE_ALARMS / n_targets, freedom)
-    rise = np.log(level / promised)
-    worse = rise > max(np.log(BROKEN_LOSS_RATIO), critical * np.hypot(noise, promise.noise))
+    noise, critical = (
+        new.standard_error(new.model / level),
+        stats.t.isf(ERROR_FALSE_ALARMS / n_targets, freedom),
+    )
+    rise, allowance = np.log(level / promised), np.log(max(new.expected / promised, 1))
     # A weak model cannot double its error, but it can lose all of its advantage.
-    advantage = (promise.baseline - promise.loss) / promise.baseline * baseline
-    differences = (losses - constant_losses) / level
-    unsure = level * standard_error(differences, weights, units) if units.max() else np.inf
-    useless = loss >= baseline and loss - baseline + advantage / 2 > critical * unsure > 0
-    useless &= advantage > 0
-    highest = rise + stats.t.isf(0.05, freedom) * max(noise, usual)
-    status: Status = "unclear"
-    if worse or useless:
-        status = "broken"
-    elif highest < np.log(HOLDS_LOSS_RATIO) and n_rows >= MIN_ROWS and freedom + 1 >= MIN_UNITS:
-        status = "holds"
+    advantage = (promise.baseline - max(promise.loss, new.expected)) / promise.baseline * baseline
+    unsure = level * new.standard_error((new.model - new.baseline) / level)
+    useless = advantage > 0 and loss >= max(baseline, promise.loss)
+    enough = new.n_events >= MIN_EVENTS
+    calibration = None
+    if new.forecast is not None:
+        calibration = _calibration(new.forecast, new, critical if enough else np.inf)
+    cause: Literal["", "worse", "useless", "calibration"] = ""
+    # A concordance needs events. A batch of one class can still show a Brier score to be worse.
+    judged = enough or not calibration or calibration.claim != "events"
+    if judged and rise - allowance > max(
+        np.log(BROKEN_LOSS_RATIO), critical * np.hypot(noise, promise.noise)
+    ):
+        cause = "worse"
+    elif enough and useless and loss - baseline + advantage / 2 > critical * unsure > 0:
+        cause = "useless"
+    elif calibration and calibration.is_off:
+        cause = "calibration"
+
+    # The upper bound of the rise must stay under that of "holds". Its distance shrinks as √n.
+    reach = stats.t.isf(0.05, freedom) * max(
+        noise, promise.spread * promise.loss / promised / np.sqrt(n_rows)
+    )
+    room = np.log(HOLDS_LOSS_RATIO) - rise
+    shortfalls = [MIN_ROWS / n_rows, MIN_UNITS / (freedom + 1), MIN_EVENTS / max(new.n_events, 0.5)]
+    status: Status = (
+        "broken" if cause else "holds" if reach < room and max(shortfalls) <= 1 else "unclear"
+    )
+    rows_needed = None
+    if max(shortfalls) > 1:
+        rows_needed = ceil(max(promise.rows_needed, 2 * max(shortfalls[1:]) * n_rows))
+    elif room > reach / 4:
+        rows_needed = ceil(2 * n_rows * (reach / room) ** 2)
 
     def interval(value: float, relative: float, quantile: float) -> Estimate:
         ratio = float(np.exp(min(quantile * relative, 50)))
@@ -100,8 +139,45 @@ def check_error(
         baseline=measure.of_loss(Estimate(baseline)).value,
         status=status,
         n_rows=n_rows,
-        rows_needed=max(promise.rows_needed, 2 * n_rows),
-        useless=bool(useless and not worse),
+        n_events=new.n_events,
+        rows_needed=rows_needed if status == "unclear" else None,
+        cause=cause,
+        harder=bool(allowance > np.log(BROKEN_LOSS_RATIO)),
+        calibration=calibration,
+    )
+
+
+def _calibration(forecast: Forecast, new: NewLosses, critical: float) -> CalibrationCheck:
+    """Over all rows. Probabilities are also tested for being too extreme, or too timid."""
+    expected, observed = new.mean(forecast.expected), new.mean(forecast.observed)
+    gaps = forecast.observed - forecast.expected
+    if forecast.claim == "events":
+        ratio = np.log((observed + 1e-9) / (expected + 1e-9))
+        noise = new.standard_error(forecast.observed - np.exp(ratio) * forecast.expected) / (
+            observed + 1e-9
+        )
+        is_off = abs(ratio) - critical * noise / 2 > np.log(MAX_EVENT_RATIO)
+    elif forecast.claim == "coverage":
+        is_off = -new.mean(gaps) - critical * new.standard_error(gaps) > MAX_CALIBRATION_GAP
+    else:
+        contrasts = gaps, gaps * np.sign(forecast.expected - expected)
+        is_off = any(
+            abs(new.mean(gap)) - critical * new.standard_error(gap) > MAX_CALIBRATION_GAP
+            for gap in contrasts
+        )
+    parts = np.array_split(
+        np.argsort(forecast.order, kind="stable"), min(N_BINS, len(gaps) // 10 + 1)
+    )
+    means = [
+        np.average([forecast.expected[rows], forecast.observed[rows]], 1, new.weights[rows])
+        for rows in parts
+    ]
+    return CalibrationCheck(
+        forecast.claim,
+        expected,
+        observed,
+        tuple((float(a), float(b)) for a, b in means),
+        bool(is_off),
     )
 
 

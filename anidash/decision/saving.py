@@ -4,6 +4,7 @@ LightGBM trusts its model text: a wrong index there reads outside an array, and 
 it is given only what was parsed here, and found to be trees over the expected features.
 """
 
+import re
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -12,15 +13,19 @@ import numpy as np
 import pandas as pd
 
 from anidash.core.network import Architecture
+from anidash.data.scaling import PROFILE, Scaler
 from anidash.decision.archive import pack
 from anidash.decision.checking import check_decision
 from anidash.decision.decision import Decision
 from anidash.decision.migration import migrate_decision
-from anidash.decision.new_rows import with_predictions
+from anidash.decision.profiles import check_column
 from anidash.decision.schema import DECISION, FORMAT
+from anidash.learners.protocol import Model
+from anidash.phrases import quoted
 
 State = dict[str, Any]
-SKLEARN_ATTRIBUTES = "n_features_in_", "feature_names_in_"
+SKLEARN_ATTRIBUTES = "n_features_in_", "feature_names_in_", "_sklearn_output_config"
+QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"[^"]*")""")
 WITHOUT_MODEL = (
     "The decision was saved without its predictor, which is your own model; it can check the kept "
     "columns, but cannot predict."
@@ -34,12 +39,49 @@ def to_bytes(decision: Decision, parameters: State, attributes: State) -> bytes:
         given["scoring"] = None
     if not isinstance(given["random_state"], Integral):
         given["random_state"] = None
-    decision = replace(decision, encoder=replace(decision.encoder, _levels={}), proposal=None)
+    decision = _without_single_values(replace(decision, proposal=None))
     if parameters["estimator"] is not None:
         decision = replace(decision, predictor=replace(decision.predictor, parts=[], encoder=None))
     attributes = {name: attributes[name] for name in SKLEARN_ATTRIBUTES if name in attributes}
     saved = {"parameters": given, "attributes": attributes, "fitted": DECISION.to_plain(decision)}
     return pack(saved, FORMAT)
+
+
+def _without_single_values(decision: Decision) -> Decision:
+    """Less what only fitting needed and could show one row's value: the scaling of columns that
+    the model does not read, the range of each in LightGBM's text, and cells that notes quote."""
+    nothing: dict[str, Any] = {
+        "_levels": {},
+        "_cycles": {},
+        "notes": [],
+        "_scaler": Scaler(np.zeros(0, PROFILE)),
+    }
+    predictor, names = (
+        decision.predictor,
+        {*map(quoted, (*decision.names, *decision.target.columns))},
+    )
+    parts = [(weight, _with_checked_trees(model)) for weight, model in predictor.parts]
+    encoder = predictor.encoder and replace(
+        predictor.encoder, notes=[], _scaler=predictor.encoder._scaler.without_extremes()
+    )
+    notes = [
+        QUOTED.sub(lambda found: found[0] if found[0] in names else "'…'", note)
+        for note in decision.selection.table_notes
+    ]
+    return replace(
+        decision,
+        selection=replace(decision.selection, table_notes=tuple(notes)),
+        encoder=replace(decision.encoder, **nothing),
+        predictor=replace(predictor, parts=parts, encoder=encoder),
+    )
+
+
+def _with_checked_trees(model: Model) -> Model:
+    if model["learner"] != "trees":
+        return model
+    return model | {
+        "boosters": [checked_booster(text, len(model["starts"]) - 1) for text in model["boosters"]]
+    }
 
 
 def from_saved(saved: State, format_number: int, defaults: State) -> State:
@@ -58,9 +100,7 @@ def from_saved(saved: State, format_number: int, defaults: State) -> State:
             starts = model["starts"]
             if starts[0] != 0 or starts[-1] != n_inputs or (np.diff(starts) < 1).any():
                 raise ValueError("trees")
-            model["boosters"] = [
-                checked_booster(text, len(starts) - 1) for text in model["boosters"]
-            ]
+            model |= _with_checked_trees(model)
         elif model["learner"] == "ani":
             if model["parameters"].shape[1] != Architecture(*model["shape"]).n_parameters:
                 raise ValueError("networks")
@@ -71,20 +111,14 @@ def from_saved(saved: State, format_number: int, defaults: State) -> State:
 
 def try_out(decision: Decision) -> None:
     """Use every part on a made-up row, so that a damaged one fails now and not later."""
-    expectations = decision.expectations
+    expectations, kind = decision.expectations, decision.kind
     if [column.name for column in decision.selection.columns] != decision.names:
         raise ValueError("names")
-    row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False), object)
+    row = pd.DataFrame(np.nan, range(2), pd.Index(decision.names, tupleize_cols=False))
     if expectations is not None:
-        for profile in expectations.profiles:
-            values = (
-                profile.levels[:1] or [np.nan]
-                if profile.kind == "category"
-                else profile.quantiles[20:21]
-            )
-            if profile.kind == "date":
-                values = [pd.Timestamp(values[0], unit="D")]
-            row[profile.name] = [*values, *values] if len(values) else np.nan
+        for profile in (*expectations.profiles, *expectations.target_profiles):
+            values = profile.levels[:1] if profile.kind == "category" else profile.quantiles[:1]
+            check_column(profile, pd.Series([*values, np.nan]), 1)
         check_decision(decision, row, None, None, None).summary  # noqa: B018
         if len(expectations.promises) != len(decision.target.names):
             raise ValueError("promises")
@@ -93,9 +127,9 @@ def try_out(decision: Decision) -> None:
         for promise in expectations.promises:
             float(promise.rows_needed + promise.noise + promise.baseline)
     if not decision.predictor.lacks_model:
-        decision.predictions(decision.outputs(row, warn=False), row)
-        if not decision.faults(row):
-            list(with_predictions(decision, row))
+        outputs = decision.predictor.outputs(row[decision.inputs])
+        decision.predictions(outputs, row)
+        kind.prediction_columns(outputs, decision.predictor.calibration, decision.predicted, ())
 
 
 def checked_booster(text: str, n_features: int) -> str:
@@ -103,6 +137,11 @@ def checked_booster(text: str, n_features: int) -> str:
     head, *trees = (
         dict(line.split("=", 1) for line in part.splitlines() if "=" in line)
         for part in text.partition("end of trees")[0].split("\nTree=")
+    )
+    # Text that was cut short lacks its end, and would predict with fewer trees.
+    _require(
+        "end of trees" in text
+        and len(trees) == len(head.get("tree_sizes", "0 " * len(trees)).split())
     )
     n_classes = int(head["num_class"])
     _require(int(head["max_feature_idx"]) + 1 == n_features > 0)

@@ -173,12 +173,13 @@ PREDICTOR = Record(
 PROFILE = Record(
     Profile,
     "name kind n_rows missing commonest design_effect lowest highest quantiles nonzero swing "
-    "moves_on levels rare",
+    "moves_on levels rare whole literal",
 )
 EXPECTATIONS = Record(
     Expectations,
     "explained class_weights",
     profiles=TupleOf(PROFILE),
+    target_profiles=TupleOf(PROFILE),
     promises=TupleOf(Record(Promise, "name loss baseline noise spread floor")),
 )
 

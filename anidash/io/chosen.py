@@ -111,7 +111,7 @@ def _booleans(cells: Cells, name: str) -> Column | None:
     if (~absent).sum() == 1:
         mark = quoted(levels.text.filter(~absent)[0])
         note = f"In {quoted(name)}, read {mark} as true, and an empty cell as false."
-        return Parsed(~absent[levels.codes], None, [note])
+        return Parsed(~absent[levels.codes], "mark", [note])
     return None
 
 

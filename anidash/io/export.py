@@ -1,17 +1,32 @@
 """CSV that a spreadsheet opens without running anything in it."""
 
-import csv
-import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from anidash.errors import InputError
 from anidash.io.dates import spell_clock
-from anidash.io.words import holds_numbers
+from anidash.phrases import quoted
 
-FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-CELL = re.compile(r'"[^"]*"|(-?\d+)\.(\d+(?:e[-+]?\d+)?)')
+FORMULA = r"^([\t\r\n]|[\s\p{Z}]*[=+\-@＝＋－＠])"
+INERT = r"^([-+]?[\d.,:% ]*([eE][-+]?\d+)?|-+)$"
+"""A sign before digits alone, as in a number or a phone number, can call nothing."""
+OTHER_FORMATS = {
+    *("xlsx", "xls", "xlsb", "xlsm", "ods", "parquet", "feather", "arrow", "arff", "json", "html"),
+    *("sav", "dta", "xpt", "sas7bdat", "gz", "zip", "bz2", "xz", "tsv"),
+}
+
+
+def check_csv_name(path: Path | None) -> None:
+    if path is not None and path.suffix[1:].lower() in OTHER_FORMATS:
+        raise InputError(
+            f"The output is CSV, so it cannot be named {quoted(path.name)}; end the name in .csv."
+        )
 
 
 def to_csv(
@@ -19,52 +34,60 @@ def to_csv(
 ) -> bytes:
     """UTF-8 with the mark that Excel needs, and no index. With no ``header``, it continues a file.
 
-    Text that a spreadsheet would take for a formula gets an apostrophe in front. All text is
-    quoted, so that no other choice of separator can start a new cell inside it.
+    Text that a spreadsheet would take for a formula gets an apostrophe in front. Text is quoted, so
+    that no other choice of separator can start a new cell inside it. A number is not, since a
+    quoted number is text to some spreadsheets. Columns of Arrow's strings hold cells as they were
+    typed.
 
     >>> to_csv(pd.DataFrame({"=1+1": [-2.5]})).decode("utf-8-sig")
-    '"\\'=1+1"\\n-2.5\\n'
+    '"\'=1+1"\n-2.5\n'
     """
-    table = frame.copy(deep=False)
-    for j, dtype in enumerate(frame.dtypes):
-        column = frame.iloc[:, j]
-        if dtype.kind == "f":
-            table.isetitem(j, _as_written(column))
-        elif isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "i":
-            table.isetitem(
-                j, pd.array(dtype.categories, "Int64").take(column.cat.codes, allow_fill=True)
-            )
-        elif dtype.kind == "m":
-            seconds = column / np.timedelta64(1, "s")
-            table.isetitem(j, seconds.astype(object).map(spell_clock, na_action="ignore"))
-        elif not holds_numbers(dtype) and dtype.kind != "M":
-            table.isetitem(j, column.astype(object).map(_inert, na_action="ignore"))
-    table.columns = [_inert(str(name)) for name in frame.columns]
-    text = table.to_csv(
-        index=False,
-        header=header,
-        sep=separator,
-        quoting=csv.QUOTE_NONNUMERIC,
-        lineterminator="\n",
+    columns = [
+        _written(column, separator, decimal).cast(pa.large_string()) for _, column in frame.items()
+    ]
+    lines = pc.binary_join_element_wise(
+        *columns, pa.scalar(separator, pa.large_string()), null_handling="replace"
     )
-    if decimal != ".":
-        # pandas would quote such numbers, and a quoted number is text to some spreadsheets.
-        written = f'"\\1{decimal}\\2"' if decimal == separator else f"\\1{decimal}\\2"
-        text = CELL.sub(lambda cell: cell[0] if cell[1] is None else cell.expand(written), text)
-    return text.encode("utf-8-sig" if header else "utf-8", errors="replace")
+    # A line with nothing on it would be passed over as blank.
+    rows = pc.if_else(pc.equal(lines, ""), '""', lines).to_pylist()
+    names = separator.join(_as_text(_strings(map(str, frame.columns))).to_pylist())
+    return "\n".join([*[names] * header, *rows, ""]).encode("utf-8-sig" if header else "utf-8")
 
 
-def _inert(value: object) -> object:
-    if isinstance(value, int | float | np.number):
-        return value
-    text = str(value)
-    return "'" + text if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+def _written(column: pd.Series, separator: str, decimal: str) -> pa.Array:
+    """A column's cells as they stand in the file, with null for an empty one."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_string(dtype.pyarrow_dtype):
+        cells = pa.chunked_array(pa.array(column)).combine_chunks() if len(column) else _strings([])
+        with suppress(pa.ArrowInvalid):
+            cells.cast(pa.float64())
+            return cells
+        plain = pc.and_(
+            pc.match_substring_regex(cells, INERT), pc.invert(pc.match_substring(cells, separator))
+        )
+        return pc.if_else(plain, cells, _as_text(cells))
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "i":
+        column = column.astype("Int64")
+    if column.dtype.kind in "iuf":
+        cells = pc.replace_substring(
+            pa.array(column, from_pandas=True).cast(pa.string()), ".", decimal
+        )
+        return pc.if_else(pc.match_substring(cells, separator), _as_text(cells), cells)
+    if dtype.kind == "m":
+        column = (
+            (column / np.timedelta64(1, "s")).astype(object).map(spell_clock, na_action="ignore")
+        )
+    texts = column.astype(str) if dtype.kind == "M" else column.astype(object).map(str)
+    return _as_text(_strings(texts.astype(object).where(column.notna(), None)))
 
 
-def _as_written(column: pd.Series) -> pd.Series:
-    """Undo what storage did: whole numbers held as floats for their gaps, and float32's digits."""
-    if getattr(column.dtype, "itemsize", 8) < 8:
-        column = column.astype(str).where(column.notna()).astype(float)
-    known = column.dropna().to_numpy(float)
-    whole = (np.abs(known) < 2**53).all() and (known % 1 == 0).all()
-    return column.astype("Int64") if whole and len(known) < len(column) else column
+def _strings(texts: Iterable[str | None]) -> pa.Array:
+    return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+
+
+def _as_text(cells: pa.Array) -> pa.Array:
+    runs = pc.and_not(
+        pc.match_substring_regex(cells, FORMULA), pc.match_substring_regex(cells, INERT)
+    )
+    opening = pc.if_else(runs, "\"'", '"')
+    return pc.binary_join_element_wise(opening, pc.replace_substring(cells, '"', '""'), '"', "")

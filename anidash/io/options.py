@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
+from typing import Any
 
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
@@ -66,6 +67,10 @@ class Options:
             each if isinstance(each, Mapping) else {None: each} for each in _listed(self.missing)
         ]
         return [(name, code) for each in by_column for name in each for code in _listed(each[name])]
+
+    @property
+    def codes_as_given(self) -> tuple[Any, ...]:
+        return _listed(self.missing)
 
     @property
     def rows(self) -> dict[str, int]:

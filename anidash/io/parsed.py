@@ -27,6 +27,7 @@ class Parsed:
     """A column's values, the convention that it was seen to follow, and what was assumed.
 
     The conventions are "." and "," for numbers, and "day", "month" or "year" (first) for dates.
+    A "mark" stands for true in a column whose empty cells are false.
     """
 
     values: Values
@@ -76,6 +77,8 @@ class Conventions:
     separator: str | None
     seen: set[str | None] = field(default_factory=set)
     assumed: dict[str, list[str]] = field(default_factory=dict)
+    by_column: dict[str, str | None] = field(default_factory=dict)
+    """The convention that each column was read by."""
 
     @property
     def chosen(self) -> set[str | None]:
@@ -92,7 +95,10 @@ class Conventions:
 
     def settled(self) -> dict[str, object]:
         """The options that would make another file of this kind be read as this one was."""
-        found = vars(self.options) | {"last_row": None, "types": None, "encoding": None}
+        found = vars(self.options) | {
+            "last_row": None,
+            "types": self.options.types and dict(self.options.types),
+        }
         found["missing"] = [{name: [code]} if name else code for name, code in self.options.codes]
         evidence = self.seen | set(self.assumed)
         if len(orders := evidence & {"day", "month"}) == 1:
@@ -104,7 +110,12 @@ class Conventions:
             for name, value in found.items()
             if value or (name, value) == ("day_first", False)
         }
-        return given and given | {"separator": self.separator}
+        # A decimal point is what a later file is read with anyway.
+        if unusual := {
+            name: found for name, found in self.by_column.items() if found not in (None, ".")
+        }:
+            given["conventions"] = unusual
+        return given | {"separator": self.separator} if given or self.separator == ";" else {}
 
     def likely(self, column: Ambiguous) -> str | None:
         """What the user chose, or else the only one that the other columns follow."""
@@ -120,8 +131,9 @@ class Conventions:
 
     def settle(self, name: str, column: Column) -> Parsed:
         if isinstance(column, Parsed):
+            self.by_column[name] = column.convention
             return column
-        convention = self.likely(column)
+        convention = self.by_column[name] = self.likely(column)
         if convention is None:
             raise _refusal(name, column)
         # 1.234 beside 0.5, or between commas, surprises nobody.

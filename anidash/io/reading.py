@@ -19,8 +19,9 @@ from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 from anidash.io.options import Missing, Options
 from anidash.io.parsed import Conventions
 from anidash.io.statistical import PROGRAMS, read_statistical
-from anidash.io.tables import from_grid, from_typed
+from anidash.io.tables import find_records, from_grid, from_typed
 from anidash.io.transposing import grid_of, transposed
+from anidash.io.typed import TypedTable
 from anidash.io.workbook import list_sheets, read_workbook
 
 MARKUP = re.compile(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', re.IGNORECASE)
@@ -124,6 +125,24 @@ def read_file(source: Source, options: Options) -> Reading:
         frame = from_grid(grid, conventions)
     names = None if header.place is None else header.place + 1
     return Reading(frame, names, header.start + 1, grid.sheet, grid.separator, conventions.decimal)
+
+
+def read_typed(source: Source, options: Options) -> TypedTable:
+    """The rows and columns that `read_file` finds, with every cell as it was typed."""
+    with _within_memory():
+        with opened(source) as (file, kind):
+            found = _load(file, kind, options)
+        if not isinstance(found, Grid) and not options.transpose:
+            return TypedTable(found[0], {}, None, found[1])
+        grid = found if isinstance(found, Grid) else grid_of(found[0])
+        grid = transposed(grid, options) if options.transpose else grid
+        del found
+        records = find_records(grid, Conventions(options, grid.separator))
+        cells = {name: grid.columns[j].take(records.places) for j, name in records.names.items()}
+        text = {name: pd.arrays.ArrowExtensionArray(column.text) for name, column in cells.items()}
+        return TypedTable(
+            pd.DataFrame(text, copy=False), cells, grid.separator, grid.notes + records.notes
+        )
 
 
 def read_cells(source: Source) -> list[list[str]]:

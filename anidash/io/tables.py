@@ -1,6 +1,8 @@
 """From a file's cells, or its typed columns, to the table that `read_table` returns."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -23,8 +25,21 @@ MAX_COMPARED = 8
 """Columns whose arithmetic is checked for summaries."""
 
 
-def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
-    """Empties ``grid``: text is larger than its values, so each column's is let go once read."""
+@dataclass(frozen=True)
+class Records:
+    """Which rows and columns of a grid are the table, and how to read each column."""
+
+    places: np.ndarray
+    names: dict[int, str]
+    parse: Callable[[int], Column]
+    parsed: dict[int, Column]
+    """The columns that have been read already, in looking for rows of totals."""
+    types: dict[str, str]
+    codes: Codes
+    notes: list[str]
+
+
+def find_records(grid: Grid, conventions: Conventions) -> Records:
     options, header, columns = conventions.options, grid.header, grid.columns
     rows = RecordRows(columns, grid.numbers)
     notes = rows.skip_repeated_names(header)
@@ -61,8 +76,15 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
             kept = np.isin(before, rows.places)
             read = {j: cut for j in read if not options.codes and (cut := _cut(read[j], kept))}
 
+    return Records(rows.places, names, parse, read, types, codes, notes + name_notes)
+
+
+def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
+    """Empties ``grid``: text is larger than its values, so each column's is let go once read."""
+    records, columns = find_records(grid, conventions), grid.columns
+    names, read, types, codes = records.names, records.parsed, records.types, records.codes
     for j in names:
-        column = read[j] = read.get(j) or parse(j)
+        column = read[j] = read.get(j) or records.parse(j)
         if isinstance(column, Parsed):
             conventions.seen.add(column.convention)
         large, columns[j] = columns[j].text.nbytes > 1_000_000, NO_CELLS
@@ -73,11 +95,11 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     remarked = [note for column in parsed.values() for note in column.notes]
     remarked += [
         f"Read {quoted(name)} as numbers; if they are dates, say so with the types option."
-        for name in unique
+        for name in names.values()
         if name not in types and _are_serials(name, values[name])
     ]
     frame = pd.DataFrame(values)
-    notes += name_notes + first_few(remarked) + conventions.notes() + codes.notes()
+    notes = records.notes + first_few(remarked) + conventions.notes() + codes.notes()
     frame.attrs = _attributes(grid.notes + notes, types, conventions)
     return frame
 

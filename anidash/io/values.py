@@ -58,7 +58,7 @@ def parse_column(cells: Cells, name: str) -> Column:
     """Read cells as the first kind that fits, or else as text."""
     found = _parse(cells, name, KINDS, insist=False)
     if found is None or isinstance(found, StaysText):
-        levels = Distinct.of(_unguarded(cells.text))
+        levels = Distinct.of(unguarded(cells.text))
         words, notes = one_spelling(without_missing(levels.text), levels.counts, name)
         return Parsed(levels.spread(words), None, [found.note, *notes] if found else notes)
     gaps = found.values.dtype.kind == "f" and pd.isna(found.values).any()
@@ -77,7 +77,7 @@ def parse_as(cells: Cells, name: str, kind: str) -> Column | None:
 def _parse(
     cells: Cells, name: str, kinds: tuple[str, ...], insist: bool
 ) -> Column | StaysText | None:
-    text = _unguarded(cells.text)
+    text = unguarded(cells.text)
     stored = cells.stored is not None and bool(cells.stored.any())
     if "number" in kinds and (column := _stored_numbers(cells) if stored else _bare_numbers(text)):
         return column
@@ -122,7 +122,7 @@ def _without_marks(cells: Cells) -> pa.ChunkedArray:
     return pa.chunked_array([text])
 
 
-def _unguarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
+def unguarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without the ="007" or '007 by which exports keep a spreadsheet from changing a number."""
     if not any(GUARDED.fullmatch(cell or "") for cell in text.slice(0, 30).to_pylist()):
         return text

@@ -110,11 +110,9 @@ def one_spelling(text: pa.Array, counts: np.ndarray, name: str) -> tuple[pa.Arra
     usual: dict[str, str] = {}
     changes = {}
     for word in sorted(uses, key=lambda word: (-uses[word], len(word.encode()), word.isupper())):
-        key = " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
+        key = spelling_key(word)
         if usual.setdefault(key, word) != word:
-            # In Aa and AA, or AaBb and AABB, the case is the meaning.
-            short = len(key) < 3 and key not in TRUTH
-            if short or re.search("[a-z][A-Z]", word + " " + usual[key]):
+            if case_has_meaning(word, usual[key]):
                 return text, []
             changes[word] = usual[key]
     if not changes:
@@ -126,3 +124,14 @@ def one_spelling(text: pa.Array, counts: np.ndarray, name: str) -> tuple[pa.Arra
         "making it a category with the types option keeps them apart."
     )
     return pa.array([changes.get(word, word) for word in words], text.type), [note]
+
+
+def spelling_key(word: str) -> str:
+    """What the spellings of one level have in common."""
+    return " ".join(normalize("NFKC", word).casefold().removesuffix(".").split())
+
+
+def case_has_meaning(word: str, other: str) -> bool:
+    """Of two words with one `spelling_key`, as in Aa and AA, or AaBb and AABB."""
+    key = spelling_key(word)
+    return (len(key) < 3 and key not in TRUTH) or bool(re.search("[a-z][A-Z]", f"{word} {other}"))

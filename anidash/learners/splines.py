@@ -54,14 +54,15 @@ def outputs(model: Model, inputs: np.ndarray) -> np.ndarray:
 
 
 def _knots(data: Dataset, inputs: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each hinge, its input and its knot. The knots are quantiles."""
+    """For each hinge, its input and its knot. The knots are quantiles, rounded to be no row's
+    value."""
     numbers = np.flatnonzero(data.is_number[used])
     count = min(MAX_KNOTS, MAX_TERMS // max(len(numbers), 1) - 1, len(inputs) // ROWS_A_KNOT)
     levels = np.arange(1, max(count, 0) + 1) / (max(count, 0) + 1)
     pairs = [
         (j, knot)
         for j in numbers.tolist()
-        for knot in np.unique(np.quantile(inputs[:, j], levels, method="nearest")).tolist()
+        for knot in np.unique(np.quantile(inputs[:, j], levels).round(1)).tolist()
         if inputs[:, j].min() < knot < inputs[:, j].max()
     ]
     which, knots = np.array(pairs).reshape(-1, 2).T

@@ -1,4 +1,4 @@
-"""A check of a decision: the error and each kept column, then and now."""
+"""A check of a decision: its error, its calibration and each changed column, then and now."""
 
 from typing import Any
 
@@ -7,19 +7,23 @@ import plotly.graph_objects as go
 from anidash.errors import InputError
 from anidash.phrases import amount
 from anidash.plots import columns, theme
-from anidash.results.check import Checked, Range
+from anidash.results.check import CalibrationCheck, Checked, Range
 
 MAX_ERRORS, MAX_COLUMNS = 5, 15
 
 
 def has_check_figure(checked: Checked) -> bool:
-    return bool(checked.errors) or any(column.ranges for column in checked.columns)
+    return bool(checked.errors) or any(
+        column.ranges and column.is_news for column in checked.columns
+    )
 
 
 def check(result: Any) -> go.Figure:
     """From `ANISelector.check`: two intervals a row, on that row's own scale. Faults come first."""
     checked = getattr(result, "result", result)
-    if not isinstance(checked, Checked) or not has_check_figure(checked):
+    if not isinstance(checked, Checked) or not (
+        checked.errors or any(column.ranges for column in checked.columns)
+    ):
         raise InputError("This figure needs a check that has a target or a numeric column.")
     rows: list[tuple[Any, Range, Range, bool]] = []
     for error in sorted(checked.errors, key=lambda error: error.status != "broken")[:MAX_ERRORS]:
@@ -30,13 +34,22 @@ def check(result: Any) -> go.Figure:
         now = now if now[2] < 1e3 * now[1] else (now[1], now[1], now[1])
         name = error.measure if len(checked.errors) == 1 else f"{error.measure}: {error.name}"
         rows.append((name, then, now, error.status == "broken"))
-    numeric = sorted(checked.columns, key=lambda column: not column.is_fault)
+    for error in checked.errors[:1]:
+        rows += _calibration_rows(error.calibration) if error.calibration else []
+    changed = [
+        column
+        for column in (*checked.target_faults, *checked.columns)
+        if column.is_news or not has_check_figure(checked)
+    ]
+    numeric = sorted(changed, key=lambda column: not column.is_fault)
     rows += [(column.name, *column.ranges, column.is_fault) for column in numeric if column.ranges][
         :MAX_COLUMNS
     ]
     traces, words = [], []
     for row, (name, then, now, fault) in enumerate(rows):
         low, high = min(then[0], now[0]), max(then[2], now[2])
+        if then[0] == then[2] and now[0] == now[2]:
+            low, high = 0, max(high, 1)
         sides = ("then", then, theme.CONTEXT, -0.17), ("now", now, theme.RELEVANCE, 0.17)
         for when, quantiles, colour, offset in sides:
             colour = theme.WARNING if fault and when == "now" else colour
@@ -53,12 +66,16 @@ def check(result: Any) -> go.Figure:
         words.append(theme.label(figures, 1, row, colour, xref="paper", xanchor="left", xshift=4))
     down, margin = columns.names_down([name for name, *_ in rows])
     key = theme.key(
-        [("━", theme.CONTEXT, "then"), ("━", theme.RELEVANCE, "now"), ("━", theme.WARNING, "fault")]
+        [
+            ("━", theme.CONTEXT, "promised"),
+            ("━", theme.RELEVANCE, "now"),
+            ("━", theme.WARNING, "fault"),
+        ]
     )
     return theme.figure(
         "What has changed since the decision?",
-        "An error with its 95% interval; a column's median with the middle 90% of its values. Each "
-        "row has a scale of its own.",
+        "An error with its 95% interval, and a changed column's median with the middle 90% of its "
+        "values, each on its own scale. Between them, what was predicted beside what happened.",
         traces,
         xaxis={"visible": False, "range": [-0.03, 1.03], "fixedrange": True},
         yaxis=down,
@@ -66,3 +83,18 @@ def check(result: Any) -> go.Figure:
         annotations=[*words, key],
         height=70 + 28 * len(rows),
     )
+
+
+def _calibration_rows(found: CalibrationCheck) -> list[tuple[Any, Range, Range, bool]]:
+    """One row for the coverage of intervals. Probabilities and events have one for each bin."""
+    if found.claim == "coverage":
+        named = {"share in 90% interval": (found.expected, found.observed)}
+    else:
+        what = "events a row" if found.claim == "events" else "probability"
+        named = {
+            f"{what}, {k} of {len(found.bins)}": pair for k, pair in enumerate(found.bins, start=1)
+        }
+    return [
+        (name, (then, then, then), (now, now, now), found.is_off)
+        for name, (then, now) in named.items()
+    ]

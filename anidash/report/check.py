@@ -5,51 +5,101 @@ import math
 import pandas as pd
 
 from anidash.phrases import amount, counted, listing, quoted
-from anidash.results.check import Checked, ColumnCheck, ErrorCheck
+from anidash.results.check import CalibrationCheck, Checked, ColumnCheck, ErrorCheck
 
 MAX_NAMED = 5
 
 
+LACKS = {
+    "target": "These rows lack what is predicted, so the error could not be measured.",
+    "model": "The decision was saved without its model, so the error could not be measured.",
+    "new rows": (
+        "These seem to be the rows that it was made on, which cannot test it. Give new rows."
+    ),
+}
+
+
 def headline(checked: Checked) -> list[str]:
-    """The answer with its reason first, and then what else was found or could not be asked."""
-    rows = counted(checked.n_rows, "new row")
-    faults = sorted(
-        (column for column in checked.columns if column.is_fault),
-        key=lambda column: (not column.kept, 0 if column.kept else -column.explains),
-    )
-    found = [f"{quoted(column.name)} {note(column)}" for column in faults[:MAX_NAMED]]
-    if len(faults) > MAX_NAMED:
-        found.append(
-            f"Also at fault: {listing((column.name for column in faults[MAX_NAMED:]), most=20)}."
-        )
+    """The status with its cause, and then the rest. A fault comes before its effects."""
+    rows = counted(checked.n_rows, "row" if checked.lacks == "new rows" else "new row")
+    faults = [
+        f"The target {quoted(column.name)} {note(column)}" for column in checked.target_faults
+    ]
+    faults += _about([column for column in checked.columns if column.is_fault])
+    if checked.unknown_classes:
+        faults.append(f"The decision never saw the class {listing(checked.unknown_classes, 'or')}.")
     order = {"broken": 0, "unclear": 1, "holds": 2}
     errors = sorted(checked.errors, key=lambda error: order[error.status])[:MAX_NAMED]
-    said = [_error(error, len(checked.errors) > 1) for error in errors]
+    figures = [words for error in errors for words in _error(error, len(checked.errors) > 1)]
+    lacks = [LACKS[checked.lacks]] if checked.lacks in LACKS else []
     if checked.status == "broken":
-        first, *rest = [*found, *said]
-        lines = [f"The decision is broken on {rows}. {first}", *rest]
-    elif checked.status == "unclear":
-        needed = amount(checked.rows_needed or 0, digits=2)
-        lines = [
-            f"It is unclear from {rows} whether the decision holds. About {needed} would tell."
-        ]
-        lines += said
-    elif checked.errors:
-        lines = [f"The decision holds on {rows}. {said[0]}", *said[1:]]
+        lead, lines = f"The decision is broken on {rows}.", [*faults, *figures, *lacks]
+    elif checked.status == "holds":
+        lead, lines = f"The decision holds on {rows}.", [*figures, *faults]
     else:
-        lines = [f"The decision holds on {rows}, as far as the kept columns alone can show."]
-    return [line for line in (*lines, *_scope(checked)) if line]
+        lead = f"It is unclear from {rows} whether the decision holds."
+        lines = [*(lacks or _wanted(checked)), *faults, *figures]
+    advice = [column for column in checked.columns if column.is_news and not column.is_fault]
+    advice.sort(key=lambda column: 0 if column.kept else -column.explains)
+    return [f"{lead} {lines[0]}", *lines[1:], *_about(advice), *checked.notes, *_scope(checked)]
 
 
-def _error(error: ErrorCheck, named: bool) -> str:
+def _about(columns: list[ColumnCheck]) -> list[str]:
+    lines = [f"{quoted(column.name)} {note(column)}" for column in columns[:MAX_NAMED]]
+    rest = [column.name for column in columns[MAX_NAMED:]]
+    return lines + [f"See also {listing(rest, most=20)}."] * bool(rest)
+
+
+def _wanted(checked: Checked) -> list[str]:
+    if checked.lacks == "known classes":
+        return []
+    few = ""
+    if checked.lacks == "events":
+        n_events = min(error.n_events for error in checked.errors)
+        timed = any(e.calibration and e.calibration.claim == "events" for e in checked.errors)
+        noun = "event" if timed else "row"
+        held = f"only {counted(n_events, noun)}" if n_events else f"no {noun}"
+        few = f"They hold {held}{'' if timed else ' outside their commonest class'}. "
+    if checked.rows_needed:
+        return [f"{few}About {amount(checked.rows_needed, digits=2)} rows would tell."]
+    if any(error.harder for error in checked.errors):
+        return ["They are harder to predict than most were, so give rows of every kind."]
+    return [f"{few}The error is neither clearly worse than promised, nor clearly as good."]
+
+
+def _error(error: ErrorCheck, named: bool) -> list[str]:
     now, whose = error.now, f"For {quoted(error.name)}, the" if named else "The"
     interval = f" ({amount(now.low)} to {amount(now.high)})" if now.high < 1e3 * now.value else ""
-    against = f"against {amount(error.promised.value)} promised"
-    if error.useless:
-        against += f", and is no better than guessing ({amount(error.baseline)})"
-    elif error.status == "broken":
-        against += ", which is worse than chance explains"
-    return f"{whose} {error.measure} is {amount(now.value)}{interval}, {against}."
+    verdict = {
+        "useless": f", and is no better than guessing ({amount(error.baseline)})",
+        "worse": ", which is worse than chance explains",
+    }.get(error.cause, "")
+    lines = [
+        f"{whose} {error.measure} is {amount(now.value)}{interval}, against "
+        f"{amount(error.promised.value)} promised{verdict}."
+    ]
+    if error.calibration and error.calibration.is_off:
+        lines.insert(
+            0 if error.cause == "calibration" else 1, f"{whose} {_calibration(error.calibration)}."
+        )
+    return lines
+
+
+def _calibration(found: CalibrationCheck) -> str:
+    if found.claim == "coverage":
+        return (
+            f"{found.expected:.0%} prediction intervals cover only {found.observed:.0%} of the rows"
+        )
+    if found.claim == "events":
+        return (
+            f"events came {amount(found.observed / found.expected, digits=2)} times as fast as "
+            "predicted"
+        )
+    expected, observed = max(found.bins, key=lambda pair: abs(pair[0] - pair[1]))
+    return (
+        f"probabilities are off: where they average {expected:.0%}, the outcome came in "
+        f"{observed:.0%} of the rows"
+    )
 
 
 def _scope(checked: Checked) -> list[str]:
@@ -57,19 +107,18 @@ def _scope(checked: Checked) -> list[str]:
     others = [column for column in checked.columns if not column.kept]
     tested = [column for column in others if math.isfinite(column.explains)]
     lines = []
-    if checked.same_rows:
-        lines.append("These seem to be the rows that it was made on, which cannot test it.")
-    if kept and not any(column.is_fault for column in kept):
+    if kept and not any(column.is_news for column in kept):
         lines.append("No kept column was found to be dead, in other units or full of new levels.")
-    if checked.unasked == "no model":
-        lines.append("The error was not checked, because the decision was saved without its model.")
-    elif checked.unasked:
-        lines.append("The error was not checked, because these rows lack what is predicted.")
-    if tested and not any(column.is_fault for column in tested):
+    if tested and not any(column.is_news for column in tested):
         lines.append(
             f"None of the {counted(len(tested), 'other column')} tested was found to help."
         )
-    elif checked.errors and others and not any(column.n_rows for column in others):
+    elif (
+        checked.status == "holds"
+        and others
+        and not any(column.n_rows for column in others)
+        and not any(column.is_fault for column in kept)
+    ):
         lines.append(
             "To learn whether a dropped column would now help, measure them on about "
             f"{checked.audit_rows:,} rows."
@@ -90,13 +139,19 @@ def note(column: ColumnCheck) -> str:
             return f"has no value in {now:.0%} of rows, against {then:.0%} before."
         case "stuck":
             return f"is stuck: {column.stuck:.0%} of its values are the same."
+        case "one value":
+            return f"has the same value in {column.stuck:.0%} of these rows."
+        case "unreadable":
+            return f"cannot be read as it was: it now holds {listing(column.new_levels, most=3)}."
         case "new levels":
             examples = f"{column.outside:.0%} of rows: {listing(column.new_levels, most=3)}"
             return f"has levels that the model does not know in {examples}."
         case "other units" if math.isfinite(column.factor):
             factor = amount(column.factor, digits=2)
+            where = " in rows {:,} to {:,}".format(*column.affected) if column.affected else ""
             return (
-                f"seems to be in other units: its values are about {factor} times what they were."
+                f"seems to be in other units{where}: its values are about {factor} times what "
+                "they were."
             )
         case "other units":
             return f"seems to be in other units: {_ranges(column)}."

@@ -146,7 +146,10 @@ def check_snippet(checked: Checked) -> str:
 
 
 def _check_rows(checked: Checked) -> list[dict[str, Any]]:
-    ordered = sorted(checked.columns, key=lambda column: not column.is_fault)
+    ordered = sorted(
+        (column for column in checked.columns if column.is_news),
+        key=lambda column: not column.is_fault,
+    )
     return [
         vars(column) | {"fault": column.is_fault, "why": f"It {check.note(column)}"}
         for column in ordered

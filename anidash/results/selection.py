@@ -299,6 +299,14 @@ class Selection:
         return [column.verdict in ("keep", "undecided") for column in self.columns]
 
     @property
+    def in_reduced_table(self) -> list[Hashable]:
+        """The columns that are passed on, and those by which its rows can be matched back."""
+        naming = [
+            column.name for column in self.columns if column.reason in ("identifier", "subject")
+        ]
+        return [*self.named("keep", "undecided"), *naming]
+
+    @property
     def worst_score(self) -> float:
         """What ``min_score`` is compared with: the score, or the lowest of several targets'."""
         if self.kind.rebuilds_columns:

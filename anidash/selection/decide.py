@@ -8,11 +8,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from anidash.data.encoding import fit_encoder
 from anidash.decision.decision import Decision, Expectations
 from anidash.decision.predictor import Predictor
-from anidash.decision.profiles import profile_of
+from anidash.decision.profiles import Profile, profile_of
 from anidash.decision.promises import Promise, audit_size, explained_errors
 from anidash.learners.stacking import Parts, weights_by_learner
 from anidash.parallel.progress import SILENT, Reporter
@@ -222,6 +223,8 @@ def _fitted(
         weights_by_learner(predictor.parts),
         audit_size(selection, expectations.promises),
     )
+    event = problem.y.attrs.get("event") if problem.y.attrs.get("event given") else None
+    roles = {} if event is None else {"event": event}
     return Decision(
         selection=replace(selection, columns=columns, learners=learners, audit_rows=audit_rows),
         # The levels of a column that is not kept may be people's names.
@@ -231,7 +234,7 @@ def _fitted(
         expectations=expectations,
         seed=study.settings.seed,
         fingerprint=study.fingerprint,
-        reading=dict(problem.frame.attrs.get("reading", {})),
+        reading=problem.frame.attrs.get("reading", {}) | roles,
     )
 
 
@@ -244,6 +247,7 @@ def _predictor(study: Study, measured: Measured, parts: Parts) -> Predictor:
     )
     if any(model.get("feed", "encoded") == "encoded" for _, model in parts):
         encoder = fit_encoder(problem.frame.iloc[:, positions], sentinels=sentinels)
+        encoder = replace(encoder, _scaler=encoder._scaler.coarsened())
     outputs, n_rows = measured.evaluation.prediction, len(np.unique(data.held.rows))
     return Predictor(
         parts=parts,
@@ -259,9 +263,19 @@ def _predictor(study: Study, measured: Measured, parts: Parts) -> Predictor:
 
 def _expectations(study: Study, measured: Measured) -> Expectations:
     problem, data, plan = study.problem, study.data, study.examination.plan
-    profiles = [
-        profile_of(problem.frame.iloc[:, j], problem.encoder.kinds[j], plan)
-        for j in data.positions(measured.features).tolist()
+
+    def profile(column: pd.Series, kind: str) -> Profile:
+        return replace(
+            profile_of(column, kind, plan), literal=column.name in study.examination.literal
+        )
+
+    positions = data.positions(measured.features).tolist()
+    profiles = [profile(problem.frame.iloc[:, j], problem.encoder.kinds[j]) for j in positions]
+    offset = problem.target.log_offset
+    y = problem.y if offset is None else np.exp(problem.y) - offset
+    kinds = {} if study.rebuilds else study.kind.column_kinds
+    targets = [
+        profile(y.iloc[:, k], kind) for k, kind in enumerate(kinds.values()) if kind == "number"
     ]
     explained, class_weights = np.zeros(len(data)), None
     if not study.rebuilds:
@@ -271,7 +285,9 @@ def _expectations(study: Study, measured: Measured) -> Expectations:
         factors, marks = problem.weights / problem.sample_weights, problem.target.values
         class_weights = factors @ marks / marks.sum(axis=0)
     promises = tuple(_promises(study, measured))
-    return Expectations(tuple(profiles), promises, study.by_column(explained), class_weights)
+    return Expectations(
+        tuple(profiles), promises, study.by_column(explained), class_weights, tuple(targets)
+    )
 
 
 def _promises(study: Study, measured: Measured) -> Iterator[Promise]:

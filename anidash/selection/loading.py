@@ -1,6 +1,7 @@
 """Opening a saved decision, which may come from a stranger."""
 
 import warnings
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -23,14 +24,16 @@ def load(source: str | PathLike[str] | BinaryIO) -> ANISelector:
     """
     if isinstance(source, str | PathLike):
         try:
-            with Path(source).open("rb") as file:
+            with Path(source).expanduser().open("rb") as file:
                 return load(file)
         except OSError as error:
             raise InputError(f"Cannot open {str(source)!r}: {error.strerror}.") from None
     selector = ANISelector()
     with warnings.catch_warnings(action="ignore"):
         try:
-            saved, format_number = archive.unpack(source, FORMAT)
+            saved, format_number = archive.unpack(
+                source if source.seekable() else BytesIO(source.read(archive.MAX_UNPACKED)), FORMAT
+            )
         except InputError:
             raise
         except Exception as error:

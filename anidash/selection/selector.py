@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +26,7 @@ from anidash.decision.check import Check
 from anidash.decision.checking import check_decision
 from anidash.decision.decision import Decision
 from anidash.decision.migration import migrate
+from anidash.decision.new_rows import read_new_rows
 from anidash.errors import InputError
 from anidash.fitting import in_fitted_order, record_columns, table_tags
 from anidash.io import files
@@ -110,6 +113,8 @@ class ANISelector(SelectorMixin, BaseEstimator):
         The kept columns, best first.
     undecided_ : list
         The columns that are not kept, and not shown to be needless. `transform` passes them on.
+    support_ : array (column,)
+        The mask of the kept and the undecided columns.
     validation_ : str
         What was held out: "rows", "groups", "blocks", "time" or "cv".
     targets_ : DataFrame
@@ -300,24 +305,33 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         """The kept and the undecided columns of X: an array if they are plain numbers, or else a
-        frame of X's kind with their own types. `set_output` gives a frame always."""
+        frame of X's kind with their own types. `set_output` gives a frame always.
+
+        A frame may lack the columns that are not passed on.
+        """
         check_is_fitted(self)
-        X = in_fitted_order(self, X)
+        positions = self.get_support(indices=True)
+        passed_on, given = (
+            [self.decision_.names[j] for j in positions],
+            list(getattr(X, "columns", ())),
+        )
+        if given and set(passed_on) <= set(given) and not set(self.decision_.names) <= set(given):
+            positions = np.array([given.index(name) for name in passed_on], int)
+        else:
+            X = in_fitted_order(self, X)
         if not self.get_support().any():
             warnings.warn(
                 f"No column was kept, so nothing is passed on. {self.summary_}", stacklevel=3
             )
         wanted = vars(self).get("_sklearn_output_config", {}).get("transform")
-        return take_columns(
-            X, self.get_support(indices=True), wanted or get_config()["transform_output"]
-        )
+        return take_columns(X, positions, wanted or get_config()["transform_output"])
 
     def predict(self, X: Any) -> Any:
         """Predictions of the refitted model, from any frame that holds the kept columns.
 
         A survival target gives a risk, and higher means sooner. Mixed targets give a data frame.
         With no target, the table comes back with the other columns filled in. It warns of a kept
-        column that is empty, or plainly in other units.
+        column that is empty or plainly in other units, and of levels or codes that are new.
         """
         decision = self._decision()
         frame = decision.frame(X)
@@ -362,9 +376,25 @@ class ANISelector(SelectorMixin, BaseEstimator):
         """
         return check_decision(self._decision(), X, y, groups, sample_weight)
 
+    def read_table(self, source: Any, **options: Any) -> pd.DataFrame:
+        """The columns that this selector knows, from a later file, read as the first file's were.
+
+        Their types, missing codes and spellings carry over. Any options of `anidash.read_table`
+        win.
+        """
+        content = source.read() if hasattr(source, "read") else None
+        rows = read_new_rows(
+            self._decision(),
+            source if content is None else partial(BytesIO, content),
+            True,
+            **options,
+        )
+        rows.frame.attrs = {"notes": rows.notes}
+        return rows.frame
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the decision to one file, which `load` opens. It holds no pickle and no row."""
-        files.write_whole(Path(path), self.to_bytes())
+        files.write_whole(Path(path).expanduser(), self.to_bytes())
         if self.estimator is not None:
             warnings.warn(saving.WITHOUT_MODEL, stacklevel=2)
 
@@ -380,7 +410,21 @@ class ANISelector(SelectorMixin, BaseEstimator):
         from anidash.report.html import render  # Late, because it loads plotly.
 
         check_is_fitted(self)
-        files.write_whole(Path(path), render(self, X).encode(errors="replace"))
+        files.write_whole(Path(path).expanduser(), render(self, X).encode(errors="replace"))
+
+    @property
+    def support_(self) -> np.ndarray:
+        return np.array(self.selection_.support)
+
+    @property
+    def estimator_(self) -> Any:
+        """The user's own model, fitted on the kept columns."""
+        for _, model in self.decision_.predictor.parts:
+            if "estimator" in model:
+                return model["estimator"]
+        raise AttributeError(
+            "Only a selector that was fitted with estimator= and kept a column has estimator_."
+        )
 
     @property
     def classes_(self) -> Any:
@@ -405,7 +449,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(self.selection_.support)
+        return self.support_
 
     def _adopt(self, decision: Decision) -> Self:
         """The decision is the whole fitted state. The other attributes are views of it."""

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 MAX_TIMES = 200
+MIN_POOLED_ROWS = 3
+"""A figure that is stored rests on at least so many rows, so that it is no one person's value."""
 
 
 def kaplan_meier(
@@ -91,12 +93,21 @@ class Hazard:
     times: np.ndarray
     """From 0 to the end of follow-up."""
     cumulative: np.ndarray
-    """Breslow's estimate at those times, for a risk of 0."""
+    """The cumulative hazard at those times, for a risk of 0."""
+    stepwise: bool = False
+    """Release 0.3.0 joined the estimates by straight lines, and its decisions still do."""
+
+    def cumulative_at(self, times: np.ndarray) -> np.ndarray:
+        if not self.stepwise:
+            return np.interp(times, self.times, self.cumulative)
+        return self.cumulative[np.searchsorted(self.times, times, "right") - 1]
+
+    def relative(self, risk: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(self.slope * risk, -30, 30))
 
     def survival(self, risk: np.ndarray, times: np.ndarray) -> np.ndarray:
         """(row, time)."""
-        baseline = np.interp(times, self.times, self.cumulative)
-        return np.exp(-np.outer(np.exp(np.clip(self.slope * risk, -30, 30)), baseline))
+        return np.exp(-np.outer(self.relative(risk), self.cumulative_at(times)))
 
 
 def fit_hazard(
@@ -114,9 +125,29 @@ def fit_hazard(
         return float(events @ np.log(at_risk(slope)) - slope * (weights * event) @ risk)
 
     slope = float(minimize_scalar(deviance, bounds=(0, 10), method="bounded").x)
-    cumulative = np.cumsum(events / at_risk(slope))
-    steps = np.flatnonzero(events)
-    steps = steps[np.linspace(0, len(steps) - 1, MAX_TIMES).round().astype(int)]
-    steps = np.unique([*steps, len(times) - 1])
-    start = [] if times[steps[0]] == 0 else [0.0]
-    return Hazard(slope, np.append(start, times[steps]), np.append(start, cumulative[steps]))
+    # Efron (1977): d events at one time, whose hazards sum to D, leave a risk set of R one by one.
+    # The increment Σ 1 / (R − kD/d) over k < d is about d/D · log((R + D/2d) / (R + D/2d − D)).
+    n_events = np.bincount(place, event)
+    leaving = np.bincount(place, weights * event * np.exp(np.clip(slope * risk, -30, 30)))
+    remaining = at_risk(slope) + leaving / np.maximum(2 * n_events, 1)
+    cumulative = np.cumsum(-np.log1p(-leaving / remaining) * events / np.where(leaving, leaving, 1))
+    steps = _pooled_steps(times, n_events)
+    end = max(np.sort(time)[-MIN_POOLED_ROWS:].mean(), steps[-1][0])
+    at, last = (np.array(values) for values in zip(*steps, strict=True))
+    return Hazard(slope, np.r_[0, at, end], np.r_[0, cumulative[last], cumulative[last[-1]]], True)
+
+
+def _pooled_steps(times: np.ndarray, n_events: np.ndarray) -> list[tuple[float, int]]:
+    """For each run of several events: their mean time, and the place of the last among the times.
+
+    A time that enough events share stays exact, and takes in a shorter run before it.
+    """
+    least, steps, start = max(MIN_POOLED_ROWS, n_events.sum() / MAX_TIMES), [], 0
+    totals = np.append(0, n_events.cumsum())
+    for place in np.flatnonzero(n_events).tolist():
+        if totals[place + 1] - totals[start] >= least:
+            run = slice(place if n_events[place] >= least else start, place + 1)
+            mean = times[place] + np.average(times[run] - times[place], weights=n_events[run])
+            steps.append((float(mean), place))
+            start = place + 1
+    return steps or [(float(np.average(times, weights=n_events + 1e-9)), len(times) - 1)]

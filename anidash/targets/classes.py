@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
 from anidash.data import cells
+from anidash.data.cells import spell_level, to_levels
 from anidash.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
 from anidash.data.target import Target, require_finite
 from anidash.errors import InputError
@@ -53,9 +54,21 @@ class Classes(Kind):
         assert self.target.classes is not None
         return self.target.classes
 
+    @property
+    def column_kinds(self) -> dict[Hashable, str]:
+        return dict.fromkeys(self.target.columns, "category")
+
+    @property
+    def class_names(self) -> dict[Hashable, np.ndarray]:
+        return {self.target.names[0]: self.classes}
+
     def encode(self, table: pd.DataFrame) -> np.ndarray:
         """A class that was never seen is a row of zeros."""
-        labels = pd.Index(self.classes).get_indexer(_comparable(table.iloc[:, 0]))
+        codes, texts = to_levels(table.iloc[:, 0])
+        known = {spell_level(label): k for k, label in enumerate(self.classes.tolist())}
+        labels = np.array([known.get(text, -1) for text in texts])[codes]
+        exact = pd.Index(self.classes).get_indexer(_comparable(table.iloc[:, 0]))
+        labels = np.where(exact >= 0, exact, labels)
         marks = (labels[:, None] == np.arange(len(self.classes))).astype(np.float32)
         return np.where(self.has_value(table)[:, None], marks, np.nan)
 
@@ -63,8 +76,10 @@ class Classes(Kind):
         return self.decode(values)
 
     def losses(self, outputs: np.ndarray, observed: Observed) -> np.ndarray:
-        """For two classes, the usual Brier score counts one of them."""
-        return super().losses(outputs, observed) / (2 if len(self.classes) == 2 else 1)
+        """For two classes, the usual Brier score counts one of them. An unseen class had no
+        chance."""
+        unseen = 1 - observed.values.sum(axis=1, keepdims=True).round()
+        return (super().losses(outputs, observed) + unseen) / (2 if len(self.classes) == 2 else 1)
 
     def errors(self, outputs: np.ndarray, observed: Observed, losses: np.ndarray) -> np.ndarray:
         return self.row_errors(outputs, observed.values)[:, None]

@@ -5,7 +5,7 @@ probabilities of classes, or standardised numbers. *Values* are the true targets
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -70,6 +70,20 @@ class Observed:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What predictions claim of each new row, beside what came of it. Arrays are (row,).
+
+    The claim is that an interval covers, that a class occurs, or how many events are due.
+    """
+
+    claim: Literal["coverage", "probability", "events"]
+    expected: np.ndarray
+    observed: np.ndarray
+    order: np.ndarray
+    """By this, the rows are put into bins."""
+
+
+@dataclass(frozen=True)
 class Kind(ABC):
     target: Target
 
@@ -115,6 +129,16 @@ class Kind(ABC):
             raise InputError(f"y has {counted(table.shape[1], 'column')}; give {listing(names)}.")
         table = table.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
         return blank_sentinels(table, self.target.sentinels)
+
+    @property
+    def column_kinds(self) -> dict[Hashable, str]:
+        """For each column of y: "number", "date" or "category"."""
+        return dict.fromkeys(self.target.columns, "number")
+
+    @property
+    def class_names(self) -> dict[Hashable, np.ndarray]:
+        """The classes of each target that has them."""
+        return {}
 
     def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
         """For columns with other names than when fitting."""
@@ -228,10 +252,71 @@ class Kind(ABC):
         )
         return [outputs + np.minimum(low, 0), outputs + np.maximum(high, 0)]
 
+    def forecast(
+        self, position: int, outputs: np.ndarray, observed: Observed, calibration: Calibration
+    ) -> Forecast | None:
+        """For one target. By default, whether the prediction intervals cover."""
+        if self.has_classes[position]:
+            labels, probabilities = self.probabilities(outputs)[self.target.names[position]]
+            truth = self.probabilities(np.nan_to_num(observed.values))[self.target.names[position]][
+                1
+            ].round()
+            # Of two classes the second; of more, the one that is predicted.
+            told = np.ones(len(outputs), int) if len(labels) == 2 else probabilities.argmax(axis=1)
+            expected, happened = (
+                table[np.arange(len(told)), told] for table in (probabilities, truth)
+            )
+            return Forecast("probability", expected, happened, expected)
+        if "residuals" not in calibration:
+            return None
+        first = self.target.first_outputs[position]
+        low, high = (end[:, first] for end in self.interval(outputs, calibration))
+        covered = (low - 1e-6 <= observed.values[:, first]) & (
+            observed.values[:, first] <= high + 1e-6
+        )
+        return Forecast(
+            "coverage", np.full(len(low), PREDICTION_COVERAGE), 1.0 * covered, outputs[:, first]
+        )
+
+    def expected_loss(
+        self, position: int, outputs: np.ndarray, calibration: Calibration, promised: float
+    ) -> float:
+        """The loss that the model itself expects on rows with these predictions.
+
+        One region's rows can be harder than the table's were, with nothing amiss.
+        """
+        if self.has_classes[position]:
+            probabilities = self.probabilities(outputs)[self.target.names[position]][1]
+            brier = np.mean(1 - np.square(probabilities).sum(axis=1))
+            return float(brier / (2 if probabilities.shape[1] == 2 else 1))
+        if "residuals" not in calibration:
+            return promised
+        first = self.target.first_outputs[position]
+        places, low, high = calibration["residuals"][first]
+        squares = np.square(high - low)
+        return promised * float(
+            np.interp(outputs[:, first], places, squares).mean() / (squares.mean() or np.inf)
+        )
+
+    def n_events(self, position: int, observed: Observed) -> int:
+        """The rows that carry the evidence: for classes, those outside the commonest."""
+        values = observed.values[:, self.target.owner == position]
+        return len(values) - (
+            np.unique(values, axis=0, return_counts=True)[1].max()
+            if self.has_classes[position]
+            else 0
+        )
+
     def prediction_columns(
-        self, outputs: np.ndarray, calibration: Calibration, names: Collection[Hashable]
+        self,
+        outputs: np.ndarray,
+        calibration: Calibration,
+        names: Collection[Hashable],
+        times: Sequence[float],
     ) -> dict[str, Any]:
         """What is written beside new rows, by heading, for the targets with these names."""
+        if times:
+            raise InputError("Times are for a survival decision, and this is none; leave them out.")
 
         def by_name(outputs: np.ndarray) -> dict[Hashable, np.ndarray]:
             columns = (

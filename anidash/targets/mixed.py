@@ -45,6 +45,14 @@ class Mixed(Kind):
                 parts.append(fit_part(column, "number"))
         return fit_parts(cls.name, parts, source.table)
 
+    @property
+    def column_kinds(self) -> dict[Hashable, str]:
+        return {part.name: part.kind for part in self.target.parts}
+
+    @property
+    def class_names(self) -> dict[Hashable, np.ndarray]:
+        return {part.name: part.classes for part in self.target.parts if part.classes is not None}
+
     def encode(self, table: pd.DataFrame) -> np.ndarray:
         encoded = [part.encode(table.iloc[:, k]) for k, part in enumerate(self.target.parts)]
         return (np.hstack(encoded) - self.target.center) / self.target.scale
@@ -113,6 +121,9 @@ def fit_part(column: pd.Series, kind: str, position: int = -1) -> Part:
     present, first = np.unique(codes, return_index=True)
     # If a column has one value, all that it tells is whether it was filled in.
     used = np.flatnonzero((texts[present] != "") | (len(present) <= 2))
+    # A column's level that only one row has cannot be learnt, and may name a person.
+    repeated = used[np.bincount(codes)[present[used]] > 1]
+    used = repeated if position >= 0 and len(repeated) > 1 else used
     used = used[np.argsort(texts[present[used]])]
     classes = np.array(column.iloc[first[used]].tolist(), object)
     return Part(column.name, kind, classes, tuple(texts[present[used]]), position)

@@ -5,7 +5,7 @@ This module also knows a time and its event by their names and values.
 
 import re
 import warnings
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -18,7 +18,7 @@ from anidash.errors import InputError
 from anidash.io.words import TRUTH
 from anidash.phrases import amount, listing, quoted
 from anidash.stats.survival import Hazard, discordance, fit_hazard, rank_scores
-from anidash.targets.kind import Calibration, Kind, Observed, TargetSource
+from anidash.targets.kind import Calibration, Forecast, Kind, Observed, TargetSource
 from anidash.targets.measure import Measure
 from anidash.targets.numbers import fit_numbers
 
@@ -65,6 +65,10 @@ class Survival(Kind):
         table = super().read(frame, y)
         return survival_target(table.iloc[:, 1], table.iloc[:, 0], required=False)
 
+    @property
+    def column_kinds(self) -> dict[Hashable, str]:
+        return dict(zip(self.target.columns, ("category", "number"), strict=False))
+
     def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
         return from_pair(table, required=False)
 
@@ -96,7 +100,10 @@ class Survival(Kind):
         """(row, time): the probability that the event has not come."""
         hazard = Hazard(**calibration)
         try:
-            times = np.atleast_1d(np.asarray(times, float))
+            times = pd.Series(times if np.ndim(times) else [times]).infer_objects()
+            times = (times / np.timedelta64(1, "D") if times.dtype.kind == "m" else times).to_numpy(
+                float
+            )
         except (TypeError, ValueError):
             times = np.array([np.nan])
         if times.ndim != 1 or not (times >= 0).all():
@@ -107,14 +114,40 @@ class Survival(Kind):
             warnings.warn(message, stacklevel=3)
         return hazard.survival(outputs[:, 0], times)
 
-    def prediction_columns(
-        self, outputs: np.ndarray, calibration: Calibration, names: Collection[Hashable]
-    ) -> dict[str, Any]:
-        """The times are about a quarter, a half and three quarters of the longest follow-up."""
-        times = sorted(
-            {float(f"{share * calibration['times'][-1]:.1g}") for share in (0.2, 0.4, 0.65)}
+    def forecast(
+        self, position: int, outputs: np.ndarray, observed: Observed, calibration: Calibration
+    ) -> Forecast:
+        """Each row's cumulative hazard is the number of events that are due while it is
+        followed."""
+        hazard, (event, time), risk = Hazard(**calibration), observed.given.T, outputs[:, 0]
+        # Of the hazard at a time that many events share, each has met half.
+        ends = np.maximum([time, np.where(event, np.nextafter(time, 0), time)], 0)
+        due = hazard.relative(risk) * hazard.cumulative_at(ends).mean(axis=0)
+        return Forecast("events", due, event * (time <= hazard.times[-1]), risk)
+
+    def expected_loss(
+        self, position: int, outputs: np.ndarray, calibration: Calibration, promised: float
+    ) -> float:
+        """Under the Cox model, a pair is discordant with probability 1 / (1 + its hazard ratio)."""
+        risk = np.quantile(outputs[:, 0], np.linspace(0.005, 0.995, 100))
+        return float(
+            np.mean(1 / (1 + Hazard(**calibration).relative(np.abs(risk[:, None] - risk))))
         )
-        headings = [f"survival at {amount(time).replace(',', '')}" for time in times]
+
+    def n_events(self, position: int, observed: Observed) -> int:
+        return int(observed.given[:, 0].sum())
+
+    def prediction_columns(
+        self,
+        outputs: np.ndarray,
+        calibration: Calibration,
+        names: Collection[Hashable],
+        times: Sequence[float],
+    ) -> dict[str, Any]:
+        """By default, the times are about a quarter, a half and three quarters of the follow-up."""
+        last = calibration["times"][-1]
+        times = times or sorted({float(f"{share * last:.1g}") for share in (0.2, 0.4, 0.65)})
+        headings = [f"survival at {time:.10g}" for time in times]
         probabilities = self.survival(outputs, calibration, times).T
         return {"predicted risk": outputs[:, 0], **dict(zip(headings, probabilities, strict=True))}
 
@@ -214,6 +247,7 @@ def survival_target(
     table.attrs["event"] = str(
         written if written is not None else next(iter(event[both[:, 0] == 1]), "")
     )
+    table.attrs["event given"] = value is not None or bool(event.attrs.get("event given"))
     return table
 
 

@@ -1,6 +1,6 @@
 """A table and what is asked of it. These never change, so a result can carry its own."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,8 @@ from anidash.checks.findings import Finding
 from anidash.checks.planning import plan_finding
 from anidash.errors import InputError
 from anidash.io.export import to_csv
-from anidash.io.reading import Reading
+from anidash.io.options import Options
+from anidash.io.reading import Reading, read_typed
 from anidash.parallel.progress import SILENT
 from anidash.phrases import counted
 from anidash.targets.problem import prepare
@@ -32,6 +33,15 @@ class OpenTable:
     file: File | None = None
     options: Mapping[str, object] = field(default_factory=dict)
     reading: Reading | None = None
+
+    def columns_csv(self, names: Collection[Hashable]) -> bytes:
+        """These columns in the table's order, with the cells of a file as they were typed."""
+        wanted = [name for name in self.frame.columns if name in names]
+        if self.file is None:
+            return to_csv(self.frame[wanted])
+        given: dict[str, Any] = dict(self.options)
+        typed = read_typed(self.file.source(), Options(**given))
+        return typed.to_csv(typed.frame[wanted], self.reading.decimal if self.reading else None)
 
     def to_csv(self, frame: pd.DataFrame) -> bytes:
         """With the separator and decimal mark of this table's file."""

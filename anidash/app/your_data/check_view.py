@@ -20,7 +20,7 @@ class CheckPanel:
         self.state = state
         self._drawn: CheckAnswer | None = None
         self.figure = mark(FigureView(), "check")
-        self.table = Table("What was found for each column?", styles={"State": "badge"})
+        self.table = Table("Which columns have changed?", styles={"State": "badge"})
         self.takeaway = Takeaway(state, EXPORTS, "check_decision.py", CheckAnswer.code)
         side = box("stack", self.takeaway.actions, self.takeaway.code, self.figure)
         self.widget = box("bench", side, mark(mark(self.table, "checked"), "long"))
@@ -42,8 +42,9 @@ class CheckPanel:
                 "State": column.state,
                 "Why": f"It {note(column)}",
             }
-            for column in sorted(
-                found.columns, key=lambda column: (not column.is_fault, not column.kept)
-            )
+            for column in sorted(found.columns, key=lambda column: not column.is_fault)
+            if column.is_news
         ]
-        self.table.show(frame_of(rows))
+        mark(self.table, "hidden", not rows)
+        if rows:
+            self.table.show(frame_of(rows))

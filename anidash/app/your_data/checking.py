@@ -4,19 +4,21 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
 
-import pandas as pd
-
 from anidash.app.source.answering import Answering
 from anidash.app.source.file import File
 from anidash.app.source.question import OpenTable, Question
 from anidash.app.source.state import Source
 from anidash.app.worker import WorkerJob
 from anidash.decision.check import Check
-from anidash.decision.checking import check_decision
 from anidash.decision.decision import Decision
-from anidash.decision.new_rows import read_new_rows, renamed, to_check, with_predictions
+from anidash.decision.new_rows import (
+    NewRows,
+    Predictions,
+    arguments_of_check,
+    check_new_rows,
+    read_new_rows,
+)
 from anidash.errors import InputError
-from anidash.io.reading import read_file
 from anidash.report import check, html
 from anidash.selection.loading import load
 
@@ -35,14 +37,10 @@ class Revisit:
 
 @dataclass(frozen=True, eq=False)
 class CheckAnswer:
-    """``rows`` is the table, read as the decision's own file was and under the decision's names.
-    ``names`` are the table's own."""
-
     request: Revisit
     name: str
     decision: Decision
-    names: pd.Index
-    rows: pd.DataFrame
+    rows: NewRows
     found: Check
 
     def headline(self) -> list[str]:
@@ -50,32 +48,28 @@ class CheckAnswer:
         return [first, " ".join([*rest, f"The decision is {self.name}."])]
 
     def predictions_csv(self) -> bytes:
-        table = self.request.table
-        rows = pd.concat(with_predictions(self.decision, self.rows))
-        rows.columns = [*self.names, *rows.columns[len(self.names) :]]
-        return table.to_csv(rows)
+        return b"".join(Predictions(self.decision, self.rows).csv())
 
     def report_html(self) -> bytes:
         title = f"Does {self.name} still hold on {self.request.table.name}?"
         return html.render_check(self.found.result, title).encode(errors="replace")
 
     def code(self) -> str:
-        question, y = self.request.question, to_check(self.decision, self.rows)["y"]
-        lines = ["import anidash as ad", *question.table.code, f"selector = ad.load({self.name!r})"]
-        if y is None:
-            lines.append("y = None")
+        table, literal = self.request.table, self.request.question.literal
+        lines = ["import anidash as ad", f"selector = ad.load({self.name!r})"]
+        if table.file is None:
+            lines += [*table.code, "rows = selector.read_table(table)"]
         else:
-            lines.append(f"y = table[{[str(name) for name in y.columns]!r}].copy()")
-            if (value := self.decision.reading.get("event")) is not None:
-                event = str(y.columns[0])
-                codes = self.rows[y.columns[0]][y.iloc[:, 0] == 1].drop_duplicates().tolist()
-                lines.append(
-                    f"y[{event!r}] = y[{event!r}].isin({codes or [value]!r})"
-                    f".where(y[{event!r}].notna()).astype(float)"
-                )
-        groups = self.request.groups
-        given = "" if groups is None else f", groups=table[{question.literal(groups)}]"
-        return "\n".join([*lines, f"print(selector.check(table, y{given}).summary)", ""])
+            options = "".join(f", {name}={value!r}" for name, value in table.options.items())
+            lines.append(f"rows = selector.read_table({table.file.name!r}{options})")
+        named = arguments_of_check(self.decision, self.rows.frame).items()
+        given = [f"{argument}=rows[{names!r}]" for argument, names in named if names is not None]
+        if self.request.groups is not None:
+            lines += table.code * (table.file is not None)
+            given.append(f"groups=table[{literal(self.request.groups)}]")
+        return "\n".join(
+            [*lines, f"print(selector.check({', '.join(['rows', *given])}).summary)", ""]
+        )
 
 
 class Checking(Answering[CheckAnswer]):
@@ -97,18 +91,12 @@ class Checking(Answering[CheckAnswer]):
                 decision = load(saved.source()).decision_
             except InputError as error:
                 raise InputError(f"{saved.name}: {error}") from None
-            if (file := table.file) is None:
-                names, rows = table.frame.columns, renamed(decision, table.frame)
-            else:
-                reading, rows = read_new_rows(
-                    decision, lambda options: read_file(file.source(), options), **table.options
-                )
-                names = reading.frame.columns
-            given = to_check(decision, rows)
-            if request.groups is not None:
-                given["groups"] = table.frame[request.groups]
+            rows = read_new_rows(
+                decision, table.file.source if table.file else table.frame, True, **table.options
+            )
+            groups = None if request.groups is None else table.frame[request.groups]
             return CheckAnswer(
-                request, saved.name, decision, names, rows, check_decision(decision, **given)
+                request, saved.name, decision, rows, check_new_rows(decision, rows.frame, groups)
             )
 
         self._start(request, work, partial(setattr, self, "result"))

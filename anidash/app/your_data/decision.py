@@ -172,10 +172,10 @@ class Answer:
         return self.question.table.to_csv(download_frame(self.selection))
 
     def reduced_csv(self) -> bytes:
-        """The kept and undecided columns, with the target and the groups, in the table's order."""
-        table = self.question.table
-        wanted = {*self.selection.named("keep", "undecided"), *self.question.roles}
-        return table.to_csv(table.frame[[name for name in table.frame.columns if name in wanted]])
+        """The kept and undecided columns, with the target, the groups and any IDs."""
+        return self.question.table.columns_csv(
+            {*self.selection.in_reduced_table, *self.question.roles}
+        )
 
     def report_html(self) -> bytes:
         title = f"What should be measured to predict {target_name(self.selection)}?"
