@@ -39,7 +39,7 @@ def test_like_rows_hold_and_few_are_unclear(decision):
     )
     assert set(found[0].columns.index) == set(X)
     few = decision.check(X[:12], y[:12])
-    assert few.status == "unclear" and f"About {few.rows_needed} would tell" in few.summary
+    assert few.status == "unclear" and f"About {few.rows_needed} rows would tell" in few.summary
     blind = decision.check(X[decision.kept_[::-1]])
     assert blind.status == "unclear" and "lack what is predicted" in blind.summary
     again = decision.check(*plant(1000, 0)[:2])
