@@ -208,9 +208,11 @@ class _ANI(BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**kwargs)
         if hasattr(self, "encoder_"):
-            from anidash.report.html import model_snippet  # Late, because it loads plotly.
+            # Late, because these load plotly.
+            from anidash.report.html import snippet
+            from anidash.report.scores import model_document
 
-            bundle["text/html"] = model_snippet(self)
+            bundle["text/html"] = snippet(model_document(self))
         return bundle
 
 

@@ -1,7 +1,11 @@
 """Names, cells, counts and amounts as they stand in a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_OPTION_NAMES: ContextVar[Mapping[str, str]] = ContextVar("option names")
 
 
 def quoted(value: object) -> str:
@@ -68,3 +72,40 @@ def p_value(value: float) -> str:
     if math.isnan(value):
         return ""
     return f"{value:.2g}" if value >= 1e-3 else f"{value:.0e}".replace("e-0", "e-")
+
+
+@contextmanager
+def naming_options(names: Mapping[str, str]) -> Iterator[None]:
+    """Within this, messages call each option what the front does, such as a control's label."""
+    token = _OPTION_NAMES.set(names)
+    try:
+        yield
+    finally:
+        _OPTION_NAMES.reset(token)
+
+
+def argument(name: str, otherwise: str | None = None) -> str:
+    """An argument's name, or what the front calls it."""
+    return _OPTION_NAMES.get({}).get(name, otherwise or name)
+
+
+def option(*names: str) -> str:
+    """One or two options, as part of a sentence.
+
+    >>> option("header_row", "last_row")
+    'the header_row and last_row options'
+    >>> with naming_options({"sheet": "“Sheet”"}):
+    ...     option("sheet")
+    '“Sheet”'
+    """
+    listed = " and ".join(map(argument, names))
+    return (
+        listed
+        if names[0] in _OPTION_NAMES.get({})
+        else f"the {listed} option{'s' * (len(names) - 1)}"
+    )
+
+
+def for_programmers(advice: str) -> str:
+    """Advice on an argument, which a front that names its own options leaves out."""
+    return "" if _OPTION_NAMES.get({}) else advice

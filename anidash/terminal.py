@@ -3,33 +3,26 @@
 import json
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 from rich import progress as bars
-from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
-from anidash.methods.table import METHODS
 from anidash.parallel.progress import Callback, Progress
-from anidash.phrases import amount, listing, spoken
-from anidash.report.check import headline as check_headline
-from anidash.report.headline import headline
-from anidash.report.rows import legend, lists_of, ranked_rows
-from anidash.results.steps import measure_of, span
+from anidash.phrases import listing
+from anidash.report import text
+from anidash.report.document import Document
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from anidash.decision.check import Check
     from anidash.methods.ranking import Ranking
-    from anidash.papers.running import Outcome
     from anidash.selection.selector import ANISelector
 
-COLOURS = {"keep": "green", "undecided": "magenta", "replaceable": "yellow"}
-MAX_DROPPED, MAX_NAMED = 30, 100
 SECONDS_BETWEEN_LINES = 3
 
 
@@ -50,8 +43,8 @@ def progress_bar() -> Iterator[Callback]:
         yield write
         return
     columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
-    text = bars.TextColumn("{task.description}", markup=False)
-    with bars.Progress(*columns, text, console=console, transient=True) as bar:
+    doing = bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(*columns, doing, console=console, transient=True) as bar:
         task = bar.add_task("Starting", total=1)
         yield lambda update: bar.update(task, completed=update.fraction, description=_doing(update))
 
@@ -65,7 +58,7 @@ def _doing(update: Progress) -> str:
     if (found := update.provisional) is None:
         return update.message
     names = f" Kept: {listing(found.columns, most=20)}." if found.final and found.columns else ""
-    return printable(f"{found.summary}{names} {update.message}")
+    return text.printable(f"{found.summary}{names} {update.message}")
 
 
 def ranking_record(ranking: "Ranking") -> dict[str, Any]:
@@ -113,61 +106,13 @@ def print_json(record: dict[str, Any]) -> None:
     click.echo(json.dumps(record, allow_nan=False, default=str))
 
 
-def print_ranking(ranking: "Ranking") -> None:
-    record = ranking_record(ranking)
-    click.secho(f"Columns ranked by {METHODS[ranking.method].title} ({ranking.task})", bold=True)
-    if ranking.error is not None:
-        error, constant = (
-            spoken(record[key], ranking.metric) for key in ("error", "constant_error")
-        )
-        click.echo(f"The held-out {ranking.metric} is {error}; guessing gives {constant}.")
-    longest = max(row["score"] or 0 for row in record["columns"]) or 1
-    rows = [
-        (
-            str(place),
-            row["name"],
-            "" if row["score"] is None else f"{row['score']:.3g}",
-            "" if row["spread"] is None else f"± {row['spread']:.2g}",
-            "█" * round(20 * max(row["score"] or 0, 0) / longest),
-        )
-        for place, row in enumerate(record["columns"], start=1)
-    ]
-    print_table(("rank", "column", "score", "" if ranking.spread is None else "spread", ""), rows)
-    print_notes(ranking.notes)
+def print_document(document: Document, with_details: bool) -> None:
+    click.echo("\n\n".join(text.paragraphs(document, with_details)))
 
 
-def print_selection(selector: "ANISelector") -> None:
-    selection = selector.selection_
-    (first, *rest), measure = headline(selection), measure_of(selection)
-    click.secho(printable(first), bold=True)
-    for action, names in lists_of(selection).items():
-        more = f", and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
-        click.echo(f"\n{action}: {printable(', '.join(map(str, names[:MAX_NAMED])))}{more}")
-    figure = measure.of(selection.metrics)
-    if figure.low < figure.high:
-        ends = f"{amount(figure.low)} to {amount(figure.high)}"
-        rest.append(f"The {measure.name} is {ends}, with 95% confidence.")
-    click.echo("\n" + "\n".join(map(printable, rest)))
-    rows = ranked_rows(selection)
-    shown = rows[: sum(selection.support) + MAX_DROPPED]
-    cells = {
-        "column": [str(row.name) for row in shown],
-        "verdict": [row.verdict for row in shown],
-        "price": [row.price for row in shown],
-        "gain": [span(row.gain) for row in shown],
-        "change": [span(row.change) for row in shown],
-        "tolerance": [row.tolerance for row in shown],
-        "jointly": [row.joint_tolerance for row in shown],
-        "why": [row.why for row in shown],
-    }
-    cells = {heading: column for heading, column in cells.items() if any(column)}
-    print_table(list(cells), list(zip(*cells.values(), strict=True)))
-    if len(shown) < len(rows):
-        click.echo(f"... and {len(rows) - len(shown):,} more, not kept; --json lists them all.")
-    click.echo()
-    for term, meaning in legend(selection).items():
-        click.secho(f"{term}: {meaning}", dim=True)
-    print_notes(selector.notes_)
+def print_notes(notes: Sequence[str]) -> None:
+    if notes:
+        click.echo(f"\n{text.notes(notes)}", err=True)
 
 
 def check_record(check: "Check") -> dict[str, Any]:
@@ -179,48 +124,6 @@ def check_record(check: "Check") -> dict[str, Any]:
         "errors": _records(check.errors.reset_index()),
         "columns": _records(check.columns.reset_index()),
     }
-
-
-def print_check(check: "Check") -> None:
-    first, *rest = check_headline(check.result)
-    click.secho(printable(first), bold=True, fg="red" if check.status == "broken" else None)
-    click.echo("\n".join(map(printable, rest)))
-    table = check.columns
-    shown = table[[column.is_news for column in check.result.columns]]
-    if len(shown):
-        rows = zip(map(str, shown.index), shown["state"], shown["note"], strict=True)
-        print_table(("column", "state", "what was found"), list(rows))
-
-
-def print_outcome(outcome: "Outcome") -> None:
-    click.secho(printable(outcome.title), bold=True)
-    for caption, frame in outcome.tables.items():
-        click.echo(f"\n{printable(caption)}")
-        print_table(list(frame.columns), frame.to_numpy().tolist())
-    print_notes(outcome.notes)
-    click.echo()
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Aligned, and never cut or wrapped, so that a name can be copied or searched for."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    verdict = header.index("verdict") if "verdict" in header else None
-    click.echo()
-    for index, line in enumerate(lines):
-        text = "  ".join(map(set_cell_size, line, widths)).rstrip()
-        colour = None if verdict is None else COLOURS.get(line[verdict])
-        click.secho(text, dim=index == 0, fg=colour)
-
-
-def print_notes(notes: Iterable[str], err: bool = False) -> None:
-    for index, note in enumerate(notes):
-        click.echo(("" if index else "\n") + f"Note: {printable(note)}", err=err)
-
-
-def printable(text: str) -> str:
-    """Users' text, with anything that a terminal would obey spelled out."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
 def _records(frame: "pd.DataFrame") -> list[dict[str, Any]]:

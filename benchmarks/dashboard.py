@@ -40,13 +40,20 @@ MOVE = """async key => {
     const rail = document.querySelector('.ad-rail');
     const changed = selector => new Promise(done => new MutationObserver(done).observe(
         document.querySelector(selector), {childList: true, subtree: true}));
-    const drawn = Promise.all(['.ad-finding', '.ad-verdicts tbody'].map(changed));
+    const drawn = Promise.all(['.ad-finding', '.ad-card'].map(changed));
     const start = performance.now();
     rail.dispatchEvent(new KeyboardEvent('keydown', {key}));
     await drawn;
     await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
 }"""
+# The same from a click on the box of the first column to stop measuring, or of the last to measure.
+TICK = """async checked => {
+    const box = [...document.querySelectorAll('.ad-lists input')].filter(box => box.checked ===
+    checked).at(checked ? -1 : 0); const drawn = new Promise(done => new
+    MutationObserver(done).observe( document.querySelector('.ad-card'), {childList: true, subtree:
+    true})); const start = performance.now(); box.click(); await drawn; await new Promise(done =>
+    requestAnimationFrame(() => setTimeout(done))); return performance.now() - start; }"""
 # "Stopped." is the kernel's answer, not the button's own.
 STOP = """() => new Promise(resolve => {
     const work = document.querySelector('.ad-work'), start = performance.now();
@@ -152,6 +159,15 @@ def curve_times(page):
     return times
 
 
+def tick_times(page):
+    """Milliseconds for each tick. Some come while the last one's refit is running."""
+    times = []
+    for k in range(12):
+        page.wait_for_timeout(300 * (k % 4 + 1))
+        times.append(page.evaluate(TICK, k % 2 == 0))
+    return times
+
+
 def stop_times(page):
     page.get_by_role("button", name="More").click()
     page.get_by_label("Sample size").fill("20000")
@@ -239,9 +255,11 @@ def curve(browser, _options):
             peak = max(peak, kernel.memory_info().rss / 1e6)
             page.wait_for_timeout(200)
         settle(page)
+        ticks = tick_times(page)
         times = curve_times(page)
         size = kernel.memory_info().rss / 1e6
-    step = median(times)
+    step, tick = median(times), median(ticks)
+    show("A tick on ames, median", f"{tick:.0f} ms", "≤ 100 ms", tick <= 100)
     show("A step along the curve on ames, median", f"{step:.0f} ms", "≤ 100 ms", step <= 100)
     show(f"  slowest of {len(times)}", f"{max(times):.0f} ms")
     show("  the visitor's kernel during the fit", f"{peak:.0f} MB", "< 350 MB", peak < 350)

@@ -10,9 +10,9 @@ from browsing import SCREEN, chromium, new_page, serving, settle
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 # Each picture's tab, the bundled table that it shows in place of ames, and the panel it ends with.
 PICTURES = {
-    "your-data": ("Your data", None, ".ad-verdicts tbody tr:nth-child(11)"),
+    "your-data": ("Your data", None, ".ad-side"),
     "explore": ("Explore", None, ".ad-fan-out"),
-    "compare": ("Compare", "Wine (real)", ".ad-agreement"),
+    "compare": ("Compare", "Wine (real)", ".ad-page:not(.ad-hidden) .ad-figure >> nth=2"),
 }
 
 
@@ -29,7 +29,7 @@ def main():
             page.mouse.move(0, 0)
             settle(page)
             panel = page.locator(last_panel).bounding_box()
-            height = int(panel["y"] + panel["height"]) + (0 if name == "your-data" else 11)
+            height = int(panel["y"] + panel["height"]) + 11
             page.set_viewport_size({**SCREEN, "height": height})
             settle(page)
             path = IMAGES / f"{name}.png"

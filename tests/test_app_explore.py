@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from anidash import dashboard
-from anidash.app.explore.exploration import ExploreSettings, explore
+from anidash.app.explore.exploration import BuiltIn, explore, rank_call
 from anidash.app.explore.lessons import LESSONS
 from anidash.app.explore.state import Explore
 from anidash.app.papers.state import Reproducing
@@ -46,7 +46,7 @@ def test_explore_reports_the_test_error_of_each_step_and_its_python_agrees(explo
     assert explored.step == result.best and len(result.views) > 2
     explored.step = step = 0 if result.best else 1
     assert explored.result is result
-    names = run(result.code(step))
+    names = run(result.script(step))
     np.testing.assert_array_equal(names["model"].relevance_, result.views[step].relevance_)
     error = 1 - names["model"].score(names["data"].X_test, names["data"].y_test)
     assert f"Test error {error:.1%}" in result.finding(step)[1]
@@ -89,17 +89,22 @@ def test_the_open_table_is_in_the_menu_with_its_columns_as_targets_and_python():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(120, 3)), columns=["heat", 7, "dust"])
     table = table.assign(ward=rng.choice(["a", "b"], 120), y=3 * table["heat"] + rng.random(120))
-    table.loc[:5, "dust"] = np.nan
+    table.loc[:5, "dust"] = table.loc[:1, "y"] = np.nan
     page = dashboard(table, page="explore").pages["explore"]
     page.dataset.chosen = [0]
     assert "puts heat and" in page.finding.lines[0] and "held-out" in page.finding.lines[1]
-    page.state.step, page.state.highlight = 0, 7
-    assert page.state.worker.problem == "" and page.views["mechanism"].spec
-    exec("\n".join(page.code.lines), names := {"table": table})
+    assert "predicting 'y'" in page.finding.lines[0] and "from 118 rows" in page.finding.lines[1]
+    page.state.step = 0
+    for page.state.highlight in "dust", 7:
+        assert page.views["mechanism"].figure.layout.yaxis.title.text == str(page.state.highlight)
+    exec("\n".join(page.panel.code.lines), names := {"table": table})
     assert_allclose(names["model"].relevance_, page.state.result.views[0].relevance_)
 
     page.state.source.target = "ward"
     assert "press Run" in page.notice.lines[0]
+    page.state.source.target = "y"
+    assert page.notice.lines == [] and "ad-stale" not in page.views["path"]._dom_classes
+    page.state.source.target = "ward"
     page.state.run()
     assert "do not trust its ranking" in page.finding.lines[0]
     assert "No table is open" in at("dataset=table").pages["explore"].notice.lines[0]
@@ -124,13 +129,13 @@ def test_reset_after_stop_gives_the_opening_screen(has_result):
     assert state.worker.stopped and "seed" in state.worker.problem
     state.reset()
     assert (state.worker.stopped, state.worker.problem, state.query) == (False, "", {})
-    assert state.result.settings == ExploreSettings()
+    assert state.result.request == rank_call(BuiltIn())
     assert (state.step, state.highlight) == (state.result.best, None)
 
 
 @pytest.mark.parametrize("dataset", EXAMPLES)
 def test_on_every_example_the_slider_reaches_noise_that_hurts(dataset):
-    result = explore(ExploreSettings(dataset))
+    result = explore(rank_call(BuiltIn(dataset)))
     training = result.ranking.model.path_.training_error
     assert training[-1] > 1.2 * training[0]
     assert np.ptp(result.test_errors) > 0.15 * min(result.test_errors)
@@ -138,11 +143,11 @@ def test_on_every_example_the_slider_reaches_noise_that_hurts(dataset):
 
 
 def test_a_path_that_shows_nothing_is_widened_and_its_python_agrees():
-    result = explore(ExploreSettings("example1"))
+    result = explore(rank_call(BuiltIn("example1")))
     assert result.widened
     assert np.abs(result.views[-1].relevance_ - result.views[0].relevance_).max() > 0.5
     np.testing.assert_array_equal(
-        run(result.code(2))["model"].relevance_, result.views[2].relevance_
+        run(result.script(2))["model"].relevance_, result.views[2].relevance_
     )
 
 
@@ -175,10 +180,16 @@ def test_the_arm_defines_its_contour_and_says_whose_floor_it_is():
 
 
 def test_notes_name_no_argument_that_the_page_lacks():
-    result = explore(ExploreSettings("toy", "ocd"))
-    assert "early_stopping" in " ".join(result.ranking.notes)
-    assert len(result.notes) == len(result.ranking.notes)
-    assert "_" not in " ".join(result.notes) and "scores are rough." in result.notes[-1]
+    notes = at("dataset=toy&method=ocd").pages["explore"].notes.lines
+    assert "_" not in " ".join(notes) and notes[-1].endswith("scores are rough.")
+    assert "early_stopping" in explore(rank_call(BuiltIn("toy"), "ocd")).ranking.notes[-1]
+
+
+def test_on_few_rows_a_lower_error_than_guessings_is_not_called_no_better():
+    page = at("dataset=friedman1&n_rows=12").pages["explore"]
+    result = page.state.result
+    assert result.test_errors[result.best] < result.guessing_error
+    assert page.finding.lines[0].startswith("The 12 rows are too few to show")
 
 
 def test_an_address_holds_every_setting_and_gives_the_same_screen():
@@ -189,7 +200,7 @@ def test_an_address_holds_every_setting_and_gives_the_same_screen():
     state.step, state.highlight = 0 if state.step else 1, "shuffled 2"
     again = at(board.header.address)
     assert again.header.address == board.header.address
-    assert again.pages["explore"].state.settings == ExploreSettings("wine", "ni", 60, 2, 7)
+    assert again.pages["explore"].state.wanted() == rank_call(BuiltIn("wine", 60, 2, 7), "ni", 7)
     for name, view in board.pages["explore"].views.items():
         assert again.pages["explore"].views[name].spec == view.spec
 
@@ -199,7 +210,7 @@ def test_back_restores_settings_and_trains_only_if_they_differ():
     first, state = board.header.address, board.pages["explore"].state
     state.seed = 3
     board.header._handle_custom_msg({"type": "visit", "address": first}, [])
-    assert (state.result.settings, board.header.address) == (ExploreSettings("toy"), first)
+    assert (state.result.request, board.header.address) == (rank_call(BuiltIn("toy")), first)
     result = state.result
     board.header._handle_custom_msg({"type": "visit", "address": f"{first}&noise=1e-9"}, [])
     assert state.result is result and state.step == 0
@@ -223,7 +234,7 @@ def test_a_wrong_part_of_an_address_is_named_and_the_rest_is_kept(wrong, advice)
     state = board.pages["explore"].state
     assert wrong[:12] in state.worker.problem and advice in state.worker.problem
     assert len(state.worker.problem) < 250
-    assert state.result.settings == ExploreSettings("step")
+    assert state.result.request == rank_call(BuiltIn("step"))
     assert board.header.address == "?page=explore&dataset=step"
 
 
@@ -243,4 +254,4 @@ def test_a_link_to_a_full_run_waits_for_run_and_then_counts_as_work_to_lose(monk
     state.run()
     state.visit({"experiment": "steps"})
     assert state.has_full_run and "Choose from arm" in state.worker.problem
-    assert (state.result.experiment, state.result.quick) == ("arm", True)
+    assert state.result.request == ("arm", True)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from anidash import InputError, dashboard
-from anidash.app.compare.state import Comparing, Comparison, Contest
+from anidash.app.compare.state import Comparing, Comparison
 from anidash.app.source.state import BUNDLED, Source
 
 pytestmark = pytest.mark.usefixtures("cheap_fits")
@@ -43,7 +43,7 @@ def test_a_bad_file_keeps_the_table_and_an_option_settles_an_ambiguous_one(tmp_p
     table = source.table
     content = ("day,y\n" + "".join(f"0{n}/02/2024,{n % 2}\n" for n in range(1, 10))).encode()
     source.upload("days.csv", content)
-    assert "day first" in source.reader.problem and source.table is table
+    assert "“Day first”" in source.reader.problem and source.table is table
     source.day_first = True
     assert set(source.table.frame["day"].dt.month) == {2}
 
@@ -52,7 +52,7 @@ def test_a_bad_file_keeps_the_table_and_an_option_settles_an_ambiguous_one(tmp_p
     names = run("\n".join(source.question.code()))
     pd.testing.assert_frame_equal(names["table"], source.table.frame)
     source.upload("again.csv", content)
-    assert source.day_first is None and "day first" in source.reader.problem
+    assert source.day_first is None and "“Day first”" in source.reader.problem
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -77,7 +77,7 @@ def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     state.methods = ("lasso", "gvs")
     state.run()
     assert state.result.parts["lasso"] is lasso and set(state.result.parts) == {"lasso", "gvs"}
-    again = run(state.result.code(), table=source.table.frame)["comparison"]
+    again = run(state.result.script(), table=source.table.frame)["comparison"]
     pd.testing.assert_frame_equal(again, state.result.frame)
     assert "'signal'" in state.words()[1]
 
@@ -89,7 +89,7 @@ def test_the_comparisons_words_follow_the_ticks():
     state.run()
     assert state.words()[0].startswith("MIFS and Lasso tie: each needs 1 column")
     state.methods = ("lasso", "forest")
-    assert "top 1 of Lasso" in state.words()[0] and "'mifs'" not in state.current().code()
+    assert "top 1 of Lasso" in state.words()[0] and "'mifs'" not in state.current().script()
     assert "Press Run to add Random forest" in state.words()[-1]
     state.methods = ()
     assert state.words()[0].startswith("No method is ticked") and state.result is None
@@ -110,7 +110,7 @@ def test_a_comparison_keeps_time_order_and_speaks_in_the_targets_units():
     result = state.current()
     assert result.frame["error"].min() > 1.5 * shuffled and "RMSE" in state.words()[1]
     np.testing.assert_allclose(result.in_units["error"] ** 2, result.frame["error"])
-    again = run(result.code(), table=source.table.frame)["comparison"]
+    again = run(result.script(), table=source.table.frame)["comparison"]
     pd.testing.assert_frame_equal(again, result.frame)
 
 
@@ -119,21 +119,21 @@ def test_pages_are_built_when_shown_share_their_question_and_tell_long_names_apa
     names = [f"temperature of the {place} bearing, in kelvin" for place in ("left", "right", "top")]
     board = dashboard(small_table([*names, "label"]), page="compare")
     assert list(board.pages) == ["compare"]
-    labels = board.pages["compare"].grid.figure.layout.yaxis.ticktext
+    labels = board.pages["compare"].view.figures[1].figure.layout.yaxis.ticktext
     assert all(any(place in label for label in labels) for place in ("left", "right", "top"))
     board.header.index = 1
     decision = board.pages["your-data"].state.deciding.result
-    assert decision.question is board.pages["compare"].state.result.request.question
+    assert decision.question is board.pages["compare"].state.result.question
 
 
 def test_a_lucky_lowest_error_is_not_called_a_good_set():
     frame = pd.DataFrame({"method": "lasso", "k": [1, 2], "error": [0.44, 0.4]})
     frame.attrs = {"metric": "error rate", "orders": {"lasso": ["a", "b"]}, "notes": []}
-    contest = Contest(opened(small_table()).question, "scratch")
+    question = opened(small_table()).question
 
     def headline(spread):
         part = frame.assign(error_spread=spread, constant_error=0.5, beats_guessing=spread < 0.1)
-        return Comparison(contest, {"lasso": part}, {}).headline()[0]
+        return Comparison(None, question, {"lasso": part}, {}).document.headline
 
     assert "No method" in headline(0.11)
     assert "top 1" in headline(0.05) and "top 2" in headline(0.01)
@@ -198,5 +198,17 @@ def test_two_pages_or_two_answers_are_never_in_view_at_once(tmp_path):
     pages = [page.widget for page in board.pages.values()]
     assert most_in_view(pages, board.header, "index", [1, 2, 1]) == 1
     page = board.pages["your-data"]
-    for parts in list(page.answers.values()), [page.decision.controls, page.relation.controls]:
+    for parts in list(page.answers.values()), [page.decision.limits, page.tests]:
         assert most_in_view(parts, page.state, "ask", ["related", "measure"]) == 1
+
+
+def test_compare_has_the_button_that_undoes_a_guess_and_the_one_that_restores_it(monkeypatch):
+    monkeypatch.setattr(Comparing.methods, "default_args", (("lasso",),))
+    table = small_table()
+    table.loc[:7, "signal"] = -999
+    page = dashboard(table, page="compare").pages["compare"]
+    for notes, literal in (page.view.notes, {"signal"}), (page.overrides, set()):
+        (note,) = notes.buttons
+        assert "literal=" not in note
+        notes._handle_custom_msg(note, [])
+        assert page.source.literal_in == literal and page.state.is_stale == bool(literal)

@@ -2,12 +2,27 @@
 
 import io
 import random
+import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from your_data_page import as_file, ask_for, cells, enter, page_on, plant, tell, tick, ticked
+from your_data_page import (
+    act,
+    as_file,
+    ask_for,
+    cells,
+    details,
+    enter,
+    lists,
+    page_on,
+    plant,
+    tell,
+    tick,
+    ticked,
+)
 
 import anidash as ad
 
@@ -32,6 +47,11 @@ class Walk:
         self.page.source.upload("0.csv", as_file(self.files["0.csv"]))
         self.page.state.run()
         (self.saved,) = ask_for(self.page.decision, "Decision")
+        for name, content in {
+            "d.anidash": self.saved,
+            **{n: as_file(t) for n, t in self.files.items()},
+        }.items():
+            Path(name).write_bytes(content)
         self.jobs, self.waiting, self.seen = hold(), [], Counter()
 
     def step(self):
@@ -54,9 +74,9 @@ class Walk:
             source.task, source.target = "auto", rng.choice([names[-1], names[0]])
 
         def download():
-            own = page.check if page.state.ask == "check" else panel
-            label = rng.choice(sorted(own.takeaway.downloads.keys() - {"Report", "Python"}))
-            self.waiting.append((label, ask_for(own, label)))
+            shown = page.panels["check"] if page.state.ask == "check" else panel.panel
+            label = rng.choice(sorted(shown.downloads.keys() - {"Report"}))
+            self.waiting.append((label, shown, ask_for(shown, label)))
 
         moves = [
             (lambda: source.upload(name, as_file(self.files[name])), 1),
@@ -77,6 +97,8 @@ class Walk:
             (panel.undo.click, 1),
             (panel.clear.click, 1),
             (toggle, 3),
+            (lambda: act(page, "choose", rng.choice(["short", "recommended", "safe"])), 2),
+            (lambda: act(page, "swap", rng.choice([0, 4])), 1),
             (page.controls.run.click, 7),
             (download, 10),
             (lambda: jobs and jobs.pop(rng.randrange(len(jobs)))(), 40),
@@ -88,11 +110,11 @@ class Walk:
         assert "has a fault" not in page.status.problem
         assert ("bad.csv" in page.status.problem) <= (page.source.file.name == "bad.csv")
         assert page.controls.upload.name in page.finding.lines[-1]
-        current = looks_current(panel.verdicts, panel.results)
-        assert {one.disabled for one in panel.takeaway.downloads.values()} == {not current}
+        current = looks_current(panel.view.widget, panel.panel.widget)
+        assert {one.disabled for one in panel.panel.downloads.values()} == {not current}
         if not current:
             assert "Measure" not in page.finding.lines[0] or not looks_current(page.finding)
-            assert panel.takeaway.code.lines == []
+            assert panel.panel.code.lines == []
             return
         state, kept = page.state.deciding, ticked(page)
         selector, roles = state.result.proposed, self.roles()
@@ -101,7 +123,9 @@ class Walk:
             page.controls.task.value, "regression"
         )
         assert (selector.max_features, selector.min_score) == (state.max_features, panel.goal.value)
-        boxes = {name: own for name, own in cells(page.columns.widget, "Price").items() if own}
+        listed = [name for names in lists(page).values() for name in names]
+        assert sorted(listed) == sorted(self.frame().columns.drop(roles))
+        boxes = {n: box for n, box in cells(page.columns.widget, "Price").items() if n not in roles}
         assert (selector.costs or {}) == {
             n: float(b["text"]) for n, b in boxes.items() if b["text"]
         }
@@ -110,26 +134,27 @@ class Walk:
                 assert (menu["text"] == "category") == (state.result.X[name].dtype == "category")
         assert all((n in kept) == side for n, side in state.ticks.items() if n not in roles)
         if page.state.ask == "measure" and state.result.selection.signal:
-            assert f"Measure {len(kept) or 'none'} of" in page.finding.lines[0]
-        assert all(repr(name) in "".join(panel.takeaway.code.lines) for name in roles)
+            assert re.search(
+                f"Measure {len(kept) or 'none'} of|too few to decide", page.finding.lines[0]
+            )
+        assert all(repr(name) in "".join(panel.panel.code.lines) for name in roles)
 
     def check_files(self):
         page = self.page
-        for label, arrived in self.waiting:
+        for label, panel, arrived in self.waiting:
             if not arrived:
                 continue
-            file, kept = (
-                io.BytesIO(arrived.pop()),
-                ticked(page) if page.decision.verdicts.content else None,
-            )
+            file, kept = io.BytesIO(arrived.pop()), ticked(page)
             self.seen[label] += 1
+            assert looks_current(panel.widget, *panel.widget.children)
+            if label == "Python":
+                self.check_script(file.read(), panel)
+                continue
             if label == "Predictions":
-                assert looks_current(page.check.widget)
                 expected = ad.load(io.BytesIO(self.saved)).predict(self.frame())
                 np.testing.assert_allclose(pd.read_csv(file)["predicted y0"], expected, rtol=1e-5)
                 continue
-            assert looks_current(page.decision.verdicts)
-            verdicts = cells(page.decision.verdicts, "Verdict")
+            verdicts = cells(details(page).tables[0], "Verdict")
             if label == "Decision":
                 assert set(ad.load(file).kept_) == kept
             elif label == "Verdicts":
@@ -141,6 +166,16 @@ class Walk:
                 )
                 assert set(saved) == kept | unsure | set(self.roles())
                 pd.testing.assert_frame_equal(saved, self.frame()[saved.columns])
+
+    def check_script(self, script, panel):
+        exec(script, names := {})
+        state = self.page.state
+        if panel is self.page.panels["check"]:
+            assert names["check"].summary == state.checking.result.found.summary
+            return
+        assert set(names["selector"].kept_) == ticked(self.page)
+        if not state.deciding.result.selection.is_estimate:
+            assert names["selector"].error_ == state.deciding.result.selection.metrics.error.value
 
     def frame(self):
         return self.files[self.page.controls.upload.name]
@@ -155,10 +190,11 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_controls_the_run_and_every_download_agree(seed, hold):
+def test_the_controls_the_run_and_every_download_agree(seed, hold, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     walk = Walk(seed, hold)
     for _ in range(300):
         walk.step()
         walk.check_screen()
         walk.check_files()
-    assert walk.seen
+    assert walk.seen["Python"]

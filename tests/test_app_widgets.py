@@ -68,7 +68,7 @@ def test_table_cells_are_strict_json_and_ticks_stay_inside_the_table():
     ticks = []
     table = Table("?", tick="Keep", on_tick=lambda *tick: ticks.append(tick))
     cells = [np.nan, np.inf, pd.NaT, None, np.float32(0.5), np.int64(3), np.True_, ("a", 1)]
-    table.show(pd.DataFrame({"cell": pd.Series(cells, dtype=object)}))
+    table.show([{"cell": cell} for cell in cells])
     rows = json.loads(json.dumps(table.content, allow_nan=False))["rows"]
     assert [row[0] for row in rows] == [None, "inf", None, None, 0.5, 3, "yes", "('a', 1)"]
     for row in (7, 8, -1):

@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from your_data_page import (
+    act,
     as_file,
     ask_for,
     cells,
     clinic,
+    details,
     enter,
+    lists,
+    markup,
     page_on,
     plant,
     press_remedy,
@@ -25,7 +29,7 @@ from your_data_page import (
 
 import anidash.io
 from anidash import ANISelector, InputError, dashboard, read_table
-from anidash.app.wording import on_page
+from anidash.app.worker import CONTROLS
 from anidash.app.your_data.prices import Prices
 from anidash.parallel.progress import Progress, Provisional
 
@@ -37,17 +41,41 @@ def test_the_headline_is_the_decision_in_the_targets_units_and_rows_give_their_w
     page = page_on(plant().drop(columns="twin").rename(columns={"y": "price"}))
     rmse = page.state.deciding.result.fitted.error_**0.5
     assert 40 < rmse < 65
-    assert page.finding.lines[0].startswith(
-        f"Measure 2 of 4 columns. price is then predicted with a typical error of {rmse:.3g} (RMSE)"
+    assert page.finding.lines[0] == (
+        "Measure 2 of 4 columns: they predict price about as well as all 4 columns, with a typical "
+        f"error of {rmse:.3g} (RMSE)."
     )
-    gain = cells(page.decision.verdicts, "Gain")
-    assert gain["heat"]["value"] < gain["flow"]["value"] < 0 and gain["dust"]["text"] == ""
-    measure, stop = page.decision.lists.lines
-    assert measure == "Measure (2): heat, flow" and stop.startswith("Stop measuring (2): ")
-    assert "Each model was tested on" in page.decision.details.lines[0]
-    assert page.decision.gains.figure.layout.yaxis.ticktext == ("heat", "flow")
-    question = page.decision.effects[0].figure.layout.meta["question"]
-    assert question == "How do heat and flow move the prediction?"
+    assert lists(page)["Measure"] == ["heat", "flow"]
+    assert set(lists(page)["Stop measuring"]) == {"dust", "hum"}
+    heat, flow = map(int, re.findall(r"<b>(\d+)%</b>", markup(page).html))
+    assert heat + flow == 100 and heat == pytest.approx(100 * 9 / 13, abs=8)
+    assert page.decision.view.details is None
+    folded = details(page)
+    assert "Each model was tested on" in " ".join(folded.lines.lines)
+    assert cells(folded.tables[0], "If removed")["heat"]["value"] > 100
+    assert (
+        folded.figures[0].figure.layout.meta["question"]
+        == "How do heat and flow move the prediction?"
+    )
+
+
+def test_a_click_on_a_choice_shows_its_measured_set_at_once_and_the_script_asks_for_it(hold):
+    table = plant(n_rows=300).assign(y=lambda rows: rows.y + 60 * rows.dust)
+    page, jobs = page_on(table), hold()
+    state, choices = page.state.deciding, page.state.deciding.result.proposed.choices_
+    assert choices.k["short"] < choices.k["recommended"]
+    act(page, "choose", "short")
+    for _ in "before the refit", "after it":
+        assert ticked(page) == set(choices["columns"]["short"]) and state.is_current
+        assert f"{choices.error['short'] ** 0.5:.3g} (RMSE)" in page.finding.lines[0]
+        assert "estimate" not in " ".join(page.finding.lines)
+        assert 'value="short" checked' in markup(page, "choices").html
+        jobs.finish()
+    files = ask_for(page.decision, "Python")
+    jobs.finish()
+    exec(files[0], names := {"table": table})
+    assert b"size='short'" in files[0] and b"revise" not in files[0]
+    pd.testing.assert_frame_equal(names["selector"].verdicts_, state.result.fitted.verdicts_)
 
 
 def test_that_nothing_predicts_the_target_is_the_headline():
@@ -56,51 +84,39 @@ def test_that_nothing_predicts_the_target_is_the_headline():
     assert page.status.problem == ""
 
 
-def test_the_curve_moves_the_set_the_error_and_the_files_with_no_training(monkeypatch):
+def test_the_curve_moves_the_set_the_error_and_the_files_before_any_training(hold):
     table = plant()
     page = page_on(table)
-    state, panel, opening = page.state.deciding, page.decision, page.finding.lines
+    state, panel, opening, jobs = page.state.deciding, page.decision, page.finding.lines, hold()
     curve = state.result.proposed.curve_
-    with monkeypatch.context() as patch:
-        patch.setattr(ANISelector, "revise", None)
-        patch.setattr(ANISelector, "fit", None)
-        for stop in curve.index[~curve["chosen"]][::-1]:
-            panel.curve.value, columns = stop, set(curve["columns"][stop])
-            assert ticked(page) == columns
-            assert f"{curve['error'][stop] ** 0.5:.3g}" in page.finding.lines[0]
-            assert "an estimate" in page.finding.lines[1]
-            assert (
-                set(pd.read_csv(io.BytesIO(ask_for(panel, "Reduced table")[0]))) == {"y"} | columns
-            )
-            verdicts = pd.read_csv(io.BytesIO(ask_for(panel, "Verdicts")[0]))
-            assert set(verdicts["column"][verdicts["verdict"] == "keep"]) == columns
-        panel.curve.value = 1
-    report = ask_for(panel, "Report")[0].decode()
-    again = script(panel, table=table)["selector"]
-    panel.refit.click()
-    pd.testing.assert_frame_equal(again.verdicts_, state.result.fitted.verdicts_)
-    assert page.finding.lines[0] in report and "estimate" not in page.finding.lines[1]
-    assert len(again.kept_) == 1
+    for stop in curve.index[~curve["measured"]][::-1]:
+        panel.curve.value, columns = stop, set(curve["columns"][stop])
+        assert ticked(page) == columns and sum(map(len, lists(page).values())) == 5
+        assert f"{curve['error'][stop] ** 0.5:.3g}" in page.finding.lines[0]
+        assert "an estimate" in page.finding.lines[1]
+        files = ask_for(panel, "Reduced table")
+        jobs.pop()()
+        assert set(pd.read_csv(io.BytesIO(files[0]))) == {"y"} | columns
+    report, python = ask_for(panel, "Report"), ask_for(panel, "Python")
+    jobs.finish()
+    exec(python[0], names := {"table": table})
+    pd.testing.assert_frame_equal(names["selector"].verdicts_, state.result.fitted.verdicts_)
+    assert page.finding.lines[0] in report[0].decode() and "estimate" not in page.finding.lines[1]
     panel.undo.click()
     assert page.finding.lines == opening and page.status.problem == ""
 
 
 def test_one_click_makes_a_swap_and_one_undoes_it(hold):
     page = page_on(plant())
-    table, before, jobs = page.decision.verdicts, ticked(page), hold()
-    proposed = page.state.deciding.result.proposed
-    (old,), (new,) = before - {"flow"}, {"heat", "twin"} - before
-
-    def press(name, label):
-        ((words, key),) = cells(table, "Why")[name]["buttons"]
-        assert words.startswith(label)
-        tell(table, {"row": list(cells(table, "Why")).index(name), "key": key})
-
-    press(old, f"Use {new} instead (")
-    assert ticked(page) == {new, "flow"} and not jobs
+    before, proposed = ticked(page), page.state.deciding.result.proposed
+    (new,) = {"heat", "twin"} - before
+    hold()
+    (position,) = re.findall(rf'data-action="swap" value="(\d+)"[^>]*>{new}<', markup(page).html)
+    act(page, "swap", position)
+    assert ticked(page) == {new, "flow"} and before - {"flow"} < set(lists(page)["Stop measuring"])
     expected = proposed.error_ + proposed.verdicts_["swap_change"][new]
     assert page.state.deciding.result.selection.metrics.error.value == pytest.approx(expected)
-    press(new, "Undo the swap")
+    page.decision.undo.click()
     assert ticked(page) == before and page.state.deciding.ticks == {}
 
 
@@ -109,14 +125,14 @@ def test_an_unticked_column_says_who_left_it_out_and_what_that_costs_even_during
     jobs = hold()
     tick(page, "flow", False)
     files = ask_for(page.decision, "Reduced table")
-    for words in ("is about", "rose from"):
-        assert cells(page.decision.verdicts, "Verdict")["flow"] == "left out by you"
-        assert f"without 'flow': the RMSE {words}" in page.decision.change.lines[0]
+    for words in (r"is about \d", r"is \d"):
+        assert cells(details(page).tables[0], "Verdict")["flow"] == "left out by you"
+        assert re.search(f"without 'flow': the RMSE {words}", page.decision.change.lines[0])
+        assert "flow" in lists(page)["Stop measuring"]
         jobs.reverse()
         jobs.finish()
     assert b"flow" not in files[0]
-    assert cells(page.decision.verdicts, "Change")["flow"]["value"] < -100
-    assert not any("flow" in line for line in page.decision.lists.lines)
+    assert cells(details(page).tables[0], "If added")["flow"]["value"] < -100
     verdicts, report = ask_for(page.decision, "Verdicts"), ask_for(page.decision, "Report")
     jobs.finish()
     assert b'"flow","left out by you"' in verdicts[0] and b"left out by you" in report[0]
@@ -224,16 +240,36 @@ def test_a_price_is_read_as_it_was_meant(text, price):
     assert Prices().typed(text, list(frame), frame) == Prices({"Temp": price})
 
 
-@pytest.mark.parametrize("text", ["1\n2\n3\n4\n5", "1\n2\n\n3\n4\n5", "Price\n1\n2\n3\n4\n5\n"])
-def test_pasted_prices_pass_over_the_targets_row(text):
+NAMED = "heat\t1\nflow\t2\ny\t{}\ndust\t3\nhum\t4\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        *[(text, "5") for text in ("1\n2\n3\n4\n5", "1\n2\n\n3\n4\n5", "Price\n1\n2\n3\n4\n5\n")],
+        *[(f"1\r\n2\r\n{blank}\r\n3\r\n4\r\n\r\n", "") for blank in ("", "0", "-")],
+        *[(NAMED.format(blank), "") for blank in ("", "0", "-")],
+    ],
+)
+def test_pasted_prices_land_on_their_columns_whatever_the_targets_line_holds(text, last):
     page = page_on(plant()[["heat", "flow", "y", "dust", "hum", "twin"]])
     enter(page, "Price", 0, text)
-    shown = {name: own and own["text"] for name, own in cells(page.columns.widget, "Price").items()}
-    assert list(shown.values()) == ["1", "2", "", "3", "4", "5"]
+    shown = {name: box["text"] for name, box in cells(page.columns.widget, "Price").items()}
+    assert list(shown.values()) == ["1", "2", "–", "3", "4", last]
     page.state.run()
     assert page.state.deciding.current().proposed.costs == {
-        n: int(p) for n, p in shown.items() if p
+        n: int(p) for n, p in shown.items() if p.isdigit()
     }
+
+
+def test_a_few_prices_that_run_over_the_target_are_refused_and_a_low_budget_names_its_control():
+    page = page_on(plant()[["heat", "flow", "y", "dust", "hum", "twin"]])
+    enter(page, "Price", 0, "1\n2\n3")
+    assert "beside 'y'" in cells(page.columns.widget, "Price")["heat"]["problem"]
+    enter(page, "Price", 0, "3\n3\n\n3\n3\n3")
+    page.state.deciding.budget = 2
+    page.state.run()
+    assert page.status.problem == "No column or bundle fits within “Budget” (2); allow more."
 
 
 def test_a_refused_entry_stays_in_its_box_and_blocks_the_run_until_it_is_corrected():
@@ -290,9 +326,10 @@ def test_a_code_is_missing_only_in_the_column_that_it_was_named_for():
 def test_no_sentence_of_the_reader_names_an_option_on_a_page():
     for file in Path(anidash.io.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
-            text = node.value if isinstance(node, ast.Constant) else None
-            if isinstance(text, str) and "\n" not in text and re.search(r"the \w+ option\b", text):
-                assert not re.search(r"\boptions?\b|_row|=True", on_page(text)), file.name
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "option":
+                assert {
+                    name.value for name in node.args if isinstance(name, ast.Constant)
+                } <= CONTROLS.keys()
     page = page_on(plant())
     page.source.upload("good.csv", as_file(plant()))
     page.reading.header_row.value, page.reading.first_row.value = 5, 2
@@ -331,26 +368,25 @@ def test_a_survival_time_is_noticed_and_its_event_asked_for(tmp_path, monkeypatc
     page.source.upload("d.anidash", saved)
     page.source.upload("later.csv", later)
     assert page.finding.lines[0].startswith("The decision holds on 400 new rows. The concordance")
-    names = script(page.check)
-    assert (
-        names["selector"]
-        .check(names["table"], names["y"])
-        .summary.startswith(page.finding.lines[0])
-    )
+    assert script(page.panels["check"])["check"].summary.startswith(page.finding.lines[0])
+    page.source.upload("wrong.anidash", b"Some notes")
+    assert page.status.problem.startswith("wrong.anidash: ")
+    page.source.upload("later.csv", later)
+    assert page.status.problem.startswith("wrong.anidash: ") and page.state.checking.result is None
 
 
 def test_several_targets_or_none_are_chosen_on_the_page():
     page = page_on(table := plant())
     page.controls.more_targets.value = "dust"
     page.controls.run.click()
-    assert "For each target: y, " in page.decision.details.lines[0]
+    assert list(cells(details(page).tables[1], "Error")) == ["y", "dust"]
     assert list(script(page.decision, table=table)["selector"].targets_.index) == ["y", "dust"]
     page.controls.more_targets.value = "dust"
     assert page.source.question.targets.names == ("y",)
 
     page.controls.task.value = "none"
     page.controls.run.click()
-    assert "rebuilt" in page.finding.lines[0] and page.status.problem == ""
+    assert "rebuild" in page.finding.lines[0] and page.status.problem == ""
     assert set(script(page.decision, table=table)["selector"].kept_) == ticked(page)
     page.state.ask = "related"
     assert "needs a target" in page.status.problem
@@ -366,13 +402,13 @@ def test_a_saved_decision_predicts_and_finds_a_change_of_units():
     page.source.upload("plant.anidash", saved)
     assert page.finding.lines[0].startswith("Drop the new rows") and page.status.problem == ""
     page.source.upload("may.csv", as_file(later.rename(columns=str.upper), sep=";", decimal=","))
-    back = read_table(io.BytesIO(ask_for(page.check, "Predictions")[0]))
+    back = read_table(io.BytesIO(ask_for(page.panels["check"], "Predictions")[0]))
     assert list(back)[:2] == ["HEAT", "FLOW"]
     np.testing.assert_allclose(back["predicted y"], selector.predict(later), rtol=1e-5)
     page.source.upload("june.csv", as_file(later.assign(flow=1000 * later["flow"])))
     assert page.finding.lines[0].startswith("The decision is broken on 300 new rows. 'flow'")
-    assert cells(page.check.table, "State")["flow"] == "other units"
-    assert ask_for(page.check, "Predictions") == [] and "'flow'" in page.status.problem
+    assert cells(page.views["check"].tables[0], "State")["flow"] == "other units"
+    assert ask_for(page.panels["check"], "Predictions") == [] and "'flow'" in page.status.problem
 
 
 @pytest.mark.parametrize(
@@ -416,8 +452,11 @@ def test_another_file_starts_afresh():
     page.source.time_ordered, state.budget, state.max_features, state.metric = True, 5, 2, "mae"
     page.source.upload("next.csv", as_file(plant(1)))
     request = state.request(page.source.question)
-    assert request.arguments(state.ticks) == {"random_state": 0} and state.result is None
-    assert {"type": "forget"} in sent and page.decision.verdicts.content == {}
+    assert (
+        request.with_ticks(state.ticks).arguments == {"size": "recommended", "random_state": 0}
+        and state.result is None
+    )
+    assert {"type": "forget"} in sent and "ad-hidden" in page.decision.panel.widget._dom_classes
 
 
 def test_a_workbook_offers_its_sheets_and_the_report_states_every_setting():
@@ -428,13 +467,15 @@ def test_a_workbook_offers_its_sheets_and_the_report_states_every_setting():
         june.to_excel(writer, sheet_name="June", index=False, startrow=2)
     page.source.upload("runs.xlsx", book.getvalue())
     assert [label for label, _ in page.reading.sheet.entries] == ["Largest: May", "May", "June"]
+    enter(page, "Type", 0, "category")
     page.reading.sheet.chosen = [2]
+    assert page.source.types == {} and not page.status.problem
     assert cells(page.reading.rows, "Read as")[3] == "the names"
     page.source.groups = "batch"
     page.source.use(3, False)
     page.state.run()
     report = ask_for(page.decision, "Report")[0].decode()
-    for fact in ("<dd>runs.xlsx", "<dd>June", "held out by batch", "Left out by you</dt><dd>hum"):
+    for fact in ("<dd>runs.xlsx", "<dd>June", "held out by batch", "hum</span> <small>(unticked)"):
         assert fact in report
 
 
@@ -482,9 +523,14 @@ def test_warnings_offer_their_remedies():
     result = page.state.deciding.current()
     assert "later" not in result.X and result.fitted.log_target
     assert result.fitted.bundles == {"site": ["site_a", "site_b", "site_c"]}
-    assert result.fitted.validation_ == "groups" and "-999" in " ".join(page.warnings.lines)
+    assert result.fitted.validation_ == "groups" and not page.warnings.lines
 
-    press_remedy(page, "Treat the rows as independent")
+    notes = page.decision.view.notes
+    tell(
+        notes,
+        {text: words for words, text in notes.buttons.items()}["Treat the rows as independent"],
+    )
+    assert "Undo" in page.warnings.buttons.values()
     press_remedy(page, "Take it as a real value")
     page.state.run()
     fitted = page.state.deciding.current().fitted
@@ -508,15 +554,17 @@ def test_the_other_question_has_an_address_and_its_own_python():
     page = board.pages["your-data"]
     page.state.visit({"ask": "related"})
     assert board.header.address == "?page=your-data&ask=related"
-    findings = cells(page.relation.table, "Finding")
+    findings = cells(page.views["related"].tables[0], "Finding")
     assert (findings["flow"], findings["hum"]) == ("associated, needed", "not found")
-    assert "cluster with 'twin'" in cells(page.relation.table, "Effect")["heat"]
+    assert "cluster with 'twin'" in cells(page.views["related"].tables[0], "Effect")["heat"]
     page.state.relating.fdr, page.state.relating.adjust_for = 0.05, "hum"
-    assert ask_for(page.relation, "Tests") == [] and "press Run" in page.status.problem
+    assert ask_for(page.panels["related"], "Tests") == [] and "press Run" in page.status.problem
     page.state.run()
-    assert script(page.relation, table=table)["found"].summary == page.finding.lines[0]
-    assert b"flow" in ask_for(page.relation, "Tests")[0] and ask_for(page.relation, "Report")
+    assert script(page.panels["related"], table=table)["found"].summary == page.finding.lines[0]
+    assert b"flow" in ask_for(page.panels["related"], "Tests")[0] and ask_for(
+        page.panels["related"], "Report"
+    )
     page.source.use(3, False)
     page.state.run()
     said = "Nothing is adjusted for, because 'hum' is unticked."
-    assert page.relation.adjust_for.problem == page.finding.lines[1] == said
+    assert page.adjust_for.problem == said

@@ -52,34 +52,76 @@ def download(page, label, folder):
     return path
 
 
-def verdicts(page):
-    names = page.locator(".ad-verdicts tbody th").all_text_contents()
-    return dict(zip(names, page.locator(".ad-verdicts .ad-badge").all_text_contents(), strict=True))
-
-
 def rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
 
 
+def listed(page, title):
+    return page.locator(f"section[aria-label='{title}'] .ad-name")
+
+
 def kept(page):
-    return {name for name, verdict in verdicts(page).items() if verdict == "keep"}
+    return set(listed(page, "Measure").all_text_contents())
+
+
+def box_of(page, name):
+    return page.locator(".ad-lists").get_by_role("checkbox", name=name, exact=True)
+
+
+def paste(box, text):
+    script = """(box, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', text);
+        box.dispatchEvent(new ClipboardEvent('paste', {clipboardData, cancelable: true}));
+    }"""
+    box.evaluate(script, text)
+
+
+def test_the_answer_fits_one_screen_under_six_controls_and_a_click_switches_it(page, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 12)).round(3)).add_prefix("probe ")
+    table["y"] = table @ np.r_[4, 3, np.ones(7), np.zeros(3)] + 0.3 * rng.normal(size=300)
+    table.to_csv(tmp_path / "probes.csv", index=False)
+    page.set_viewport_size({"width": 390, "height": 600})
+    upload(page, tmp_path / "probes.csv")
+    expect(page.locator(FINDING)).to_contain_text("probes.csv: ")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("button", name="Stop")).to_be_in_viewport()
+    expect(page.locator(FINDING)).to_contain_text("Measure 9 of 12")
+    expect(page.get_by_role("radio", name="Short")).to_be_in_viewport()
+
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.evaluate("document.querySelector('.ad-page').scrollIntoView({block: 'start'})")
+    for part in page.locator(FINDING), page.locator(".ad-choices"), listed(page, "Measure").nth(7):
+        expect(part).to_be_in_viewport(ratio=1)
+    expect(page.locator(".ad-toolbar :is(input, select, button):visible")).to_have_count(6)
+    page.get_by_role("radio", name="Short").click()
+    expect(listed(page, "Measure")).not_to_have_count(9)
+    assert len(kept(page)) + listed(page, "Stop measuring").count() == 12
+    expect(page.locator(".ad-chosen")).to_contain_text(f"Short {len(kept(page))} columns")
+    page.keyboard.press("ArrowRight")
+    expect(listed(page, "Measure")).to_have_count(9)
 
 
 def test_a_budget_changes_the_set_and_the_python_reproduces_it(
     page, check_layout, tmp_path, monkeypatch
 ):
     upload_and_run(page, write_table(tmp_path / "plant's.csv", ["heat", "flow", *"abcdef"]))
-    expect(page.get_by_label("Keep flow")).to_be_checked()
+    expect(box_of(page, "flow")).to_be_checked()
     assert kept(page) == {"heat", "flow"}
 
-    page.get_by_role("button", name="Table and prices").click()
-    paste = """(box, text) => {
-        const clipboardData = new DataTransfer();
-        clipboardData.setData('text/plain', text);
-        box.dispatchEvent(new ClipboardEvent('paste', {clipboardData, cancelable: true}));
-    }"""
-    page.get_by_label("Price of flow").evaluate(paste, "$40\n" + "$1\n" * 5 + "$1,200\n")
+    page.get_by_role("button", name="Limits and costs").click()
+    for k, blank in enumerate(["", "0", "-"], start=2):
+        paste(
+            page.get_by_label("Price of heat"),
+            f"9\r\n8\r\n{blank}\r\n{k}\r\n" + "1\r\n" * 4 + "\r\n",
+        )
+        expect(page.get_by_label("Price of a", exact=True)).to_have_value(str(k))
+        expect(page.get_by_label("Price of f", exact=True)).to_have_value("")
+        paste(page.get_by_label("Price of heat"), f"b\t{k}\nlabel\t{blank}\nf\t7\n")
+        expect(page.get_by_label("Price of b", exact=True)).to_have_value(str(k))
+    paste(page.get_by_label("Price of flow"), "$40\n" + "$1\n" * 5 + "$1,200\n")
     expect(page.get_by_label("Price of f", exact=True)).to_have_value("1200")
     page.get_by_label("Price of heat").fill("five")
     page.keyboard.press("Enter")
@@ -92,14 +134,13 @@ def test_a_budget_changes_the_set_and_the_python_reproduces_it(
     check_layout(page)
     run(page)
     expect(page.locator(FINDING)).to_contain_text("1 of 8 columns, at a cost of 5 of 1,250")
-    expect(page.get_by_label("Keep flow")).not_to_be_checked()
-    shown = verdicts(page)
+    expect(box_of(page, "flow")).not_to_be_checked()
+    expect(page.get_by_label("Budget")).to_be_visible()
+    expect(page.get_by_label("Most columns")).to_be_hidden()
     monkeypatch.chdir(tmp_path)
     selector = runpy.run_path(str(download(page, "Python", tmp_path)))["selector"]
-    assert selector.verdicts_["verdict"].to_dict() == shown and selector.kept_ == ["heat"]
-    assert selector.summary_.replace("Keep", "Measure").startswith(
-        page.locator(f"{FINDING} p").first.inner_text()
-    )
+    assert set(selector.kept_) == kept(page) == {"heat"}
+    assert selector.summary_.startswith(page.locator(f"{FINDING} p").first.inner_text())
 
     curve = page.get_by_role("slider", name="Place on the curve")
     place = curve.bounding_box()
@@ -112,14 +153,17 @@ def test_a_budget_changes_the_set_and_the_python_reproduces_it(
     page.mouse.up()
     curve.press("Home")
     curve.press("ArrowRight")
-    expect(page.locator(".ad-verdicts .ad-badge", has_text="keep")).to_have_count(1)
+    expect(listed(page, "Measure")).to_have_count(1)
     assert set(rows(download(page, "Reduced table", tmp_path))[0]) == kept(page) | {"label"}
     check_layout(page)
 
-    page.locator(".ad-verdicts").get_by_role("button", name="Column").click()
-    assert list(verdicts(page)) == sorted(shown)
-    page.locator(".ad-verdicts").get_by_role("searchbox").fill("HEAT")
-    assert list(verdicts(page)) == ["heat"]
+    page.get_by_role("button", name="Details").click()
+    table = page.locator(".ad-details .ad-table")
+    table.get_by_role("button", name="Column").click()
+    expect(table.locator("tbody th")).to_have_text([*"abcdef", "flow", "heat"])
+    table.get_by_role("searchbox").fill("FLOW")
+    expect(table.locator("tbody th")).to_have_text(["flow"])
+    page.get_by_role("button", name="Details").click()
 
 
 def test_a_loggers_file_is_corrected_in_the_preview(page, tmp_path, monkeypatch):
@@ -146,8 +190,9 @@ def test_a_loggers_file_is_corrected_in_the_preview(page, tmp_path, monkeypatch)
     expect(page.locator(".ad-columns [data-heading=Missing]").first).to_have_text("5")
     page.get_by_label("Type of zone").select_option("category")
     expect(page.locator(".ad-columns [data-text=category]")).to_be_attached()
+    page.get_by_role("button", name="More").click()
     page.get_by_role("radio", name="What is related").check()
-    expect(page.locator(".ad-evidence .cartesianlayer")).to_be_attached()
+    expect(page.locator(".ad-half .cartesianlayer")).to_be_attached()
     monkeypatch.chdir(tmp_path)
     table = runpy.run_path(str(download(page, "Python", tmp_path)))["table"]
     assert table.shape == (80, 3) and table["heat"].isna().sum() == 5
@@ -164,7 +209,7 @@ def test_repeated_patients_are_held_out_whole_with_no_setting_touched(page, tmp_
     expect(page.locator(FINDING)).to_contain_text("p.csv: ")
     page.get_by_role("button", name="Run").click()
     expect(page.locator(FINDING)).to_contain_text("Nothing was found to predict ill")
-    expect(page.locator(".ad-answer-text")).to_contain_text("'patient'")
+    expect(page.locator(".ad-side .ad-notes")).to_contain_text("'patient'")
     expect(page.get_by_role("button", name="Treat the rows as independent")).to_be_in_viewport()
 
 
@@ -175,14 +220,17 @@ def test_a_survival_decision_is_saved_and_checked(page, check_layout, tmp_path):
     expect(page.locator(".ad-refusal", has_text="value of 'status'").first).to_be_visible()
     page.get_by_role("combobox", name="It happened if").select_option("2")
     run(page)
-    expect(page.locator(".ad-lists")).to_contain_text("Measure (1): heat")
-    expect(page.locator(".ad-gains .cartesianlayer")).to_be_in_viewport(ratio=0.9)
+    expect(listed(page, "Measure")).to_have_text(["heat"])
     saved = download(page, "Decision", tmp_path)
     upload(page, [tmp_path / "later.csv", saved])
     expect(page.locator(FINDING)).to_contain_text("The decision holds on 400 new rows")
     predictions = rows(download(page, "Predictions", tmp_path))
     assert len(predictions) == 401 and "predicted risk" in predictions[0]
     check_layout(page)
+    (tmp_path / "wrong.anidash").write_text("Some notes")
+    upload(page, [tmp_path / "later.csv", tmp_path / "wrong.anidash"])
+    expect(page.locator(".ad-problem:visible")).to_contain_text("wrong.anidash: ")
+    expect(page.locator(FINDING)).not_to_contain_text("holds on")
     page.get_by_role("radio", name="should I measure").check()
 
 
@@ -220,13 +268,14 @@ def test_column_names_stay_text_on_every_page_and_in_every_export(
         assert not shown.evaluate("window.injected")
 
     upload_and_run(page, write_table(tmp_path / "<img src=y>.csv", NAMES))
-    expect(page.locator(".ad-verdicts tbody th")).to_have_count(3)
-    assert set(verdicts(page)) == set(NAMES)
+    expect(page.locator(".ad-name")).to_have_count(3)
+    assert set(page.locator(".ad-name").all_text_contents()) == set(NAMES)
     expect(page.locator(".ad-columns input[type=search]")).to_have_value("")
-    expect(page.locator(".ad-effects")).to_contain_text("$a$")
-    page.get_by_label("Keep =1+1").press("Space")
+    page.get_by_role("button", name="Details").click()
+    expect(page.locator(".ad-details .ad-figure").first).to_contain_text("$a$")
+    box_of(page, "=1+1").press("Space")
     expect(page.locator(".ad-change")).to_contain_text("with '=1+1'")
-    expect(page.get_by_label("Keep =1+1")).to_be_focused()
+    expect(box_of(page, "=1+1")).to_be_focused()
     check_text(page)
 
     for label in ("Verdicts", "Reduced table"):
@@ -238,13 +287,14 @@ def test_column_names_stay_text_on_every_page_and_in_every_export(
     with open_page(download(page, "Report", tmp_path).as_uri()) as report:
         expect(report.locator(".cartesianlayer").first).to_be_attached()
         for name in NAMES:
-            expect(report.locator("table").first).to_contain_text(name)
+            expect(report.locator(".ad-lists")).to_contain_text(name)
         check_text(report)
         assert report.outside == []
 
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator(".ad-agreement .cartesianlayer")).to_be_attached()
-    expect(page.locator(".ad-ranks")).to_contain_text("$a$")
-    expect(page.locator(".ad-ranks")).to_contain_text("<img src")
+    figures = page.locator(".ad-figure:visible")
+    expect(figures.nth(2).locator(".cartesianlayer")).to_be_attached()
+    expect(figures.nth(1)).to_contain_text("$a$")
+    expect(figures.nth(1)).to_contain_text("<img src")
     check_text(page)
     check_layout(page)

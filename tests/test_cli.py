@@ -19,6 +19,7 @@ import anidash as ad
 from anidash import cli, terminal
 from anidash.io import files
 from anidash.methods.ranking import Ranking
+from anidash.report.scores import ranking_document
 
 HOSTILE = "=1+1 [red]<img src=x>\x1b[2J"
 
@@ -115,7 +116,7 @@ def test_select_writes_the_kept_columns_and_a_report(run, table, tmp_path):
     options = "--groups", "plot", "--output", kept, "--report", report
     code, out, _ = run("select", table, "--target", "did flower", *options)
     assert code == 0
-    assert out.startswith("Keep 1 of 3 columns.")
+    assert out.startswith("Measure 1 of 3 columns: ")
     written = pd.read_csv(kept, sep=";", decimal=",")
     assert list(written) == [f"'{HOSTILE}", "plot", "Did Flower"]
     assert written.iloc[:, 0].tolist() == ad.read_table(table)[HOSTILE].tolist()
@@ -165,8 +166,8 @@ def test_any_label_and_an_unknown_score_can_be_printed(capsys):
     terminal.print_json(terminal.ranking_record(ranking))
     columns = json.loads(capsys.readouterr().out)["columns"]
     assert [(c["name"], c["score"]) for c in columns] == [(7, 0.5), ("2024-01-31 00:00:00", None)]
-    terminal.print_ranking(ranking)
-    assert capsys.readouterr().out.splitlines()[-1].split() == ["2", "2024-01-31", "00:00:00"]
+    terminal.print_document(ranking_document(ranking), with_details=True)
+    assert capsys.readouterr().out.splitlines()[-1].split() == ["2024-01-31", "00:00:00"]
 
 
 def test_a_closed_pipe_costs_no_file(table, tmp_path):

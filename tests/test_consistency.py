@@ -12,10 +12,9 @@ import pytest
 
 import anidash as ad
 from anidash import terminal
-from anidash.phrases import amount
-from anidash.report import html
+from anidash.report.selection import selection_report
 from anidash.report.tables import download_frame
-from anidash.results.steps import measure_of, signed
+from anidash.results.steps import headline_measure, measure_of, signed
 
 
 def problem(seed):
@@ -52,16 +51,16 @@ def test_every_figure_agrees_with_the_others(seed, cheap_fits):
 
     measure = measure_of(selection)
     report, record = (
-        html.render(selector),
+        selection_report(selector),
         json.loads(json.dumps(terminal.selection_record(selector))),
     )
-    assert amount(measure.of(selection.metrics).value) in selector.summary_
-    assert escape(selector.summary_.split(". ")[1], quote=False) in report
+    assert headline_measure(selection).text(selection.metrics) in selector.summary_
+    assert escape(selector.summary_.split(". ")[0], quote=False) in report
     assert (record["error"], record["keep"]) == (selector.error_, selector.kept_)
     rows = download_frame(selection).set_index("column").loc[selector.kept_]
     fall = measure.of(selection.metrics).value - measure.of(selection.baseline).value
     assert rows["when_added"].sum() == pytest.approx(fall)
-    assert all(signed(step) in report for step in rows["when_added"])
+    assert all(signed(step) in report for step in rows["if_removed"])
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -71,7 +71,7 @@ def test_a_cheap_noisier_stand_in_wins_if_the_loss_allows(max_loss, winner):
     assert f"at a cost of {costs[winner] + 5} of 56" in selector.summary_
     assert any("No cost was given for 'luck'" in note for note in selector.notes_)
     figure = ad.plots.selection_curve(selector)
-    assert figure.layout.xaxis.title.text == "cost of the kept columns"
+    assert figure.layout.xaxis.title.text == "cost of the columns"
 
 
 def test_a_bundle_is_kept_dropped_and_paid_for_as_one():

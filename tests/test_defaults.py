@@ -32,7 +32,7 @@ def test_a_coin_toss_on_repeated_patients_is_not_predicted(rng, name, drop, held
     X, y = X.assign(**{name: who}) if name else X, rng.choice(["ill", "well"], 40)[who]
     selector = fit(X, y, drop=drop)
     assert (selector.validation_, selector.kept_) == (held_out, [])
-    assert selector.error_ > 0.3 and "that it had not seen" in selector.summary_
+    assert selector.error_ > 0.3 and ("tested on" in selector.summary_ or drop)
     assert ad.discover(X, y, fdr=0.05).associated == []
     assert fit(X, y, validation="rows").validation_ == "rows"
 

@@ -17,8 +17,9 @@ from scipy import stats
 import anidash as ad
 from anidash import cli
 from anidash.discovery import associated, needed, study
-from anidash.discovery.report import render
+from anidash.discovery.report import discovery_document
 from anidash.learners import trees
+from anidash.report import html
 
 HOSTILE = "<img src=x>$a$\x1b[2J"
 
@@ -198,7 +199,7 @@ def test_a_sample_keeps_a_rare_class_and_the_size_of_its_effect(monkeypatch):
 def test_the_smallest_and_emptiest_tables_find_nothing(y):
     found = ad.discover(noise(10, "a")[0], y, task="regression" if y.dtype == float else "auto")
     assert found.associated == found.needed == []
-    assert "<table" in render(found)
+    assert "<table" in html.page("", discovery_document(found))
 
 
 @pytest.mark.parametrize(
@@ -263,7 +264,11 @@ def test_the_figure_is_valid_and_fills_only_the_findings(found):
 
 def test_names_stay_text_in_the_figure_the_report_and_the_notebook(found):
     figure = str(ad.plots.evidence(found).to_dict())
-    for page in (figure, render(found).split("<script>")[0], found._repr_html_()):
+    for page in (
+        figure,
+        html.page("", discovery_document(found)).split("<script>")[0],
+        found._repr_html_(),
+    ):
         assert "&lt;img src=x&gt;" in page
         assert "<img" not in page
 
@@ -289,7 +294,7 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 def test_the_command_prints_a_table_and_writes_a_report(run, tmp_path):
-    code, out, _ = run("--report", "r.html", "--fdr", "0.01")
+    code, out, _ = run("--report", "r.html", "--fdr", "0.01", "--details")
     assert code == 0
     assert "2 of 3 columns are associated" in out
     assert "Methods: We tested" in out
@@ -362,4 +367,4 @@ def test_any_table_gives_a_consistent_answer_or_a_refusal(seed):
         assert ((p > 0) & (p <= q + 1e-12) & (q <= 1)).all()
         assert set(getattr(found, test)) == set(tested.index[q <= 0.1])
     assert len(ad.plots.evidence(found).layout.yaxis.ticktext) == len(tested)
-    assert found._repr_html_().count("<tr>") == X.shape[1]
+    assert found._repr_html_().count('<th scope="row">') == X.shape[1]

@@ -1,6 +1,7 @@
 """Survival times, no target, mixed targets, goals and many levels."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from scipy import stats
 
 import anidash as ad
-from anidash.report.html import render
+from anidash.report.selection import selection_report
 from anidash.stats.survival import discordance, kaplan_meier
 
 
@@ -78,7 +79,7 @@ def test_survival_keeps_the_causes_and_not_what_drives_the_censoring(clinic):
     assert np.corrcoef(selector.predict(X), X.a)[0, 1] > 0.6
     low, _, high = selector.selection_.survival_curves
     assert np.interp(0.5, low.times, low.survival) > np.interp(0.5, high.times, high.survival) + 0.4
-    assert "Kaplan-Meier" in render(selector, X)
+    assert "Kaplan-Meier" in selection_report(selector, X)
 
 
 def test_survival_probabilities_are_the_true_ones(clinic):
@@ -149,7 +150,7 @@ def test_with_no_target_the_others_are_rebuilt(sensors):
         fresh = 1 - np.square(filled[name] - new[name]).mean() / new[name].var()
         assert fresh == pytest.approx(rebuilt[name], abs=0.03)
     assert selector.score(new) == pytest.approx(selector.score_, abs=0.02)
-    assert "no target" in render(selector, X)
+    assert "predict the other columns" in selection_report(selector, X)
 
 
 def test_with_no_target_limits_and_prices_apply():
@@ -185,7 +186,7 @@ def test_mixed_targets_count_equally_whatever_their_units():
     assert (found.grade == y.grade).mean() > 0.95 and found.price.dtype == float
     [chances], [classes] = selector.predict_proba(X), selector.classes_
     assert np.array_equal(classes[chances.argmax(axis=1)], found.grade)
-    assert "grade, error rate" in selector.summary_ and "price" in render(selector, X)
+    assert re.search("grade</th><td[^>]*>error rate", selection_report(selector, X))
 
 
 def test_exact_sums_are_offered_a_short_set_and_each_reaches_a_goal():

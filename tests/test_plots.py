@@ -293,8 +293,10 @@ def test_the_selection_curve_marks_what_was_kept(selected):
     selector = selected[1]
     figure = plots.selection_curve(selector)
     assert trace(figure, "held out")["x"] == list(selector.curve_["k"])
-    assert trace(figure, "held out")["y"] == list(np.sqrt(selector.curve_["error"]))
-    assert trace(figure, f"keep {len(selector.kept_)}")["y"] == [np.sqrt(selector.error_)]
+    gains = selector.constant_error_ - selector.curve_["error"]
+    best = selector.constant_error_ - min(selector.full_error_, *selector.choices_["error"])
+    assert trace(figure, "held out")["y"] == pytest.approx(list((gains / best).clip(0, 1)))
+    assert trace(figure, "kept")["x"] == [len(selector.kept_)]
 
 
 def test_effects_have_the_slopes_of_the_truth_on_one_scale(selected):

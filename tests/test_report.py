@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import anidash as ad
-from anidash.report.html import render, snippet
-from anidash.report.wording import plain_notes
+from anidash.report.selection import selection_document, selection_report
 
 IMAGE = "<img src=x onerror=window.ran=1>"
 SCRIPT = "</script><script>window.ran=1</script><!--"
@@ -27,40 +26,71 @@ def fitted():
 
 
 def row_names(page):
-    return re.findall(r'<th scope="row">(.*?)</th>', page)
+    return re.findall(r'class="ad-name">(.*?)</span>', page)
 
 
 def test_the_report_opens_offline_and_names_stay_text(fitted, open_page, tmp_path):
     X, _, selector = fitted
     path = tmp_path / "report.html"
-    path.write_text(render(selector, X, "</title>" + IMAGE), encoding="utf-8")
+    path.write_text(selection_report(selector, X, {"Table": "</p>" + IMAGE}), encoding="utf-8")
     with open_page(path.as_uri(), width=400) as page:
-        page.wait_for_selector(".plot .main-svg >> nth=4", state="attached")
-        assert page.title() == page.inner_text("h1") == "</title>" + IMAGE
-        assert selector.summary_.replace("Keep", "Measure").startswith(page.inner_text(".finding"))
-        names = page.locator("[aria-label=Verdicts] tbody th").all_inner_texts()
-        verdicts = page.locator(".ad-verdict").all_inner_texts()
+        assert (
+            page.title() == page.inner_text("h1") == f"What should be measured to predict {IMAGE}y?"
+        )
+        assert selector.summary_.startswith(page.inner_text(".ad-finding"))
+        assert page.locator("[aria-label=Measure] .ad-name").all_inner_texts() == selector.kept_
+        assert sorted(page.locator(".ad-name").all_inner_texts()) == sorted(X)
+        assert re.search(r"or (twin|\$a\$), which", page.inner_text(".ad-substitutes"))
+        page.click("summary")
+        page.wait_for_selector(".ad-details .plot .main-svg", state="attached")
+        names, verdicts = (
+            page.locator(cells).all_inner_texts() for cells in ("tbody th", ".ad-badge")
+        )
         assert dict(zip(names, verdicts, strict=True)) == selector.verdicts_["verdict"].to_dict()
-        assert names[: len(selector.kept_)] == list(selector.kept_)
-        twin = page.locator("tr", has_text="replaceable").inner_text()
-        assert "twin" in twin and "$a$" in twin
-        assert page.locator(".ad-notes li").all_inner_texts() == plain_notes(selector.selection_)
         assert IMAGE[:10] in "".join(page.locator(".annotation-text").all_text_contents())
-        curve = "document.querySelectorAll('.plot')[1].data.find(line => line.name == 'held out').y"
-        assert page.evaluate(curve) == list(selector.curve_["loss"])
+        assert page.evaluate(
+            "[...document.querySelectorAll('.ad-rows')].every(t => t.scrollWidth <= t.clientWidth)"
+        )
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
         assert (page.outside, page.errors) == ([], [])
 
 
-def test_the_report_gives_the_errors_the_settings_and_the_seed(fitted):
-    X, _, selector = fitted
-    page = render(selector, X, "Title").split("<script>")[0]
-    assert f"wrongly in {selector.error_:.1%} of rows, against {selector.full_error_:.1%}" in page
-    assert f"{selector.constant_error_:.1%} by guessing" in page
-    assert f"<b>{selector.selection_.metrics.loss.value:.3g}</b> held-out Brier score" in page
-    assert all(words in page for words in ("150 rows", "seed 31."))
+def test_the_report_on_twenty_columns_is_short_and_prints_on_one_page(open_page, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((400, 20))).add_prefix("sensor reading ")
+    y = X @ np.linspace(1, 0, 20) + rng.standard_normal(400)
+    ad.ANISelector(learners="linear", random_state=0).fit(X, y).report(tmp_path / "r.html", X)
+    with open_page((tmp_path / "r.html").as_uri()) as page:
+        page.wait_for_selector(".main-svg")
+        assert len(page.inner_text("body").split()) < 350
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1
+
+
+def test_two_classes_are_given_in_auc_whatever_the_set_and_the_details_have_the_rest(fitted):
+    X, y, selector = fitted
+    page, auc = (
+        selection_report(selector, X).split("<script>")[0],
+        selector.selection_.metrics.others["auc"],
+    )
+    answer, details = page.split("<body")[1].split("<summary>Details")
+    assert f"an AUC of {auc:.3g}" in answer and "Brier" not in answer and "150 rows" in answer
+    assert f"error rate {selector.error_:.1%}" in details and "<dt>Seed</dt><dd>31" in details
     assert not re.search(r">\s*(nan|None|± nan|± inf)\s*<", page)
+    assert "an AUC of" in selector.revise(X, y, ["=1+1"]).summary_
+
+
+def test_where_most_columns_are_undecided_the_doubt_leads_and_the_cost_counts_them():
+    rng = np.random.default_rng(2)
+    X = pd.DataFrame(rng.standard_normal((25, 8)), columns=list("abcdefgh"))
+    selector = ad.ANISelector(learners="linear", costs=dict.fromkeys(X, 10), random_state=0)
+    selector.fit(X, X.a + 0.8 * rng.standard_normal(25))
+    n_kept, n_unsure = len(selector.kept_), len(selector.undecided_)
+    assert 0 < n_kept < n_unsure
+    assert selection_document(selector.selection_).headline == (
+        f"The 25 rows are too few to decide on {n_unsure} of the 8 columns, so go on measuring "
+        f"{n_kept + n_unsure} in all, at a cost of {10 * (n_kept + n_unsure)} of 80."
+    )
 
 
 def test_the_report_from_python_states_what_shaped_the_result(tmp_path):
@@ -70,7 +100,7 @@ def test_the_report_from_python_states_what_shaped_the_result(tmp_path):
     selector.fit(X, X.a + X.c, np.arange(80) // 2, 1 + np.arange(80) % 2)
     selector.report(tmp_path / "why.html")
     page = unescape((tmp_path / "why.html").read_text(encoding="utf-8").split("<script>")[0])
-    assert "Measure 2 of 4 columns, at a cost of 2 of 5." in page
+    assert "Measure 2 of 4 columns, at a cost of 2 of 5: " in page
     assert not any(f"{name}=" in page for name in settings)
     assert all(f"<dt>{name}</dt>" in page for name in ("Budget", "Left out by hand"))
     assert "weighted R²" in page and "tested on groups of rows that it had not seen" in page
@@ -78,16 +108,13 @@ def test_the_report_from_python_states_what_shaped_the_result(tmp_path):
 
 def test_a_long_report_folds_but_loses_no_column():
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((400, 50))
+    X = rng.standard_normal((400, 120))
     y = 50 * X[:, 0] + rng.standard_normal(400)
     selector = ad.ANISelector(learners="linear", random_state=0).fit(X, y).revise(X, y, [])
-    shown, folded = render(selector, X, "Noise").split("<script>")[0].split("<details>")[:2]
-    assert (len(row_names(shown)), len(row_names(folded))) == (40, 10)
-    assert set(row_names(shown + folded)) == {f"x{j}" for j in range(50)}
-    assert "<b>0 of 50</b>" in shown
-    guessing = f"{selector.constant_error_**0.5:.3g}"
-    assert guessing in selector.summary_ and f"<b>{guessing}</b> by guessing" in shown
-    assert "And 35 more" in snippet(selector)
+    page = selection_report(selector, X).split("<script>")[0]
+    assert sorted(row_names(page)) == sorted(f"x{j}" for j in range(120))
+    assert "60 more</summary>" in page and page.count('<th scope="row">') == 120
+    assert f"guessing gives {selector.constant_error_**0.5:.3g}" in page
 
 
 def test_results_display_in_a_notebook_with_no_script(fitted):
@@ -104,4 +131,4 @@ def test_results_display_in_a_notebook_with_no_script(fitted):
 
 def test_an_unfitted_selector_has_no_report():
     with pytest.raises(ad.InputError, match="fitted"):
-        render(ad.ANISelector(), [[1]], "Title")
+        selection_report(ad.ANISelector())

@@ -92,7 +92,7 @@ def test_the_errors_are_what_the_recipe_says(shop):
     assert selector.score_ == pytest.approx(1 - selector.error_ / y.var(ddof=0))
     assert selector.error_ < selector.trees_error_ < selector.constant_error_
     assert f"with a typical error of {selector.error_**0.5:.3g} (RMSE)" in selector.summary_
-    assert f"R² {selector.score_:.3f}" in selector.summary_
+    assert f"R² {selector.score_:.3f}" in selector._repr_mimebundle_()["text/html"]
 
 
 def test_the_curve_names_the_columns_of_every_size(shop):
@@ -390,7 +390,7 @@ def test_a_leak_is_named_and_a_rare_class_gets_balanced_accuracy():
     y = X.dose + rng.standard_normal(400) > 2.2
     plain, weighed = (linear(class_weight=w).fit(X, y) for w in (None, "balanced"))
     assert plain.balanced_accuracy_ < 0.75 < weighed.balanced_accuracy_
-    assert any("balanced accuracy" in note for note in plain.notes_)
+    assert any("read the AUC" in note for note in plain.notes_)
     leaked = linear().fit(X.assign(billed=y * 40 + rng.random(400)), y.rename(None))
     assert "may give the target away" in leaked.verdicts_.loc["billed", "note"]
 

@@ -58,7 +58,7 @@ def test_the_first_releases_selectors_open_whole(tmp_path):
         assert again.predict_proba(X[again.kept_]) == pytest.approx(np.array(chances), abs=1e-5)
         assert [again.kept_, again.error_, again.summary_] == findings
         again.report(tmp_path / "why.html", X)
-        assert "ad-verdict" in again._repr_mimebundle_()["text/html"]
+        assert "ad-badge" in again._repr_mimebundle_()["text/html"]
     assert fitted[1][0].revise(X, y > 0.3, fitted[0][0].kept_).error_ == pytest.approx(
         fitted[0][0].error_
     )

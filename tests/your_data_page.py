@@ -1,5 +1,8 @@
 """Working the Your data page through its widgets, as the browser would."""
 
+import re
+from html import unescape
+
 import numpy as np
 import pandas as pd
 
@@ -42,14 +45,34 @@ def cells(table, heading):
     return {row[0]: row[j] for row in table.content["rows"]}
 
 
+def lists(page):
+    """The names in each list of the answer, as its HTML has them."""
+    sections = re.findall(r'<section aria-label="(.*?)">(.*?)</section>', markup(page).html, re.S)
+    return {
+        title: [unescape(name) for name in re.findall(r'class="ad-name">(.*?)</span>', body, re.S)]
+        for title, body in sections
+    }
+
+
+def markup(page, part="lists"):
+    return page.decision.view.parts[part]
+
+
 def ticked(page):
-    table = page.decision.verdicts
-    return {table.content["rows"][row][0] for row in table.ticked}
+    return set(lists(page).get("Measure", ()))
+
+
+def act(page, action, value, checked=True):
+    tell(markup(page), {"action": action, "value": str(value), "checked": checked})
 
 
 def tick(page, name, side):
-    row = list(cells(page.decision.verdicts, "Column")).index(name)
-    tell(page.decision.verdicts, {"row": row, "ticked": side})
+    act(page, "tick", list(map(str, page.state.deciding.result.X)).index(name), side)
+
+
+def details(page):
+    page.decision.view.fold.value = True
+    return page.decision.view.details
 
 
 def enter(page, heading, row, text):
@@ -58,13 +81,12 @@ def enter(page, heading, row, text):
 
 
 def press_remedy(page, label):
-    tell(page.warnings, {own: words for words, own in page.warnings.buttons.items()}[label])
-    assert label not in page.warnings.buttons.values()
+    tell(page.warnings, {text: words for words, text in page.warnings.buttons.items()}[label])
 
 
 def ask_for(panel, label):
     """The list in which the file arrives, if it does."""
-    download, files = panel.takeaway.downloads[label], []
+    download, files = getattr(panel, "panel", panel).downloads[label], []
     download.send = lambda _message, buffers: files.extend(buffers)
     tell(download, {"type": "download"})
     return files

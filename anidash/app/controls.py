@@ -65,13 +65,6 @@ class Phrases(Control):
         super().__init__(kind="phrases", label=label, blank=blank)
 
 
-class Switch(Control):
-    value = traitlets.Bool().tag(sync=True)
-
-    def __init__(self, label: str) -> None:
-        super().__init__(kind="switch", label=label)
-
-
 class Steps(Control):
     """A slider that snaps to ``stops``, with a mark at ``best``. ``value`` is a position."""
 
@@ -134,19 +127,25 @@ def bound(control: Any, state: Form, name: str, worker: Worker) -> Any:
         return state.refused[name].typed if name in state.refused else getattr(state, name)
 
     def show(_change: object = None) -> None:
-        control.problem = state.refused[name].reason if name in state.refused else ""
+        if isinstance(control, Control):
+            control.problem = state.refused[name].reason if name in state.refused else ""
+        mark(control, "in-use", shown() != state.trait_defaults(name))
         control.value = shown()
 
     def take(_change: object) -> None:
         if control.value != shown():
             with worker.guard():
-                state.enter(name, control.value, control.label)
+                state.enter(name, control.value, getattr(control, "label", name))
             show()
 
     show()
     state.observe(show, [name, "refused"])
     control.observe(take, "value")
     return control
+
+
+def switch(label: str) -> ipywidgets.Checkbox:
+    return mark(ipywidgets.Checkbox(description=label, indent=False), "switch")
 
 
 def button(
@@ -163,11 +162,14 @@ def button(
 
 
 class Fold(Control):
-    """A button that shows and hides ``content``, which starts hidden."""
+    """A button that shows and hides ``content``, which starts hidden.
+
+    With the style "folded", the controls in it that are in use stay in view.
+    """
 
     value = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, label: str, content: ipywidgets.DOMWidget) -> None:
+    def __init__(self, label: str, content: ipywidgets.DOMWidget, style: str = "hidden") -> None:
         super().__init__(kind="fold", label=label)
-        mark(content, "hidden")
-        self.observe(lambda change: mark(content, "hidden", not change.new), "value")
+        mark(content, style)
+        self.observe(lambda change: mark(content, style, not change.new), "value")

@@ -8,8 +8,11 @@ import ipywidgets
 import traitlets
 
 from anidash.app.assets import asset
-from anidash.app.wording import on_page
 from anidash.app.worker import Worker
+from anidash.checks.findings import Finding
+from anidash.report.findings import Note, action, plain
+
+Remedies = Callable[[Finding], Callable[[], object] | None]
 
 
 def box(style: str, *children: ipywidgets.DOMWidget) -> ipywidgets.Box:
@@ -43,36 +46,48 @@ def redraw(
 
 
 class Text(anywidget.AnyWidget):
-    """Plain text: a "finding", "notes", "cautions", "terms", "lists", a "caption" or "code".
-
-    It is hidden while empty. Long lists of notes fold away, and cautions never do.
-    """
+    """Plain text: a "finding", "notes", "terms", a "caption" or "code". It is hidden while empty."""
 
     _esm = asset("dom.js", "text.js")
 
     kind = traitlets.Unicode().tag(sync=True)
-    lines = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    lines: "traitlets.List[Any]" = traitlets.List().tag(sync=True)
 
     def __init__(self, kind: str) -> None:
         super().__init__(kind=kind)
 
-    def show(self, lines: Iterable[str]) -> None:
-        self.lines = [on_page(line) for line in lines if line]
+    def show(self, lines: Iterable[str | tuple[str, str]]) -> None:
+        """For "terms", each line is a term and its meaning."""
+        self.lines = [line for line in lines if line]
 
 
 class Notes(Text):
-    """A list of notes. Each may have a button, which calls ``on_press(note)``."""
+    """A list of notes, of which all but the first few fold away. A guess has a button to undo
+    it."""
 
     buttons = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, on_press: Callable[[str], None]) -> None:
+    def __init__(self, worker: Worker, remedies: Remedies = lambda _finding: None) -> None:
         super().__init__("notes")
-        self.on_msg(lambda _widget, note, _buffers: on_press(str(note)))
+        self._worker, self._remedies = worker, remedies
+        self._actions: dict[str, Callable[[], object]] = {}
+        self.on_msg(self._press)
 
-    def offer(self, notes: Mapping[str, str | None]) -> None:
-        """Each note with the label of its button."""
+    def offer(
+        self, notes: Sequence[str], undoings: Mapping[str, Callable[[], object]] = {}
+    ) -> None:
+        """``undoings`` are further notes, each with what its Undo button does."""
+        self._actions, labels = dict(undoings), dict.fromkeys(undoings, "Undo")
+        for note in notes:
+            if isinstance(note, Note) and (remedy := self._remedies(note.finding)):
+                self._actions[note.plain], labels[note.plain] = remedy, action(note.finding)
         with self.hold_sync():
-            self.lines, self.buttons = list(notes), dict(notes)
+            self.lines, self.buttons = [*undoings, *map(plain, notes)], labels
+
+    def _press(self, _widget: object, note: object, _buffers: object) -> None:
+        if remedy := self._actions.get(str(note)):
+            with self._worker.guard():
+                remedy()
 
 
 class Status(anywidget.AnyWidget):
@@ -114,7 +129,7 @@ class Status(anywidget.AnyWidget):
             self.fraction = None if running is None else float(running.fraction)
             self.message = stopped if running is None else running.message
             problems = [worker.problem for worker in self._workers if worker not in self._ignored]
-            self.problem = on_page(" ".join(dict.fromkeys(filter(None, problems))))
+            self.problem = " ".join(dict.fromkeys(filter(None, problems)))
 
     def _stop(self, *_message: object) -> None:
         for worker in self._workers:

@@ -130,7 +130,11 @@ class Dashboard(ipywidgets.Box):
         source = self.source
         if name != "explore" and not (source.table or source.file or source.reader.progress):
             self.source.open_example(FIRST_TABLE)
-        return _page_class(name)(self.source)
+        page = _page_class(name)(self.source)
+        if name == "explore":
+            index = list(TITLES).index("your-data")
+            page.to_your_data.on_click(lambda _button: setattr(self.header, "index", index))
+        return page
 
 
 def _query(address: str) -> Query:

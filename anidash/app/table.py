@@ -1,7 +1,7 @@
 """A table that can be sorted and searched in the browser, with a tick box on each row if wanted."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -31,10 +31,10 @@ class Cell:
 
 
 class Table(anywidget.AnyWidget):
-    """Rows are known by their position in the frame, however the reader sorts them.
+    """Rows are known by their position, however the reader sorts them.
 
-    ``styles`` maps a heading to "bar", "share" or "badge". With a ``tick`` heading, each row has a
-    box that calls ``on_tick(row, ticked)``. With ``on_pick``, each row's name is a button.
+    ``styles`` maps a heading to "brief" or "badge". With a ``tick`` heading, each row has a box
+    that calls ``on_tick(row, ticked)``.
     ``on_edit(heading, rows, text)`` gets the edited row and those shown under it, for a paste.
     """
 
@@ -43,11 +43,9 @@ class Table(anywidget.AnyWidget):
     question = traitlets.Unicode().tag(sync=True)
     caption = traitlets.Unicode().tag(sync=True)
     tick = traitlets.Unicode().tag(sync=True)
-    pickable = traitlets.Bool().tag(sync=True)
     content = traitlets.Dict().tag(sync=True)
     ticked = traitlets.List(traitlets.Int()).tag(sync=True)
     locked = traitlets.List(traitlets.Int()).tag(sync=True)
-    picked = traitlets.Int(None, allow_none=True).tag(sync=True)
 
     def __init__(
         self,
@@ -57,25 +55,24 @@ class Table(anywidget.AnyWidget):
         styles: Mapping[str, str] | None = None,
         tick: str = "",
         on_tick: Callable[[int, bool], None] | None = None,
-        on_pick: Callable[[int], None] | None = None,
         on_press: Callable[[int, str], None] | None = None,
         on_edit: Callable[[str, list[int], str], None] | None = None,
     ) -> None:
-        super().__init__(question=question, caption=caption, tick=tick, pickable=bool(on_pick))
-        self._styles, self._on_tick, self._on_pick = styles or {}, on_tick, on_pick
+        super().__init__(question=question, caption=caption, tick=tick)
+        self.styles, self._on_tick = styles or {}, on_tick
         self._on_press, self._on_edit = on_press, on_edit
         self.on_msg(self._receive)
 
-    def show(self, frame: pd.DataFrame | None, order: Iterable[int] | None = None) -> None:
-        """Show ``frame``, without its index, and at first in ``order``. None hides the table."""
-        if frame is None:
-            self.content = {}
-            return
-        self.content = {
-            "headings": [[str(name), self._styles.get(name, "")] for name in frame.columns],
-            "rows": [[_cell(value) for value in row] for row in frame.itertuples(index=False)],
-            "order": [int(row) for row in (range(len(frame)) if order is None else order)],
-        }
+    def show(self, rows: Sequence[Mapping[str, object]]) -> None:
+        """Each row has its cells by heading. With no row, the table is hidden."""
+        self.content = (
+            {
+                "headings": [[name, self.styles.get(name, "")] for name in rows[0]],
+                "rows": [[_cell(value) for value in row.values()] for row in rows],
+            }
+            if rows
+            else {}
+        )
 
     def forget(self) -> None:
         """Clear the reader's search and sorting."""
@@ -94,13 +91,6 @@ class Table(anywidget.AnyWidget):
                 if self._on_edit and all(type(row) is int and row in rows for row in some):
                     self._on_edit(heading, list(some), text)
                 self.send({"type": "restore"})
-            case {"row": int(row)} if self._on_pick and row in rows:
-                self._on_pick(row)
-
-
-def frame_of(rows: Sequence[Mapping[str, object]]) -> pd.DataFrame | None:
-    """Rows for `Table.show`, with every cell as it is."""
-    return pd.DataFrame(rows, dtype=object) if rows else None
 
 
 def _cell(value: object) -> object:

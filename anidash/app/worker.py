@@ -15,9 +15,32 @@ from threadpoolctl import threadpool_limits
 
 from anidash.errors import Cancelled, InputError
 from anidash.parallel.progress import Progress
+from anidash.phrases import naming_options
 
 T = TypeVar("T")
 REPORT_SECONDS = 0.15
+CONTROLS = {
+    "adjust_for": "“Adjust for”",
+    "budget": "“Budget”",
+    "day_first": "“Day first”",
+    "decimal": "“Decimal”",
+    "encoding": "“Encoding”",
+    "event": "“Survival” as the kind of target, under More",
+    "first_row": "“First row”",
+    "header_row": "“Header row”",
+    "keep": "the button “Use it”",
+    "last_row": "“Last row”",
+    "max_features": "“Most columns”",
+    "missing": "“Missing codes”",
+    "regression": "“A quantity”",
+    "select": "“What should I measure?”",
+    "separator": "“Separator”",
+    "sheet": "“Sheet”",
+    "transpose": "“Transpose”",
+    "types": "“Type”",
+    "validation": "“Treat the rows as independent”",
+}
+"""What the library's messages call each option while they are made for a page."""
 
 
 class WorkerJob:
@@ -69,9 +92,16 @@ class Worker(traitlets.HasTraits):
         self._turn = threading.Lock()
 
     def submit(
-        self, message: str, work: Callable[[WorkerJob], T], done: Callable[[T], object]
+        self,
+        message: str,
+        work: Callable[[WorkerJob], T],
+        done: Callable[[T], object],
+        delay: float = 0,
     ) -> None:
-        """Run ``work(job)`` in place of any earlier job, then ``done`` with what it returned."""
+        """Run ``work(job)`` in place of any earlier job, then ``done`` with what it returned.
+
+        A ``delay`` in seconds leaves the processor to the page, while more clicks may come.
+        """
         if self._job is not None:
             self._job.stopped = True
         self._job = job = WorkerJob(self)
@@ -80,7 +110,9 @@ class Worker(traitlets.HasTraits):
             self._run(job, work, done)
         else:
             # A daemon, so that a fit cannot hold up the kernel's exit.
-            threading.Thread(target=self._run, args=(job, work, done), daemon=True).start()
+            thread = threading.Timer(delay, self._run, (job, work, done))
+            thread.daemon = True
+            thread.start()
 
     def cancel(self) -> None:
         """Give up on the job at once. Its thread ends at its next progress report."""
@@ -103,7 +135,8 @@ class Worker(traitlets.HasTraits):
     def guard(self) -> Iterator[None]:
         """Turn a failure into ``problem``. Raised in a widget's callback, it would reach no one."""
         try:
-            yield
+            with naming_options(CONTROLS):
+                yield
         except Exception as error:
             self.problem = _sentence(error)
 
@@ -114,7 +147,7 @@ class Worker(traitlets.HasTraits):
             if job.stopped:
                 return
             try:
-                with _ONE_THREAD.held():
+                with _ONE_THREAD.held(), naming_options(CONTROLS):
                     result = work(job)
             except Cancelled:
                 job.post(self.cancel)

@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from anidash.cli.reading import FILE, event_option, load, reading_options, validation_options
+from anidash.cli.reading import (
+    FILE,
+    details_option,
+    event_option,
+    load,
+    reading_options,
+    validation_options,
+)
 from anidash.cli.workers import worker_options, workers
 from anidash.errors import InputError
 
 if TYPE_CHECKING:
     from anidash.discovery.result import Discovery
-
-MAX_UNFOUND = 10
-"""Columns with no finding that are printed, to show how near the next ones came."""
 
 
 @click.command()
@@ -45,6 +49,7 @@ MAX_UNFOUND = 10
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
+@details_option
 @validation_options
 @worker_options
 @reading_options
@@ -76,17 +81,22 @@ def discover(report: Path | None, as_json: bool, **rest: Any) -> None:
             random_state=rest["seed"],
             progress=progress,
         )
+    from anidash.discovery.report import discovery_document
+
+    document = discovery_document(found)
     # Neither a full disk nor a closed pipe, as under `| head`, may cost the other's output.
     try:
         if as_json:
             terminal.print_json(_record(found))
         else:
-            _print(found)
+            terminal.print_document(document, rest["details"])
     finally:
         if report:
-            from anidash.discovery.report import render
+            from anidash.report import html
 
-            page = render(found, f"Which columns of {rest['file'].name} are related to the target?")
+            page = html.page(
+                f"Which columns of {rest['file'].name} are related to the target?", document
+            )
             files.write_whole(report, page.encode(errors="replace"))
 
 
@@ -96,19 +106,3 @@ def _record(found: "Discovery") -> dict[str, Any]:
     fields = ("summary", "fdr", "associated", "needed", "needed_clusters", "methods", "notes")
     record = {name: getattr(found, name) for name in fields}
     return record | {"columns": table.where(table.notna(), None).to_dict("records")}
-
-
-def _print(found: "Discovery") -> None:
-    from anidash.discovery.result import spelled
-    from anidash.terminal import print_notes, print_table, printable
-
-    click.secho(printable(found.summary), bold=True)
-    rows = spelled(found)
-    shown = rows.iloc[: (rows["finding"] != "").sum() + MAX_UNFOUND]
-    print_table(list(shown.columns), shown.to_numpy().tolist())
-    if len(shown) < len(rows):
-        click.echo(
-            f"... and {len(rows) - len(shown):,} more with no finding; --json lists them all."
-        )
-    print_notes(found.notes)
-    click.echo(f"\nMethods: {printable(found.methods)}")

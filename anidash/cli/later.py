@@ -2,12 +2,13 @@
 
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from anidash.cli.reading import FILE, READING, reading_options
+from anidash.cli.reading import FILE, READING, details_option, reading_options
 from anidash.errors import InputError
 
 
@@ -48,9 +49,7 @@ def predict(saved: Path, table: Path, output: Path, times: tuple[str, ...], **op
         click.echo(
             f"The last column marks {outside} unlike any that the model learnt from.", err=True
         )
-    terminal.print_notes(
-        [*predictions.notes, *{str(warning.message) for warning in warned}], err=True
-    )
+    terminal.print_notes([*predictions.notes, *{str(warning.message) for warning in warned}])
 
 
 @click.command()
@@ -59,15 +58,23 @@ def predict(saved: Path, table: Path, output: Path, times: tuple[str, ...], **op
 @click.option("--groups", metavar="COL", help="Rows that share its value count as one.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
+@details_option
 @reading_options
 def check(
-    saved: Path, table: Path, groups: str | None, as_json: bool, report: Path | None, **options: Any
+    saved: Path,
+    table: Path,
+    groups: str | None,
+    as_json: bool,
+    details: bool,
+    report: Path | None,
+    **options: Any,
 ) -> None:
     """Say whether the decision in SAVED still holds on TABLE. Exit 1 if it is broken."""
     from anidash import terminal
     from anidash.decision.new_rows import check_new_rows
     from anidash.io import files
     from anidash.io.names import find_column
+    from anidash.report.check import check_document
 
     for source in saved, table:
         files.check_destinations([report], source=source)
@@ -79,8 +86,7 @@ def check(
         if as_json:
             terminal.print_json(terminal.check_record(found) | {"notes": notes})
         else:
-            terminal.print_check(found)
-            terminal.print_notes(notes)
+            terminal.print_document(replace(check_document(found.result), notes=notes), details)
 
     files.attempt_all(show, lambda: found.report(report) if report else None)
     if found.status == "broken":

@@ -47,4 +47,6 @@ def rank(method: str, task: str, balanced: bool, seed: int, as_json: bool, **res
     if as_json:
         terminal.print_json(terminal.ranking_record(ranking))
     else:
-        terminal.print_ranking(ranking)
+        from anidash.report.scores import ranking_document
+
+        terminal.print_document(ranking_document(ranking), with_details=True)

@@ -89,6 +89,9 @@ event_option = click.option(
     metavar="COL[=VALUE]",
     help="The target is a survival time, and this column says whose ended in the event.",
 )
+details_option = click.option(
+    "--details", is_flag=True, help="Also print reasons, intervals and routine notes."
+)
 table_options = options(
     click.argument("file", type=FILE),
     click.option(

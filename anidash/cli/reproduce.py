@@ -34,6 +34,7 @@ def reproduce(
     if (rest["file"] is None) != (target is None):
         raise InputError("--table and --target go together; give both or neither.")
     with terminal.progress_bar() as progress, workers(rest["jobs"], rest["scheduler"]) as n_jobs:
+        from anidash.papers.document import outcome_document
         from anidash.papers.reproduce import PAGE, reproduce
 
         table = None
@@ -45,5 +46,6 @@ def reproduce(
             names, quick=quick, folder=output, table=table, n_jobs=n_jobs, progress=progress
         )
     for outcome in outcomes:
-        terminal.print_outcome(outcome)
+        terminal.print_document(outcome_document(outcome), with_details=True)
+        click.echo()
     click.echo(f"The figures are in {output / PAGE}")

@@ -8,6 +8,7 @@ import click
 from anidash.cli.reading import (
     FILE,
     READING,
+    details_option,
     event_option,
     load,
     reading_options,
@@ -58,6 +59,7 @@ from anidash.errors import InputError
 @click.option(
     "--save", type=FILE, metavar="D.anidash", help="Save the decision, to predict or check."
 )
+@details_option
 @validation_options
 @worker_options
 @reading_options
@@ -83,7 +85,11 @@ def select(
         if as_json:
             terminal.print_json(terminal.selection_record(selector))
         else:
-            terminal.print_selection(selector)
+            from anidash.report.selection import selection_document
+
+            terminal.print_document(
+                selection_document(selector.selection_, selector), rest["details"]
+            )
 
     def write_table() -> None:
         if output:
@@ -96,16 +102,15 @@ def select(
 
     def write_report() -> None:
         if report:
-            from anidash.report.html import render
+            from anidash.report.selection import selection_report
 
-            title = f"Which columns of {rest['file'].name} matter?"
             given = [
                 name
                 for name in ("groups", "weights", *READING)
                 if rest[name] or (rest[name] == 0 and name == "day_first")
             ]
-            about = {name.replace("_", " ").capitalize(): rest[name] for name in given}
-            page = render(selector, data["X"], title, about)
+            about = {name.replace("_", " ").capitalize(): str(rest[name]) for name in given}
+            page = selection_report(selector, data["X"], {"Table": rest["file"].name} | about)
             files.write_whole(report, page.encode(errors="replace"))
 
     def write_decision() -> None:

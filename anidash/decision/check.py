@@ -54,16 +54,15 @@ class Check:
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write a page of HTML that opens offline."""
-        from anidash.report.html import render_check  # Late, because it loads plotly.
+        from anidash.report.html import page  # Late, because it loads plotly.
 
-        files.write_whole(
-            Path(path).expanduser(), render_check(self.result).encode(errors="replace")
-        )
+        text = page("Does the decision still hold?", words.check_document(self.result))
+        files.write_whole(Path(path).expanduser(), text.encode(errors="replace"))
 
     def __repr__(self) -> str:
         return f"Check({self.status!r}: {self.summary})"
 
     def _repr_html_(self) -> str:
-        from anidash.report.html import check_snippet
+        from anidash.report.html import snippet
 
-        return check_snippet(self.result)
+        return snippet(words.check_document(self.result))

@@ -244,6 +244,7 @@ def _from_third_release(old: State) -> State:
     calibration = hazard or ({} if residuals is None else {"residuals": residuals})
     target, selection = _fields(new.pop("target_")), _with_shares(outcome["selection"])
     selection.pop("loss_name")
+    selection["n_classes"] = 0 if target["classes"] is None else len(target["classes"])
     selection["findings"] = [
         {key: finding[key] for key in ("kind", "columns", "option")}
         | {"values": {"recorded": finding["sentence"]}}

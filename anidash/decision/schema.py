@@ -149,7 +149,7 @@ SELECTION = Record(
     "task learners signal margin validation validation_column n_rows n_rows_used "
     "scoring log_target weighted class_weight rare_classes rows_needed trees_error cost full_cost "
     "unpriced max_features budget min_score screened_to explained revised table_notes audit_rows "
-    "size",
+    "size n_classes",
     columns=TupleOf(COLUMN),
     targets=TupleOf(
         Record(results.TargetResult, "name error full_error baseline_error score mae classes")

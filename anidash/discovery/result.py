@@ -2,18 +2,8 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from html import escape
 
 import pandas as pd
-
-from anidash.phrases import p_value
-
-ROWS_IN_NOTEBOOK = 15
-STYLE = (
-    ".ad-found.ad-found :is(th, td) { padding: 3px 8px; text-align: left; vertical-align: top; }"
-    ".ad-found.ad-found :is(th, td):not(:last-child) { white-space: nowrap; }"
-    ".ad-found summary { cursor: pointer; }"
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,35 +64,8 @@ class Discovery:
         return f"<Discovery: {self.summary}>"
 
     def _repr_html_(self) -> str:
-        rows = spelled(self, ROWS_IN_NOTEBOOK)
-        with pd.option_context("display.max_colwidth", None):
-            table = rows.to_html(index=False, border=0, escape=True)
-        hidden = len(self.table) - len(rows)
-        more = (
-            f"<p><small>And {hidden:,} more, in <code>.table</code></small></p>"
-            if hidden > 0
-            else ""
-        )
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        # The last two classes keep MathJax 2 and 3 from reading a column named $a$ as mathematics.
-        return (
-            f'<style>{STYLE}</style><div class="ad-found tex2jax_ignore mathjax_ignore">'
-            f"<p><b>{escape(self.summary)}</b></p>{table}{more}<ul>{notes}</ul>"
-            f"<details><summary>Methods</summary><p>{escape(self.methods)}</p></details></div>"
-        )
+        # Late, because these load plotly.
+        from anidash.discovery.report import discovery_document
+        from anidash.report.html import snippet
 
-
-def spelled(found: Discovery, most: int | None = None) -> pd.DataFrame:
-    """The first rows of `by_evidence` as text, for people to read."""
-    table = found.by_evidence().iloc[:most]
-    text = {
-        "column": [str(name) for name in table.index],
-        "finding": list(table["finding"]),
-        "q associated": list(map(p_value, table["q_associated"])),
-        "q needed": list(map(p_value, table["q_needed"])),
-        "cluster": ["" if pd.isna(number) else str(number) for number in table["cluster"]],
-        "effect": list(table["description"]),
-    }
-    if not any(text["cluster"]):
-        del text["cluster"]
-    return pd.DataFrame(text)
+        return snippet(discovery_document(self))

@@ -18,7 +18,7 @@ from anidash.discovery.covariates import Covariate, read_covariate
 from anidash.errors import InputError
 from anidash.io.names import find_column
 from anidash.parallel.progress import Reporter
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import argument, counted, listing, quoted
 from anidash.report.findings import sentence, with_option
 from anidash.stats.basis import Curves, dummies, normal_scores, number_block, unit
 from anidash.stats.folds import Plan
@@ -124,9 +124,10 @@ def make_study(
     findings = [finding for finding in examination.findings if finding.kind in REPORTED]
     if plan.time_ordered:
         by = "from row to row" if plan.column is None else f"with {quoted(plan.column)}"
+        independent = argument("validation", "validation='rows'")
         raise InputError(
-            f"The target drifts {by}, and no test here is valid for a time series; use select, or "
-            "set validation to 'rows' if the rows are independent."
+            f"The target drifts {by}, and no test here is valid for a time series; use "
+            f"{argument('select')}, or {independent} if the rows are independent."
         )
     if plan.chosen and plan.column is not None and plan.column in named:
         # As a covariate it is a batch, whose rows are compared with each other.
@@ -230,7 +231,8 @@ def _checked_groups(groups: np.ndarray | None) -> np.ndarray | None:
     if groups.max() + 1 < MIN_UNITS:
         raise InputError(
             f"There are only {groups.max() + 1} groups, too few for any test; give at least "
-            f"{MIN_UNITS}, or name the column in adjust_for if these are batches, not subjects."
+            f"{MIN_UNITS}, or name the column in {argument('adjust_for')} if these are batches, "
+            "not subjects."
         )
     return groups
 

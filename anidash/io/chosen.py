@@ -19,7 +19,7 @@ from anidash.io.options import Options
 from anidash.io.parsed import Column, Parsed, Values
 from anidash.io.values import FALSE, TRUE, Distinct, parse_as, parse_column
 from anidash.io.words import NO_VALUE, among, flags, holds_numbers, matches, without_missing
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 YES, NO = (*TRUE, "yes", "y", "t", "1", "1.0", "on"), (*FALSE, "no", "n", "f", "0", "0.0", "off")
 
@@ -44,7 +44,7 @@ def parse_chosen(cells: Cells, name: str, kind: str) -> Column:
         return Parsed(np.full(len(cells), np.nan))
     raise InputError(
         f"{quoted(name)} cannot be a {kind}, since it holds {listing(examples[:3].to_pylist())}; "
-        "give it another type in the types option."
+        f"give it another type in {option('types')}."
     )
 
 
@@ -179,4 +179,4 @@ class Codes:
             return [f"{cells} of {codes} in {listing(found, most=3)} counted as missing."]
         if not codes or self._inherited:
             return []
-        return [f"No cell holds {codes}, so the missing option changed nothing."]
+        return [f"No cell holds {codes}, so {option('missing')} changed nothing."]

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from anidash.errors import InputError
 from anidash.io.parsed import Ambiguous, Column, Parsed, Values
 from anidash.io.words import distinct, extract, flags, floats, matches
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 HALF_DAY = r"[AaPp]\.? ?[Mm]\.?"
 CLOCK = (
@@ -182,13 +182,14 @@ def written_dates(text: pa.Array, counts: np.ndarray, name: str, insist: bool) -
     if zoned and len(local := text.filter(read & matches(zone_text, "") & ~matches(time_text, ""))):
         raise InputError(
             f"In column {quoted(name)}, {quoted(local[0])} has no time zone and other times have "
-            "one; give all of them a zone or none, or make it an identifier with the types option."
+            "one; give all of them a zone or none, or make it an identifier with "
+            f"{option('types')}."
         )
     if not read.all():
         notes.append(
             f"{quoted(name)} holds dates, so {counted(counts[~read].sum(), 'other cell')} "
-            f"({listing(text.filter(~read).to_pylist(), most=3)}) counted as missing; the types "
-            "option can make it a category."
+            f"({listing(text.filter(~read).to_pylist(), most=3)}) counted as missing; "
+            f"{option('types')} can make it a category."
         )
 
     def parsed(order: str, convention: str | None) -> Parsed:
@@ -202,8 +203,8 @@ def written_dates(text: pa.Array, counts: np.ndarray, name: str, insist: bool) -
         day, month = (text.filter(read & ~valid[order])[0] for order in ("month", "day"))
         raise InputError(
             f"{quoted(name)} has the day first in {quoted(day)} but the month first in "
-            f"{quoted(month)}; write its dates like 2024-01-31, or make it a category with the "
-            "types option."
+            f"{quoted(month)}; write its dates like 2024-01-31, or make it a category with "
+            f"{option('types')}."
         )
     differ = read & (orders[fitting[0]] != orders[fitting[-1]])
     if not differ.any():

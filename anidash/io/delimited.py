@@ -20,7 +20,7 @@ from anidash.io.splitting import (
     split_rows,
     standardised,
 )
-from anidash.phrases import counted, quoted
+from anidash.phrases import counted, option, quoted
 
 LONGEST_LINE = 200 * MAX_COLUMNS
 ONE_COLUMN = "Read the file as one column, since it has one name; if it has more, name them all."
@@ -114,7 +114,7 @@ def _body(
         whole = len(row) == 1 < width and (f"{separator} " not in row[0] or '"' in row[0])
         if whole and separator != " " and len(split_rows(row[0] + "\n", separator)[0]) == width:
             raise InputError(
-                f"Line {line_of(number)} {IN_QUOTES} If it is a remark, set the last_row option "
+                f"Line {line_of(number)} {IN_QUOTES} If it is a remark, set {option('last_row')} "
                 "above it."
             )
         if 1 < len(row) < named and any(map(str.strip, row)):
@@ -145,7 +145,7 @@ def _too_wide(row: Row, line: int, names: Row, separator: str) -> InputError:
     return InputError(
         f"Line {line} has {len(row)} cells under {counted(len(names), 'column name')} "
         f"({quoted(separator.join(row))}); put quotes around any cell that holds {separator!r}, "
-        "add the missing name, or say where the table is with the header_row and last_row options."
+        f"add the missing name, or say where the table is with {option('header_row', 'last_row')}."
     )
 
 

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from anidash.errors import InputError
 from anidash.io.limits import MAX_BYTES, is_out_of_memory
-from anidash.phrases import quoted
+from anidash.phrases import option, quoted
 
 Source = str | os.PathLike[str] | BinaryIO
 
@@ -92,7 +92,7 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
         or chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=DETECTED)["encoding"]
     )
     if name is None:
-        raise refusal("not text, or else needs the encoding option")
+        raise refusal(f"not text, or else needs {option('encoding')}")
     if name == "ascii" and not encoding and b"\r" not in raw:
         return raw, []
     content = io.BytesIO()
@@ -108,7 +108,7 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
                 "The file was cut short inside a character; copy it again, or delete its last line."
             ) from None
         raise InputError(
-            f"The file is not {name} text; save it as CSV UTF-8, or set the encoding option."
+            f"The file is not {name} text; save it as CSV UTF-8, or set {option('encoding')}."
         ) from None
     result = content.getvalue()
     if encoding or name.lower() in UNICODE or not (at := re.search(rb"[\x80-\xff]", result)):
@@ -116,8 +116,9 @@ def decoded(file: BinaryIO, encoding: str | None) -> tuple[bytes, list[str]]:
     around = result[max(at.start() - 12, 0) : at.start() + 24].decode(errors="ignore")
     word = next(part for part in re.split(r"[\s,;]", around) if not part.isascii())
     return result, [
-        f"Read the text as {name} (Western European), which gives {quoted(word)}. Other code pages "
-        "are not detected: if that is wrong, set the encoding option, such as 'cp1250' or 'gbk'."
+        f"Read the text as {name} (Western European), which gives {quoted(word)}. Other code "
+        f"pages are not detected: if that is wrong, set {option('encoding')}, such as 'cp1250' or "
+        "'gbk'."
     ]
 
 

@@ -15,7 +15,7 @@ from anidash.io.grid import HeaderRows, Row
 from anidash.io.numbers import UNIT
 from anidash.io.options import Options
 from anidash.io.sample import CellForm, FirstRows, are_levels, filled, form, is_word
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 SENTENCE = re.compile(r"\{.*\}|\[\D.*\]|\(\D.*\)|.*\w.*\?|(\S+ ){4}.*", re.DOTALL)
 ROLE = re.compile(
@@ -24,10 +24,6 @@ ROLE = re.compile(
 )
 RULE = re.compile(r":?-{3,}:?|={3,}")
 MAX_DESCRIPTIONS = 12
-NO_NAMES = (
-    "The first row holds values, not names, so the columns are x1, x2, ...; "
-    "the header_row option says where the names are."
-)
 
 
 def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -> HeaderRows:
@@ -37,11 +33,11 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
         raise InputError("The file is empty; export the table again, with its column names on top.")
     if options.first_row and options.first_row > sample.places[-1] + 1:
         raise InputError(
-            f"There are no values from row {options.first_row:,} on; lower the first_row option."
+            f"There are no values from row {options.first_row:,} on; lower {option('first_row')}."
         )
     if options.header_row and options.header_row - 1 not in sample.places:
         raise InputError(
-            f"Row {options.header_row:,} is empty; set the header_row option to the row of names."
+            f"Row {options.header_row:,} is empty; set {option('header_row')} to the row of names."
         )
     if options.header_row:
         return _named(sample, sample.places.index(options.header_row - 1), options)
@@ -59,26 +55,26 @@ def find_header(raw: list[Row], options: Options, prose: Collection[int] = ()) -
     elif options.first_row and sample.places[at] >= options.rows_above:
         header = _unnamed(sample, at, [])
     elif not (options.first_row or sample.figures) and _holds_levels(sample, at):
-        header = _unnamed(sample, at, [NO_NAMES])
+        header = _unnamed(sample, at, [_no_names()])
     elif options.first_row or not sample.figures or sample.votes(at)[1]:
         at = _lowest_tier(sample, at, options)
         header = _named(sample, at, options)
     elif at + 1 < len(sample.rows) and sample.is_data(at):
-        header = _unnamed(sample, at, [NO_NAMES])
+        header = _unnamed(sample, at, [_no_names()])
     else:
         header = _named(sample, at, options)
         if at + 1 < len(sample.rows):
             header.notes.insert(
                 0,
                 f"Took the first row ({listing(filled(header.names), most=3)}) as column names; "
-                f"if it holds values, set the first_row option to {sample.places[at] + 1}.",
+                f"if it holds values, set {option('first_row')} to {sample.places[at] + 1}.",
             )
     if not at:
         return header
     note = (
         f"Skipped {counted(at, 'row')} above the names, starting with "
-        f"{quoted(' '.join(filled(sample.rows[0])))}; "
-        "the header_row option says where the names are."
+        f"{quoted(' '.join(filled(sample.rows[0])))}; {option('header_row')} says where the names "
+        "are."
     )
     return replace(header, notes=[note, *header.notes])
 
@@ -103,7 +99,7 @@ def _doubt(sample: FirstRows, upper: int, lower: int) -> InputError:
         for i in (upper, lower)
     )
     return InputError(
-        f"The column names could be in {first} or in {second}; set the header_row option."
+        f"The column names could be in {first} or in {second}; set {option('header_row')}."
     )
 
 
@@ -198,13 +194,13 @@ def _named(sample: FirstRows, at: int, options: Options) -> HeaderRows:
     if skipped:
         notes.append(
             f"Skipped {counted(len(skipped), 'row')} of units or descriptions under the names "
-            f"({listing(dict.fromkeys(filled(skipped[0])), most=4)}); the first_row option says "
+            f"({listing(dict.fromkeys(filled(skipped[0])), most=4)}); {option('first_row')} says "
             "where the values start."
         )
     if any(_labels_the_columns(sample, row) for row in skipped):
         notes.append(
             "The columns seem to fall into groups, as samples do; if each column is a sample, "
-            "set the transpose option (transpose=True) to get a row for each."
+            f"set {option('transpose')} to get a row for each."
         )
     return HeaderRows(names, place, sample.places[last] + 1, sample.rows[at : last + 1], notes)
 
@@ -230,7 +226,7 @@ def _last_description(sample: FirstRows, at: int) -> int:
             row = sample.places[i] + 1
             raise InputError(
                 f"Row {row} ({listing(filled(sample.rows[i]), most=3)}) could be a record or "
-                f"describe the columns; set the first_row option to {row} or {row + 1}."
+                f"describe the columns; set {option('first_row')} to {row} or {row + 1}."
             )
         return i - 1
     return max(at, min(at + MAX_DESCRIPTIONS, len(sample.rows) - 2))
@@ -266,4 +262,11 @@ def _labels_the_columns(sample: FirstRows, row: Row) -> bool:
         and all(j in sample.figures for j in rest)
         and len(set(cells)) > 1
         and are_levels(cells)
+    )
+
+
+def _no_names() -> str:
+    return (
+        "The first row holds values, not names, so the columns are x1, x2, ...; "
+        f"{option('header_row')} says where the names are."
     )

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from anidash.errors import InputError
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 
 def column_names(header: list[str]) -> tuple[list[str], list[str]]:
@@ -60,14 +60,14 @@ def find_column(frame: pd.DataFrame, name: Hashable, suggest: bool = True) -> Ha
     raise InputError(f"There is no column {quoted(name)}; choose from {listing(labels, 'or', 12)}.")
 
 
-def named_in_option(names: list[str], name: str, option: str, required: bool = True) -> str:
+def named_in_option(names: list[str], name: str, option_name: str, required: bool = True) -> str:
     """The table's own name for a column that an option names. If there is none, it may be ""."""
     try:
         return name if name in names else str(find_column(pd.DataFrame(columns=names), name))
     except InputError as error:
         if not required:
             return ""
-        raise InputError(f"In the {option} option: {error}") from None
+        raise InputError(f"In {option(option_name)}: {error}") from None
 
 
 def _plain(label: Hashable) -> str:

@@ -25,7 +25,7 @@ from anidash.io.words import (
     looks_measured,
     matches,
 )
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 CURRENCY = re.compile(
     r"[A-Z]{0,3}[$¢-¥₠-₿]|(?i:usd|eur|gbp|jpy|cny|rmb|chf|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|ron"
@@ -236,8 +236,8 @@ def written_numbers(
             return _kept_as_text(name, numbers, strays)
         if _are_codes(cells, unit, either) or _would_merge(cells, either):
             return StaysText(
-                f"Kept {quoted(name)} as text, since cells such as {quoted(text[0])} may be codes; "
-                "the types option can make it a number."
+                f"Kept {quoted(name)} as text, since cells such as {quoted(text[0])} may be "
+                f"codes; {option('types')} can make it a number."
             )
     notes = _notes(cells, unit, name, strays)
     if (np.abs(either[found]) >= MAX_EXACT_INTEGER).any() and matches(text, r"[-+]?\d+")[
@@ -335,23 +335,23 @@ def _notes(cells: _Cells, unit: Affix, name: str, strays: pd.Series) -> list[str
         how += ", with K for thousands and M for millions"
     if how:
         notes.append(
-            f"Read {quoted(name)} as numbers{how}; the types option can make it a category."
+            f"Read {quoted(name)} as numbers{how}; {option('types')} can make it a category."
         )
     if len(margins := cells.text.filter(matches(cells.text, f".*{MARGIN}.*"))):
         notes.append(
             f"In {quoted(name)}, read cells such as {quoted(margins[0])} without their margin; "
-            "the types option can make it a category."
+            f"{option('types')} can make it a category."
         )
     if (limits := cells.having([key for key in affixes if affixes[key].limit])).any():
         notes.append(
             f"In {quoted(name)}, {counted(cells.counts[limits].sum(), 'cell')} past a detection "
             f"limit ({listing(cells.text.filter(limits).to_pylist(), most=3)}) took the limit's "
-            "value; the missing option can empty them instead."
+            f"value; {option('missing')} can empty them instead."
         )
     if len(strays):
         notes.append(
             f"{quoted(name)} holds numbers, so {counted(len(strays), 'cell')} of text "
-            f"({listing(strays.unique(), most=3)}) counted as missing; the types option can make "
+            f"({listing(strays.unique(), most=3)}) counted as missing; {option('types')} can make "
             "it a category."
         )
     return notes
@@ -389,5 +389,5 @@ def _kept_as_text(name: str, numbers: np.ndarray, strays: pd.Series) -> StaysTex
     return StaysText(
         f"Kept {quoted(name)} as text, since it mixes numbers with cells such as "
         f"{quoted(strays.iloc[0])}; if it is a measurement, write it in one unit, or list such "
-        "cells in the missing option."
+        f"cells in {option('missing')}."
     )

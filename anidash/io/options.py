@@ -9,7 +9,7 @@ from typing import Any
 
 from anidash.errors import InputError
 from anidash.io.limits import MAX_ROWS
-from anidash.phrases import listing, quoted
+from anidash.phrases import argument, listing, quoted
 
 ROWS = ("header_row", "first_row", "last_row")
 TYPES = ("number", "category", "date", "boolean", "identifier")
@@ -56,7 +56,8 @@ class Options:
         )
         if separator is not None and not re.fullmatch(r'[^"\w\r\n\0]', str(separator)):
             raise InputError(
-                f"separator cannot be {separator!r}; give one character, such as ';', or 'tab'."
+                f"{argument('separator')} cannot be {separator!r}; give one character, such as "
+                "';', or 'tab'."
             )
         object.__setattr__(self, "separator", separator)
 
@@ -91,7 +92,9 @@ class Options:
                 )
         for (upper, above), (lower, below) in pairwise(self.rows.items()):
             if below < above + (upper == "header_row"):
-                raise InputError(f"{lower} ({below}) must come after {upper} ({above}).")
+                raise InputError(
+                    f"{argument(lower)} ({below}) must come after {argument(upper)} ({above})."
+                )
 
 
 def _listed(given: object) -> tuple[object, ...]:

@@ -10,15 +10,15 @@ from pandas.api.extensions import ExtensionArray
 
 from anidash.errors import InputError
 from anidash.io.options import Options
-from anidash.phrases import listing, quoted
+from anidash.phrases import listing, option, quoted
 
 Values: TypeAlias = np.ndarray | ExtensionArray
 PHRASES = {
     ".": ("a decimal point", "decimal"),
     ",": ("a decimal comma", "decimal"),
-    "day": ("the day first", "day first"),
-    "month": ("the month first", "day first"),
-    "year": ("the year first", "day first"),
+    "day": ("the day first", "day_first"),
+    "month": ("the month first", "day_first"),
+    "year": ("the year first", "day_first"),
 }
 
 
@@ -148,7 +148,7 @@ class Conventions:
         return [
             f"Read {listing(names)} with {PHRASES[convention][0]}, "
             f"{'like the other columns' if convention in self.seen else 'as is usual'}"
-            f"; the {PHRASES[convention][1]} option overrides that."
+            f"; {option(PHRASES[convention][1])} overrides that."
             for convention, names in self.assumed.items()
         ]
 
@@ -158,10 +158,10 @@ def _refusal(name: str, column: Ambiguous) -> InputError:
     if "." not in column.readings:
         parts = " or the ".join(column.readings)
         return InputError(
-            f"In column {quoted(name)}, {example} could have the {parts} first; "
-            "set the day first option, or write dates like 2024-01-31."
+            f"In column {quoted(name)}, {example} could have the {parts} first; set "
+            f"{option('day_first')}, or write dates like 2024-01-31."
         )
     return InputError(
         f"In column {quoted(name)}, the mark in {example} could be for decimals or for thousands; "
-        "set the decimal option to '.' or ',', or save numbers without thousands marks."
+        f"set {option('decimal')} to '.' or ',', or save numbers without thousands marks."
     )

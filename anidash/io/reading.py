@@ -23,6 +23,7 @@ from anidash.io.tables import find_records, from_grid, from_typed
 from anidash.io.transposing import grid_of, transposed
 from anidash.io.typed import TypedTable
 from anidash.io.workbook import list_sheets, read_workbook
+from anidash.phrases import option
 
 MARKUP = re.compile(rb'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table)', re.IGNORECASE)
 
@@ -113,7 +114,7 @@ def read_file(source: Source, options: Options) -> Reading:
             if options.rows:
                 raise InputError(
                     "This file stores its column names apart from its rows; "
-                    f"leave out the {next(iter(options.rows))} option."
+                    f"leave out {option(next(iter(options.rows)))}."
                 )
             if not options.transpose:
                 return Reading(from_typed(frame, notes, Conventions(options, None)))

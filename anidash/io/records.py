@@ -10,7 +10,7 @@ from anidash.errors import InputError
 from anidash.io.grid import Cells, HeaderRows, Row
 from anidash.io.sample import CellForm, column_form, filled, form, holds_figures, is_word
 from anidash.io.words import flags
-from anidash.phrases import counted, listing
+from anidash.phrases import counted, listing, option
 
 MAX_LOOKED_AT = 200
 """Rows that may be remarks, or the names of a second table."""
@@ -79,7 +79,7 @@ class RecordRows:
             elif sorted(row) == sorted(names) and any(map(holds_figures, self.forms)):
                 raise InputError(
                     f"Row {self.numbers[place]:,} repeats the column names in another order; give "
-                    "both parts one order, or read one with the header_row and last_row options."
+                    f"both parts one order, or read one with {option('header_row', 'last_row')}."
                 )
         self.skip(repeats)
         for row in header.rows[1:] if repeats else ():
@@ -100,8 +100,8 @@ class RecordRows:
             if misplaced > 1 and len(set(filled(row))) == len(words):
                 raise InputError(
                     f"Row {self.numbers[place]:,} ({listing(filled(row), most=3)}) seems to name "
-                    "the columns of a second table; say which is meant with the header_row and "
-                    "last_row options."
+                    "the columns of a second table; say which is meant with "
+                    f"{option('header_row', 'last_row')}."
                 )
 
     def skip_remarks(self) -> list[int]:

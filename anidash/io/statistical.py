@@ -19,7 +19,7 @@ from anidash.io.limits import MAX_CELLS, MAX_ROWS, check_shape
 from anidash.io.names import column_names
 from anidash.io.numbers import MAX_EXACT_INTEGER
 from anidash.io.options import Options
-from anidash.phrases import quoted
+from anidash.phrases import option, quoted
 
 PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 """By the name of the format, which is also that of pyreadstat's function."""
@@ -99,7 +99,7 @@ def _file_errors(program: str) -> Iterator[None]:
         except (*complaints, UnicodeError) as error:
             if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
                 raise InputError(
-                    f"The {program} file's text is in another encoding; set the encoding option, "
+                    f"The {program} file's text is in another encoding; set {option('encoding')}, "
                     "for example to 'cp1252'."
                 ) from None
             raise

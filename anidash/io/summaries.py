@@ -16,7 +16,7 @@ from anidash.errors import InputError
 from anidash.io.records import RecordRows
 from anidash.io.sample import holds_figures
 from anidash.io.words import flags
-from anidash.phrases import quoted
+from anidash.phrases import option, quoted
 
 NEARLY_ALL = 0.75
 MAX_FOOT_ROWS = 16
@@ -243,5 +243,5 @@ class _Table:
         place = self.places[i]
         return InputError(
             f"Row {self.rows.numbers[place]:,} ({quoted(self.rows.label(place))}) {doubt}; say "
-            "where the records are with the first_row and last_row options."
+            f"where the records are with {option('first_row', 'last_row')}."
         )

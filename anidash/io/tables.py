@@ -17,7 +17,7 @@ from anidash.io.records import RecordRows
 from anidash.io.sample import holds_figures
 from anidash.io.summaries import skip_summaries
 from anidash.io.values import parse_as, parse_column
-from anidash.phrases import counted, first_few, listing, quoted
+from anidash.phrases import counted, first_few, listing, option, quoted
 
 DATE_NAME = re.compile("date|datum|day|time|stamp|when", re.IGNORECASE)
 NO_CELLS = Cells.of([])
@@ -94,7 +94,7 @@ def from_grid(grid: Grid, conventions: Conventions) -> pd.DataFrame:
     values = {name: codes.from_values(column.values, name) for name, column in parsed.items()}
     remarked = [note for column in parsed.values() for note in column.notes]
     remarked += [
-        f"Read {quoted(name)} as numbers; if they are dates, say so with the types option."
+        f"Read {quoted(name)} as numbers; if they are dates, say so with {option('types')}."
         for name in names.values()
         if name not in types and _are_serials(name, values[name])
     ]
@@ -133,8 +133,8 @@ def _attributes(notes: list[str], types: dict[str, str], conventions: Convention
 def _require_rows(n_rows: int) -> None:
     if not n_rows:
         raise InputError(
-            "The file has column names but no rows; export it again with its data, or set the "
-            "first_row option."
+            "The file has column names but no rows; export it again with its data, or set "
+            f"{option('first_row')}."
         )
 
 
@@ -160,7 +160,7 @@ def _skipped(rows: RecordRows, places: list[int], transposed: bool) -> str:
     labels = listing(dict.fromkeys(map(rows.label, places[:20])), most=4)
     under = places[0] > rows.places[-1]
     last = rows.numbers[max(places[-1], rows.places[-1])]
-    remedy = "" if transposed else f"; if they are records, set the last_row option to {last}"
+    remedy = "" if transposed else f"; if they are records, set {option('last_row')} to {last}"
     return (
         f"Skipped {counted(len(places), 'row')} {'under the table' if under else 'of the table'}, "
         f"with remarks or with the sums, means or other statistics of the rest ({labels}){remedy}."

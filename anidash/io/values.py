@@ -25,7 +25,7 @@ from anidash.io.words import (
     one_spelling,
     without_missing,
 )
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 KINDS = ("boolean", "date", "duration", "number")
 NO_NUMBER = pa.array(sorted({*NO_VALUE, *map(str.upper, NO_VALUE), "NaN", "None", "Null"}))
@@ -158,7 +158,7 @@ def _written_times(
         notes.append(
             f"{quoted(name)} holds times, so {counted(bad, 'other cell')} "
             f"({listing(text.filter(~read).to_pylist(), most=3)}) counted as missing; "
-            "the types option can make it a category."
+            f"{option('types')} can make it a category."
         )
     return Parsed(durations(clocks.seconds), None, notes)
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from anidash.phrases import quoted
+from anidash.phrases import option, quoted
 
 NO_VALUE = (
     *("", "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nd", "nan", "-nan", "nat", "null", "none"),
@@ -120,8 +120,8 @@ def one_spelling(text: pa.Array, counts: np.ndarray, name: str) -> tuple[pa.Arra
     word, meant = next(iter(changes.items()))
     more = f", and likewise {len(changes) - 1} more" if len(changes) > 1 else ""
     note = (
-        f"In {quoted(name)}, read {quoted(word)} as {quoted(meant)}{more}; "
-        "making it a category with the types option keeps them apart."
+        f"In {quoted(name)}, read {quoted(word)} as {quoted(meant)}{more}; making it a category "
+        f"with {option('types')} keeps them apart."
     )
     return pa.array([changes.get(word, word) for word in words], text.type), [note]
 

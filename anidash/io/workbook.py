@@ -27,7 +27,7 @@ from anidash.io.header import find_header
 from anidash.io.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_shape
 from anidash.io.options import Options
 from anidash.io.sample import SAMPLE_ROWS
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import counted, listing, option, quoted
 
 CELLS_AT_ONCE = 50_000
 DAY_ZERO = datetime(1899, 12, 31)
@@ -130,7 +130,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[Sheet, li
     filled.remove(best.cells.name)
     note = (
         f"Read the largest sheet, {quoted(best.cells.name)}, and not {listing(filled, 'or')}; "
-        "the sheet option picks another."
+        f"{option('sheet')} picks another."
     )
     return best, [note] if filled else []
 

@@ -15,7 +15,7 @@ from anidash.core.network import Architecture
 from anidash.errors import InputError
 from anidash.methods.job import Evidence, Job
 from anidash.methods.options import check_choice, check_count, layer_sizes
-from anidash.phrases import listing
+from anidash.phrases import for_programmers, listing
 
 MAX_INPUTS, MAX_OUTPUTS = 1000, 100
 MAX_WORK = 8_000_000
@@ -98,11 +98,11 @@ def _notes(job: Job, disagreement: np.ndarray, acceptance: float) -> list[str]:
         names = listing([job.problem.names[j] for j in worst], most=3)
         notes.append(
             f"The chains disagree on {names} (R-hat up to {disagreement.max():.2f}), so those "
-            "scores are rough; raise n_updates."
+            f"scores are rough.{for_programmers(' Raise n_updates.')}"
         )
     if acceptance < 0.4:
         notes.append(
-            f"Only {acceptance:.0%} of the sampler's moves were accepted, so it explored little; "
-            "raise n_updates."
+            f"Only {acceptance:.0%} of the sampler's moves were accepted, so it explored little."
+            + for_programmers(" Raise n_updates.")
         )
     return notes

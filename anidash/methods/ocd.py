@@ -16,6 +16,7 @@ from anidash.core.ordinary import Perceptron, Rows
 from anidash.methods.job import Evidence, Job
 from anidash.methods.restarts import Training, evidence, reading_reports, train_restarts
 from anidash.parallel.progress import SILENT, Reporter
+from anidash.phrases import for_programmers
 
 OPTIONS = list(Training.__dataclass_fields__)
 
@@ -33,8 +34,10 @@ def score(job: Job, **training: Any) -> Evidence:
     if short := sum(not restart.at_minimum for restart in restarts):
         note = (
             f"OCD assumes a minimum of the training error, and {short} of {len(restarts)} networks "
-            "stopped short of one, so its scores are rough; to reach one, set early_stopping=False "
-            "and raise iterations or weight_decay."
+            "stopped short of one, so its scores are rough."
+            + for_programmers(
+                " To reach one, set early_stopping=False and raise iterations or weight_decay."
+            )
         )
         return replace(found, notes=[note])
     return found

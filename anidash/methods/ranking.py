@@ -71,6 +71,8 @@ class Ranking:
         return f"Ranking(method={self.method!r}, order=[{best}{more}]{error})"
 
     def _repr_html_(self) -> str:
-        from anidash.report.html import ranking_snippet  # Late, because it loads plotly.
+        # Late, because these load plotly.
+        from anidash.report.html import snippet
+        from anidash.report.scores import ranking_document
 
-        return ranking_snippet(self)
+        return snippet(ranking_document(self))

@@ -43,24 +43,23 @@ class Method:
 METHODS: dict[str, Method] = {
     "ani": Method(
         "ANI",
-        "Learns how much noise each input can bear; those that bear little matter.",
+        "Anisotropic noise injection learns how much noise each input can bear. Those that bear "
+        "little matter.",
         "ani.score",
         None,
     ),
     "ni": Method(
         "Plain noise injection",
-        "Trains with equal noise on every input, then measures the weights that leave each.",
+        "NI trains with equal noise on every input, then measures the weights that leave each.",
         "ani.score_isotropic",
         None,
     ),
     "gvs": Method(
         "GVS",
-        "Measures how squarely a trained classifier's boundary faces along each input.",
+        "Geometrical variable selection measures how squarely a trained classifier's boundary "
+        "faces along each input.",
         "gvs.score",
-        no_regression=(
-            "GVS reads the boundary between classes, and a regression has none; "
-            "'priddy' is the nearest method."
-        ),
+        no_regression="GVS reads the boundary between classes, and a regression has none.",
     ),
     "priddy": Method(
         "Priddy",
@@ -69,17 +68,20 @@ METHODS: dict[str, Method] = {
     ),
     "ocd": Method(
         "OCD",
-        "Estimates how much a trained network's error would rise if each input were cut.",
+        "Optimal cell damage estimates how much a trained network's error would rise if each "
+        "input were cut.",
         "ocd.score",
     ),
     "mifs": Method(
         "MIFS",
-        "Picks columns that tell much about the target and little about those already picked.",
+        "Mutual information feature selection picks columns that tell much about the target and "
+        "little about those already picked.",
         "mifs.score",
     ),
     "ard": Method(
         "Bayesian ARD",
-        "Samples a Bayesian network in which each input's weights have their own prior width.",
+        "Automatic relevance determination samples a Bayesian neural network in which each "
+        "input's weights have their own prior width.",
         "ard.score",
         2000,
     ),

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anidash.io.export import to_csv
 from anidash.io.files import write_whole
-from anidash.papers.figures import figures
+from anidash.papers.document import outcome_document
 from anidash.papers.running import Outcome, Table, run_experiments
-from anidash.papers.table import EXPERIMENTS, PAPERS
+from anidash.papers.table import EXPERIMENTS
 from anidash.parallel.progress import Callback
-from anidash.report.pages import fill
+from anidash.report.html import page
 
 PAGE, MARKDOWN, SAVED = "index.html", "tables.md", "saved"
 MARKUP = re.compile(r"[\\`*_\[\]<>|$&~#@]")
@@ -46,28 +45,10 @@ def reproduce(
         for caption, frame in {**outcome.tables, "runs": _flat(outcome.runs)}.items():
             write_whole(folder / f"{stem}-{_slug(caption.split(' (')[0])}.csv", to_csv(frame))
     write_whole(folder / MARKDOWN, "\n".join(map(_markdown, outcomes)).encode(errors="replace"))
-    write_whole(folder / PAGE, _page(outcomes).encode(errors="replace"))
+    credit = "Figures marked as published are the papers' own, and all others were measured"
+    text = page("The papers, reproduced", *map(outcome_document, outcomes), source=credit)
+    write_whole(folder / PAGE, text.encode(errors="replace"))
     return outcomes
-
-
-def _page(outcomes: Sequence[Outcome]) -> str:
-    """Every table, figure and note as one HTML file."""
-    sections: list[dict[str, Any]] = [
-        {
-            "outcome": outcome,
-            "experiment": EXPERIMENTS[outcome.name],
-            "figures": list(figures(outcome).values()),
-        }
-        for outcome in outcomes
-    ]
-    used = {EXPERIMENTS[outcome.name].paper for outcome in outcomes}
-    return fill(
-        "papers.html",
-        sections=sections,
-        figures=[figure for section in sections for figure in section["figures"]],
-        papers={key: credit for key, credit in PAPERS.items() if key in used},
-        quick=any(outcome.quick for outcome in outcomes),
-    )
 
 
 def _markdown(outcome: Outcome) -> str:

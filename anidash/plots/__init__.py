@@ -4,13 +4,14 @@ A figure's title is the question that it answers, and ``layout.meta["caption"]``
 """
 
 from anidash.plots.checks import check
-from anidash.plots.curves import error_curves, noise_path, selection_curve
+from anidash.plots.curves import error_curves, noise_path
 from anidash.plots.dependence import effects
 from anidash.plots.findings import evidence
 from anidash.plots.grids import agreement, class_scores, rank_grid
 from anidash.plots.importance import fan_out, relevance
 from anidash.plots.led import seven_segments
 from anidash.plots.robot import arm, arm_contour
+from anidash.plots.sizes import selection_curve
 from anidash.plots.slices import boundary
 from anidash.plots.steps import gains
 from anidash.plots.survival import survival_curves

@@ -1,4 +1,4 @@
-"""Error against the amount of noise, and against the number of columns kept."""
+"""Error against the amount of noise, and against the number of inputs that a method ranks first."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -9,12 +9,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from anidash.errors import InputError
-from anidash.phrases import counted, price
+from anidash.phrases import counted
 from anidash.plots import columns, theme
 from anidash.plots.scales import Scale, end_labels, number
 from anidash.plots.theme import Spec
-from anidash.results.selection import Selection
-from anidash.results.steps import measure_of
 from anidash.targets.tasks import kind_of
 
 MARGIN = {"l": 58, "r": 88, "t": 22, "b": 46}
@@ -158,53 +156,6 @@ def noise_path(
         f"{caption} Bar: σ² = {number(model.noise_variance_)}.",
         "noise variance σ²",
     )
-
-
-def selection_curve(selector: Any) -> go.Figure:
-    """A fitted selector's held-out result against the number of columns, or their cost if it has
-    prices, in the measure that decided."""
-    selection = columns.require_selection(selector)
-    return curve_with_stops(selection, selection.cost is not None)[0]
-
-
-def curve_with_stops(selection: Selection, by_cost: bool) -> tuple[go.Figure, list[list[Any]]]:
-    """The figure, and for each point of the curve its place across and up the plot, and words."""
-    measure, curve, kept = measure_of(selection), selection.curve, len(selection.kept)
-    x = np.array([point.cost if by_cost else len(point.columns) for point in curve])
-    estimates = [measure.of(point.metrics) for point in curve]
-    y = np.array([estimate.value for estimate in estimates])
-    spread = np.nan_to_num([(estimate.high - estimate.low) / 4 for estimate in estimates])
-    now, final = selection.cost or 0 if by_cost else kept, measure.of(selection.metrics).value
-    across = Scale.of_counts([*x, now])
-    if by_cost and not across.log:
-        across = Scale(0.0, across.high or 1.0)
-    # The first columns' steep fall would flatten the part from which a size is chosen.
-    shown = slice(1 if len(curve) > 2 else 0, None)
-    baseline = measure.of(selection.baseline).value if measure.lower_is_better else np.nan
-    panel = _Panel(across, [*y[shown], *(y + spread)[shown], final], measure.name, baseline)
-    if not measure.lower_is_better:
-        panel.scale = Scale(min(*(y - spread)[shown], final), max(*(y + spread)[shown], final))
-    places = [counted(len(point.columns), "column") for point in curve]
-    if selection.cost is not None:
-        places = [f"{size}, costing {price(p.cost)}" for size, p in zip(places, curve, strict=True)]
-    # A search can find a set that is cheaper than a smaller one.
-    order = np.argsort(x, kind="stable")
-    panel.band(x[order], y[order], spread[order], theme.INK)
-    panel.curve("held out", x[order], y[order], [places[i] for i in order], theme.INK)
-    panel.ring(f"keep {kept or 'none'}", now, final, theme.RELEVANCE)
-    stops = [
-        [across.share(float(across.clip(value))), min(max(panel.scale.share(height), 0), 1), place]
-        for value, height, place in zip(
-            x, np.nan_to_num(y, nan=final).tolist(), places, strict=True
-        )
-    ]
-    figure = panel.figure(
-        "What does each price buy?" if by_cost else "How many columns are enough?",
-        f"The estimated {measure.name} of the best columns, give or take one standard error; "
-        f"{measure.direction}. The ring is the {counted(kept, 'kept column')}.",
-        "cost of the kept columns" if by_cost else "columns kept",
-    )
-    return figure, stops
 
 
 def error_curves(comparison: pd.DataFrame) -> go.Figure:

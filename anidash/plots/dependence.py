@@ -26,6 +26,23 @@ def has_effects(selection: Selection) -> bool:
     return bool(selection.learners) and "effects" in selection.kind.allows
 
 
+def effect_cards(selector: Any, X: Any) -> list[go.Figure]:
+    """`effects` as several figures on one scale, which can sit side by side or stack."""
+    shown = selector.kept_[:MAX_PANELS]
+    if not shown or not has_effects(selector.selection_):
+        return []
+    size = 4 if len(shown) > MAX_PANELS // 2 else 2
+    cards = [shown[start : start + size] for start in range(0, len(shown), size)]
+    figures = [effects(selector, X, card) for card in cards]
+    ends = [end for figure in figures for end in figure.layout.yaxis.range]
+    for card, figure in zip(cards, figures, strict=True):
+        *others, last = theme.told_apart(card, 24)
+        who = f"do {', '.join(others)} and {last}" if others else f"does {last}"
+        figure.update_yaxes(range=[min(ends), max(ends)])
+        figure.layout.meta = figure.layout.meta | {"question": f"How {who} move the prediction?"}
+    return figures
+
+
 def effects(selector: Any, X: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
     """The mean prediction as each kept column varies and the others stay as they are in X.
 

@@ -12,7 +12,11 @@ from anidash.plots.theme import Spec
 
 MAX_DOWN = 20
 TRUE_INPUT = theme.tint(theme.CONTEXT, 0.18)
-VERDICT_COLOURS = {"keep": theme.RELEVANCE, "replaceable": theme.RELEVANCE_LIGHT}
+VERDICT_COLOURS = {
+    "keep": theme.RELEVANCE,
+    "undecided": theme.HIGHLIGHT,
+    "replaceable": theme.RELEVANCE_LIGHT,
+}
 
 
 def relevance(

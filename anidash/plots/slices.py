@@ -23,8 +23,8 @@ CIRCLE = np.array([f(np.linspace(0, 2 * np.pi, 49)) for f in (np.cos, np.sin)])
 # Where the ellipses go, as quantiles of the two columns. No two share a row or a column, so they
 # stay apart however far they stretch.
 ANCHORS = np.array([(0.06, 0.5), (0.25, 0.94), (0.5, 0.25), (0.75, 0.75), (0.94, 0.06)])
-SMALLEST_RING = 0.028
-"""The radius, as a share of the window, below which a ring would hide among the dots."""
+SMALLEST_RING, LARGEST_RING = 0.028, 0.1
+"""Radii, as shares of the window. A smaller ring hides among the dots, and a larger hides them."""
 
 
 def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = None) -> go.Figure:
@@ -53,10 +53,9 @@ def boundary(result: Any, X: Any, y: Any, columns: Sequence[Hashable] | None = N
         caption = f"{'Shading' if len(plane.positions) == 2 else 'The line'} is the prediction"
         caption += " with the other columns held still." if len(scores.names) > 2 else "."
     if noisy:
-        # One factor serves the whole path, so that the rings still grow with σ².
-        factor, words = _magnification(
-            plane, float(np.median(model.path_.noise_variances)), bool(model.anisotropic)
-        )
+        # The path's middle sets the factor, so that the rings grow with σ² while they have room.
+        variances = float(np.median(model.path_.noise_variances)), model.noise_variance_
+        factor, words = _magnification(plane, *variances, bool(model.anisotropic))
         traces.append(_noise(plane, factor * _noise_axes(model, plane.positions)))
         caption += f" {words}"
     if pinned:
@@ -77,16 +76,20 @@ def noise_in_training(
     task = infer_task(y) if task == "auto" else task
     plane = Plane.of(X, y, names, np.argsort(-relevance, kind="stable"), columns, task)
     lengths = np.sqrt(update.noise_variance) / np.maximum(relevance[plane.positions], 1e-9)
-    factor, words = _magnification(plane, update.noise_variance, np.ptp(relevance) > 1e-6)
+    variance = update.noise_variance
+    factor, words = _magnification(plane, variance, variance, np.ptp(relevance) > 1e-6)
     traces = [*plane.scatter(), _noise(plane, factor * np.diag(lengths))]
     return plane.figure("Where is the noise going?", words, traces)
 
 
-def _magnification(plane: Plane, noise_variance: float, learnt: bool) -> tuple[int, str]:
-    """A round factor that makes noise of this variance large enough to see, and the caption."""
-    needed = SMALLEST_RING * np.ptp(plane.ranges[0]) / plane.units[0]
-    factors = (step * 10**power for power in range(6) for step in (1, 2, 5))
-    factor = next((each for each in factors if each * np.sqrt(noise_variance) >= needed), 1)
+def _magnification(plane: Plane, usual: float, drawn: float, learnt: bool) -> tuple[int, str]:
+    """A round factor, and the caption. It makes noise of the ``usual`` variance large enough to
+    see, unless that of the ``drawn`` variance would then cover the plot."""
+    window = np.ptp(plane.ranges[0]) / plane.units[0]
+    factors = [step * 10**power for power in range(6) for step in (1, 2, 5)]
+    wanted = next((each for each in factors if each * np.sqrt(usual) >= SMALLEST_RING * window), 1)
+    fitting = [each for each in factors if each * np.sqrt(drawn) <= LARGEST_RING * window]
+    factor = min(wanted, max(fitting, default=1))
     size = "one standard deviation" + (f", drawn ×{factor:,}" if factor > 1 else "")
     if len(plane.positions) == 1:
         return factor, f"The bar is the noise ({size}) each way."

@@ -1,10 +1,12 @@
 """A check in words, and as a table."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
 from anidash.phrases import amount, counted, listing, quoted
+from anidash.report.document import Document, TextTable
 from anidash.results.check import CalibrationCheck, Checked, ColumnCheck, ErrorCheck
 
 MAX_NAMED = 5
@@ -17,6 +19,42 @@ LACKS = {
         "These seem to be the rows that it was made on, which cannot test it. Give new rows."
     ),
 }
+
+
+STATUSES = {
+    "holds": "The error was measured on enough new rows, and is as promised.",
+    "broken": "The error or the calibration is clearly worse than promised. Or the error could not "
+    "be measured, and a kept column is dead, in other units or unreadable. Mend the column, or "
+    "decide again on recent rows.",
+    "unclear": "Something is missing: the target, the model, new rows or more of them.",
+    "Promised": "The cross-validated error when the decision was made. In brackets are 95% "
+    "confidence intervals.",
+}
+
+
+def check_document(checked: Checked) -> Document:
+    """Its table has only the columns that have something to say, faults first."""
+
+    def figures() -> list[Any]:
+        from anidash.plots import checks  # Late, because it loads plotly.
+
+        return [checks.check(checked)] if checks.has_check_figure(checked) else []
+
+    news = sorted((c for c in checked.columns if c.is_news), key=lambda column: not column.is_fault)
+    cells: dict[str, list[str]] = {
+        "Column": [str(column.name) for column in news],
+        "Kept": ["yes" if column.kept else "no" for column in news],
+        "State": [column.state for column in news],
+        "What was found": [f"It {note(column)}" for column in news],
+    }
+    first, *rest = headline(checked)
+    return Document(
+        first,
+        rest,
+        tables=[TextTable.of("Which columns have changed?", cells, "State")] if news else [],
+        figures=figures,
+        details=lambda: Document("", terms=STATUSES),
+    )
 
 
 def headline(checked: Checked) -> list[str]:

@@ -24,6 +24,8 @@ THE_REST = {
     "duplicate": "also have duplicates or near-duplicates",
     "dummies": "also look like dummies, of other categories",
 }
+ROUTINE = {"code", "constant", "dummies", "duplicate", "identifier", "long tail", "spectrum"}
+"""The kinds that do not bear on whether to believe a result."""
 ACTIONS = {
     "validation": "Treat the rows as independent",
     "groups": "Hold out its values whole",
@@ -40,21 +42,49 @@ ACTIONS = {
 """What each overriding option does."""
 
 
+class Note(str):
+    """A finding in words, with how to override it in Python or a command.
+
+    A front that has other means, such as a button, shows ``plain`` and acts on the ``finding``.
+    """
+
+    finding: Finding
+    plain: str
+
+    def __deepcopy__(self, _memo: object) -> "Note":
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        """It is stored as plain text."""
+        return str, (str(self),)
+
+
+def is_routine(note: str) -> bool:
+    return not isinstance(note, Note) or note.finding.kind in ROUTINE
+
+
+def plain(note: str) -> str:
+    return note.plain if isinstance(note, Note) else note
+
+
 def action(finding: Finding) -> str:
     words = ACTIONS[next(iter(finding.option))]
     return "Use them" if words == "Use it" and len(finding.columns) > 1 else words
 
 
-def with_option(finding: Finding, words: str | None = None) -> str:
-    """The finding's sentence, or other ``words``; and how to override it in Python or a command."""
-    words = words or sentence(finding)
-    for name, value in finding.option.items():
+def with_option(finding: Finding, words: str | None = None) -> Note:
+    """The finding's sentence, or other ``words``; and how to override it."""
+    words, advice = words or sentence(finding), ""
+    if finding.option:
+        name, value = next(iter(finding.option.items()))
         argument = f"{name}=X[{value!r}]" if name == "groups" else f"{name}={value!r}"
         argument = argument if len(argument) <= 60 else f"{name}="
         owner = "read_table's " if name in ("types", "missing") else ""
         flag = f"--{name.replace('_', '-')}{f' {value}' if isinstance(value, str) else ''}"
-        return f"{words} To {action(finding).lower()}, use {owner}{argument} ({flag})."
-    return words
+        advice = f" To {action(finding).lower()}, use {owner}{argument} ({flag})."
+    note = Note(words + advice)
+    note.finding, note.plain = finding, words
+    return note
 
 
 def for_arguments(findings: Iterable[Finding], arguments: Collection[str]) -> list[str]:
@@ -79,13 +109,13 @@ def _on_rows(finding: Finding) -> str:
     match finding.kind:
         case "subject":
             return (
-                f"Rows with the same {name} are alike, so each of its {values['n_units']:,} values "
-                "was held out whole. The answer is for new ones."
+                f"Rows with the same {name} are alike, so models were tested on values of it that "
+                f"they had not seen. It has {values['n_units']:,} values."
             )
         case "blocks":
             return (
-                "Neighbouring rows are alike, as one subject's would be, so they were held out in "
-                f"{values['n_units']:,} blocks. The answer is for new blocks."
+                "Consecutive rows resemble each other, so models were tested on whole stretches of "
+                f"rows, {values['n_units']:,} in all."
             )
         case "time":
             who = "The target drifts" if name else "The target and some columns drift"

@@ -1,22 +1,19 @@
 """A selection in words. A selection that an earlier release made keeps the words that it had."""
 
-from anidash.phrases import amount, counted, listing, quoted
+from anidash.phrases import counted, listing, quoted
 from anidash.report.findings import sentence, with_option
-from anidash.report.headline import headline
+from anidash.report.headline import alerts, headline
 from anidash.report.reasons import Reasons
 from anidash.results.selection import Selection
-from anidash.stats.figures import Estimate
-from anidash.targets.kind import Kind
+
+IN_SUMMARY = "subject", "blocks", "time", "copies", "target", "event"
+"""The findings that say what the figures are of."""
 
 
 def summary(selection: Selection) -> str:
-    """The decision, how well it predicts, and whatever must be known before acting on it."""
-    return " ".join(headline(selection))
-
-
-def decision(selection: Selection) -> str:
-    """The first line of the `summary`."""
-    return headline(selection)[0]
+    """The headline, and whatever must be known before acting on it."""
+    readings = [sentence(found) for found in selection.findings if found.kind in IN_SUMMARY]
+    return " ".join([headline(selection), *alerts(selection), *readings * (not selection.recorded)])
 
 
 def notes(selection: Selection) -> list[str]:
@@ -24,15 +21,7 @@ def notes(selection: Selection) -> list[str]:
     if selection.recorded:
         return list(selection.recorded.notes)
     found = map(with_option, selection.findings)
-    return [*found, *selection.table_notes, *result_cautions(selection)]
-
-
-def plain_notes(selection: Selection) -> list[str]:
-    """`notes` for a reader who does not program: they name no argument."""
-    if selection.recorded:
-        return list(selection.recorded.notes)
-    found = map(sentence, selection.findings)
-    return [*found, *selection.table_notes, *result_cautions(selection)]
+    return [*found, *selection.table_notes, *cautions(selection), *_remarks(selection)]
 
 
 def column_notes(selection: Selection) -> list[str]:
@@ -43,50 +32,51 @@ def column_notes(selection: Selection) -> list[str]:
     return [reasons.note(column) for column in selection.columns]
 
 
-def provisional(n_kept: int, n_columns: int, figure: tuple[str, str] | None = None) -> str:
-    """The best set so far, with the name and the value of its figure if that is known.
-
-    >>> provisional(3, 20, ("RMSE", "2.5"))
-    'So far: 3 of 20 columns, RMSE 2.5.'
+def provisional(n_kept: int, n_columns: int) -> str:
     """
-    size = f"So far: {n_kept:,} of {counted(n_columns, 'column')}"
-    return f"{size}, {' '.join(figure)}." if figure else f"{size}."
+    >>> provisional(3, 20)
+    'So far: 3 of 20 columns.'
+    """
+    return f"So far: {n_kept:,} of {counted(n_columns, 'column')}."
 
 
-def error_figure(kind: type[Kind], error: float, log_target: bool) -> tuple[str, str]:
-    """The name and the value under which one target's ``error`` is shown."""
-    if kind.error_is_rate:
-        return kind.metric, f"{error:.1%}"
-    measure = kind.measure(1).of_logarithm() if log_target else kind.measure(1)
-    return measure.name, amount(measure.of_loss(Estimate(error)).value)
-
-
-def result_cautions(selection: Selection) -> list[str]:
-    notes = []
-    if selection.rare_classes:
-        notes.append(
+def cautions(selection: Selection) -> list[str]:
+    """The notes on the result that bear on whether to believe it."""
+    found = []
+    if selection.rare_classes and selection.n_classes > 2:
+        found.append(
             f"Few rows are of class {listing(selection.rare_classes, 'or')}, so the error rate "
             "says little about them; read the AUC and the balanced accuracy."
         )
-    if selection.class_weight == "balanced":
-        notes.append("Errors are balanced: each class counts equally, however few its rows.")
-    elif selection.class_weight:
-        notes.append("Errors are weighted: each row counts by the weight of its class.")
-    if selection.weighted:
-        notes.append("Errors are weighted: each row counts by its own weight.")
-    used, rows = selection.n_rows_used, selection.n_rows
-    if used is not None and rows is not None and used < rows:
-        notes.append(
-            f"The columns were chosen, and the model fitted, on {used:,} of the {rows:,} rows."
-        )
     if selection.screened_to is not None:
-        notes.append(
+        found.append(
             f"The models saw only the {selection.screened_to:,} columns that are most related to "
             "the target, so a column that matters only together with others may have been missed."
         )
     if selection.unpriced:
-        notes.append(f"No cost was given for {listing(selection.unpriced)}, which counted as free.")
-    return [*notes, *_swaps(selection)]
+        found.append(f"No cost was given for {listing(selection.unpriced)}, which counted as free.")
+    return found
+
+
+def _remarks(selection: Selection) -> list[str]:
+    found = []
+    if selection.rare_classes and selection.n_classes == 2:
+        found.append(
+            f"Few rows are of class {listing(selection.rare_classes)}, so the error rate says "
+            "little; read the AUC."
+        )
+    if selection.class_weight == "balanced":
+        found.append("Errors are balanced: each class counts equally, however few its rows.")
+    elif selection.class_weight:
+        found.append("Errors are weighted: each row counts by the weight of its class.")
+    if selection.weighted:
+        found.append("Errors are weighted: each row counts by its own weight.")
+    used, rows = selection.n_rows_used, selection.n_rows
+    if used is not None and rows is not None and used < rows:
+        found.append(
+            f"The columns were chosen, and the model fitted, on {used:,} of the {rows:,} rows."
+        )
+    return [*found, *_swaps(selection)]
 
 
 def _swaps(selection: Selection) -> list[str]:

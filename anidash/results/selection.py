@@ -1,6 +1,6 @@
 """The result of a selection. It holds no row of the table, no model and no pandas object."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from math import nan
 from typing import Literal
@@ -201,6 +201,8 @@ class Selection:
     weighted, class_weight : bool, str or None
         Whether rows had sample weights; and "balanced" or "custom" if classes had weights. Errors
         and losses are weighted by both, and a scorer by the first alone.
+    n_classes : int
+        Of one target of classes; otherwise 0.
     rare_classes : tuple of labels
         Classes that have under a fifth of an even share of the weight.
     without_suspects : Metrics or None
@@ -249,6 +251,7 @@ class Selection:
     log_target: bool = False
     weighted: bool = False
     class_weight: str | None = None
+    n_classes: int = 0
     rare_classes: tuple[Hashable, ...] = ()
     without_suspects: Metrics | None = None
     on_random_rows: Metrics | None = None
@@ -283,6 +286,20 @@ class Selection:
     def kept(self) -> list[Hashable]:
         """Best first."""
         return self.named("keep")
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the figures come from the projection, since no model was trained on this set."""
+        return any(point.chosen and not point.measured for point in self.curve)
+
+    def cost_of(self, names: Collection[Hashable]) -> float:
+        """Of these columns, with each bundle paid for once. It is NaN with no prices."""
+        paid = {
+            (column.bundle is None and column.name, column.bundle): column.price
+            for column in self.columns
+            if column.name in names
+        }
+        return nan if self.cost is None else float(sum(paid.values()))
 
     @property
     def substitutes(self) -> dict[Hashable, list[Hashable]]:

@@ -3,12 +3,13 @@ that."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from math import isfinite
+from math import isfinite, nan
 from typing import Literal
 
 from anidash.phrases import amount
 from anidash.results.selection import Selection
-from anidash.stats.figures import Difference, Estimate
+from anidash.stats.figures import Difference, Estimate, Metrics
+from anidash.targets.classes import AUC, ERROR_RATE
 from anidash.targets.measure import Measure
 
 SCORER_NAMES = {
@@ -37,6 +38,27 @@ def measure_of(selection: Selection) -> Measure:
     measure = selection.kind.measure(len(selection.targets))
     measure = measure.of_logarithm() if selection.log_target else measure
     return replace(measure, name=f"{_weighting(selection)}{measure.name}")
+
+
+def headline_measure(selection: Selection) -> Measure:
+    """The measure that people in the field use. It is the same for every set of one table."""
+    if selection.scoring is not None or not selection.n_classes:
+        return measure_of(selection)
+    has_auc = selection.n_classes == 2 and isfinite(selection.baseline.others.get("auc", nan))
+    return AUC if has_auc else replace(ERROR_RATE, name=qualified(ERROR_RATE.name, selection))
+
+
+def share_of_best(selection: Selection, metrics: Metrics) -> float:
+    """A set's gain over the baseline, as a share of the largest that any measured set has.
+
+    It is NaN where nothing was shown to beat the baseline.
+    """
+    measured = [selection.full, *(point.metrics for point in selection.choices.values())]
+    baseline = selection.baseline.loss.value
+    best = max(
+        (gain for known in measured if (gain := baseline - known.loss.value) > 0), default=nan
+    )
+    return (baseline - metrics.loss.value) / best if selection.signal else nan
 
 
 def qualified(name: str, selection: Selection) -> str:

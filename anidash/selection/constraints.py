@@ -11,7 +11,7 @@ import pandas as pd
 
 from anidash.errors import InputError
 from anidash.io.names import find_column
-from anidash.phrases import counted, listing, quoted
+from anidash.phrases import argument, counted, listing, quoted
 from anidash.targets.problem import Problem
 
 
@@ -112,17 +112,21 @@ def check_constraints(
     )
     if kept.sum() > found.max_features:
         raise InputError(
-            f"max_features is {max_features}, below the {counted(kept.sum(), 'column')} that must "
-            "be kept; raise it, or keep fewer."
+            f"{argument('max_features')} is {max_features}, below the "
+            f"{counted(kept.sum(), 'column')} that must be kept; raise it, or keep fewer."
         )
     if not found.allow(kept):
         raise InputError(
-            f"The budget of {found.budget:g} is below the {found.cost(kept):g} that the columns in "
-            "keep cost; raise it, or keep fewer."
+            f"The budget of {found.budget:g} is below the {found.cost(kept):g} of the columns "
+            "that must be kept; raise it, or keep fewer."
         )
     options = np.unique(measurement[usable & ~dropped])
     if not kept.any() and not any(found.allow((measurement == code) & usable) for code in options):
-        raise InputError("No column or bundle fits within the budget and max_features; raise them.")
+        limits = {"budget": budget, "max_features": max_features}
+        given = " and ".join(
+            f"{argument(name)} ({limit:g})" for name, limit in limits.items() if limit is not None
+        )
+        raise InputError(f"No column or bundle fits within {given}; allow more.")
     return found
 
 

@@ -89,6 +89,8 @@ def preview(path: SelectionPath, proposal: Selection, columns: Collection[Hashab
     study, curve = path.study, path.cache["curve"]
     kept = mask_of(study.problem, list(columns))
     estimate = curve.estimate(study.by_feature(kept))
+    if any(set(point.columns) == set(columns) for point in proposal.choices.values()):
+        estimate = path.measure(study.by_feature(kept), SILENT)
     on_curve = any(set(point.columns) == set(columns) for point in proposal.curve)
     if not on_curve and (rise := _stated_rise(proposal, set(columns))):
         proposed = path.measure(study.by_feature(mask_of(study.problem, proposal.kept)), SILENT)
@@ -129,9 +131,12 @@ def _in_place_of(
             # Other reasons came from a test of the proposed set, which says nothing of this one.
             reason = column.reason
         reasons.append(reason)
+    facts = replace(proposal, revised=True, recorded=None, on_random_rows=None)
+    if (result.features == path.study.legitimate).all():
+        facts = replace(facts, full=metrics_of(path.study.scorecard, result.evaluation))
     return describe(
         path,
-        replace(proposal, revised=True, recorded=None, on_random_rows=None),
+        facts,
         result,
         kept,
         reasons,

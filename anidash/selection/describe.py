@@ -180,6 +180,7 @@ def facts_of(path: SelectionPath, full: Evaluation) -> Selection:
         log_target=settings.log_target,
         weighted=bool(np.ptp(problem.sample_weights)),
         class_weight=class_weight,
+        n_classes=0 if classes is None else len(classes),
         rare_classes=()
         if classes is None
         else tuple(classes[shares < RARE_CLASS_SHARE / len(classes)].tolist()),

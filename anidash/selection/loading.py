@@ -10,7 +10,7 @@ from anidash.decision import archive, saving
 from anidash.decision.schema import FORMAT
 from anidash.errors import InputError
 from anidash.learners.trees import UNAVAILABLE
-from anidash.report.rows import legend, rows_of
+from anidash.report.details import columns_table, legend
 from anidash.selection.selector import ANISelector
 
 DAMAGED = "This saved decision is damaged; copy it again, or save it again."
@@ -43,7 +43,7 @@ def load(source: str | PathLike[str] | BinaryIO) -> ANISelector:
             state = saving.from_saved(saved, format_number, selector.get_params(deep=False))
             selector.__setstate__(state)
             saving.try_out(selector.decision_)
-            rows_of(selector.selection_), legend(selector.selection_)
+            columns_table(selector.selection_), legend(selector.selection_)
         except Exception as error:
             if str(error) == UNAVAILABLE:
                 raise

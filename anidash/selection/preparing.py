@@ -17,7 +17,7 @@ from anidash.learners.splines import Splines
 from anidash.learners.trees import Trees
 from anidash.learners.user_model import UserModel
 from anidash.parallel.progress import Reporter
-from anidash.phrases import listing
+from anidash.phrases import argument, listing
 from anidash.selection.constraints import Constraints, check_constraints
 from anidash.selection.scorecard import Scorecard
 from anidash.selection.settings import Parameters, Settings, as_data, check_settings, problem_for
@@ -86,7 +86,7 @@ def study_for(
     if not study.candidates.any():
         raise InputError(
             "No column is left once those that name subjects or leak the target are set aside; "
-            "add others, or name them in keep."
+            f"add others, or use one anyway with {argument('keep')}."
         )
     return study
 

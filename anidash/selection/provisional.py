@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from anidash.parallel.progress import Callback, Progress, Provisional, Reporter
-from anidash.report import wording
+from anidash.report.headline import headline
+from anidash.report.wording import provisional
 from anidash.results.selection import Selection
 from anidash.selection.scorecard import Evaluation
 from anidash.selection.study import Study
@@ -34,12 +35,10 @@ class ProvisionalAnswers:
 
     def announce(self, study: Study, features: np.ndarray, error: float = np.nan) -> None:
         """A set that a search has found has no ``error`` until it has been measured."""
-        names, figure = study.problem.names, None
+        names = study.problem.names
         kept = [names[j] for j in np.flatnonzero(study.columns(features))]
-        if np.isfinite(error) and len(study.problem.target.names) == 1:
-            figure = wording.error_figure(type(study.kind), error, study.settings.log_target)
-        self._latest = Provisional(kept, error, wording.provisional(len(kept), len(names), figure))
+        self._latest = Provisional(kept, error, provisional(len(kept), len(names)))
 
     def decided(self, selection: Selection) -> None:
-        error, words = selection.metrics.error.value, wording.decision(selection)
+        error, words = selection.metrics.error.value, headline(selection)
         self._latest = Provisional(selection.kept, error, words, final=True, selection=selection)

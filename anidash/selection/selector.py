@@ -407,10 +407,12 @@ class ANISelector(SelectorMixin, BaseEstimator):
 
     def report(self, path: str | PathLike[str], X: Any = None) -> None:
         """Write the HTML report. Given the table X, it also shows each kept column's effect."""
-        from anidash.report.html import render  # Late, because it loads plotly.
+        from anidash.report.selection import selection_report  # Late, because it loads plotly.
 
         check_is_fitted(self)
-        files.write_whole(Path(path).expanduser(), render(self, X).encode(errors="replace"))
+        files.write_whole(
+            Path(path).expanduser(), selection_report(self, X).encode(errors="replace")
+        )
 
     @property
     def support_(self) -> np.ndarray:
@@ -494,7 +496,9 @@ class ANISelector(SelectorMixin, BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**kwargs)
         if hasattr(self, "encoder_"):
-            from anidash.report.html import snippet  # Late, because it loads plotly.
+            # Late, because these load plotly.
+            from anidash.report.html import snippet
+            from anidash.report.selection import selection_document
 
-            bundle["text/html"] = snippet(self)
+            bundle["text/html"] = snippet(selection_document(self.selection_, self))
         return bundle

@@ -24,6 +24,12 @@ BRIER = Measure(
     "The mean squared error of the predicted probability; with three classes or more, summed over "
     "them.",
 )
+AUC = Measure(
+    "AUC",
+    "auc",
+    "The chance that a row of one class is rated above a row of the other. Guessing gives 0.5.",
+)
+ERROR_RATE = Measure("error rate", "rate", "The share of rows that are given the wrong class.")
 
 
 class Classes(Kind):
@@ -33,10 +39,7 @@ class Classes(Kind):
     )
     metric, score_name = "error rate", "accuracy"
     score_is_skill, error_is_rate = False, True
-    other_measures = (
-        "The error rate is the share of rows given the wrong class. Balanced accuracy counts each "
-        "class equally. AUC is the chance that a row of a class is rated above a row that is not."
-    )
+    other_measures = "Balanced accuracy is the accuracy if each class counts equally."
 
     @classmethod
     def fit(cls, source: TargetSource) -> Target:

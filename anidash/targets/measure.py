@@ -20,19 +20,19 @@ class Measure:
     name : str
         Such as "RMSE", "balanced Brier score" or "MAE of the logarithm".
     source : str
-        "root": the root of the error. "loss": the loss. "score": the scorer's value. "negated":
+        "root": the root of the error. "loss": the loss. "rate": the error rate. "auc": the AUC. "score": the scorer's value. "negated":
         the scorer's value without the minus sign that scikit-learn gives to errors.
     meaning : str
         For a legend.
     """
 
     name: str
-    source: Literal["root", "loss", "score", "negated"]
+    source: Literal["root", "loss", "rate", "auc", "score", "negated"]
     meaning: str
 
     @property
     def lower_is_better(self) -> bool:
-        return self.source != "score"
+        return self.source not in ("score", "auc")
 
     @property
     def direction(self) -> str:
@@ -68,18 +68,21 @@ class Measure:
         return self._ordered(*(self.after(start, so_far + end) - before for end in ends))
 
     def text(self, metrics: Metrics) -> str:
-        return amount(self.of(metrics).value)
+        value = self.of(metrics).value
+        return f"{value:.1%}" if self.source == "rate" else amount(value)
 
     def _level(self, metrics: Metrics) -> Estimate:
         """The figure on a scale on which rises add up, and lower is better."""
-        if self.source == "root":
+        if self.source in ("root", "rate"):
             return metrics.error
+        if self.source == "auc":
+            return Estimate(-metrics.others["auc"])
         if self.source == "loss":
             return metrics.loss
         return Estimate(-metrics.score.value, -metrics.score.high, -metrics.score.low)
 
     def _shown(self, level: float) -> float:
-        if self.source == "score":
+        if not self.lower_is_better:
             return -level
         # An interval's end can pass a perfect model, which no error does.
         level = 0.0 if level < 0 else level

@@ -16,7 +16,7 @@ from anidash.data import cells
 from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.io.words import TRUTH
-from anidash.phrases import amount, listing, quoted
+from anidash.phrases import amount, argument, listing, option, quoted
 from anidash.stats.survival import Hazard, discordance, fit_hazard, rank_scores
 from anidash.targets.kind import Calibration, Forecast, Kind, Observed, TargetSource
 from anidash.targets.measure import Measure
@@ -231,7 +231,8 @@ def survival_target(
     if written is None and required and _is_inverted(event):
         raise InputError(
             f"By its name, {quoted(event.name)} is true where there was no event; say which value "
-            "is the event (with the event option), or give a field named event that is true there."
+            f"is the event (with {option('event')}), or give a field named event that is true "
+            "there."
         )
     if time.dtype.kind == "m":
         time = time / np.timedelta64(1, "D")
@@ -307,10 +308,11 @@ def refuse_a_lone_time(frame: pd.DataFrame, time: pd.Series) -> None:
 
 
 def censoring_question(time: Hashable, event: Hashable) -> InputError:
+    how = argument("event", "the event option, or a record array of event and time")
     return InputError(
         f"{quoted(time)} looks like a survival time, and {quoted(event)} like its event; say which "
-        "value is the event (with the event option, or a record array of event and time), or "
-        "choose the task regression if no time is censored."
+        f"value is the event (with {how}), or choose "
+        f"{argument('regression', 'the task regression')} if no time is censored."
     )
 
 

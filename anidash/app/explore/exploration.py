@@ -2,41 +2,62 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from functools import cache, partial
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from anidash.app.call import Call
 from anidash.app.source.question import Question
 from anidash.core.path import Path
-from anidash.data.examples import ExampleData, load_example
+from anidash.data.examples import EXAMPLES, ExampleData, load_example
 from anidash.errors import InputError
 from anidash.methods.ranking import Ranking
 from anidash.methods.running import UNTRUSTED
-from anidash.methods.table import rank
 from anidash.papers.networks import error_on_test
 from anidash.parallel.progress import Callback, Reporter
-from anidash.phrases import amount, counted, spoken
+from anidash.phrases import counted, listing, spoken
 
 YOUR_TABLE = "table"
-WIDE_PATH = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]
+WIDE_PATH = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 """Values of σ² from far below the inputs' own variance to far above it."""
 
 
 @dataclass(frozen=True)
-class ExploreSettings:
-    """All that a run depends on. The defaults are the opening screen."""
+class BuiltIn:
+    """A built-in problem, as the inputs of a `Call`. The defaults are the opening screen's."""
 
-    dataset: str = "led"
-    method: str = "ani"
+    name: str = "led"
     n_rows: int | None = None
     n_noise: int | None = None
-    seed: int = 0
-    question: Question | None = None
-    """With the dataset `YOUR_TABLE`, the table and its target."""
+    random_state: int = 0
+
+    @cached_property
+    def data(self) -> ExampleData:
+        return load_example(**asdict(self))
+
+    def split(self) -> tuple[Any, Any, None]:
+        return self.data.X, self.data.y, None
+
+    def code(self) -> list[str]:
+        name, *rest = asdict(self).items()
+        given = "".join(f", {key}={value}" for key, value in rest if value is not None)
+        loading = f"data = ad.load_example({name[1]!r}{given})"
+        return ["import anidash as ad", "", loading, "X, y, groups = data.X, data.y, None"]
+
+    def literal(self, name: Hashable) -> str:
+        return repr(name)
+
+
+def rank_call(inputs: BuiltIn | Question, method: str = "ani", seed: int = 0) -> Call:
+    shared = (
+        inputs.arguments if isinstance(inputs, Question) else {"task": EXAMPLES[inputs.name].task}
+    )
+    return Call("rank", inputs, {"method": method, **shared, "random_state": seed})
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +69,7 @@ class Exploration:
     noise injection at each σ², once `fit_rivals` has fitted it.
     """
 
-    settings: ExploreSettings
+    request: Call
     data: ExampleData
     ranking: Ranking
     views: list[Any]
@@ -69,21 +90,12 @@ class Exploration:
     def noise_variances(self) -> list[float]:
         return [view.noise_variance_ for view in self.views] if self.has_path else []
 
-    @property
-    def doubted(self) -> bool:
-        return UNTRUSTED in self.ranking.notes
-
-    @property
-    def notes(self) -> list[str]:
-        """The ranking's notes without their remedies, which are arguments that the page lacks."""
-        return [without_remedy(note) for note in self.ranking.notes]
-
     def fit_rivals(self) -> bool:
         """The LED shows plain noise beside ANI, as the paper's figure 5 does. Whether it is new.
 
         It is fitted apart, so that the first figures do not wait for it.
         """
-        if self.rivals or (self.data.name, self.settings.method) != ("led", "ani"):
+        if self.rivals or (self.data.name, self.ranking.method) != ("led", "ani"):
             return False
         # Only the weights are shown, so little resampling is needed.
         variances = [float(value) for value in self.noise_variances]
@@ -97,34 +109,22 @@ class Exploration:
         """What was found, and how well it predicts."""
         return [self._ranking_words(step), self._error_words(step)]
 
-    def code(self, step: int) -> str:
-        settings, question = self.settings, self.settings.question
-        method, seed = repr(settings.method), f"random_state={settings.seed}"
-        options = f"{seed}, noise_variance={WIDE_PATH}" if self.widened else seed
-        if question is None:
-            given = {"n_rows": settings.n_rows, "n_noise": settings.n_noise}
-            sizes = "".join(f", {name}={n}" for name, n in given.items() if n is not None)
-            lines = [
-                "import anidash as ad",
-                "",
-                f"data = ad.load_example({settings.dataset!r}{sizes}, {seed})",
-                f"ranking = ad.rank(data.X, data.y, {method}, task=data.task, {options})",
-            ]
-        else:
-            given_text = ", ".join(["groups=groups", *question.spell(_shared(question)), options])
-            lines = [*question.code(), f"ranking = ad.rank(X, y, {method}, {given_text})"]
+    def script(self, step: int) -> str:
+        call, lines, shown = self.request, [], "ranking"
         if self.has_path:
-            lines.append(f"model = ranking.model.at({self.views[step].noise_variance_:.4g})")
-        shown = "model" if self.has_path else "ranking"
-        truth = ", relevant=data.relevant" if question is None else ""
-        lines.append(f"figure = ad.plots.relevance({shown}{truth})")
-        return "\n".join(lines) + "\n"
+            lines, shown = (
+                [f"model = ranking.model.at({self.views[step].noise_variance_:.4g})"],
+                "model",
+            )
+        truth = ", relevant=data.relevant" * (self.data.name != YOUR_TABLE)
+        call = call.plus(noise_variance=WIDE_PATH) if self.widened else call
+        return call.script("ranking", *lines, f"figure = ad.plots.relevance({shown}{truth})")
 
     def _ranking_words(self, step: int) -> str:
         names, truth = list(self.data.X.columns), self.data.relevant
         order: list[Hashable] = self.ranking.order
-        if self.doubted:
-            return "This model does no better than guessing, so do not trust its ranking."
+        if UNTRUSTED in self.ranking.notes:
+            return f"{self._doubt(step)}, so do not trust its ranking."
         if len(names) == 1:
             return "With one input there is nothing to rank, so watch the fit."
         if self.has_path:
@@ -133,8 +133,11 @@ class Exploration:
             scores = view.relevance_ if view.anisotropic else view.fan_out_
             order = [names[j] for j in np.argsort(-scores, kind="stable")]
         if not truth or len(truth) == len(names):
-            known = "All {} inputs carry some signal" if truth else "This table has {} inputs"
-            return f"{known.format(len(names))}; the ranking puts {order[0]} and {order[1]} first."
+            first = f"the ranking puts {order[0]} and {order[1]} first."
+            if truth:
+                return f"All {len(names)} inputs carry some signal; {first}"
+            target = listing(pd.DataFrame(self.data.y).columns, most=3)
+            return f"Of {len(names)} inputs for predicting {target}, {first}"
         found = len(set(order[: len(truth)]) & set(truth))
         signal = f"{len(truth)} of {len(names)} inputs carr{'y' if len(truth) > 1 else 'ies'}"
         if found == len(truth):
@@ -142,9 +145,22 @@ class Exploration:
             return f"{signal} the signal, and the ranking puts {which} first."
         return f"{signal} the signal, but the ranking has {found} in its top {len(truth)}."
 
+    def _doubt(self, step: int) -> str:
+        error, guessing = self.ranking.error, self.ranking.constant_error
+        if self.test_errors:
+            error, guessing = self.test_errors[step], self.guessing_error
+        if error is not None and guessing is not None and error < guessing:
+            return f"The {self._n_rows} rows are too few to show that this model beats guessing"
+        return "This model does no better than guessing"
+
+    @property
+    def _n_rows(self) -> int:
+        """Those with a target."""
+        return int(pd.DataFrame(self.data.y).notna().all(axis=1).sum())
+
     def _error_words(self, step: int) -> str:
         rows = counted(len(self.data.X), "training row")
-        if self.settings.question is not None:
+        if self.data.name == YOUR_TABLE:
             return self._held_out_words(step)
         if not self.test_errors or self.guessing_error is None:
             return f"This method ranks without a model, so it has no test error. {rows}."
@@ -156,35 +172,29 @@ class Exploration:
 
     def _held_out_words(self, step: int) -> str:
         """The user's table has no test rows."""
-        ranking, rows = self.ranking, counted(len(self.data.X), "row")
+        ranking, rows = self.ranking, counted(self._n_rows, "row")
         if ranking.error is None or ranking.constant_error is None:
             return f"This method ranks without a model, so it has no error. {rows}."
         at = "" if step == self.best else " at the best σ²"
-        name, errors = ranking.metric, [ranking.error, ranking.constant_error]
-        error, guess = (spoken(error, name) for error in errors)
-        if ranking.task == "regression":
-            name, (error, guess) = "RMSE", (amount(error**0.5) for error in errors)
+        name = ranking.metric
+        error, guess = (spoken(error, name) for error in (ranking.error, ranking.constant_error))
         return f"The held-out {name}{at} is {error}, from {rows}; guessing gives {guess}."
 
 
 def explore(
-    settings: ExploreSettings,
+    call: Call,
     progress: Callback | None = None,
     drawn: Callable[[ExampleData], object] = lambda _data: None,
 ) -> Exploration:
     """Draw the problem, hand it to ``drawn``, rank its inputs, and test every model."""
-    if settings.question is not None:
-        return _explore_table(settings, settings.question, progress)
-    name, seed = settings.dataset, settings.seed
-    data = load_example(name, n_rows=settings.n_rows, n_noise=settings.n_noise, random_state=seed)
-    drawn(data)
-    fit = partial(
-        rank, data.X, data.y, settings.method, task=data.task, random_state=seed, progress=progress
-    )
-    ranking = fit()
+    if isinstance(call.inputs, Question):
+        return _explore_table(call, call.inputs, progress)
+    assert isinstance(call.inputs, BuiltIn)
+    drawn(data := call.inputs.data)
+    ranking = call.run(progress)
     widened = hasattr(ranking.model, "path_") and _is_flat(ranking.model.path_, data.task)
     if widened:
-        ranking = fit(noise_variance=WIDE_PATH)
+        ranking = call.plus(noise_variance=WIDE_PATH).run(progress)
     model = ranking.model
     if hasattr(model, "path_"):
         views = models = [model.at(value) for value in model.path_.noise_variances]
@@ -194,33 +204,19 @@ def explore(
     errors = [error_on_test(model, data, report) for model in models]
     guess = DummyClassifier() if data.task == "classification" else DummyRegressor()
     guessing = error_on_test(guess.fit(data.X, data.y), data)
-    return Exploration(settings, data, ranking, views, errors, guessing, widened)
+    return Exploration(call, data, ranking, views, errors, guessing, widened)
 
 
-def _explore_table(
-    settings: ExploreSettings, question: Question, progress: Callback | None
-) -> Exploration:
+def _explore_table(call: Call, question: Question, progress: Callback | None) -> Exploration:
     if not question.targets.are_plain:
         raise InputError("Explore needs classes or a quantity as the target; choose on Your data.")
-    X, y, groups = question.split()
+    (X, y, _), ranking = question.split(), call.run(progress)
     assert y is not None
-    given: dict[str, Any] = _shared(question) | {"groups": groups, "random_state": settings.seed}
-    ranking = rank(X, y, settings.method, progress=progress, **given)
     model, views = ranking.model, [ranking]
     if hasattr(model, "path_"):
         views = [model.at(value) for value in model.path_.noise_variances]
     data = ExampleData(YOUR_TABLE, ranking.task, X, y, X.iloc[:0], y.iloc[:0], None, None)
-    return Exploration(settings, data, ranking, views, [], None, widened=False)
-
-
-def _shared(question: Question) -> dict[str, Any]:
-    """Explore has a seed of its own."""
-    return {key: value for key, value in question.arguments.items() if key != "random_state"}
-
-
-def without_remedy(sentence: str) -> str:
-    """anidash words a warning as its cause, a semicolon and a remedy."""
-    return sentence.partition("; ")[0].rstrip(".") + "."
+    return Exploration(call, data, ranking, views, [], None, widened=False)
 
 
 def opening() -> Exploration:
@@ -234,7 +230,7 @@ _OPENING = threading.Lock()
 
 @cache
 def _opening() -> Exploration:
-    return explore(ExploreSettings())
+    return explore(rank_call(BuiltIn()))
 
 
 def _is_flat(path: Path, task: str) -> bool:

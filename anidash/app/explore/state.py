@@ -10,17 +10,19 @@ import numpy as np
 import traitlets
 
 from anidash.app.address import Addressed, Query, ignored
+from anidash.app.call import Call
 from anidash.app.explore.exploration import (
     YOUR_TABLE,
+    BuiltIn,
     Exploration,
-    ExploreSettings,
     explore,
     opening,
-    without_remedy,
+    rank_call,
 )
+from anidash.app.run import Run
 from anidash.app.settings import Whole, seed_trait, toggled
 from anidash.app.source.state import Source
-from anidash.app.worker import Worker, WorkerJob
+from anidash.app.worker import WorkerJob
 from anidash.data.examples import EXAMPLES, ExampleData
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
@@ -28,14 +30,14 @@ from anidash.methods.table import METHODS
 SETTINGS = ("dataset", "method", "n_rows", "n_noise", "seed")
 
 
-class Explore(Addressed):
+class Explore(Addressed, Run[Exploration]):
     """Changing a setting runs again. ``step`` and ``highlight`` only change what is shown.
 
     ``notice`` says what the page changed of its own accord.
     """
 
-    dataset = traitlets.Enum([*EXAMPLES, YOUR_TABLE], ExploreSettings.dataset)
-    method = traitlets.Enum(list(METHODS), ExploreSettings.method)
+    dataset = traitlets.Enum([*EXAMPLES, YOUR_TABLE], BuiltIn.name)
+    method = traitlets.Enum(list(METHODS), "ani")
     n_rows = Whole("The sample size", 10, 20_000)
     n_noise = Whole("The number of noise inputs", 0, 200)
     seed = seed_trait()
@@ -45,11 +47,10 @@ class Explore(Addressed):
     notice = traitlets.Unicode()
 
     training = traitlets.Instance(ExampleData, allow_none=True)
-    result = traitlets.Instance(Exploration, allow_none=True)
 
     def __init__(self, source: Source | None = None) -> None:
         super().__init__()
-        self.source, self.worker = source or Source(), Worker()
+        self.source = source or Source()
         # The user's choice, while a dataset that it cannot take is on show.
         self._displaced: str | None = None
         # The σ² and the highlight of an address, until there is a result to show them on.
@@ -58,17 +59,10 @@ class Explore(Addressed):
         self.observe(self._follow_settings, list(SETTINGS))
         self.observe(self._write_query, [*SETTINGS, "step", "highlight", "result"])
 
-    @property
-    def settings(self) -> ExploreSettings:
-        if self.dataset == YOUR_TABLE:
-            return ExploreSettings(
-                YOUR_TABLE, self.method, seed=self.seed, question=self.source.question
-            )
-        return ExploreSettings(*(getattr(self, name) for name in SETTINGS))
-
-    @property
-    def is_stale(self) -> bool:
-        return self.result is None or self.result.settings != self.settings
+    def wanted(self) -> Call:
+        built_in = BuiltIn(str(self.dataset), self.n_rows, self.n_noise, self.seed)
+        inputs = self.source.question if self.dataset == YOUR_TABLE else None
+        return rank_call(inputs or built_in, str(self.method), self.seed)
 
     def unfit(self, method: str) -> str | None:
         """Why a method does not apply to the chosen dataset, if it does not."""
@@ -81,24 +75,20 @@ class Explore(Addressed):
         wanted, self.notice = self._displaced or self.method, ""
         reason = self.unfit(wanted)
         with self._without_running():
-            self.method, self._displaced = (
-                (ExploreSettings.method, wanted) if reason else (wanted, None)
-            )
+            self.method, self._displaced = ("ani", wanted) if reason else (wanted, None)
             if self.dataset == YOUR_TABLE and self.source.question is None:
-                self.dataset = ExploreSettings.dataset
+                self.dataset = BuiltIn.name
                 self.notice = "No table is open; drop one on Your data."
         if reason:
-            self.notice = (
-                f"{without_remedy(reason)} The method is now {METHODS[self.method].title}."
-            )
-        settings, self.training = self.settings, None
+            self.notice = f"{reason} The method is now {METHODS[self.method].title}."
+        call, self.training = self.wanted(), None
 
         def work(job: WorkerJob) -> Exploration:
-            if settings == ExploreSettings():
+            if call == rank_call(BuiltIn()):
                 return opening()
-            return explore(settings, job.progress, partial(job.post, setattr, self, "training"))
+            return explore(call, job.progress, partial(job.post, setattr, self, "training"))
 
-        self.worker.submit("Training", work, self._show)
+        self.start(call, work, self._show)
 
     def reset(self) -> None:
         self.visit({})

@@ -1,9 +1,10 @@
 """Explore: understand the idea on problems whose answer is known, by moving one slider."""
 
 import time
-from collections.abc import Container, Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 
+import ipywidgets
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -13,10 +14,12 @@ from anidash.app.explore.exploration import YOUR_TABLE, Exploration
 from anidash.app.explore.lessons import lesson
 from anidash.app.explore.state import SETTINGS, Explore
 from anidash.app.figure import FigureView, encode
-from anidash.app.panels import Status, Text, box, mark, redraw
+from anidash.app.panel import Panel
+from anidash.app.panels import Notes, Status, Text, box, mark, redraw
+from anidash.app.source.remedies import overrides, remedy_in_source
 from anidash.app.source.state import Source
-from anidash.app.transfer import Download
 from anidash.app.worker import Worker, WorkerJob
+from anidash.checks.findings import Finding
 from anidash.data.examples import EXAMPLES, ExampleData
 from anidash.errors import InputError
 from anidash.methods.table import METHODS
@@ -25,6 +28,7 @@ from anidash.plots.slices import noise_in_training
 
 PANELS = ("relevance", "path", "segments", "mechanism", "arm", "valley", "classes", "fan-out")
 LIVE_SECONDS = 0.3
+TO_YOUR_DATA = "Try it on your own table →"
 
 
 class ExplorePage:
@@ -47,16 +51,25 @@ class ExplorePage:
         self.method = bound(Choice("Method"), state, "method", worker)
         self.noise = bound(Steps("Noise σ²"), state, "step", worker)
         self.highlight = bound(Choice("Highlight a column"), state, "highlight", worker)
-        self.finding, self.notes, self.code = Text("finding"), Text("notes"), Text("code")
+        self.finding, self.notes, self.overrides = (
+            Text("finding"),
+            Notes(worker, self._remedy),
+            Notes(worker),
+        )
         self.about, self.notice = Text("caption"), Text("notes")
-        script = Download("Python", "explore.py", lambda: "\n".join(self.code.lines).encode())
+        self.panel = Panel(state, script=("explore.py", lambda result: result.script(state.step)))
+        self.to_your_data = mark(ipywidgets.Button(description=TO_YOUR_DATA), "link")
         more = box(
             "toolbar more",
             self.sizes,
             self.highlight,
             box("actions", button("Reset", state.reset, worker)),
         )
-        self.footer = box("actions", Fold("Show the Python", self.code), script)
+        figures = box("grid", *self.views.values())
+        parts = self.finding, self.about, *self.views.values(), self.notes
+        self.panel.hold(
+            self.about, figures, self.notes, self.panel.actions, self.panel.code, parts=parts
+        )
         self.widget = box(
             "page",
             box(
@@ -68,13 +81,10 @@ class ExplorePage:
                 box("actions", Fold("More", more), button("Run", state.run, worker, filled=True)),
             ),
             more,
-            box("headline", self.finding, Status(worker, script.worker)),
+            box("headline", self.finding, Status(*self.panel.workers), self.to_your_data),
             self.notice,
-            self.about,
-            box("grid", *self.views.values()),
-            self.notes,
-            self.footer,
-            self.code,
+            self.overrides,
+            self.panel.widget,
         )
         redraw(state, ["dataset"], self._offer_methods, worker)
         redraw(source, ["checkup"], self._offer_methods, worker)
@@ -82,7 +92,7 @@ class ExplorePage:
         redraw(state, ["notice"], lambda: self.notice.show([state.notice]), worker)
         redraw(state, ["result"], self._take_result, worker)
         redraw(state, ["step", "highlight"], self._draw, worker)
-        redraw(state, SETTINGS, self._dim, worker)
+        redraw(state, [*SETTINGS, "refused"], self.panel.draw, worker)
         redraw(worker, ["progress"], self._follow_training, worker)
 
     def _offer_datasets(self) -> None:
@@ -92,9 +102,15 @@ class ExplorePage:
         self.dataset.offer(
             [*open_table, *(Option(name, example.title) for name, example in EXAMPLES.items())]
         )
-        if self.state.dataset == YOUR_TABLE and self.state.is_stale:
-            self.state.notice = "The table or its target has changed; press Run."
-            self._dim()
+        state, on_table = self.state, self.state.dataset == YOUR_TABLE
+        if on_table:
+            state.notice = "The table or its settings have changed; press Run." * state.is_stale
+        self.overrides.offer([], overrides(state.source) if on_table else {})
+        self.panel.draw()
+
+    def _remedy(self, finding: Finding) -> Callable[[], object] | None:
+        on_table = self.state.dataset == YOUR_TABLE
+        return remedy_in_source(self.state.source, finding) if on_table else None
 
     def _offer_methods(self) -> None:
         mark(self.sizes, "hidden", self.state.dataset == YOUR_TABLE)
@@ -104,7 +120,6 @@ class ExplorePage:
 
     def _take_result(self) -> None:
         result = self.state.result
-        mark(self.footer, "hidden", result is None)
         self.noise.disabled = result is None or len(result.views) < 2
         if result is None:
             return
@@ -113,9 +128,11 @@ class ExplorePage:
             self.noise.best, self.noise.value = result.best, self.state.step
         names = [None, *result.data.X.columns]
         self.highlight.offer(Option(name, "None" if name is None else str(name)) for name in names)
-        self.notes.show(result.notes)
+        self.notes.offer(result.ranking.notes)
         method = METHODS[result.ranking.method]
-        self.about.show([lesson(result.data.name), f"{method.title}: {method.summary}"])
+        has_rival = (result.data.name, result.ranking.method) == ("led", "ani")
+        rival = " NI is plain noise injection, for comparison." * has_rival
+        self.about.show([lesson(result.data.name), f"{method.title}: {method.summary}{rival}"])
         # The LED has figures of its own to fill a second row, so its first two get more room.
         for name in ("relevance", "path"):
             mark(self.views[name], "half", result.data.name == "led")
@@ -137,7 +154,7 @@ class ExplorePage:
         if known is None:
             self._prepare_frames(result, highlight)
         self.finding.show(result.finding(step))
-        self.code.lines = result.code(step).splitlines()
+        self.panel.draw()
 
     def _prepare_frames(self, result: Exploration, highlight: Hashable) -> None:
         """Draw the other stops of the slider ahead of time, the nearest first."""
@@ -188,17 +205,10 @@ class ExplorePage:
                 live["relevance"] = plots.relevance(so_far, data.relevant)
             for name, figure in live.items():
                 self.views[name].show(figure)
-            self._dim(live)
+            self.panel.draw(live=[self.views[name] for name in live])
             return
         if update is None or not update.fraction:
-            self._dim()
-
-    def _dim(self, live: Container[str] = ()) -> None:
-        stale = self.state.is_stale or self.state.worker.progress is not None
-        for name, view in self.views.items():
-            mark(view, "stale", stale and name not in live)
-        for words in (self.finding, self.about, self.notes, self.code):
-            mark(words, "stale", stale)
+            self.panel.draw()
 
 
 def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str]:
@@ -211,7 +221,10 @@ def _frame(result: Exploration, step: int, highlight: Hashable) -> dict[str, str
     if data.name == YOUR_TABLE:
         # A slice needs numeric columns, which the table may lack.
         with suppress(InputError):
-            figures["mechanism"] = plots.boundary(view, data.X, data.y)
+            numeric = [name for name in ranking.order if data.X[name].dtype.kind in "iuf"]
+            others = [name for name in numeric if name != highlight]
+            plane = [*others[:1], highlight] if highlight in numeric else None
+            figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)
     elif ranking.boundary is not None or not _is_binary(data):
         plane = _plane(data, ranking.order, highlight)
         figures["mechanism"] = plots.boundary(view, data.X, data.y, plane)

@@ -1,42 +1,50 @@
 """The Papers page: one published experiment, run here and now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import traitlets
 
 from anidash.app.address import Addressed, Query
-from anidash.app.worker import Worker, WorkerJob
+from anidash.app.run import Run
+from anidash.app.worker import WorkerJob
+from anidash.papers.document import outcome_document
 from anidash.papers.running import Outcome, run_experiment
 from anidash.papers.table import EXPERIMENTS
+from anidash.report.document import Document
 
 SETTINGS = ("experiment", "quick")
 
 
 @dataclass(frozen=True, eq=False)
 class Reproduction:
-    experiment: str
-    quick: bool
+    """The ``request`` is the experiment's name, and whether the run is quick."""
+
+    request: tuple[str, bool]
     outcome: Outcome
 
-    def command(self) -> str:
-        return f"anidash reproduce {self.experiment}{' --quick' * self.quick}"
+    @cached_property
+    def document(self) -> Document:
+        experiment, quick = self.request
+        document, command = (
+            outcome_document(self.outcome),
+            f"anidash reproduce {experiment}{' --quick' * quick}",
+        )
+        return replace(document, terms={**document.terms, "From a terminal": command})
 
 
-class Reproducing(Addressed):
+class Reproducing(Addressed, Run[Reproduction]):
     """A quick run starts when it is chosen. A full one takes minutes, so it waits for Run."""
 
     experiment = traitlets.Enum(list(EXPERIMENTS), next(iter(EXPERIMENTS)))
     quick = traitlets.Bool(True)
-    result = traitlets.Instance(Reproduction, allow_none=True)
 
     def __init__(self) -> None:
         super().__init__()
-        self.worker = Worker()
         self._finished: dict[tuple[str, bool], Reproduction] = {}
 
-    @property
-    def is_stale(self) -> bool:
-        return self.result is not self._finished.get((self.experiment, self.quick), False)
+    def wanted(self) -> tuple[str, bool]:
+        return str(self.experiment), self.quick
 
     @property
     def has_full_run(self) -> bool:
@@ -47,29 +55,30 @@ class Reproducing(Addressed):
     def visit(self, query: Query) -> None:
         with self.hold_trait_notifications():
             problems = self.read(query, SETTINGS)
-        if self.is_stale and self.worker.progress is None:
+        if self.result is None and not self.is_busy:
             self._follow_settings()
         if problems:
             self.worker.problem = " ".join(problems)
 
     def run(self) -> None:
-        experiment, quick = self.experiment, self.quick
+        experiment, quick = request = self.wanted()
 
         def reproduce(job: WorkerJob) -> Reproduction:
-            outcome = run_experiment(experiment, quick=quick, progress=job.progress)
-            return Reproduction(experiment, quick, outcome)
+            return Reproduction(
+                request, run_experiment(experiment, quick=quick, progress=job.progress)
+            )
 
-        self.worker.submit("Reproducing", reproduce, self._show)
+        self.start(request, reproduce, self._show)
 
     @traitlets.observe(*SETTINGS)
     def _follow_settings(self, _change: object = None) -> None:
         self.query = self.written(SETTINGS)
         self.worker.clear()
-        if (self.experiment, self.quick) in self._finished:
-            self.result = self._finished[self.experiment, self.quick]
-        elif self.quick:
+        # Under this experiment's headline, another's table would pass for its own.
+        self.result = self._finished.get(self.wanted())
+        if self.result is None and self.quick:
             self.run()
 
     def _show(self, result: Reproduction) -> None:
-        self._finished[result.experiment, result.quick] = result
+        self._finished[result.request] = result
         self.result = result

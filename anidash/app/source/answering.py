@@ -1,94 +1,85 @@
-"""The rule that keeps results honest: each carries its request, to compare with the controls."""
+"""A `Run` on the table that the pages share, and its headline in each state."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-import traitlets
-
-from anidash.app.settings import Form, to_correct
+from anidash.app.run import Result, Run
+from anidash.app.settings import to_correct
 from anidash.app.source.question import Question
+from anidash.app.source.remedies import remedy_in_source
 from anidash.app.source.state import Source
-from anidash.app.worker import Worker, WorkerJob
+from anidash.checks.findings import Finding
 from anidash.errors import InputError
+from anidash.report.document import Document
 
 
-class Asked(Protocol):
+class Documented(Result, Protocol):
+    """Its request has the `Question` as ``inputs``."""
+
     @property
-    def question(self) -> Question: ...
+    def document(self) -> Document: ...
 
 
-class Answer(Protocol):
-    @property
-    def request(self) -> Asked: ...
-
-    def headline(self) -> list[str]: ...
+D = TypeVar("D", bound=Documented)
 
 
-A = TypeVar("A", bound=Answer)
-
-
-class Answering(Form, Generic[A]):
-    """One kind of question about the shared table. A run is ended only by Stop or another table."""
-
-    result: A | None = traitlets.Any()  # type: ignore[assignment]
+class TableRun(Run[D]):
+    """A run is ended only by Stop, or by another table."""
 
     def __init__(self, source: Source) -> None:
         super().__init__()
-        self.source, self.worker = source, Worker()
-        self.running: Asked | None = None
+        self.source = source
         source.observe(self._forget, "opened")
         # A failure was that of the settings that it ran with.
         source.observe(self._retract, ["question", "refused"])
         self.observe(self._retract, [*self.trait_names(setting=True), "refused"])
 
-    def request(self, question: Question) -> Asked:
-        """What the controls ask for now."""
+    def request(self, question: Question) -> Any:
         raise NotImplementedError
+
+    def wanted(self) -> Any:
+        return self.source.question and self.request(self.source.question)
+
+    @property
+    def is_busy(self) -> bool:
+        return super().is_busy or self.source.reader.progress is not None
+
+    @property
+    def to_correct(self) -> str:
+        return to_correct(self.source, self)
 
     def asked(self) -> Question:
         """The question to run on. It is refused while any box holds a value that is not in use."""
-        if problem := to_correct(self.source, self):
-            raise InputError(problem)
+        if self.to_correct:
+            raise InputError(self.to_correct)
         return self.source.asked()
 
-    @property
-    def is_stale(self) -> bool:
-        if self.result is None:
-            return False
-        return self._differs(self.result.request) or bool(to_correct(self.source, self))
-
-    @property
-    def is_current(self) -> bool:
-        """Whether there is a result that matches the controls, with no other on its way."""
-        coming = self.worker.progress or self.source.reader.progress
-        return self.result is not None and not self.is_stale and not coming
-
-    def current(self) -> A:
-        if self.result is None or not self.is_current:
-            remedy = "wait for the run" if self.worker.progress else "press Run"
-            raise InputError(f"There is no result for these settings yet; {remedy}.")
-        return self.result
-
-    def version(self) -> object:
-        """Changes whenever a file that is being made would no longer be true to the screen."""
-        return self.is_current and self.result
+    def remedy(self, finding: Finding) -> Callable[[], object] | None:
+        """What overrides the finding, if this page can."""
+        return remedy_in_source(self.source, finding)
 
     def words(self) -> list[str]:
         """The headline, and the lines under it."""
         source, result, running = self.source, self.result, self.running
         if source.question is None:
             return []
+        if source.reader.progress:
+            return ["Reading the table…", source.facts(source.question)]
         if running is not None and self.worker.progress:
-            late = "This run began before the settings changed. " if self._differs(running) else ""
-            return [*self._doing(running.question), late + source.facts(running.question)]
+            late = "This run began before the settings changed. " * (running != self.wanted())
+            return [*self._doing(running.inputs), late + source.facts(running.inputs)]
         if result is not None and not self.is_stale:
-            return [*result.headline(), source.facts(result.request.question)]
-        facts = source.facts(source.question)
-        if problem := to_correct(source, self):
-            return [problem, facts]
-        if result is not None:
-            return ["The settings have changed; press Run to bring the result up to date.", facts]
-        return [self._invitation(source.question), facts]
+            document = result.document
+            return [
+                document.headline,
+                " ".join(document.lines),
+                source.facts(result.request.inputs),
+            ]
+        changed = result and "The settings have changed; press Run to bring the result up to date."
+        return [
+            self.to_correct or changed or self._invitation(source.question),
+            source.facts(source.question),
+        ]
 
     def _invitation(self, question: Question) -> str:
         targets = question.targets
@@ -98,15 +89,6 @@ class Answering(Form, Generic[A]):
 
     def _doing(self, question: Question) -> list[str]:
         raise NotImplementedError
-
-    def _start(
-        self, request: Asked, work: Callable[[WorkerJob], Any], done: Callable[..., Any]
-    ) -> None:
-        self.running = request
-        self.worker.submit("Starting", work, done)
-
-    def _differs(self, request: Asked) -> bool:
-        return self.source.question is None or request != self.request(self.source.question)
 
     def _retract(self, _change: object) -> None:
         self.worker.problem = ""

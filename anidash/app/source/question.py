@@ -99,6 +99,10 @@ class Question:
         unused = {*self.roles, *self.left_out}
         return [name for name in self.table.frame.columns if name in unused]
 
+    @property
+    def unticked(self) -> list[Hashable]:
+        return [name for name in self.not_inputs if name not in self.roles]
+
     @cached_property
     def inputs(self) -> list[Hashable]:
         return list(self.table.frame.columns.drop(self.not_inputs))
@@ -134,11 +138,12 @@ class Question:
         size = f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
         order = " Rows are in time order." if self.time_ordered else ""
         weights = " Classes weigh equally." if self.balanced else ""
+        size += ", counting the target" * bool(self.targets.names)
         return f"{self.table.name}: {size}.{order}{weights} Seed {self.seed}."
 
     def about(self) -> dict[str, object]:
         """For a report: what shaped the result and is no argument of the call."""
-        table, roles, targets = self.table, self.roles, self.targets
+        table, targets = self.table, self.targets
         found = {
             "Table": table.name,
             "Sheet": table.reading and table.reading.sheet,
@@ -147,9 +152,6 @@ class Question:
             ),
             "Groups": self.groups is not None and f"Rows were held out by {self.groups}",
             "Event": targets.event is not None and f"{targets.event} = {targets.event_value}",
-            "Left out by you": ", ".join(
-                str(name) for name in self.not_inputs if name not in roles
-            ),
         }
         return {name: value for name, value in found.items() if value}
 
@@ -158,19 +160,6 @@ class Question:
         if type(name) is str:
             return repr(name)
         return f"table.columns[{self.table.frame.columns.get_loc(name)}]"
-
-    def spell(self, arguments: Mapping[str, object]) -> list[str]:
-        """Keyword arguments as Python. Lists hold names of columns, and so do the keys of dicts."""
-
-        def spelled(value: object) -> str:
-            if isinstance(value, list):
-                return f"[{', '.join(map(self.literal, value))}]"
-            if isinstance(value, dict):
-                pairs = (f"{self.literal(key)}: {spelled(item)}" for key, item in value.items())
-                return f"{{{', '.join(pairs)}}}"
-            return repr(value)
-
-        return [f"{key}={spelled(value)}" for key, value in arguments.items()]
 
     def code(self) -> list[str]:
         """Lines that define X, y and groups."""

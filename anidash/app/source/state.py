@@ -123,7 +123,7 @@ class Source(Form):
             self._take(OpenTable("Your table", frame, describe(frame), code), target)
 
     def upload(self, name: str, content: bytes) -> None:
-        if is_saved_decision(content):
+        if is_saved_decision(content) or name.lower().endswith(".anidash"):
             self.saved = File(name, content)
         else:
             self._offer(File(name, content), {})
@@ -140,7 +140,7 @@ class Source(Form):
     def reread(self, **changes: Any) -> None:
         """Read the file again, with these options changed."""
         self._set_options(self.options | changes)
-        self._read(relaid=not {"sheet", "transpose", "header_row"}.isdisjoint(changes))
+        self._read(relaid=not {"transpose", "header_row"}.isdisjoint(changes))
 
     def retype(self, types: Mapping[Hashable, str]) -> None:
         """Give columns of the table in use their types. A file or an option that was refused since
@@ -222,8 +222,8 @@ class Source(Form):
 
     def _follow_option(self, change: traitlets.Bunch) -> None:
         if not self._setting_options:
-            rows = dict.fromkeys(ROWS if change.name == "sheet" else ())
-            self.reread(**rows, **{change.name: self.options.get(change.name)})
+            of_one_sheet = dict.fromkeys((*ROWS, "types") if change.name == "sheet" else ())
+            self.reread(**of_one_sheet, **{change.name: self.options.get(change.name)})
 
     def _read(self, relaid: bool = False, refused: Callable[[str], None] | None = None) -> None:
         """If the names may have changed, it is ``relaid``: a type then stays only with its name."""

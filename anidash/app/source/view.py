@@ -1,11 +1,12 @@
 """The controls for the shared table, which "Your data" and "Compare" each have a copy of."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import ipywidgets
 import traitlets
 
-from anidash.app.controls import Choice, Fold, Number, Option, Switch, bound, button
+from anidash.app.controls import Choice, Fold, Number, Option, bound, button, switch
 from anidash.app.panels import box, mark, redraw
 from anidash.app.source.question import OpenTable
 from anidash.app.source.state import BUNDLED, Source
@@ -24,9 +25,12 @@ class Runnable(Protocol):
 
 
 class SourceControls:
-    """``toolbar`` and ``more``, with the page's Run and Reset and its ``extra`` controls."""
+    """``toolbar`` has the table, the target, the page's own ``folds`` and Run. ``more`` has the
+    other settings, after the page's ``extra`` ones."""
 
-    def __init__(self, state: Runnable, *extra: ipywidgets.DOMWidget) -> None:
+    def __init__(
+        self, state: Runnable, extra: Sequence[ipywidgets.DOMWidget], folds: Sequence[Fold] = ()
+    ) -> None:
         source, worker = state.source, state.worker
         self._source, self._run = source, state.run
         self.run = button("Run", state.run, worker, filled=True)
@@ -39,15 +43,18 @@ class SourceControls:
         self.event = bound(Choice("Event"), source, "event", worker)
         self.event_value = bound(Choice("It happened if"), source, "event_value", worker)
         self.groups = bound(Choice("Groups"), source, "groups", worker)
-        self.balanced = bound(Switch("Weigh classes equally"), source, "balanced", worker)
-        in_order = bound(Switch("Rows are in time order"), source, "time_ordered", worker)
+        self.balanced = bound(switch("Weigh classes equally"), source, "balanced", worker)
+        in_order = bound(switch("Rows are in time order"), source, "time_ordered", worker)
         seed = bound(Number("Seed"), source, "seed", worker)
-        folded = (seed, in_order, self.balanced, *extra)
+        self.about_target = box(
+            "inline", self.task, self.more_targets, self.event, self.event_value
+        )
+        folded = *extra, self.about_target, self.groups, seed, in_order, self.balanced
         self.more = box("toolbar more", *folded, box("actions", reset))
-        about_target = self.target, self.task, self.more_targets, self.event, self.event_value
-        self.targets = box("inline", *about_target)
-        choices = (self.upload, self.bundled, self.targets, self.groups)
-        self.toolbar = box("toolbar", *choices, box("actions", Fold("More", self.more), self.run))
+        self.fold = Fold("More", self.more, "folded")
+        buttons = box("actions", *folds, self.fold, self.run)
+        self.target_box = box("inline", self.target)
+        self.toolbar = box("toolbar", self.upload, self.bundled, self.target_box, buttons)
 
         redraw(source, ["table"], self._offer_columns, worker)
         redraw(source, ["checkup"], self._offer_tasks, worker)
@@ -98,6 +105,7 @@ class SourceControls:
             mark(control, "hidden", targets.task != "survival")
         others = [name for name in table.frame.columns if name not in targets.names]
         more = targets.names[1:]
+        mark(self.more_targets, "in-use", bool(more))
         self.more_targets.offer(
             [
                 Option(None, ", ".join(map(str, more)) or "None"),

@@ -21,8 +21,7 @@ function menu(model) {
   watch(model, ["entries"], () => {
     select.replaceChildren();
     for (const [label, reason] of model.get("entries")) {
-      // Up to its semicolon a reason is the cause; the remedy would make the menu too wide.
-      const words = reason ? `${label} (${reason.split(";")[0]})` : label;
+      const words = reason ? `${label} (${reason})` : label;
       select.append(make("option", { disabled: !!reason, title: reason }, words));
     }
     choose();
@@ -100,13 +99,6 @@ function steps(model) {
   return [label, make("div", {}, make("div", { class: "ad-track" }, input, mark), readout)];
 }
 
-function toggle(model) {
-  const input = make("input", { type: "checkbox", onchange: () => save(model, "value", input.checked) });
-  watch(model, ["value"], () => (input.checked = model.get("value")));
-  const [label, , refusal] = field(model, input);
-  return [input, label, refusal];
-}
-
 function fold(model) {
   const onclick = () => save(model, "value", !model.get("value"));
   const button = make("button", { class: "ad-button", onclick }, model.get("label"));
@@ -118,5 +110,5 @@ function render({ model, el }) {
   const kind = model.get("kind");
   el.classList.add("ad-control", `ad-${kind}`);
   followClasses(model, el);
-  el.append(...{ menu, ticks, radios: ticks, number, words, phrases, steps, switch: toggle, fold }[kind](model));
+  el.append(...{ menu, ticks, radios: ticks, number, words, phrases, steps, fold }[kind](model));
 }

@@ -7,6 +7,14 @@ function render({ model, el }) {
   el.classList.add("ad-status");
   el.append(work, problem);
 
+  // On a small screen, what Run sets off would happen below the edge.
+  const reveal = ({ target }) => {
+    const headline = el.closest(".ad-headline");
+    if (!target.closest(".ad-filled") || !headline?.parentNode.contains(target)) return;
+    if (headline.getBoundingClientRect().top > innerHeight / 3) headline.scrollIntoView();
+  };
+  document.addEventListener("click", reveal, true);
+
   watch(model, ["fraction", "message", "problem"], () => {
     const fraction = model.get("fraction");
     el.dataset.busy = fraction !== null;
@@ -17,4 +25,5 @@ function render({ model, el }) {
     message.textContent = model.get("message");
     if (problem.textContent !== model.get("problem")) problem.textContent = model.get("problem");
   });
+  return () => document.removeEventListener("click", reveal, true);
 }

@@ -7,10 +7,8 @@ const isRich = (cell) => typeof cell === "object" && cell !== null;
 const textOf = (cell) => (isRich(cell) ? cell.text : cell);
 const keyOf = (cell) => (isRich(cell) ? (cell.value ?? cell.text) : cell);
 
-function format(value, style) {
+function format(value) {
   if (typeof value !== "number") return value ?? "";
-  if (style === "share") return `${Math.round(100 * value)}%`;
-  if (style === "bar") return value.toFixed(2);
   const whole = Number.isInteger(value) || Math.abs(value) >= 1000;
   return value.toLocaleString("en", whole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 }
@@ -80,8 +78,8 @@ function render({ model, el }) {
     return make("input", { ...attributes, type: "text", value: text, onpaste });
   }
 
-  function cell(value, [title, style], numeric, longest, row, name) {
-    const text = format(textOf(value), style);
+  function cell(value, [title, style], numeric, row, name) {
+    const text = format(textOf(value));
     if (style === "badge" && text) return make("td", {}, make("span", { class: "ad-badge", "data-value": text }, text));
     if (value?.editable || value?.options?.length) {
       const refusal = make("small", { class: "ad-refusal", role: "alert" });
@@ -94,19 +92,13 @@ function render({ model, el }) {
       return [" ", make("button", press, label)];
     });
     const kind = numeric ? "ad-figures" : (style === "brief" || (text.length < 16 && !buttons.length)) && "ad-brief";
-    const node = make("td", { class: kind, "data-heading": title }, ...(text ? [text] : []), ...buttons);
-    if (style === "bar") {
-      node.classList.add("ad-bar");
-      node.style.setProperty("--share", Math.max(value ?? 0, 0) / (longest || 1));
-    }
-    return node;
+    return make("td", { class: kind, "data-heading": title }, ...(text ? [text] : []), ...buttons);
   }
 
   function newLine(row, name, width) {
-    const pick = { onclick: () => model.send({ row }), "data-key": `pick ${row}` };
     // Long names break after an underscore sooner than in a word.
     const parts = name.split(/(?<=_)/).flatMap((part, i) => (i ? [make("wbr"), part] : [part]));
-    const title = make("th", { scope: "row" }, ...(model.get("pickable") ? [make("button", pick, ...parts)] : parts));
+    const title = make("th", { scope: "row" }, ...parts);
     const cells = Array.from({ length: width - 1 }, () => make("td"));
     const node = make("tr", { "data-row": row }, title, ...cells);
     if (model.get("tick")) {
@@ -122,20 +114,20 @@ function render({ model, el }) {
   }
 
   // Only cells that have changed are replaced, which is quick and leaves typing in the others alone.
-  function line(row, values, headings, numeric, longest) {
+  function line(row, values, headings, numeric) {
     const name = format(values[0]);
     if (lines.get(row)?.name !== name) lines.set(row, newLine(row, name, values.length));
     const { node, cells, drawn } = lines.get(row);
     cells.forEach((old, i) => {
       const j = i + 1;
-      const content = JSON.stringify([values[j], numeric[j], headings[j][1] === "bar" && longest[j]]);
+      const content = JSON.stringify([values[j], numeric[j]]);
       if (content === drawn[i]) return;
       drawn[i] = content;
       const typed = old.querySelector("input");
       if (typed && values[j]?.editable) {
         typed.value = typed.dataset.text = values[j].text;
         showProblem(old, values[j]);
-      } else old.replaceWith((cells[i] = cell(values[j], headings[j], numeric[j], longest[j], row, name)));
+      } else old.replaceWith((cells[i] = cell(values[j], headings[j], numeric[j], row, name)));
     });
     return node;
   }
@@ -146,7 +138,6 @@ function render({ model, el }) {
       const row = Number(node.dataset.row);
       const box = node.querySelector(".ad-tick input");
       if (box) Object.assign(box, { checked: ticked.has(row), disabled: locked.has(row) });
-      node.classList.toggle("ad-picked", row === model.get("picked"));
     }
   }
 
@@ -156,7 +147,7 @@ function render({ model, el }) {
   }
 
   function draw() {
-    const { headings, rows, order } = model.get("content");
+    const { headings, rows } = model.get("content");
     el.classList.toggle("ad-empty", !rows);
     if (!rows) {
       forget();
@@ -169,14 +160,13 @@ function render({ model, el }) {
     const focused = el.contains(document.activeElement) && document.activeElement.dataset.key;
     search.hidden = rows.length < SEARCH_FROM_ROWS;
     const wanted = search.hidden ? "" : search.value.trim().toLowerCase();
-    found = order.filter((row) => rows[row].some((v) => `${textOf(v) ?? ""}`.toLowerCase().includes(wanted)));
+    found = [...rows.keys()].filter((row) => rows[row].some((v) => `${textOf(v) ?? ""}`.toLowerCase().includes(wanted)));
     if (sort) found.sort((a, b) => compare(keyOf(rows[a][sort.column]), keyOf(rows[b][sort.column]), sort.direction));
 
     const numeric = headings.map((_, j) => j > 0 && rows.some((values) => typeof values[j] === "number"));
-    const longest = headings.map((_, j) => rows.reduce((most, values) => Math.max(most, +values[j] || 0), 0));
     head.replaceChildren(...headings.map((entry, j) => heading(entry, j, numeric[j])));
     if (model.get("tick")) head.prepend(make("th", { scope: "col", class: "ad-tick" }, model.get("tick")));
-    const shown = found.slice(0, limit).map((row) => line(row, rows[row], headings, numeric, longest));
+    const shown = found.slice(0, limit).map((row) => line(row, rows[row], headings, numeric));
     const inPlace = shown.length === body.rows.length && shown.every((node, i) => node === body.rows[i]);
     if (!inPlace) body.replaceChildren(...shown);
     more.hidden = found.length <= limit;
@@ -202,7 +192,7 @@ function render({ model, el }) {
     scroller.setAttribute("aria-label", model.get("question"));
   });
   watch(model, ["content"], draw);
-  watch(model, ["ticked", "locked", "picked"], drawMarks);
+  watch(model, ["ticked", "locked"], drawMarks);
   model.on("msg:custom", ({ type }) => {
     if (type === "forget") forget();
     // Each box shows what Python holds, unless the reader is typing there.

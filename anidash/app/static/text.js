@@ -13,22 +13,12 @@ function notes(lines, model) {
   return [list(lines.slice(0, NOTES_IN_VIEW)), more];
 }
 
-// Notes that bear on whether to believe the result, so none is folded away.
-const cautions = (lines) => [make("ul", {}, ...lines.map((line) => make("li", {}, line)))];
-
 function code(lines) {
   const label = "The Python that reproduces this screen";
   return [make("pre", { tabindex: 0, role: "region", "aria-label": label }, lines.join("\n"))];
 }
 
-function terms(lines) {
-  const entry = (line) => {
-    const colon = line.indexOf(": ");
-    return make("p", {}, make("b", {}, line.slice(0, colon)), line.slice(colon));
-  };
-  return lines.map(entry);
-}
-
+const terms = (lines) => lines.map(([term, meaning]) => make("p", {}, make("b", {}, term), `: ${meaning}`));
 const paragraphs = (lines) => lines.map((line) => make("p", {}, line));
 
 function render({ model, el }) {
@@ -39,6 +29,6 @@ function render({ model, el }) {
   watch(model, ["lines", "buttons"], () => {
     const lines = model.get("lines");
     el.classList.toggle("ad-empty", !lines.length);
-    el.replaceChildren(...({ notes, cautions, code, terms, lists: terms }[kind] ?? paragraphs)(lines, model));
+    el.replaceChildren(...({ notes, code, terms }[kind] ?? paragraphs)(lines, model));
   });
 }

@@ -6,8 +6,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from anidash.app.panels import mark, redraw
-from anidash.app.table import Cell, Table, frame_of
-from anidash.app.wording import on_page
+from anidash.app.table import Cell, Table
 from anidash.app.your_data.state import Workbench
 from anidash.io.options import TYPES
 
@@ -17,6 +16,8 @@ WARNINGS = {
     "code": "missing code?",
     "sentinel": "missing code",
     "time": "orders the rows",
+    "maybe subject": "subject ID?",
+    "maybe time": "orders the rows?",
 }
 
 
@@ -54,7 +55,7 @@ class ColumnsPanel:
         table, prices = question.table, self.state.deciding.prices
         roles, type_refused = question.roles, self.state.source.type_refused
         warnings = defaultdict(list)
-        for finding in checkup.findings if checkup else ():
+        for finding in [*checkup.unticked_subject, *checkup.findings] if checkup else ():
             for name in finding.columns:
                 warnings[name].append(WARNINGS.get(finding.kind, finding.kind))
         names, top = list(table.frame.columns), table.frame.head(4).to_numpy(object).T
@@ -64,12 +65,12 @@ class ColumnsPanel:
                 "Type": Cell(
                     kind,
                     options=[*dict.fromkeys([*TYPES, kind])] if table.file else (),
-                    problem=on_page(type_refused.get(str(name), "")),
+                    problem=type_refused.get(str(name), ""),
                 ),
-                "Price": "" if name in roles else self._box("Price", name, prices.cost.get(name)),
-                "Bundle": ""
-                if name in roles
-                else self._box("Bundle", name, prices.bundle.get(name)),
+                "Price": self._box("Price", name, "–" if name in roles else prices.cost.get(name)),
+                "Bundle": self._box(
+                    "Bundle", name, "–" if name in roles else prices.bundle.get(name)
+                ),
                 "Missing": missing,
                 "Distinct": distinct,
                 "Note": roles.get(name) or ", ".join(warnings[name]),
@@ -81,7 +82,7 @@ class ColumnsPanel:
         ]
         unused = set(question.not_inputs)
         with self.widget.hold_sync():
-            self.widget.show(frame_of(rows))
+            self.widget.show(rows)
             self.widget.ticked = [j for j, name in enumerate(names) if name not in unused]
             self.widget.locked = [j for j, name in enumerate(names) if name in roles]
 

@@ -1,29 +1,30 @@
 """Working towards a decision: its controls, the run, and the changes that are made by hand."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import Any
 
 import pandas as pd
 import traitlets
 
-from anidash.app.settings import Amount, Refusal, Whole, toggled
-from anidash.app.source.answering import Answering
+from anidash.app.settings import Amount, Refusal, Whole
+from anidash.app.source.answering import TableRun
 from anidash.app.source.question import Question
 from anidash.app.source.state import Source
-from anidash.app.worker import Worker, WorkerJob
-from anidash.app.your_data.decision import Answer, Request, Ticks, spoken_ticks
-from anidash.app.your_data.moves import measured_with, swaps
+from anidash.app.worker import Worker
+from anidash.app.your_data.decision import Answer, SelectorCall, Ticks, spoken_ticks
 from anidash.app.your_data.prices import Prices
+from anidash.checks.findings import Finding
 from anidash.errors import InputError
 from anidash.io.limits import MAX_COLUMNS
 from anidash.methods.ranking import Ranking
-from anidash.methods.table import rank
 from anidash.phrases import listing
+from anidash.results.selection import SIZES, Size
 
 UNDO_STEPS = 20
+REFIT_DELAY_SECONDS = 0.6
 LONGEST_ENTRY = 40
 # Each metric's label, and the selector's arguments for it.
 FOR_VALUES: dict[str, tuple[str, dict[str, object]]] = {
@@ -46,15 +47,14 @@ GOALS = {"mae": "MAE", "balanced": "accuracy", "auc": "AUC", "aucs": "AUC"}
 
 @dataclass(frozen=True)
 class Step:
-    """What Undo goes back to, and whether a move or a swap led away from it."""
+    """What Undo goes back to, and whether a move along the curve led away from it."""
 
     result: Answer
     ticks: Ticks
     moved: bool = False
-    swapped: tuple[int, ...] = ()
 
 
-class Deciding(Answering[Answer]):
+class Deciding(TableRun[Answer]):
     """The set in view always agrees with ``ticks``, and Run chooses the rest around them."""
 
     max_features = Whole("The number of columns", 1, MAX_COLUMNS).tag(setting=True)
@@ -63,7 +63,7 @@ class Deciding(Answering[Answer]):
     metric = traitlets.Enum(list(METRICS), "auto").tag(setting=True)
     prices = traitlets.Instance(Prices, ()).tag(setting=True)
     ticks: "traitlets.Dict[Hashable, bool]" = traitlets.Dict()
-    highlight = traitlets.Any()
+    size = traitlets.Enum(SIZES, "recommended")
 
     first_ranking = traitlets.Instance(pd.Series, allow_none=True)
     # What `anidash rank` gives. It is a separate fit, so it is made only while it is wanted.
@@ -84,13 +84,26 @@ class Deciding(Answering[Answer]):
         result = self.result
         return super().is_stale or bool(result and result.forced.keys() - self.ticks.keys())
 
-    def request(self, question: Question) -> Request:
+    def request(self, question: Question) -> SelectorCall:
         limits = {"max_features": self.max_features, "budget": self.budget}
         if self.goal is not None:
             limits["min_score"] = -self.goal if self.metric == "mae" else self.goal
         given = {key: value for key, value in limits.items() if value is not None}
         prices = self.prices.arguments(question.inputs)
-        return Request(question, given | prices | METRICS[self.metric][1])
+        arguments = {"size": self.size} | given | prices | METRICS[self.metric][1]
+        return SelectorCall("ANISelector", question, arguments | question.arguments)
+
+    def remedy(self, finding: Finding) -> Callable[[], object] | None:
+        source, columns = self.source, finding.columns
+        match dict(finding.option):
+            case {"keep": _}:
+                return lambda: setattr(source, "vouched", source.vouched | {*columns})
+            case {"bundles": dict(bundles)} if not {*columns} & {*self.prices.bundle}:
+                members = dict.fromkeys(columns, str(next(iter(bundles))))
+                return lambda: setattr(self, "prices", self.prices.bundled(members))
+            case {"log_target": _} if self.metric != "log":
+                return partial(setattr, self, "metric", "log")
+        return super().remedy(finding)
 
     def metrics(self) -> dict[str, str]:
         """The labels of those that suit the target."""
@@ -113,16 +126,17 @@ class Deciding(Answering[Answer]):
         request, ticks = self.request(self.asked()), self.ticks
         if self.goal is not None and self.metric != "mae" and self.goal > 1:
             raise InputError(f"The {self.goal_name()} is at most 1; type a goal such as 0.9.")
-        if "budget" in request.limits and "costs" not in request.limits:
-            raise InputError("A budget needs prices; type or paste them under Table and prices.")
+        if "budget" in request.arguments and "costs" not in request.arguments:
+            raise InputError("A budget needs prices; type or paste them beside the columns.")
         self.refitter.clear()
         last = self.result
-        self._start(request, lambda job: request.decide(ticks, job.progress, last), self._arrive)
+        self.start(request, lambda job: request.decide(ticks, job.progress, last), self._arrive)
 
     def reset(self) -> None:
-        self.max_features = self.budget = self.goal = self.highlight = None
+        self.max_features = self.budget = self.goal = None
         self.metric, self.refused = "auto", {}
         self.clear_ticks()
+        self.size = "recommended"
 
     def type_prices(self, positions: list[int], text: str, is_bundle: bool = False) -> None:
         """Take what was entered beside the first of the table's columns at these positions."""
@@ -151,22 +165,23 @@ class Deciding(Answering[Answer]):
         # The curve's first point is no column at all, whatever was ticked.
         self._show(result.keeping(columns), {name: name in columns for name in result.forced})
 
+    def choose(self, size: Size) -> None:
+        """Go to one of the three choices. As in a move, ticks made since the run give way."""
+        result = self.current()
+        self.steps.clear()
+        self._show(result.resized(size), result.forced)
+
     def swap(self, newcomer: int) -> None:
         """Put the input at this position in the place of the one that it can replace."""
         result = self.current()
-        if (old := dict(swaps(result.selection)).get(newcomer)) is not None:
-            self.steps.append(Step(result, self.ticks, swapped=(newcomer, old)))
-            self._change(result, {newcomer: True, old: False})
+        if (column := result.selection.columns[newcomer]).verdict == "replaceable":
+            self._change(result, {column.name: True, column.partner: False})
 
     def tick(self, position: int, ticked: bool) -> None:
-        """Keep or drop the input at this position, with its bundle, and refit."""
+        """Keep or drop the input at this position."""
         result = self.result
-        if result is None or result.proposed.verdicts_["verdict"].iloc[position] == "set aside":
-            return
-        self.steps.append(Step(result, self.ticks))
-        self._change(result, {position: ticked})
-        if self.is_current:
-            self.refit()
+        if result and (column := result.selection.columns[position]).verdict != "set aside":
+            self._change(result, {column.name: ticked})
 
     def undo(self) -> None:
         if self.steps and self.worker.progress is None:
@@ -177,25 +192,20 @@ class Deciding(Answering[Answer]):
         """Back to the proposal. If that was chosen around ticks, it is then out of date."""
         result = self.result
         self.steps.clear()
-        self._show(result and result.keeping(result.proposed.kept_), {})
+        self._show(result and result.keeping(result.offer.columns), {})
 
     def refit(self) -> None:
-        """Fit a final model on the set in view, and measure each column's worth in it."""
+        """Fit a final model on the set in view, unless it has one."""
         result = self.current()
         if not result.is_fitted:
+            done = partial(setattr, self, "result")
             self.refitter.submit(
-                "Refitting",
-                lambda job: result.refitted(job.progress),
-                lambda refitted: setattr(self, "result", refitted),
+                "Refitting", lambda job: result.refitted(job.progress), done, REFIT_DELAY_SECONDS
             )
-
-    def click(self, position: int | None) -> None:
-        if self.result is not None:
-            self.highlight = toggled(self.highlight, self.result.X.columns, position)
 
     def version(self) -> object:
         """A refit keeps the set, so a file that was asked for during it still holds."""
-        return self.is_current and self.result and (self.result.proposed, self.result.kept)
+        return self.is_current and self.result and (self.result.call, self.result.kept)
 
     def promise(self) -> str:
         """What Run does with the ticks."""
@@ -208,12 +218,16 @@ class Deciding(Answering[Answer]):
     def _doing(self, question: Question) -> list[str]:
         found = self.worker.progress and self.worker.progress.provisional
         if found and found.final:
-            return [found.summary, f"Kept: {listing(found.columns, most=20)}. Now finding out why…"]
+            return [
+                found.summary,
+                f"They are {listing(found.columns, most=20)}. Fitting the model…"
+                * bool(found.columns),
+            ]
         words = f"{found.summary} They are {listing(found.columns, most=5)}." if found else ""
         return [f"Finding the columns that predict {question.targets.spoken}…", words]
 
     def _follow_question(self, change: traitlets.Bunch) -> None:
-        """A metric and a goal are those of their target, and a column with a role has no boxes."""
+        """A metric and a goal are those of their target, and a column with a role has no price."""
         if change.old is not None and change.old.targets != change.new.targets:
             self.metric = "auto"
             self._clear_goal()
@@ -223,22 +237,33 @@ class Deciding(Answering[Answer]):
         self.goal = None
         self.withdraw("goal")
 
-    def _change(self, result: Answer, sides: dict[int, bool]) -> None:
+    def _change(self, result: Answer, sides: dict[Hashable, bool]) -> None:
+        """A column takes the usable members of its bundle along."""
+        self.steps.append(Step(result, self.ticks))
         ticks, kept = dict(self.ticks), set(result.kept)
-        for position, side in sides.items():
-            for name in measured_with(result.proposed.selection_, position):
-                (kept.add if side else kept.discard)(name)
-                as_proposed = (name in result.proposed.kept_) == side and name not in result.forced
-                if name in ticks and as_proposed and self.worker.progress is None:
-                    del ticks[name]
-                else:
-                    ticks[name] = side
+        usable = [column for column in result.selection.columns if column.verdict != "set aside"]
+        bundles = {
+            c.bundle: sides[c.name] for c in usable if c.name in sides and c.bundle is not None
+        }
+        sides = {c.name: bundles[c.bundle] for c in usable if c.bundle in bundles} | sides
+        for name, side in sides.items():
+            (kept.add if side else kept.discard)(name)
+            as_proposed = (name in result.offer.columns) == side and name not in result.forced
+            if name in ticks and as_proposed and self.worker.progress is None:
+                del ticks[name]
+            else:
+                ticks[name] = side
         self._show(result.keeping(kept), ticks)
 
     def _show(self, result: Answer | None, ticks: Ticks) -> None:
-        self.refitter.clear()
+        """The set shows at once, and its refit follows."""
         with self.hold_trait_notifications():
             self.result, self.ticks = result, dict(ticks)
+            self.size = result.size if result else self.size
+        if result and self.is_current and not result.is_fitted:
+            self.refit()
+        else:
+            self.refitter.clear()
 
     def _arrive(self, result: Answer) -> None:
         late = {name: side for name, side in self.ticks.items() if name in result.X.columns}
@@ -253,16 +278,11 @@ class Deciding(Answering[Answer]):
             self.refit()
 
     def _rank(self, _change: object = None) -> None:
-        result = self.result
-        if result is None or not (self.ranked and result.can_be_ranked) or self.ranking is not None:
-            return
-
-        def work(job: WorkerJob) -> Ranking:
-            X, y, groups = result.question.split()
-            arguments: dict[str, Any] = result.question.arguments
-            return rank(X, y, groups=groups, progress=job.progress, **arguments)
-
-        self.ranker.submit("Ranking", work, lambda ranking: setattr(self, "ranking", ranking))
+        call = self.result and self.result.ranking_call
+        if call and self.ranked and self.ranking is None:
+            self.ranker.submit(
+                "Ranking", lambda job: call.run(job.progress), partial(setattr, self, "ranking")
+            )
 
     def _forget(self, _change: object) -> None:
         super()._forget(_change)
@@ -275,4 +295,4 @@ class Deciding(Answering[Answer]):
         if progress is None or request is None:
             self.first_ranking = None
         elif progress.relevance is not None:
-            self.first_ranking = pd.Series(progress.relevance, index=request.question.inputs)
+            self.first_ranking = pd.Series(progress.relevance, index=request.inputs.inputs)

@@ -3,52 +3,51 @@
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
+from anidash.app.call import Call
 from anidash.app.source.question import Question
-from anidash.app.your_data.moves import stop_of
 from anidash.parallel.progress import Callback, Progress, Reporter
-from anidash.phrases import amount, listing
-from anidash.report import html
-from anidash.report.headline import alerts, decision_line, target_name
+from anidash.phrases import listing
+from anidash.report.document import Document
+from anidash.report.selection import selection_document, selection_report
 from anidash.report.tables import download_frame
-from anidash.results.selection import Selection
-from anidash.results.steps import measure_of
+from anidash.results.selection import CurvePoint, Selection, Size
+from anidash.results.steps import headline_measure
 from anidash.selection.decide import preview
 from anidash.selection.path import SelectionPath
+from anidash.selection.preparing import AFTER_THE_PATH
 from anidash.selection.selector import ANISelector
 
-AFTER_THE_PATH = "max_features", "budget", "min_score"
 Ticks = Mapping[Hashable, bool]
 
 
 @dataclass(frozen=True)
-class Request:
-    """What the controls ask for. ``limits`` are arguments of the selector."""
+class SelectorCall(Call):
+    """It is run as the two halves of ``fit``, so that the first can serve again."""
 
-    question: Question
-    limits: Mapping[str, Any]
+    inputs: Question
 
-    def arguments(self, ticks: Ticks) -> dict[str, Any]:
+    def with_ticks(self, ticks: Ticks) -> "SelectorCall":
+        ticks = dict.fromkeys(self.inputs.vouched, True) | dict(ticks)
         forced = {
-            key: [
-                name
-                for name in self.question.inputs
-                if ticks.get(name, name in self.question.vouched or None) is side
-            ]
+            key: [name for name in self.inputs.inputs if ticks.get(name) is side]
             for key, side in (("keep", True), ("drop", False))
         }
-        given = {key: names for key, names in forced.items() if names}
-        return {**self.limits, **given, **self.question.arguments}
+        return self.plus(**{key: names for key, names in forced.items() if names})
+
+    def expression(self) -> str:
+        keywords = "".join(f"    {keyword},\n" for keyword in self.keywords())
+        return f"ad.{self.function}(\n{keywords}).fit(X, y, groups=groups)"
 
     def decide(self, ticks: Ticks, progress: Callback, last: "Answer | None" = None) -> "Answer":
-        """The ``last`` decision's elimination is reused if only a limit or the goal differs."""
-        X, y, groups = self.question.split()
-        selector = ANISelector(**self.arguments(ticks))
-        start = 0.0
-        if last is not None and last.request._path_key(last.forced) == self._path_key(ticks):
+        """The ``last`` answer's elimination is reused if only a limit, the goal or the size
+        differs."""
+        X, y, groups = self.inputs.split()
+        call, start = self.with_ticks(ticks), 0.0
+        selector = ANISelector(**call.arguments)
+        if last is not None and last.call._path_key() == call._path_key():
             path = last.path
         else:
             start = Reporter().stages("finding the path", "deciding")[0].stop
@@ -57,9 +56,10 @@ class Request:
         forced = {name: side for name, side in ticks.items() if name in X.columns}
         return Answer(self, forced, X, path, selector, selector, selector.selection_)
 
-    def _path_key(self, ticks: Ticks) -> tuple[Question, dict[str, Any]]:
-        given = self.arguments(ticks)
-        return self.question, {key: given[key] for key in given if key not in AFTER_THE_PATH}
+    def _path_key(self) -> object:
+        return self.inputs, {
+            key: value for key, value in self.arguments.items() if key not in AFTER_THE_PATH
+        }
 
 
 def _within(progress: Callback, start: float, stop: float) -> Callback:
@@ -77,7 +77,7 @@ class Answer:
     trained, or else a preview.
     """
 
-    request: Request
+    request: SelectorCall
     forced: Ticks
     X: pd.DataFrame
     path: SelectionPath
@@ -87,7 +87,20 @@ class Answer:
 
     @property
     def question(self) -> Question:
-        return self.request.question
+        return self.request.inputs
+
+    @property
+    def call(self) -> SelectorCall:
+        return self.request.with_ticks(self.forced)
+
+    @property
+    def size(self) -> Size:
+        return self.request.arguments["size"]
+
+    @property
+    def offer(self) -> CurvePoint:
+        """What anidash proposes at the size that is asked for."""
+        return self.proposed.selection_.choices[self.size]
 
     @cached_property
     def kept(self) -> frozenset[Hashable]:
@@ -95,16 +108,30 @@ class Answer:
 
     @property
     def is_fitted(self) -> bool:
-        return self.selection is self.fitted.selection_
+        return self.selection is self.fitted.selection_ and self.fitted.size == self.size
 
     @property
-    def can_be_ranked(self) -> bool:
-        return "rank" in self.selection.kind.allows
+    def ranking_call(self) -> Call | None:
+        can_rank = "rank" in self.selection.kind.allows
+        return Call("rank", self.question, self.question.arguments) if can_rank else None
 
     @property
     def stop(self) -> int | None:
         """The row of the curve that has the set in view."""
-        return stop_of(self.proposed.selection_, self.kept)
+        points = enumerate(self.proposed.selection_.curve)
+        return next((row for row, point in points if set(point.columns) == self.kept), None)
+
+    @cached_property
+    def document(self) -> Document:
+        X, question = self.X if self.is_fitted else None, self.question
+        selector = self.fitted if self.is_fitted else None
+        return selection_document(
+            replace(self.selection, size=self.size),
+            selector,
+            X,
+            question.about(),
+            question.unticked,
+        )
 
     def keeping(self, columns: Collection[Hashable]) -> "Answer":
         """At another set, with no training."""
@@ -113,60 +140,45 @@ class Answer:
                 return replace(self, fitted=known, selection=known.selection_)
         return replace(self, selection=preview(self.path, self.proposed.selection_, columns))
 
-    def refitted(self, progress: Callback | None = None) -> "Answer":
-        _, y, groups = self.question.split()
-        # Always from the proposal, so that the order of the clicks leaves no trace.
-        revised = self.proposed.revise(
-            self.X, y, self._columns(), groups, progress=progress, path=self.path
-        )
-        return replace(self, fitted=revised, selection=revised.selection_)
+    def resized(self, size: Size) -> "Answer":
+        """At another of the three choices, with no training."""
+        answer = replace(self, request=self.request.plus(size=size))
+        return answer.keeping(answer.offer.columns)
 
-    def headline(self) -> list[str]:
-        estimated = [] if self.is_fitted else ["This is an estimate; no model was trained on it."]
-        warnings = " ".join([*estimated, *alerts(self.selection)])
-        return [decision_line(self.selection, "Measure"), warnings]
+    def refitted(self, progress: Callback | None = None) -> "Answer":
+        """With the calls of the `script`, so the order of the clicks leaves no trace."""
+        selector = proposed = self.proposed
+        if proposed.size != self.size:
+            selector = proposed = ANISelector(**self.call.arguments).fit_path(self.path, progress)
+        if self.kept != set(proposed.kept_):
+            _, y, groups = self.question.split()
+            selector = proposed.revise(
+                self.X, y, self._columns(), groups, progress=progress, path=self.path
+            )
+        return replace(self, proposed=proposed, fitted=selector, selection=selector.selection_)
+
+    def script(self, ranked: bool = False) -> str:
+        lines = ["print(selector.summary_)", "print(selector.kept_)"]
+        if self.kept != set(self.offer.columns):
+            ticked = f"ticked = {self.call.spelled(self._columns())}"
+            lines[:0] = ticked, "selector = selector.revise(X, y, ticked, groups=groups)"
+        if ranked and self.ranking_call:
+            lines += ["", f"ranking = {self.ranking_call.expression()}"]
+        return self.call.script("selector", *lines)
 
     def change(self) -> str:
         """How the set in view differs from the proposal, and what that does to the error."""
-        before, measure = self.proposed.selection_, measure_of(self.selection)
+        before, measure = self.offer.columns, headline_measure(self.selection)
         moves = spoken_ticks(
-            {name: True for name in self.selection.kept if name not in before.kept}
-            | {name: False for name in before.kept if name not in self.kept}
+            {name: True for name in self.selection.kept if name not in before}
+            | {name: False for name in before if name not in self.kept}
         )
-        if not moves:
-            return ""
-        figures = [measure.of(each.metrics).value for each in (before, self.selection)]
-        if pd.isna(figures[1]):
-            return f"The proposal {moves}."
-        # Compared as they are shown, or it could rise from 5.0 to 5.0.
-        old, new = map(amount, figures)
-        if not self.is_fitted:
-            change = f"is about {new}, against the proposal's {old}"
-        elif old == new:
-            change = f"stayed at {new}"
-        else:
-            change = f"{'rose' if figures[1] > figures[0] else 'fell'} from {old} to {new}"
-        return f"The proposal {moves}: the {measure.name} {change}."
-
-    def code(self, ranked: bool = False) -> str:
-        question = self.question
-        settings = [
-            f"    {setting}," for setting in question.spell(self.request.arguments(self.forced))
-        ]
-        lines = [*question.code(), "", "selector = ad.ANISelector(", *settings]
-        lines.append(").fit(X, y, groups=groups)")
-        if self.selection is not self.proposed.selection_:
-            if not self.is_fitted:
-                lines.append("# This fits a model on the set, so it betters the page's estimate.")
-            lines += [
-                f"ticked = [{', '.join(map(question.literal, self._columns()))}]",
-                "selector = selector.revise(X, y, ticked, groups=groups)",
-            ]
-        lines += ["print(selector.summary_)", "print(selector.verdicts_)"]
-        if ranked and self.can_be_ranked:
-            shared = ", ".join(question.spell(question.arguments))
-            lines += ["", f"ranking = ad.rank(X, y, groups=groups, {shared})"]
-        return "\n".join([*lines, ""])
+        old, new = measure.text(self.offer.metrics), measure.text(self.selection.metrics)
+        about = "about " * self.selection.is_estimate
+        return (
+            moves
+            and f"The {self.size} set {moves}: the {measure.name} is {about}{new}, against {old}."
+        )
 
     def verdicts_csv(self) -> bytes:
         return self.question.table.to_csv(download_frame(self.selection))
@@ -178,8 +190,9 @@ class Answer:
         )
 
     def report_html(self) -> bytes:
-        title = f"What should be measured to predict {target_name(self.selection)}?"
-        page = html.render(self._trained(), self.X, title, about=self.question.about())
+        page = selection_report(
+            self._trained(), self.X, self.question.about(), self.question.unticked
+        )
         return page.encode(errors="replace")
 
     def saved(self) -> bytes:

@@ -12,6 +12,7 @@ from anidash.io.names import find_column
 from anidash.io.prices import HEADINGS, PRICE, amounts, headings_of, prices_of
 from anidash.phrases import counted, quoted
 
+DASHES = {"-", "–", "—"}
 SPLIT_PRICE = r".*\d,\d\d[\d.]*( ?[^\w\s]| [A-Z]{3})?"
 
 
@@ -67,40 +68,36 @@ class Prices:
         names: Sequence[Hashable],
         frame: pd.DataFrame,
         is_bundle: bool = False,
-        boxless: Collection[Hashable] = (),
+        roles: Collection[Hashable] = (),
     ) -> "Prices":
         """After ``text`` was entered beside the first of ``names``. Further lines fill the boxes
-        below it, and the rows of ``boxless`` have none.
+        below it. The columns with ``roles``, such as the target, take a line and no price.
 
         In place of prices, the lines may hold a price and a bundle, or begin with a column's name.
         """
-        lines = text.rstrip("\r\n").splitlines() or [""]
-        if not is_bundle and (separator := _named_by(lines[0], frame)):
-            return self._named([_cells(line, separator) for line in lines], frame)
-        rows = [[cell.strip() for cell in line.split("\t")] for line in lines]
+        lines = text.splitlines() or [""]
+        if not is_bundle and (separator := _named_by(next(filter(None, lines), ""), frame)):
+            return self._named([_cells(line, separator) for line in lines if line], frame, roles)
+        rows = [
+            ["" if cell.strip() in DASHES else cell.strip() for cell in line.split("\t")]
+            for line in lines
+        ]
         if rows[1:] and ("bundle" if is_bundle else "cost") in headings_of(rows[0][:1]):
             del rows[0]
-        boxes = [name for name in names if name not in boxless]
-        placed = dict(zip(names, rows, strict=False))
-        # A line for every row of the table leaves those with no box blank.
-        if len(rows) != len(names) or any(any(placed.get(name, ())) for name in boxless):
-            if len(rows) > len(boxes):
-                raise InputError(
-                    f"{len(rows):,} lines were pasted beside {counted(len(boxes), 'column')}; "
-                    "paste them at the top, or begin each with its column's name."
-                )
-            placed = dict(zip(boxes, rows, strict=False))
-        placed = {name: cells for name, cells in placed.items() if name not in boxless}
+        placed = _placed(rows, names, roles)
         if is_bundle:
             return self.bundled({name: cells[0] for name, cells in placed.items()})
         bundled = self.bundled({name: cells[1] for name, cells in placed.items() if cells[1:]})
         prices = amounts([cells[0] for cells in placed.values()])
         return bundled.priced(dict(zip(placed, prices, strict=True)))
 
-    def _named(self, rows: list[list[str]], frame: pd.DataFrame) -> "Prices":
-        costs, bundles = prices_of(
-            rows if headings_of(rows[0]).get("cost") else [[*HEADINGS], *rows]
-        )
+    def _named(
+        self, rows: list[list[str]], frame: pd.DataFrame, roles: Collection[Hashable]
+    ) -> "Prices":
+        rows = rows if headings_of(rows[0]).get("cost") else [[*HEADINGS], *rows]
+        unpriced, at = {str(name).casefold() for name in roles}, headings_of(rows[0])["name"]
+        rows[1:] = [row for row in rows[1:] if "".join(row[at : at + 1]).casefold() not in unpriced]
+        costs, bundles = prices_of(rows)
         members = {
             unit: [find_column(frame, name) for name in bundles.get(unit, [unit])] for unit in costs
         }
@@ -110,6 +107,32 @@ class Prices:
 
     def _unit(self, name: Hashable) -> Hashable:
         return self.bundle.get(name, name)
+
+
+def _placed(
+    rows: list[list[str]], names: Sequence[Hashable], roles: Collection[Hashable]
+) -> dict[Hashable, list[str]]:
+    """Each line goes beside the next column. A line for each input alone passes over the others."""
+    inputs = [name for name in names if name not in roles]
+    if any(map(any, rows[len(names) :])):
+        raise InputError(
+            f"{len(rows):,} lines were pasted beside {counted(len(names), 'column')}; "
+            "paste them at the top, or begin each with its column's name."
+        )
+    placed = dict(zip(names, rows, strict=False))
+    priced = [
+        name
+        for name in roles
+        if re.search(r"[1-9]|^[^\W\d]+$", placed.get(name, [""])[0].replace("free", ""))
+    ]
+    if priced and len(rows) == len(inputs):
+        return dict(zip(inputs, rows, strict=True))
+    if priced and len(rows) < len(names):
+        raise InputError(
+            f"The line beside {quoted(priced[0])} is not blank, but that column takes no price; "
+            "add a blank line for it, or begin each line with its column's name."
+        )
+    return {name: placed[name] for name in inputs if name in placed}
 
 
 def _named_by(line: str, frame: pd.DataFrame) -> str | None:

@@ -1,9 +1,9 @@
 """How the file was read, and the controls that correct it."""
 
-from anidash.app.controls import Choice, Number, Option, Phrases, Switch, Words, bound
+from anidash.app.controls import Choice, Number, Option, Phrases, Words, bound, switch
 from anidash.app.panels import Text, box, mark, redraw
 from anidash.app.source.state import Source
-from anidash.app.table import Cell, Table, frame_of
+from anidash.app.table import Cell, Table
 from anidash.io.reading import Reading
 
 DECIMALS = [Option(None, "Auto"), Option(".", "Point: 1,234.5"), Option(",", "Comma: 1.234,5")]
@@ -28,7 +28,7 @@ class ReadingPanel:
             bound(Choice("Day first", DATES), source, "day_first", worker),
             bound(Words("Separator", "auto"), source, "separator", worker),
             bound(Words("Encoding", "auto"), source, "encoding", worker),
-            bound(Switch("Transpose: names run down"), source, "transpose", worker),
+            bound(switch("Transpose: names run down"), source, "transpose", worker),
         )
         self.rows = Table(
             "How was the file read?",
@@ -77,7 +77,7 @@ class ReadingPanel:
             }
             for number, cells in (glimpse.rows if glimpse else {}).items()
         ]
-        self.rows.show(frame_of(rows))
+        self.rows.show(rows)
 
 
 def _role(number: int, reading: Reading | None, last_row: int | None) -> str:

@@ -1,26 +1,14 @@
-"""The "Your data" page: which of its questions is asked, and the remedies for its warnings."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+"""The "Your data" page: which of its questions is asked."""
 
 import traitlets
 
 from anidash.app.address import Addressed, Query
 from anidash.app.source.state import Source
 from anidash.app.worker import Worker
-from anidash.app.your_data.checking import Checking
+from anidash.app.your_data.checking import Checking, opened
 from anidash.app.your_data.deciding import Deciding
 from anidash.app.your_data.relating import Relating
 from anidash.checks.findings import Finding
-from anidash.phrases import listing
-from anidash.report.findings import action, sentence
-
-
-@dataclass(frozen=True)
-class Remedy:
-    label: str
-    apply: Callable[[], object]
 
 
 class Workbench(Addressed):
@@ -32,7 +20,7 @@ class Workbench(Addressed):
         self.deciding, self.relating = Deciding(source), Relating(source)
         self.checking = Checking(source)
         self.observe(self._turn, "ask")
-        source.observe(lambda _change: setattr(self, "ask", "check"), "saved")
+        source.observe(self._take_decision, "saved")
         source.observe(self._check_new_rows, "opened")
         # A refusal to run was that of the settings as they stood.
         source.observe(self._retract, ["question", "refused", "saved"])
@@ -64,72 +52,12 @@ class Workbench(Addressed):
         for part in self.parts.values():
             part.reset()
 
-    def warnings(self) -> dict[str, Remedy | None]:
-        """What the checks decided or warn of, and what the user overrode; each with its undoing."""
-        source, deciding = self.source, self.deciding
-        if self.active is self.checking:
-            return {}
-        open_findings = [
-            finding
-            for finding in self._findings()
-            if not (
-                "log_target" in finding.option
-                and deciding.metric == "log"
-                and self.active is deciding
-            )
-            and not (finding.kind == "dummies" and set(finding.columns) & {*deciding.prices.bundle})
-        ]
-        lines = {sentence(finding): self._remedy(finding) for finding in open_findings}
-        for name, words in (
-            ("validation", "The rows are treated as independent"),
-            ("literal_in", f"Every value of {listing(source.literal_in)} is taken as real"),
-            ("vouched", f"{listing(source.vouched)} will be kept"),
-        ):
-            if getattr(source, name) != (usual := source.trait_defaults(name)):
-                lines[f"{words}, as you asked."] = Remedy(
-                    "Undo", partial(setattr, source, name, usual)
-                )
-        return lines
-
-    def _findings(self) -> list[Finding]:
-        """The run's own, once there is one: on a log scale the checks may decide otherwise."""
-        checkup, result = self.source.checkup, self.deciding.result
-        if self.active is self.deciding and result and not self.deciding.is_stale:
-            given = checkup.unticked_subject if checkup else []
-            return [*given, *list(result.proposed.selection_.findings)]
-        return [*checkup.unticked_subject, *checkup.findings] if checkup else []
-
-    def _remedy(self, finding: Finding) -> Remedy | None:
-        source, deciding, columns = self.source, self.deciding, finding.columns
-        measuring, from_file = self.active is deciding, source.file and not source.is_unread
-        apply: Callable[[], object]
-        match dict(finding.option):
-            case {"validation": _}:
-                apply = partial(setattr, source, "validation", "rows")
-            case {"groups": name}:
-                apply = partial(setattr, source, "groups", name)
-            case {"time_ordered": _}:
-                apply = partial(setattr, source, "time_ordered", True)
-            case {"task": task}:
-                apply = partial(setattr, source, "task", task)
-            case {"literal": _}:
-                apply = partial(setattr, source, "literal_in", source.literal_in | {*columns})
-            case {"drop": _}:
-                apply = partial(setattr, source, "left_out", source.left_out | {*columns})
-            case {"keep": _} if measuring:
-                apply = partial(setattr, source, "vouched", source.vouched | {*columns})
-            case {"missing": codes} if from_file:
-                apply = partial(source.reread, missing=[*source.options.get("missing", ()), codes])
-            case {"types": dict(types)} if from_file:
-                apply = partial(source.retype, types)
-            case {"bundles": dict(bundles)} if measuring:
-                bundled = deciding.prices.bundled(dict.fromkeys(columns, str(next(iter(bundles)))))
-                apply = partial(setattr, deciding, "prices", bundled)
-            case {"log_target": _} if measuring:
-                apply = partial(setattr, deciding, "metric", "log")
-            case _:
-                return None
-        return Remedy(action(finding), apply)
+    def findings(self) -> list[Finding]:
+        """What the checks decided or warn of. A current result has its own, and shows them
+        itself."""
+        if (checkup := self.source.checkup) is None or self.active is self.checking:
+            return []
+        return [*checkup.unticked_subject, *checkup.findings * (not self.active.is_current)]
 
     def _turn(self, _change: object = None) -> None:
         self.query = self.written(["ask"])
@@ -142,6 +70,12 @@ class Workbench(Addressed):
         if not self.source.targets.missing_choice:
             with self.worker.guard():
                 self.run()
+
+    def _take_decision(self, _change: object) -> None:
+        """A file that is no decision is refused at once, and not only when rows come."""
+        self.ask = "check"
+        if (saved := self.source.saved) is not None:
+            self.checking.start(None, lambda _job: opened(saved), done=bool)
 
     def _check_new_rows(self, _change: object) -> None:
         if self.active is self.checking and self.source.saved:
