@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from anidash.selection.loading import load
     from anidash.selection.selector import ANISelector
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "ANIClassifier": "estimators",

@@ -6,17 +6,18 @@ On each real table the test rows are the new rows. Faults are planted in 300 of 
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import tables
 from joblib import Parallel, delayed
 from pyarrow import Table, csv
@@ -102,8 +103,13 @@ def million():
             command = [sys.executable, "-m", "anidash", "predict", saved, table, "--output"]
             start = time.perf_counter()
             process = subprocess.Popen([*command, Path(scratch, "out.csv")])
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds, peak = time.perf_counter() - start, usage.ru_maxrss / 1e6
+            # The system's own peak of a child would count what its parent held at the fork.
+            peak = 0
+            while (status := process.poll()) is None:
+                with suppress(psutil.Error):
+                    peak = max(peak, psutil.Process(process.pid).memory_info().rss / 1e9)
+                time.sleep(0.02)
+            seconds = time.perf_counter() - start
             print(f"{rows:,} × 50: exit {status}, {seconds:.1f} s, {peak:.2f} GB", flush=True)
 
 

@@ -321,3 +321,16 @@ def test_a_full_disk_is_one_sentence_and_the_report_is_written(table, tmp_path):
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert done.stderr.endswith("No space left on device.\n")
     assert "luck" in (tmp_path / "r.html").read_text()
+
+
+def test_a_bundled_table_opens_by_name_unless_a_file_has_that_name(
+    run, tmp_path, monkeypatch, cheap_fits
+):
+    monkeypatch.chdir(tmp_path)
+    assert json.loads(run("select", "diabetes", "--json", "--output=o.csv")[1])["keep"][0] in (
+        "bmi",
+        "s5",
+    )
+    assert len(pd.read_csv("o.csv")) == 442
+    (tmp_path / "diabetes").write_text("a,b\n1,2\n")
+    assert "--target" in run("select", "diabetes")[2]

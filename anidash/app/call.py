@@ -56,5 +56,6 @@ class Call:
         if isinstance(value, list):
             return f"[{', '.join(map(literal, value))}]"
         if isinstance(value, dict):
-            return f"{{{', '.join(f'{literal(key)}: {self.spelled(item)}' for key, item in value.items())}}}"
+            pairs = (f"{literal(key)}: {self.spelled(item)}" for key, item in value.items())
+            return f"{{{', '.join(pairs)}}}"
         return repr(value)

@@ -46,7 +46,7 @@ def redraw(
 
 
 class Text(anywidget.AnyWidget):
-    """Plain text: a "finding", "notes", "terms", a "caption" or "code". It is hidden while empty."""
+    """Plain text: a "finding", "notes", "terms", a "caption" or "code". Empty, it is hidden."""
 
     _esm = asset("dom.js", "text.js")
 

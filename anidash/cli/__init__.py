@@ -18,7 +18,7 @@ from anidash.io.limits import OUT_OF_MEMORY, is_out_of_memory
 @click.version_option(__version__, prog_name="anidash")
 @click.pass_context
 def anidash(context: click.Context) -> None:
-    """Which columns of a table matter, and which you can stop measuring.
+    """Feature selection for tables: which columns matter, and which you can stop measuring.
 
     With no command, it opens the dashboard.
     """

@@ -7,6 +7,7 @@ import click
 
 from anidash.cli.reading import (
     FILE,
+    TABLE,
     details_option,
     event_option,
     load,
@@ -21,11 +22,10 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=TABLE)
 @click.option(
     "--target",
     metavar="COL",
-    required=True,
     multiple=True,
     help="The outcome. Repeat it for several numeric targets.",
 )
@@ -44,8 +44,14 @@ if TYPE_CHECKING:
     help="The share of each list that may be false, on average.",
 )
 @click.option("--groups", metavar="COL", help="Rows that share its value count as one subject.")
-@click.option("--adjust-for", metavar="COL", multiple=True, help="Take this covariate out first.")
-@click.option("--time-ordered", is_flag=True, help="Rows are in order of time, which is refused.")
+@click.option(
+    "--adjust-for", metavar="COL", multiple=True, help="Adjust every test for this column."
+)
+@click.option(
+    "--time-ordered",
+    is_flag=True,
+    help="The rows are in time order. This is refused, since the tests need independent rows.",
+)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")

@@ -8,16 +8,19 @@ from typing import Any
 
 import click
 
-from anidash.cli.reading import FILE, READING, details_option, reading_options
+from anidash.cli.reading import FILE, READING, TABLE, details_option, reading_options
 from anidash.errors import InputError
 
 
 @click.command()
 @click.argument("saved", type=FILE)
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
 @click.option("--output", type=FILE, metavar="OUT.csv", required=True, help="Where to write it.")
 @click.option(
-    "--times", metavar="T,T", multiple=True, help="For survival: give its probability at these."
+    "--times",
+    metavar="T,T",
+    multiple=True,
+    help="The times at which to give the probability of survival.",
 )
 @reading_options
 def predict(saved: Path, table: Path, output: Path, times: tuple[str, ...], **options: Any) -> None:
@@ -54,7 +57,7 @@ def predict(saved: Path, table: Path, output: Path, times: tuple[str, ...], **op
 
 @click.command()
 @click.argument("saved", type=FILE)
-@click.argument("table", type=FILE)
+@click.argument("table", type=TABLE)
 @click.option("--groups", metavar="COL", help="Rows that share its value count as one.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")

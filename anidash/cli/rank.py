@@ -18,7 +18,7 @@ from anidash.methods.table import METHODS
     show_default=True,
 )
 @click.option(
-    "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
+    "--time-ordered", is_flag=True, help="The rows are in time order; test on later rows."
 )
 @validation_options
 @worker_options

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,27 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path)
+BUNDLED_TARGET = "target"
+
+
+class TableFile(click.Path):
+    """A file. If there is none of that name, it may be a bundled table, which is written out."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(value)
+        if ctx is None or path.suffix or path.exists():
+            return path
+        from anidash.data.examples import EXAMPLES, whole_table
+
+        if value not in EXAMPLES:
+            return path
+        path = Path(ctx.find_root().with_resource(TemporaryDirectory()), value)
+        whole_table(value).to_csv(path, index=False)
+        ctx.meta["is bundled"] = True
+        return path
+
+
+TABLE = TableFile()
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -59,7 +81,9 @@ reading_options = options(
     click.option("--header-row", **ROW, help="The row of column names, counting from 1."),
     click.option("--first-row", **ROW, help="The first row of values."),
     click.option("--last-row", **ROW, help="The last row of values."),
-    click.option("--transpose", is_flag=True, default=None, help="Each column is a record."),
+    click.option(
+        "--transpose", is_flag=True, default=None, help="The file has a column for each record."
+    ),
     click.option(
         "--types",
         metavar="COL=TYPE",
@@ -80,9 +104,15 @@ validation_options = options(
         "--validation",
         type=click.Choice(["auto", "rows"]),
         default="auto",
-        help="By default, subjects, blocks or later rows are held out if the table calls for it.",
+        help="By default anidash picks the cross-validation: grouped for repeated subjects, by "
+        "time if the target drifts. With rows, it treats the rows as independent.",
     ),
-    click.option("--literal", metavar="COL", multiple=True, help="A -999 in this column is real."),
+    click.option(
+        "--literal",
+        metavar="COL",
+        multiple=True,
+        help="In this column, a code such as -999 is a real value.",
+    ),
 )
 event_option = click.option(
     "--event",
@@ -93,7 +123,7 @@ details_option = click.option(
     "--details", is_flag=True, help="Also print reasons, intervals and routine notes."
 )
 table_options = options(
-    click.argument("file", type=FILE),
+    click.argument("file", type=TABLE),
     click.option(
         "--target", metavar="COL", multiple=True, help="The column to predict. Repeat it for more."
     ),
@@ -106,7 +136,7 @@ table_options = options(
     click.option(
         "--groups", metavar="COL", help="Rows that share its value are held out together."
     ),
-    click.option("--weights", metavar="COL", help="How much each row counts."),
+    click.option("--weights", metavar="COL", help="The column of sample weights."),
     click.option("--balanced", is_flag=True, help="Let every class count equally."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
@@ -120,6 +150,8 @@ def load(given: dict[str, Any]) -> tuple["pd.DataFrame", dict[str, Any]]:
     from anidash.phrases import quoted
     from anidash.targets.survival import survival_target
 
+    if click.get_current_context().meta.get("is bundled") and not given.get("no_target"):
+        given = given | {"target": given["target"] or [BUNDLED_TARGET]}
     if bool(given["target"]) == bool(given.get("no_target")):
         other = ", or else --no-target" if "no_target" in given else ""
         raise InputError(f"Name the column to predict with --target{other}.")

@@ -23,12 +23,12 @@ from anidash.errors import InputError
 @table_options
 @event_option
 @click.option("--no-target", is_flag=True, help="Keep the columns that can rebuild the others.")
-@click.option("--keep", metavar="COL", multiple=True, help="Keep this column whatever happens.")
+@click.option("--keep", metavar="COL", multiple=True, help="Always keep this column.")
 @click.option("--drop", metavar="COL", multiple=True, help="Leave this column out.")
 @click.option(
-    "--time-ordered", is_flag=True, help="Rows are in order of time; judge on the future."
+    "--time-ordered", is_flag=True, help="The rows are in time order; test on later rows."
 )
-@click.option("--log-target", is_flag=True, help="Judge on the logarithm of the target.")
+@click.option("--log-target", is_flag=True, help="Predict the logarithm of the target.")
 @click.option(
     "--size",
     type=click.Choice(["short", "recommended", "safe"], case_sensitive=False),
@@ -38,7 +38,12 @@ from anidash.errors import InputError
 @click.option("--max-features", type=int, metavar="N", help="Keep at most so many columns.")
 @click.option("--min-score", type=float, help="Keep the fewest columns that reach this score.")
 @click.option("--explain/--no-explain", default=True, help="Measure gains, swaps and tolerances.")
-@click.option("--max-loss", default="auto", metavar="SHARE", help="Error to give up, such as 0.02.")
+@click.option(
+    "--max-loss",
+    default="auto",
+    metavar="SHARE",
+    help="How far the loss may rise, such as 0.02 for 2%.",
+)
 @click.option("--costs", type=FILE, metavar="TABLE", help="A table of name, cost and bundle.")
 @click.option("--budget", type=float, help="The most that the kept columns may cost.")
 @click.option(
@@ -48,14 +53,21 @@ from anidash.errors import InputError
     help="Columns that are measured together. Repeat it for each bundle.",
 )
 @click.option("--scoring", metavar="NAME", help="A scikit-learn scorer, such as roc_auc.")
-@click.option("--learners", metavar="NAME,NAME", multiple=True, help="Of ani, trees and linear.")
+@click.option(
+    "--learners",
+    metavar="NAME,NAME",
+    multiple=True,
+    help="Which models to use, of ani, trees and linear.",
+)
 @click.option(
     "--estimator",
     metavar="MODULE.CLASS",
     help="Your own model, such as 'sklearn.linear_model.Ridge(alpha=2)'.",
 )
 @click.option("--report", type=FILE, metavar="R.html", help="Write a report that opens offline.")
-@click.option("--output", type=FILE, metavar="KEPT.csv", help="Write the table without the rest.")
+@click.option(
+    "--output", type=FILE, metavar="KEPT.csv", help="Write the table without the dropped columns."
+)
 @click.option(
     "--save", type=FILE, metavar="D.anidash", help="Save the decision, to predict or check."
 )
@@ -66,7 +78,11 @@ from anidash.errors import InputError
 def select(
     report: Path | None, output: Path | None, save: Path | None, as_json: bool, **rest: Any
 ) -> None:
-    """Decide which columns of FILE to keep, and which to drop."""
+    """Say which columns of FILE to measure, and which you can stop measuring.
+
+    FILE is a table, such as CSV, xlsx or Parquet. It can also be the name of a bundled table, such
+    as diabetes, wine or breast_cancer.
+    """
     from anidash import terminal
     from anidash.io import files
     from anidash.io.export import check_csv_name

@@ -207,6 +207,14 @@ def load_example(
     return ExampleData(name, example.task, X, y, X_test, y_test, relevant, float(example.floor))
 
 
+def whole_table(name: str) -> pd.DataFrame:
+    """An example with its target last. A real table has all its rows, in their own order."""
+    data = load_example(name, random_state=0)
+    if isinstance(EXAMPLES[name], RealTable):
+        return pd.concat([data.X.join(data.y), data.X_test.join(data.y_test)]).sort_index()
+    return data.X.join(data.y)
+
+
 def _named(values: np.ndarray, letter: str) -> pd.DataFrame | pd.Series:
     if values.ndim == 1:
         return pd.Series(values, name="target")

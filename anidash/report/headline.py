@@ -23,6 +23,8 @@ def headline(selection: Selection) -> str:
     target, unsure = target_name(selection), _unsure(selection)
     nothing = f"Nothing was found to predict {target} better than guessing"
     if not n_kept and not selection.signal:
+        if len(unsure) == len(selection.columns):
+            return f"{nothing}, but {_rows(selection)} are too few to rule out any column."
         if unsure:
             return (
                 f"{nothing}, but {_rows(selection)} are too few to rule out {len(unsure):,} of "

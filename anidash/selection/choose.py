@@ -217,7 +217,8 @@ def _beats_baseline(path: SelectionPath, measured: Measured) -> bool:
     error = Rise.of(card.baseline.errors, evaluation.errors, card.unit_shares)
     critical = stats.t.isf(P_BASELINE, max(path.study.data.n_events - 1, 1))
     large = evaluation.kind_loss < (1 - LARGE_GAIN / measured.claimed) * card.baseline.kind_loss
-    plainly = path.study.data.is_clustered and card.plainly_beats_baseline(evaluation)
+    trusted = [path.elimination.steps[0].evaluation, *[evaluation] * path.study.data.is_clustered]
+    plainly = any(map(card.plainly_beats_baseline, trusted))
     return (
         large or plainly or squared.clearly_over(0, critical) or error.clearly_over(0, 2 * Z_GROW)
     )

@@ -20,8 +20,9 @@ class Measure:
     name : str
         Such as "RMSE", "balanced Brier score" or "MAE of the logarithm".
     source : str
-        "root": the root of the error. "loss": the loss. "rate": the error rate. "auc": the AUC. "score": the scorer's value. "negated":
-        the scorer's value without the minus sign that scikit-learn gives to errors.
+        "root": the root of the error. "loss": the loss. "rate": the error rate. "auc": the AUC.
+        "score": the scorer's value. "negated": that value without the minus sign that scikit-learn
+        gives to errors.
     meaning : str
         For a legend.
     """

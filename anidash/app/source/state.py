@@ -15,7 +15,7 @@ from anidash.app.source.question import Checkup, OpenTable, Question
 from anidash.app.source.target import TASKS, Targets, event_codes, likely_target
 from anidash.app.worker import Worker, WorkerJob
 from anidash.data.encoding import describe
-from anidash.data.examples import EXAMPLES, RealTable, load_example
+from anidash.data.examples import EXAMPLES, RealTable, whole_table
 from anidash.data.frames import as_frame
 from anidash.decision.archive import is_saved_decision
 from anidash.errors import InputError
@@ -329,11 +329,9 @@ class Source(Form):
 
 
 def _example(name: str) -> OpenTable:
-    data = load_example(name, random_state=0)
-    frame = data.X.join(data.y)
+    frame = whole_table(name)
     code = ["", f"data = ad.load_example({name!r}, random_state=0)"]
     if isinstance(EXAMPLES[name], RealTable):
-        frame = pd.concat([frame, data.X_test.join(data.y_test)]).sort_index()
         rows = "pd.concat([data.X.join(data.y), data.X_test.join(data.y_test)])"
         code = ["import pandas as pd", *code, f"table = {rows}.sort_index()"]
     else:
