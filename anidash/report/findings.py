@@ -1,6 +1,7 @@
 """The checks' findings in words. A sentence names no argument, so that every front can show it."""
 
 import math
+import shlex
 from collections.abc import Collection, Iterable
 
 from anidash.checks.findings import Finding
@@ -80,7 +81,8 @@ def with_option(finding: Finding, words: str | None = None) -> Note:
         argument = f"{name}=X[{value!r}]" if name == "groups" else f"{name}={value!r}"
         argument = argument if len(argument) <= 60 else f"{name}="
         owner = "read_table's " if name in ("types", "missing") else ""
-        flag = f"--{name.replace('_', '-')}{f' {value}' if isinstance(value, str) else ''}"
+        typed = value[0] if isinstance(value, list) and len(value) == 1 else value
+        flag = f"--{name.replace('_', '-')}{f' {shlex.quote(typed)}' if isinstance(typed, str) else ''}"
         advice = f" To {action(finding).lower()}, use {owner}{argument} ({flag})."
     note = Note(words + advice)
     note.finding, note.plain = finding, words
