@@ -90,7 +90,7 @@ def test_a_doubled_error_and_a_column_that_now_helps_are_found(decision, tmp_pat
     assert helps.columns.explains["hum"] == pytest.approx(0.1, abs=0.04)
     helps.report(tmp_path / "check.html")
     for page in (tmp_path / "check.html").read_text(encoding="utf-8"), helps._repr_html_():
-        assert "would now help" in page and "<b>dust" not in page
+        assert "would help" in page and "<b>dust" not in page
     assert plots.check(helps).to_dict()["layout"]["meta"]["question"]
 
 
@@ -156,7 +156,7 @@ def test_one_categorys_rows_and_a_few_new_levels_are_advice(decision):
 def test_a_target_in_other_units_is_named_before_its_effects(decision, first):
     X, y, _ = plant()
     found = decision.check(X, y.mask(y.index >= first, 1000 * y))
-    assert found.status == "broken" and "would now help" not in found.summary
+    assert found.status == "broken" and "would help" not in found.summary
     assert found.summary.split(". ")[1].startswith("The target 'wear' seems to be in other units")
 
 

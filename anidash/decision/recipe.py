@@ -107,4 +107,6 @@ def unknown_levels(column: pd.Series, profile: Profile) -> list[str]:
         return []
     examples = listing(pd.unique(column[unknown].astype(str)), most=3)
     rows = counted(int(unknown.sum()), "row")
-    return [f"{quoted(column.name)} has levels that the model does not know in {rows}: {examples}."]
+    return [
+        f"{quoted(column.name)} has categories that the model does not know in {rows}: {examples}."
+    ]

@@ -259,7 +259,7 @@ def _encoder_notes(problem: Problem, tested: list[int]) -> list[str]:
     notes = [note for note in problem.encoder.notes if not note.endswith("the column's mean.")]
     if gaps := [problem.names[j] for j in tested if problem.encoder.missing[j]]:
         notes.append(
-            f"There are gaps in {listing(gaps, most=3)}. Being missing counts as a value, so a "
-            "column can be found for where its gaps are."
+            f"There are missing values in {listing(gaps, most=3)}. Being missing counts as a "
+            "value, so a column can be related to the target through its missing values alone."
         )
     return notes

@@ -29,7 +29,9 @@ def summary(study: DiscoveryStudy, associated: int, needed: int, clusters: int, 
     start = f"At a false-discovery rate of {percent(fdr)}"
     if not associated + needed + clusters:
         return f"{start}, none of {total} was found to be related to {target}{after}."
-    together = f"; {counted(clusters, 'cluster')} of near-copies {_are(clusters)} needed as a whole"
+    together = (
+        f"; {counted(clusters, 'cluster')} of near-duplicates {_are(clusters)} needed as a whole"
+    )
     return (
         f"{start}, {_some(associated)} of {total} {_are(associated)} associated with {target}"
         f"{after}, and {_some(needed)} {_are(needed)} shown to be needed beside the others"

@@ -8,6 +8,8 @@ import pandas as pd
 from anidash.phrases import amount, counted, listing, quoted
 from anidash.report.document import Document, TextTable
 from anidash.results.check import CalibrationCheck, Checked, ColumnCheck, ErrorCheck
+from anidash.targets.classes import BRIER
+from anidash.targets.numbers import RMSE
 
 MAX_NAMED = 5
 
@@ -48,12 +50,14 @@ def check_document(checked: Checked) -> Document:
         "What was found": [f"It {note(column)}" for column in news],
     }
     first, *rest = headline(checked)
+    used = {error.measure for error in checked.errors}
+    measures = {m.name: f"{m.meaning} Lower is better." for m in (BRIER, RMSE) if m.name in used}
     return Document(
         first,
         rest,
-        tables=[TextTable.of("Which columns have changed?", cells, "State")] if news else [],
+        tables=[TextTable.of("Which columns need attention?", cells, "State")] if news else [],
         figures=figures,
-        details=lambda: Document("", terms=STATUSES),
+        details=lambda: Document("", terms=STATUSES | measures),
     )
 
 
@@ -146,7 +150,9 @@ def _scope(checked: Checked) -> list[str]:
     tested = [column for column in others if math.isfinite(column.explains)]
     lines = []
     if kept and not any(column.is_news for column in kept):
-        lines.append("No kept column was found to be dead, in other units or full of new levels.")
+        lines.append(
+            "No kept column was found to be dead, in other units or full of unknown categories."
+        )
     if tested and not any(column.is_news for column in tested):
         lines.append(
             f"None of the {counted(len(tested), 'other column')} tested was found to help."
@@ -158,7 +164,7 @@ def _scope(checked: Checked) -> list[str]:
         and not any(column.is_fault for column in kept)
     ):
         lines.append(
-            "To learn whether a dropped column would now help, measure them on about "
+            "To learn whether a dropped column would help, measure them on about "
             f"{checked.audit_rows:,} rows."
         )
     if checked.errors and checked.units != "rows":
@@ -183,7 +189,7 @@ def note(column: ColumnCheck) -> str:
             return f"cannot be read as it was: it now holds {listing(column.new_levels, most=3)}."
         case "new levels":
             examples = f"{column.outside:.0%} of rows: {listing(column.new_levels, most=3)}"
-            return f"has levels that the model does not know in {examples}."
+            return f"has categories that the model does not know in {examples}."
         case "other units" if math.isfinite(column.factor):
             factor = amount(column.factor, digits=2)
             where = " in rows {:,} to {:,}".format(*column.affected) if column.affected else ""
@@ -199,7 +205,7 @@ def note(column: ColumnCheck) -> str:
             )
         case "would help":
             share = f"{column.explains:.0%}" if column.explains >= 0.01 else "under 1%"
-            return f"would now help: it explains {share} of the variation, which the model misses."
+            return f"would help: it explains {share} of the variation, which the model misses."
         case "not given":
             return "was not tested."
     if not column.kept:

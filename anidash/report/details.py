@@ -149,7 +149,7 @@ def legend(selection: Selection) -> dict[str, str]:
     terms: dict[str, str] = {
         verdict: meaning for verdict, meaning in VERDICTS.items() if verdict in present
     }
-    terms |= {size.capitalize(): SIZES[size] for size in selection.choices}
+    terms |= {size.capitalize(): SIZES[size] for size in selection.choices if selection.has_choices}
     for measure in headline_measure(selection), measure_of(selection):
         terms[measure.name] = f"{measure.meaning} {measure.direction.capitalize()}."
     if selection.kind.other_measures:
@@ -166,7 +166,7 @@ def legend(selection: Selection) -> dict[str, str]:
     if any(math.isfinite(column.joint_tolerance) for column in selection.columns):
         terms["Tolerance"] = (
             "The typical measuring error in that column alone, in its own units, that raises the "
-            "squared error by about 5%. “Jointly” does so with every kept column off at once."
+            "loss by about 5%. “Jointly” does so with every kept column off at once."
         )
     return terms
 

@@ -82,7 +82,8 @@ def with_option(finding: Finding, words: str | None = None) -> Note:
         argument = argument if len(argument) <= 60 else f"{name}="
         owner = "read_table's " if name in ("types", "missing") else ""
         typed = value[0] if isinstance(value, list) and len(value) == 1 else value
-        flag = f"--{name.replace('_', '-')}{f' {shlex.quote(typed)}' if isinstance(typed, str) else ''}"
+        flag = f"--{name.replace('_', '-')}"
+        flag += f" {shlex.quote(typed)}" if isinstance(typed, str) else ""
         advice = f" To {action(finding).lower()}, use {owner}{argument} ({flag})."
     note = Note(words + advice)
     note.finding, note.plain = finding, words

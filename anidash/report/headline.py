@@ -48,7 +48,16 @@ def headline(selection: Selection) -> str:
 
 def alerts(selection: Selection) -> list[str]:
     """What must be known before acting on the headline."""
-    sayings = _estimate, _undecided, _over_limits, _goal, _both_plans, _suspects, _questions
+    sayings = (
+        _estimate,
+        _undecided,
+        _within_limits,
+        _over_limits,
+        _goal,
+        _both_plans,
+        _suspects,
+        _questions,
+    )
     return [] if selection.recorded else [line for say in sayings if (line := say(selection))]
 
 
@@ -157,6 +166,26 @@ def _a(name: str) -> str:
 
 def _estimate(selection: Selection) -> str:
     return "This is an estimate, until a model is refitted on this set." * selection.is_estimate
+
+
+def limits(selection: Selection) -> str:
+    """The budget and the most columns, as part of a sentence."""
+    budget, most, named = selection.budget, selection.max_features, []
+    if budget is not None:
+        named.append(f"the budget of {price(budget)}")
+    if most is not None:
+        named.append(f"the limit of {counted(most, 'column')}")
+    return " and ".join(named) or "the limits"
+
+
+def _within_limits(selection: Selection) -> str:
+    is_limited = any(column.reason == "best_within_limits" for column in selection.columns)
+    if not is_limited or selection.revised or selection.kind.rebuilds_columns:
+        return ""
+    return (
+        f"This is the best set found within {limits(selection)}, which leaves out columns that "
+        "would otherwise be kept."
+    )
 
 
 def _over_limits(selection: Selection) -> str:

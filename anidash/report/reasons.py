@@ -2,8 +2,8 @@
 
 import math
 
-from anidash.phrases import counted, listing, price, quoted
-from anidash.report.headline import score_text, target_name
+from anidash.phrases import listing, quoted
+from anidash.report.headline import limits, score_text, target_name
 from anidash.results.selection import Column, Selection
 from anidash.results.steps import gains_by_column, measure_of, span, step_of
 from anidash.stats.figures import Difference, Estimate
@@ -70,7 +70,7 @@ class Reasons:
             return ["You kept it, but the model does not use it.", FIXED[column.kind]]
         leads = {
             "forced": "You kept it.",
-            "best_within_limits": f"It is in the best set found within {self._limits()}.",
+            "best_within_limits": f"It is in the best set found within {limits(self.selection)}.",
             "cheapest": "It is in the cheapest set found that predicts about as well as the best.",
             "reaches_goal": "It is in the smallest set found that reaches the goal.",
         }
@@ -104,7 +104,7 @@ class Reasons:
         if reason == "no_signal":
             return [f"No model predicted {self.target} better than guessing with it."]
         if reason == "over_limit":
-            lead = f"The best set found within {self._limits()} is without it."
+            lead = f"The best set found within {limits(self.selection)} is without it."
         elif reason in FIXED:
             lead = FIXED[reason]
         elif helps:
@@ -147,15 +147,6 @@ class Reasons:
             return ""
         share = "nearly all" if column.overlap >= 0.995 else f"{column.overlap:.0%}"
         return f"{quoted(column.closest)} accounts for {share} of its variation."
-
-    def _limits(self) -> str:
-        budget, most = self.selection.budget, self.selection.max_features
-        limits = []
-        if budget is not None:
-            limits.append(f"the budget of {price(budget)}")
-        if most is not None:
-            limits.append(f"the limit of {counted(most, 'column')}")
-        return " and ".join(limits) or "the limits"
 
     def _figures(self, column: Column) -> list[str]:
         change = step_of(self.selection, column.change)

@@ -85,9 +85,8 @@ def selection_report(
 
 
 def _choices(selection: Selection) -> list[SizeOption]:
-    """There are none if a limit or a goal has made all three the same."""
     sets = {size: set(point.columns) for size, point in selection.choices.items()}
-    if len(set(map(frozenset, sets.values()))) < 2:
+    if not selection.has_choices:
         return []
     kept, measure = set(selection.kept), headline_measure(selection)
     chosen = next((size for size in (selection.size, *sets) if sets.get(size) == kept), None)

@@ -70,7 +70,7 @@ class ColumnCheck:
 
     @property
     def is_news(self) -> bool:
-        """Whether there is anything to say of it: a fault, drift, or that it would now help."""
+        """Whether there is anything to say of it: a fault, drift, or that it would help."""
         return self.state not in ("fine", "not given")
 
 

@@ -292,6 +292,11 @@ class Selection:
         """Whether the figures come from the projection, since no model was trained on this set."""
         return any(point.chosen and not point.measured for point in self.curve)
 
+    @property
+    def has_choices(self) -> bool:
+        """It has none if a limit or a goal has made all three the same."""
+        return len({frozenset(point.columns) for point in self.choices.values()}) > 1
+
     def cost_of(self, names: Collection[Hashable]) -> float:
         """Of these columns, with each bundle paid for once. It is NaN with no prices."""
         paid = {

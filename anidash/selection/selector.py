@@ -321,7 +321,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
             X = in_fitted_order(self, X)
         if not self.get_support().any():
             warnings.warn(
-                f"No column was kept, so nothing is passed on. {self.summary_}", stacklevel=3
+                f"No column was kept, so the result is empty. {self.summary_}", stacklevel=3
             )
         wanted = vars(self).get("_sklearn_output_config", {}).get("transform")
         return take_columns(X, positions, wanted or get_config()["transform_output"])
@@ -372,7 +372,7 @@ class ANISelector(SelectorMixin, BaseEstimator):
         """Whether the decision still holds on new rows.
 
         X needs the kept columns. With y, the error is checked too; and with any dropped columns,
-        even on only some rows, whether they would now help.
+        even on only some rows, whether they would help.
         """
         return check_decision(self._decision(), X, y, groups, sample_weight)
 

@@ -201,7 +201,7 @@ class Comparing(TableRun[Comparison]):
     def _doing(self, question: Question) -> list[str]:
         return [
             f"Comparing the methods at predicting {question.targets.spoken}…",
-            "Each ranks on training rows, and is judged on the others.",
+            "Each ranks on training rows, and is tested on the others.",
         ]
 
     def _compare(self, done: Comparison, waiting: list[str], job: WorkerJob) -> None:
