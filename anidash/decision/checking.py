@@ -165,7 +165,9 @@ def _units(selection: Selection, frame: pd.DataFrame, groups: Any) -> tuple[Any,
         groups = column
     if groups is not None:
         if len(groups) != n_rows:
-            raise InputError(f"groups has {len(groups):,} values; give one a row, {n_rows:,}.")
+            raise InputError(
+                f"groups has {len(groups):,} values; give one for each of the {n_rows:,} rows."
+            )
         return "groups", cells.to_levels(pd.Series(np.ravel(groups)))[0]
     if selection.validation in ("rows", "cv"):
         return "rows", np.arange(n_rows)

@@ -197,7 +197,7 @@ def _require_rows(count: int) -> None:
     if count < MIN_ROWS:
         raise InputError(
             f"The table has {counted(count, 'usable row')}, too few to test; "
-            f"give at least {MIN_ROWS}, and better hundreds."
+            f"give at least {MIN_ROWS}, and preferably hundreds."
         )
 
 

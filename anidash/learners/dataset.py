@@ -198,7 +198,7 @@ def make_dataset(
     if (n_units := units.max() + 1) < MIN_UNITS:
         raise InputError(
             f"There are only {n_units} groups, too few to validate a selection on; "
-            f"give at least {MIN_UNITS}, and better 20."
+            f"give at least {MIN_UNITS}, and preferably 20."
         )
     repeats = 2 if n_units < SHORT_TABLE_ROWS and len(rows) < 5 * SHORT_TABLE_ROWS else 1
     n_folds = N_FOLDS if len(rows) <= LONG_TABLE_ROWS else 3

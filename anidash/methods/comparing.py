@@ -160,7 +160,7 @@ def _checked_plan(
             raise InputError(reason)
         check_call(name, options.get(name, {}), n_jobs)
     if unused := [name for name in options if name not in names]:
-        raise InputError(f"options names {listing(unused)}, which methods does not; add it there.")
+        raise InputError(f"options names {listing(unused)}, which is not in methods; add it there.")
     if any(method_options.get("model") is not None for method_options in options.values()):
         raise InputError("A fitted model has seen the rows that compare holds out; leave it out.")
     return {name: options.get(name, {}) for name in names}

@@ -123,7 +123,7 @@ def problem_for(
     if len(problem.inputs) < MIN_ROWS:
         raise InputError(
             f"The table has {len(problem.inputs)} usable rows, too few to validate a choice of "
-            f"columns; give at least {MIN_ROWS}, and better a hundred."
+            f"columns; give at least {MIN_ROWS}, and preferably a hundred."
         )
     return problem, offset
 

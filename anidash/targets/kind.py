@@ -122,7 +122,9 @@ class Kind(ABC):
         """The targets of the new rows in ``frame``, named and ordered as they were when fitting."""
         table, names = as_target_frame(y), list(self.target.columns)
         if len(table) != len(frame):
-            raise InputError(f"X has {len(frame):,} rows and y has {len(table):,}; give one a row.")
+            raise InputError(
+                f"X has {len(frame):,} rows and y has {len(table):,}; give one target for each row."
+            )
         check_order("y", y, frame.index)
         table = table[names] if set(table.columns) == set(names) else self._in_order(table)
         if table.shape[1] != len(names):
@@ -316,7 +318,7 @@ class Kind(ABC):
     ) -> dict[str, Any]:
         """What is written beside new rows, by heading, for the targets with these names."""
         if times:
-            raise InputError("Times are for a survival decision, and this is none; leave them out.")
+            raise InputError("Times apply only to a decision on survival; leave them out.")
 
         def by_name(outputs: np.ndarray) -> dict[Hashable, np.ndarray]:
             columns = (

@@ -47,7 +47,8 @@ class Numbers(Kind):
         if offset is not None:
             if (numbers + offset <= 0).any():
                 raise InputError(
-                    "The decision is of the target's logarithm, and a new target has none."
+                    "The decision is of the target's logarithm, but a new target is too low to "
+                    "have one; correct it."
                 )
             numbers = np.log(numbers + offset)
         values = (numbers - self.target.center) / self.target.scale

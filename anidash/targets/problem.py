@@ -175,7 +175,7 @@ def prepare(
     if len(rows) < MIN_ROWS:
         raise InputError(
             f"The table has {counted(len(rows), 'usable row')} (n_samples={len(rows)}), too few to "
-            f"learn from; give at least {MIN_ROWS}, and better dozens."
+            f"learn from; give at least {MIN_ROWS}, and preferably dozens."
         )
     if len(rows) < n:
         frame, table = frame.iloc[rows], table.iloc[rows]
@@ -227,7 +227,9 @@ def checked_weights(sample_weight: Any, n: int) -> np.ndarray:
     if weights.ndim == 0:
         weights = np.full(n, weights)
     if weights.shape != (n,):
-        raise InputError(f"sample_weight has shape {weights.shape}; give one weight a row, ({n},).")
+        raise InputError(
+            f"sample_weight has shape {weights.shape}; give one weight for each row, ({n},)."
+        )
     if not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError("sample_weight has negative, infinite or missing values; correct them.")
     if not weights.any():
@@ -263,7 +265,7 @@ def _class_weights(class_weight: Any, target: Target, weights: np.ndarray) -> np
 def _group_codes(groups: Any, n: int, rows: np.ndarray, notes: list[str]) -> np.ndarray:
     values = groups if isinstance(groups, pd.Series) else np.asarray(groups)
     if values.shape not in ((n,), (n, 1)):
-        raise InputError(f"groups has shape {values.shape}; give one group a row, ({n},).")
+        raise InputError(f"groups has shape {values.shape}; give one group for each row, ({n},).")
     column = values if isinstance(values, pd.Series) else pd.Series(values.ravel())
     codes, texts = to_levels(column.iloc[rows])
     if blank := (texts == "")[codes].sum():
