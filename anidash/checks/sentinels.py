@@ -22,7 +22,7 @@ USUAL_CODES = np.sort(np.r_[_SIZES, -_SIZES, -1, -2, -3, -1000, -32768, 32767, 6
 """What surveys, loggers and 16-bit converters write. As float32, which some files store."""
 MAX_CODES = 3
 """At one end of a column: surveys tell "refused", "unknown" and "not asked" apart."""
-COMMON_TARGET_SHARE = 0.1
+COMMON_SHARE = 0.1
 """A value that so many of the targets have is data. Leaving its rows out would lose a class."""
 MIN_CODE_ROWS = 3
 """Rows with the value. Once or twice, 99 or −1 is just a column's extreme."""
@@ -88,7 +88,7 @@ def find_sentinels(problem: Problem, literal: Collection[Hashable]) -> Sentinels
     def is_code(entry: tuple[Hashable, float, int]) -> bool:
         name, code, count = entry
         # Among amounts, −999 cannot be data however common it is.
-        common = entry in targets and count >= COMMON_TARGET_SHARE * len(problem.y)
+        common = entry in targets and count >= COMMON_SHARE * len(problem.y)
         impossible = common and code < 0 and (problem.y[name] < 0).sum() == count
         return bool(is_usual_code(np.array([code]))[0] and (impossible or not common))
 
@@ -159,6 +159,8 @@ def is_usual_code(values: np.ndarray) -> np.ndarray:
 def _count_codes(values: np.ndarray, counts: np.ndarray) -> int:
     """How many of these distinct values, sorted from one end inwards, are codes."""
     usual = is_usual_code(values[:MAX_CODES])
+    # 7 and 8 are ordinary counts too. With no 9 beyond them, they are codes only if they are rare.
+    usual &= not (np.isin(values[:1], (7, 8)).any() and counts[0] >= COMMON_SHARE * counts.sum())
     # The other end may hold codes too, which are no part of the range.
     ends = values[: -MAX_CODES - 2 : -1]
     inner = ends[is_usual_code(ends).argmin()] if len(ends) else 0

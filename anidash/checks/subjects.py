@@ -21,6 +21,8 @@ from anidash.targets.problem import Problem
 
 MIN_NAMED, MIN_UNNAMED = 6, 10
 """Values. A handful are kinds of thing, which new rows will share, more so with no telling name."""
+MIN_FILLED_SHARE = 0.8
+"""Nearly every row has a subject. A column that is often blank holds remarks."""
 MIN_COLUMN_ICC = 0.5
 """The correlation from which a column tells subjects apart. Districts and customer types in real
 tables reach it in a few columns, such as latitude, but not in most."""
@@ -90,7 +92,11 @@ def _candidates(problem: Problem) -> list[int]:
         (not named, -encoder.distinct[j], j)
         for j in np.flatnonzero(repeating).tolist()
         if (named := _is_named(problem.names[j]))
-        or (encoder.distinct[j] >= fewest and not is_named_as_measure(problem.names[j]))
+        or (
+            encoder.distinct[j] >= fewest
+            and present[j] >= MIN_FILLED_SHARE * len(problem.inputs)
+            and not is_named_as_measure(problem.names[j])
+        )
     ]
     return [j for *_, j in sorted(ranked)[:MAX_CANDIDATES]]
 
