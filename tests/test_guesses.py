@@ -230,3 +230,16 @@ def test_a_common_count_of_eight_is_no_code_and_a_column_of_remarks_names_no_sub
         examine(prepare(polls.drop(columns="ALP"), polls["ALP"], use="select")).plan.column
         != "remark"
     )
+
+
+def test_a_coin_toss_for_each_of_twenty_subjects_is_seldom_predicted_however_lucky_the_model():
+    def fitted(seed):
+        rng, who = np.random.default_rng(seed), np.arange(200) // 10
+        X = rng.normal(size=(20, 10))[who] + 0.1 * rng.normal(size=(200, 10))
+        y = rng.permutation(np.arange(20) % 2)[who]
+        return ad.ANISelector(learners="linear", explain=False, random_state=0).fit(X, y, who)
+
+    selectors = list(map(fitted, range(100, 120)))
+    assert sum(bool(selector.kept_) for selector in selectors) <= 1
+    lucky = [s for s in selectors if not s.kept_ and s.full_error_ < 0.7 * s.constant_error_]
+    assert lucky and all("could be chance" in s.summary_ and len(s.undecided_) == 10 for s in lucky)

@@ -19,7 +19,7 @@ from anidash.parallel.workers import run_tasks
 from anidash.phrases import listing
 from anidash.stats.agreement import likeness, overlap
 from anidash.stats.folds import make_folds, stopping_split
-from anidash.stats.scores import PLAIN_SKILL, HeldOut, balanced_accuracy
+from anidash.stats.scores import HeldOut, balanced_accuracy
 from anidash.targets.problem import Problem, stratified_sample
 
 DEFAULT_METHODS = {
@@ -270,5 +270,5 @@ def _summarise(
 def _beats_guessing(held: HeldOut, errors: np.ndarray, guessing: np.ndarray) -> bool:
     """By a paired test, or plainly where a few groups or blocks leave that test no power."""
     gain, clustered = held.mean(guessing - errors), held.units.max() + 1 < len(held.rows)
-    plainly = clustered and gain > PLAIN_SKILL * held.mean(guessing)
+    plainly = clustered and gain > held.plain_skill * held.mean(guessing)
     return bool(plainly or gain > Z_BEATS_GUESSING * held.standard_error(guessing - errors))

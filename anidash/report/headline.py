@@ -9,6 +9,7 @@ from anidash.report.findings import sentence
 from anidash.results.selection import Selection
 from anidash.results.steps import headline_measure, measure_of, qualified, share_of_best
 from anidash.stats.figures import Metrics
+from anidash.stats.scores import PLAIN_SKILL
 
 MAX_QUESTIONS = 6
 AS_GOOD_SHARE = 0.995
@@ -22,6 +23,12 @@ def headline(selection: Selection) -> str:
     n_kept, columns = len(selection.kept), counted(len(selection.columns), "column")
     target, unsure = target_name(selection), _unsure(selection)
     nothing = f"Nothing was found to predict {target} better than guessing"
+    if not n_kept and not selection.signal and _seems_to_predict(selection):
+        return (
+            "The rows hold too few independent cases to tell whether the columns predict "
+            f"{target}: together they give {figure(selection, selection.full)}, but that could be "
+            "chance."
+        )
     if not n_kept and not selection.signal:
         if len(unsure) == len(selection.columns):
             return f"{nothing}, but {_rows(selection)} are too few to rule out any column."
@@ -93,6 +100,12 @@ def target_name(selection: Selection) -> str:
 
 def score_text(score: float) -> str:
     return f"{score:.3f}".replace("-", "−")
+
+
+def _seems_to_predict(selection: Selection) -> bool:
+    full, baseline = selection.full, selection.baseline
+    pairs = (full.loss, baseline.loss), (full.error, baseline.error)
+    return any(ours.value < (1 - PLAIN_SKILL) * guessing.value for ours, guessing in pairs)
 
 
 def _rows(selection: Selection) -> str:

@@ -120,9 +120,8 @@ def eliminate(study: Study, report: Reporter, watch: Watcher | None = None) -> E
             break
 
     prediction = np.mean([step.blend.prediction for step in steps], axis=0)
-    # The reference is the best of several steps, so among independent rows it must pass the test.
-    trusted = [steps[0], reference] if data.is_clustered else steps[:1]
-    plainly = any(study.scorecard.plainly_beats_baseline(step.evaluation) for step in trusted)
+    # The reference is the best of several steps, so it must pass the test.
+    plainly = study.scorecard.plainly_beats_baseline(steps[0].evaluation)
     signal = plainly or rejects_global_null(study, prediction, report.waiting())
     return Elimination(steps, reference, neg_log_p, signal)
 

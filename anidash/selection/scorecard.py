@@ -16,7 +16,6 @@ from anidash.data.target import Target
 from anidash.errors import InputError
 from anidash.learners.dataset import Dataset
 from anidash.phrases import quoted
-from anidash.stats.scores import PLAIN_SKILL, Z_SIGNAL
 from anidash.targets.tasks import kind_of
 
 Scorer = Callable[..., float]
@@ -210,13 +209,8 @@ class Scorecard:
         return weights
 
     def plainly_beats_baseline(self, evaluation: Evaluation) -> bool:
-        """In the loss or in the error, by so much that no test is needed.
-
-        Among n independent rows, chance gives a skill of about 1 / √n, which few rows must also
-        pass.
-        """
-        chance = 0 if self.data.is_clustered else Z_SIGNAL / np.sqrt(len(self.unit_shares))
-        skill = max(PLAIN_SKILL, chance)
+        """In the loss or in the error, by so much that no test is needed."""
+        skill = self.data.held.plain_skill
         pairs = (
             (evaluation.kind_loss, self.baseline.kind_loss),
             (evaluation.error, self.baseline.error),

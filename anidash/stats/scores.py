@@ -12,9 +12,10 @@ from anidash.stats.folds import Folds
 
 COVERAGE = 0.95
 """Of every interval that anidash states."""
-PLAIN_SKILL = 0.3
-"""A model that saves this share of the baseline's loss on held-out units needs no test. With a few
-groups or blocks, a test has too little power even for a perfect one."""
+PLAIN_SKILL, MAX_CHANCE_SKILL = 0.3, 0.75
+"""A model that saves the first share of the baseline's loss on held-out units needs no test, unless
+chance could save as much. With a few groups or blocks, a test has too little power even for a
+perfect model, so the second share is never put down to chance."""
 Z_SIGNAL = 3.0
 """Standard errors by which predictions must go with the target. It is above the normal law's 2.3
 for 1%, because folds learn from each other's rows."""
@@ -75,6 +76,18 @@ class HeldOut:
         """Half the width of the interval around the mean of ``values``."""
         return reach(self.standard_error(values), int(self.units.max()) + 1)
 
+    @property
+    def plain_skill(self) -> float:
+        """The skill from which a model plainly beats the baseline.
+
+        If the target never varies within a unit, then u units are u observations, however many rows
+        they have. Chance can give those a skill of about z / √u.
+        """
+        first = np.unique(self.units, return_index=True)[1]
+        if not np.array_equal(self.targets, self.targets[first][self.units]):
+            return PLAIN_SKILL
+        return float(np.clip(Z_SIGNAL / np.sqrt(len(first)), PLAIN_SKILL, MAX_CHANCE_SKILL))
+
     def beats_guessing(self, prediction: np.ndarray) -> bool:
         """Whether the predictions go with the target by more than chance allows.
 
@@ -86,7 +99,7 @@ class HeldOut:
             # Two series that drift go with each other over long stretches by chance.
             return loss < baseline and self.signal(prediction) > Z_SIGNAL
         clustered = self.units.max() + 1 < len(np.unique(self.rows))
-        if clustered and loss < (1 - PLAIN_SKILL) * baseline:
+        if clustered and loss < (1 - self.plain_skill) * baseline:
             return True
         return self.signal(prediction) > Z_SIGNAL
 
