@@ -111,7 +111,7 @@ def test_a_date_that_moves_on_is_no_fault():
     X = pd.DataFrame({"day": days, "warmth": 15 + 10 * np.sin(np.arange(1200) / 58.1)})
     X["warmth"] += rng.normal(size=1200)
     y = X.warmth / 3 + 3 * (days.day_of_week > 4) + rng.normal(size=1200)
-    selector = ad.ANISelector(learners=("trees", "linear"), time_ordered=True, random_state=0)
+    selector = ad.ANISelector(learners=("trees", "linear"), random_state=0)
     selector.fit(X[:1000], y[:1000])
     assert selector.validation_ == "time" and "day" in selector.kept_
     found = selector.check(X[1000:1090], y[1000:1090])

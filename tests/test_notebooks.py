@@ -91,6 +91,6 @@ ad.rank(X, X["$a$"] > 20, "mifs")
         open_page(server.url) as page,
     ):
         page.wait_for_selector("mjx-container")
-        assert set(page.locator("tbody th").all_inner_texts()) == {"$a$", r"\(b\)", "<img src=x>"}
+        assert set(page.locator(".ad-name").all_inner_texts()) == {"$a$", r"\(b\)", "<img src=x>"}
         assert page.locator(".ad-result :is(mjx-container, img)").count() == 0
         assert failed(page)

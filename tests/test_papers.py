@@ -214,7 +214,11 @@ def test_the_radar_protocol_takes_any_table_and_keeps_its_text_text(tmp_path):
     assert "Left out 3 rows with no target." in outcome.notes
     page = (tmp_path / "index.html").read_text("utf-8")
     assert "&lt;img src=x" in page
-    assert "<img src=x" not in page and "<b>mine" not in page and page.count("</script>") == 2
+    assert (
+        "<img src=x" not in page
+        and "<b>mine" not in page
+        and page.count("</script>") == page.count("<script>") + page.count("<script type")
+    )
     assert r"\$a\$ \| \*b\*" in (tmp_path / "tables.md").read_text("utf-8")
     (orders,) = tmp_path.glob("radar-b-mine-b-csv-quick-the-best-*.csv")
     assert pd.read_csv(orders)["Here, first split"].str.startswith("'=1+1").all()

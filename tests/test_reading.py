@@ -369,7 +369,7 @@ def test_ambiguous_numbers_need_an_option_or_another_column():
 
 
 def test_ambiguous_dates_need_an_option_or_another_column():
-    with pytest.raises(InputError, match=r"'v'.*'01/02/2024'.*day first option"):
+    with pytest.raises(InputError, match=r"'v'.*'01/02/2024'.*day_first option"):
         column(["01/02/2024"])
     assert column(["01/02/2024"], day_first=True).v[0].month == 2
     assert column(["01/02/2024"], day_first=False).v[0].month == 1

@@ -139,7 +139,7 @@ def test_rows_that_cannot_be(options, cause):
 def test_samples_across():
     text = "gene,s1,s2,s3,s4\ngroup,case,control,case,control\n"
     text += "".join(f"g{i},{i}.5,{i}.25,7,{-i}\n" for i in range(1, 6))
-    assert "transpose=True" in notes(read(text))
+    assert "transpose option" in notes(read(text))
     for reading in read(text, transpose=True), read("Run 4\n\n" + text, transpose=True):
         assert list(reading.frame) == ["gene", "group", "g1", "g2", "g3", "g4", "g5"]
         assert reading.frame.iloc[1, :3].tolist() == ["s2", "control", 1.25]

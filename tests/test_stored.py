@@ -34,7 +34,7 @@ def table():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0", "0.4.0"])
 def test_stored_estimators_open_and_answer_as_they_did(release):
     X, y = table()
     stored = pickle.loads((STORED / f"{release}.pickle").read_bytes())
@@ -65,7 +65,7 @@ def test_the_first_releases_selectors_open_whole(tmp_path):
     assert clone(unfitted).get_params() == ad.ANISelector(keep=["dose"]).get_params()
 
 
-@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0", "0.4.0"])
 def test_a_stored_selector_of_each_learner_and_a_discovery_open_whole(release, tmp_path):
     X, y = table()
     selectors, found = pickle.loads((STORED / f"{release}-selectors.pickle").read_bytes())
@@ -99,7 +99,7 @@ def answers(selector, y):
 
 
 @pytest.mark.parametrize("kind", targets())
-@pytest.mark.parametrize("release", ["0.3.0"])
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
 def test_a_saved_decision_opens_whole(release, kind, tmp_path):
     with ZipFile(STORED / f"{release}-decisions.zip") as archive:
         selector = ad.load(archive.extract(f"{kind}.anidash", tmp_path))
@@ -143,7 +143,7 @@ def findings(selector, X):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("form", ["pickle", "anidash"])
 @pytest.mark.parametrize("name", cases())
-@pytest.mark.parametrize("release", ["0.3.0"])
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
 def test_each_kind_of_target_opens_whole_and_is_stored_again(release, name, form):
     X, y, _ = cases()[name]
     with ZipFile(STORED / f"{release}-targets.zip") as archive:
@@ -192,7 +192,9 @@ def call(identity):
     return str(json.loads(text, parse_float=lambda number: f"{float(number):.9g}"))
 
 
-@pytest.mark.parametrize(("release", "corrected"), [("0.1.0", 3), ("0.2.0", 0), ("0.3.0", 0)])
+@pytest.mark.parametrize(
+    ("release", "corrected"), [("0.1.0", 3), ("0.2.0", 0), ("0.3.0", 0), ("0.4.0", 0)]
+)
 def test_saved_fits_are_reused_unless_corrected(release, corrected, tmp_path, monkeypatch):
     with ZipFile(STORED / f"{release}-fits.zip") as archive:
         archive.extractall(tmp_path)

@@ -53,8 +53,14 @@ def choose_plan(
     for plan, finding in _guesses(problem, report):
         if plan is None:
             questions.append(finding)
-        # A column that is named as an ID is no predictor, even where it would do little harm.
-        elif finding.values.get("named") or changes_the_loss(problem, plan):
+        # A column that is named as an ID is no predictor, even where it would do little harm. Nor
+        # is a series' own date: the selector's models interpolate along it better than quick trees
+        # do.
+        elif (
+            finding.values.get("named")
+            or finding.values.get("dated")
+            or changes_the_loss(problem, plan)
+        ):
             return plan, [finding]
     return Plan("rows", rows), questions[:1]
 
@@ -82,7 +88,12 @@ def _guesses(problem: Problem, report: Reporter) -> Iterator[tuple[Plan | None, 
         )
         if is_series and _is_learnable_in_order(problem, order):
             plan = _in_time(days, name, chosen=True)
-            yield plan, plan_finding("time", plan, has_target=has_target)
+            dated = (
+                problem.encoder.kinds[j] == "date"
+                and in_order
+                and _is_time_of_record(problem, j, days)
+            )
+            yield plan, plan_finding("time", plan, has_target=has_target, dated=dated)
         elif drifts and problem.encoder.kinds[j] == "date" and not BIRTH.search(str(name)):
             yield None, Finding("maybe time", (name,), option={"time_ordered": True})
     copies = find_copies(problem, report)

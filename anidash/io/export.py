@@ -39,8 +39,9 @@ def to_csv(
     quoted number is text to some spreadsheets. Columns of Arrow's strings hold cells as they were
     typed.
 
-    >>> to_csv(pd.DataFrame({"=1+1": [-2.5]})).decode("utf-8-sig")
-    '"\'=1+1"\n-2.5\n'
+    >>> print(to_csv(pd.DataFrame({"=1+1": [-2.5]})).decode("utf-8-sig"), end="")
+    "'=1+1"
+    -2.5
     """
     columns = [
         _written(column, separator, decimal).cast(pa.large_string()) for _, column in frame.items()

@@ -81,12 +81,15 @@ class HeldOut:
         """The skill from which a model plainly beats the baseline.
 
         If the target never varies within a unit, then u units are u observations, however many rows
-        they have. Chance can give those a skill of about z / √u.
+        they have. With a rare class, they are worth only twice the units outside the commonest one.
+        Chance can give so many observations a skill of about z / √u.
         """
         first = np.unique(self.units, return_index=True)[1]
         if not np.array_equal(self.targets, self.targets[first][self.units]):
             return PLAIN_SKILL
-        return float(np.clip(Z_SIGNAL / np.sqrt(len(first)), PLAIN_SKILL, MAX_CHANCE_SKILL))
+        commonest = np.unique(self.targets[first], axis=0, return_counts=True)[1].max()
+        count = max(min(len(first), 2 * (len(first) - commonest)), 1)
+        return float(np.clip(Z_SIGNAL / np.sqrt(count), PLAIN_SKILL, MAX_CHANCE_SKILL))
 
     def beats_guessing(self, prediction: np.ndarray) -> bool:
         """Whether the predictions go with the target by more than chance allows.
