@@ -292,6 +292,7 @@ def test_column_names_stay_text_on_every_page_and_in_every_export(
         assert report.outside == []
 
     page.get_by_role("button", name="Compare").click()
+    expect(page.get_by_text("Methods", exact=True)).to_be_visible()
     figures = page.locator(".ad-figure:visible")
     expect(figures.nth(2).locator(".cartesianlayer")).to_be_attached()
     expect(figures.nth(1)).to_contain_text("$a$")
