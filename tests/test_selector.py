@@ -410,6 +410,18 @@ def test_too_little_to_validate_is_refused():
         quick().fit(X, X[:, 0], groups=np.arange(30) % 3)
 
 
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_the_curve_is_the_same_in_any_unit_of_the_target(unit):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((150, 10))
+    y = X @ 0.7 ** np.arange(10) + 0.3 * rng.standard_normal(150)
+    plain, scaled = (linear().fit(X, target).curve_ for target in (y, unit * y))
+    assert not plain["measured"].all()
+    for figure in "error", "standard_error":
+        assert (scaled[figure] / unit**2).tolist() == pytest.approx(plain[figure], rel=1e-3)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(12))
 def test_any_generated_table_gives_a_result_or_an_input_error(seed):
     rng = np.random.default_rng(seed)

@@ -136,7 +136,7 @@ def _interpolated(
         values = np.array([getattr(result, name) for result in (below, above, mixed)])
         *ends, spread = standard_error(values, shares)
         mean, wanted = values[2] @ shares, np.interp(place % 1, [0, 1], ends)
-        respread[name] = mean + (values[2] - mean) * wanted / (spread or 1)
+        respread[name] = mean + (values[2] - mean) * (wanted / (spread or 1))
     return replace(mixed, **respread)
 
 
