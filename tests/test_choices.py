@@ -40,6 +40,16 @@ def test_the_three_choices_grow_and_each_has_its_true_error(fitted):
         assert other.error_ == pytest.approx(error, rel=0.08)
 
 
+@pytest.mark.parametrize("costs", [None, {0: 2}, dict(enumerate([9, 3, 7, 1, 8, 2, 6, 4, 5, 9]))])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_short_set_gives_about_nine_tenths_whatever_the_prices(costs, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.standard_normal((150, 10)))
+    y = X @ 0.8 ** np.arange(10) + 0.4 * rng.standard_normal(150)
+    scores = linear(costs=costs, explain=False).fit(X, y).choices_["score"]
+    assert 0.85 < scores["short"] / scores["safe"] < 0.97
+
+
 def test_shares_and_gains_are_the_variance_that_each_column_explains(fitted):
     table, explained = fitted[1].verdicts_.iloc[:5], (3 * 0.55 ** np.arange(5)) ** 2
     assert table["share"].sum() == pytest.approx(1)

@@ -80,7 +80,7 @@ def has_signal(choices: Offered) -> bool:
 
 def offers_without_limits(path: SelectionPath, report: Reporter) -> Offered:
     """The three choices with no limit and no goal."""
-    if "unlimited" not in path.cache:
+    if "offers" not in path.cache:
         make = _without_target if path.study.rebuilds else _with_target
         path.cache["offers"] = make(path, report)
     return path.cache["offers"]
@@ -144,7 +144,8 @@ def _proposed(path: SelectionPath, objective: Objective, margin: float) -> np.nd
     features = projected.first(int(np.argmax(values <= allowed)))
     if not study.constraints.priced:
         return features
-    least_gains = _least_gains(path, margin)
+    # The short set's wide margin is spent once, and not again on each feature that leaves.
+    least_gains = _least_gains(path, min(margin, projected.margin))
     search = _search(path, Objective(objective.chance + least_gains))
     return search.lowest_price(features, study.costs, allowed + least_gains @ features)
 
