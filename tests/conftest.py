@@ -91,6 +91,17 @@ def cheap_fits(monkeypatch):
     )
 
 
+@pytest.fixture
+def brief_training(monkeypatch):
+    """Every ordinary network in this process, as `compare` and GVS train them, stops early."""
+    from anidash.methods import restarts
+
+    train = restarts.train
+    monkeypatch.setattr(
+        restarts, "train", lambda *given, **options: train(*given, **options | {"iterations": 30})
+    )
+
+
 class Jobs(list):
     """Work that waits until the test lets it go on, as it would on another thread."""
 

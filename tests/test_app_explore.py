@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from anidash import dashboard
+from anidash import dashboard, rank
+from anidash.app.call import Call
 from anidash.app.explore.exploration import BuiltIn, explore, rank_call
 from anidash.app.explore.lessons import LESSONS
 from anidash.app.explore.state import Explore
@@ -14,6 +15,23 @@ from anidash.app.shell import Dashboard
 from anidash.app.source.state import Source
 from anidash.data.examples import EXAMPLES, Example
 from anidash.parallel.progress import Progress
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_built_in_problem_is_ranked_once():
+    """A downloaded script does not go through `Call.run`, so it is still computed afresh."""
+    rankings, run_call = {}, Call.run
+
+    def run_once(call, progress=None):
+        if not isinstance(call.inputs, BuiltIn):
+            return run_call(call, progress)
+        if (key := (call.inputs, call.expression())) not in rankings:
+            rankings[key] = run_call(call, progress)
+        return rankings[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Call, "run", run_once)
+        yield
 
 
 def run(code):
@@ -182,7 +200,7 @@ def test_the_arm_defines_its_contour_and_says_whose_floor_it_is():
 def test_notes_name_no_argument_that_the_page_lacks():
     notes = at("dataset=toy&method=ocd").pages["explore"].notes.lines
     assert "_" not in " ".join(notes) and notes[-1].endswith("scores are rough.")
-    assert "early_stopping" in explore(rank_call(BuiltIn("toy"), "ocd")).ranking.notes[-1]
+    assert "early_stopping" in rank(*BuiltIn("toy").split()[:2], "ocd", random_state=0).notes[-1]
 
 
 def test_on_few_rows_a_lower_error_than_guessings_is_not_called_no_better():
@@ -196,7 +214,9 @@ def test_an_address_holds_every_setting_and_gives_the_same_screen():
     board = at("")
     assert board.header.address == "?page=explore"
     state = board.pages["explore"].state
-    state.dataset, state.method, state.n_rows, state.n_noise, state.seed = "wine", "ni", 60, 2, 7
+    with state.hold_trait_notifications():
+        state.dataset, state.method, state.seed = "wine", "ni", 7
+        state.n_rows, state.n_noise = 60, 2
     state.step, state.highlight = 0 if state.step else 1, "shuffled 2"
     again = at(board.header.address)
     assert again.header.address == board.header.address

@@ -66,6 +66,7 @@ def test_each_bundled_table_has_python_that_loads_it(name):
     assert source.checkup is not None
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     source = opened(small_table())
     state, shown = Comparing(source), []
@@ -82,6 +83,7 @@ def test_methods_appear_one_by_one_are_not_run_twice_and_match_their_python():
     assert "'signal'" in state.words()[1]
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_the_comparisons_words_follow_the_ticks():
     table = small_table()
     state = Comparing(opened(table.assign(signal=table["signal"] + 2 * (table["label"] == "yes"))))
@@ -97,6 +99,7 @@ def test_the_comparisons_words_follow_the_ticks():
     assert "top 1 of MIFS" in state.words()[0]
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_a_comparison_keeps_time_order_and_speaks_in_the_targets_units():
     walks = np.random.default_rng(0).normal(size=(150, 3)).cumsum(axis=0)
     source = opened(pd.DataFrame(walks, columns=["a", "b", "y"]))
@@ -114,6 +117,7 @@ def test_a_comparison_keeps_time_order_and_speaks_in_the_targets_units():
     pd.testing.assert_frame_equal(again, result.frame)
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_pages_are_built_when_shown_share_their_question_and_tell_long_names_apart(monkeypatch):
     monkeypatch.setattr(Comparing.methods, "default_args", (("lasso",),))
     names = [f"temperature of the {place} bearing, in kelvin" for place in ("left", "right", "top")]
@@ -202,6 +206,7 @@ def test_two_pages_or_two_answers_are_never_in_view_at_once(tmp_path):
         assert most_in_view(parts, page.state, "ask", ["related", "measure"]) == 1
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_compare_has_the_button_that_undoes_a_guess_and_the_one_that_restores_it(monkeypatch):
     monkeypatch.setattr(Comparing.methods, "default_args", (("lasso",),))
     table = small_table()

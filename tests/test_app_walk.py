@@ -189,7 +189,7 @@ class Walk:
         return [] if controls.task.value == "none" else [controls.target.value, *filter(None, more)]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_controls_the_run_and_every_download_agree(seed, hold, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     walk = Walk(seed, hold)

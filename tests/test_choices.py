@@ -111,7 +111,7 @@ def test_with_no_target_a_shorter_set_is_offered_where_nothing_can_be_rebuilt():
     rng = np.random.default_rng(0)
     traits = rng.standard_normal((500, 3)).repeat(4, axis=1)
     items = pd.DataFrame(traits + rng.normal(0, 0.7, (500, 12))).round().add_prefix("q")
-    selector = ad.ANISelector(random_state=0).fit(items)
+    selector = linear().fit(items)
     assert len(selector.kept_) == 12 > selector.choices_.loc["short", "k"]
     assert "goal is reached" not in selector.summary_
 

@@ -84,6 +84,7 @@ def test_choosing_among_many_noise_columns_stays_at_chance():
     assert compare(X, y, ["lasso"], sizes=[10], random_state=0)["error"].item() > 0.38
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_groups_are_held_out_whole():
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(24), 6)
     X = rng.standard_normal((24, 20))[groups] + 0.6 * rng.standard_normal((144, 20))

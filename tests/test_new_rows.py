@@ -106,7 +106,7 @@ def predicted(selector, X):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(len(TARGETS)))
 def test_any_rows_of_the_first_file_are_predicted_as_when_fitting(seed, tmp_path):
     table, write, separator, selector, X = make_files(seed, tmp_path)
     rng, expected = np.random.default_rng(seed), predicted(selector, X)

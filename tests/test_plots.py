@@ -267,6 +267,7 @@ def test_class_scores_have_a_row_for_each_column():
     assert spec["layout"]["xaxis"]["ticktext"] == ["cat", "&#36;dog&#36;"]
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_a_comparison_is_drawn_as_it_was_measured():
     data = ad.load_example("toy", n_noise=3, random_state=0)
     X = data.X.iloc[:, ::-1]

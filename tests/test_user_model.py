@@ -96,7 +96,7 @@ def test_weights_and_groups_are_routed(kind, routing):
         if kind == "stack" and routing:
             model.set_params(final_estimator=Ridge().set_fit_request(sample_weight=True))
         rows = {"groups": np.arange(160) // 8, "sample_weight": rng.uniform(0.5, 2, 160)}
-        assert own(model).fit(X[["a", "b"]], y, **rows).kept_ == ["a"]
+        assert own(model, learners="linear").fit(X[["a", "b"]], y, **rows).kept_ == ["a"]
 
 
 @pytest.mark.parametrize("model", [KMeans(), make_pipeline(StandardScaler()), "ridge"])

@@ -114,9 +114,10 @@ def test_copies_stay_in_one_unit(rng, kind, target):
     assert np.mean(np.ptp(units_of(X, y).reshape(100, 3), axis=1) == 0) >= 0.98
     order = rng.permutation(300)
     X, y = X.iloc[order], y[order]
-    [finding] = found("copies", X, y)
+    examination = examine(prepare(X, y))
+    [finding] = (one for one in examination.findings if one.kind == "copies")
     assert "held out together" in sentence(finding)
-    units = units_of(X, y)[order.argsort()].reshape(100, 3)
+    units = examination.plan.units[order.argsort()].reshape(100, 3)
     assert np.mean(np.ptp(units, axis=1) == 0) >= 0.98 and len(np.unique(units)) >= 95
     assert found("copies", X, y, groups=COPY[order]) == []
 

@@ -86,7 +86,8 @@ def compare(
     --------
     >>> from anidash import load_example
     >>> data = load_example("toy", random_state=0)
-    >>> compare(data.X, data.y, ["gvs", "mifs"], sizes=[1], random_state=0)["columns"].tolist()
+    >>> table = compare(data.X, data.y, ["gvs", "mifs"], sizes=[1], n_splits=2, random_state=0)
+    >>> table["columns"].tolist()
     [['x1'], ['x1']]
     """
     check_choice("retrain", retrain, ("scratch", "pruned"))
