@@ -286,7 +286,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     ids=["processes", "threads"],
 )
 def test_ctrl_c_leaves_no_process_and_no_output(tmp_path, command, n_processes):
-    X = pd.DataFrame(np.random.default_rng(0).standard_normal((30_000, 300))).add_prefix("x")
+    X = pd.DataFrame(np.random.default_rng(0).standard_normal((30_000, 60))).add_prefix("x")
     X.assign(y=X.x0 * X.x1).to_parquet(tmp_path / "long.parquet")
     arguments = [*command.split(), "long.parquet", "--target=y", "--jobs=2"]
     process = psutil.Popen(
@@ -302,6 +302,7 @@ def test_ctrl_c_leaves_no_process_and_no_output(tmp_path, command, n_processes):
     assert "%" in process.stderr.readline()
     workers = process.children()
     assert len(workers) >= n_processes
+    time.sleep(0.2)  # By now the workers are importing their libraries, and are easily upset.
     os.killpg(process.pid, signal.SIGINT)
     out, error = process.communicate(timeout=30)
     assert (process.returncode, out) == (130, "")

@@ -1,11 +1,13 @@
 """Independent tasks, run through joblib while progress and Stop keep working."""
 
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache, partial
+from multiprocessing import resource_tracker
 from typing import TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -87,6 +89,8 @@ def in_workers(
     finished: deque[tuple[int, Result]] = deque()
 
     def collect() -> None:
+        if isinstance(backend, LokyBackend):
+            _hold_back_ctrl_c()
         for pair in parallel(delayed(_numbered)(*pair) for pair in enumerate(tasks)):
             finished.append(pair)
 
@@ -102,6 +106,14 @@ def in_workers(
             # If anything is still running, it is now overdue, and joblib ends it.
             parallel.timeout = 0
         collecting.result()
+
+
+def _hold_back_ctrl_c() -> None:
+    """Workers inherit this thread's signal mask, which shields them while they start."""
+    if os.name == "posix":
+        # In Python 3.11, starting the tracker later would clear the mask again.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def _numbered(index: int, task: Callable[[Reporter], Result]) -> tuple[int, Result]:
