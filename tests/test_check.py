@@ -1,5 +1,7 @@
 """Predicting for new rows, and checking that a decision still holds on them."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,6 +142,17 @@ def test_predict_takes_the_kept_columns_names_what_is_wrong_and_gives_intervals(
         with pytest.warns(UserWarning, match="'heat'"):
             decision.predict(X.assign(heat=heat))
     decision.predict(X.nlargest(30, "heat"))
+
+
+@pytest.mark.parametrize("cell", ["<0.5", np.inf])
+def test_predict_names_a_cell_that_is_no_number_but_not_a_gap(decision, cell):
+    X = plant()[0].astype({"heat": object})
+    X.loc[0, "heat"] = "n/a"
+    with warnings.catch_warnings(action="error"):
+        expected = decision.predict(X)
+    X.loc[0, "heat"] = cell
+    with pytest.warns(UserWarning, match=f"'heat', 1 cell could not be read .*'{cell}'"):
+        np.testing.assert_array_equal(decision.predict(X), expected)
 
 
 def test_one_categorys_rows_and_a_few_new_levels_are_advice(decision):

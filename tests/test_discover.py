@@ -368,3 +368,14 @@ def test_any_table_gives_a_consistent_answer_or_a_refusal(seed):
         assert set(getattr(found, test)) == set(tested.index[q <= 0.1])
     assert len(ad.plots.evidence(found).layout.yaxis.ticktext) == len(tested)
     assert found._repr_html_().count('<th scope="row">') == X.shape[1]
+
+
+def test_the_notes_say_that_a_gap_counts_as_a_value_and_not_that_it_was_filled():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(80, 3)), columns=["dose", "age", "size"])
+    y = X.dose + rng.normal(size=80)
+    X.loc[:9, "age"], X.loc[3, "size"] = np.nan, np.inf
+    notes = " ".join(ad.discover(X, y, random_state=0).notes)
+    assert "1 infinite value in 'size'" in notes
+    assert "Being missing counts as a value" in notes
+    assert "mean" not in notes

@@ -63,6 +63,12 @@ class Encoder:
     _levels: dict[int, Levels]
     sentinels: Marks = ()
 
+    @property
+    def filling_notes(self) -> list[str]:
+        """Those of the ``notes`` that say where missing values were filled in."""
+        is_scaled = np.isin(np.arange(len(self.names)), self._scaled)
+        return _filling_notes(self.names, is_scaled * self.missing)
+
     def transform(self, X: Any) -> np.ndarray:
         """Encode rows as float32 (n, m). A DataFrame's columns are matched by name."""
         frame = blank_sentinels(_without_attrs(self._align(X)), self.sentinels)
@@ -179,6 +185,8 @@ def fit_encoder(
         widths[j] = block.width
 
     measured = [kind in ("number", "date") for kind in kinds]
+    n_infinite = used * profiles["infinite"]
+    infinite_notes = _cell_notes(names, n_infinite, "infinite value", "counted as missing")
     return Encoder(
         names,
         kinds,
@@ -186,7 +194,7 @@ def fit_encoder(
         np.where(measured, profiles["scale"], np.nan),
         missing,
         profiles["distinct"].copy(),
-        first_few(notes) + _missing_notes(names, used * missing, used * profiles["infinite"]),
+        first_few(notes) + infinite_notes + _filling_notes(names, used * missing),
         scaled,
         Scaler(profiles[scaled]),
         shares,
@@ -284,16 +292,16 @@ def _fit_cycles(days: np.ndarray) -> np.ndarray:
     return np.array(cycles).T
 
 
-def _missing_notes(names: list[Hashable], missing: np.ndarray, infinite: np.ndarray) -> list[str]:
-    notes = []
-    for counts, what, fate in (
-        (infinite, "infinite value", "counted as missing"),
-        (missing, "missing value", "took the column's mean"),
-    ):
-        if counts.any():
-            where = listing([names[j] for j in np.flatnonzero(counts)], most=3)
-            notes.append(f"{counted(counts.sum(), what)} in {where} {fate}.")
-    return notes
+def _filling_notes(names: list[Hashable], missing: np.ndarray) -> list[str]:
+    return _cell_notes(names, missing, "missing value", "took the column's mean")
+
+
+def _cell_notes(names: list[Hashable], counts: np.ndarray, what: str, fate: str) -> list[str]:
+    """One note on the cells that ``counts`` counts in each column, or none if there are none."""
+    if not counts.any():
+        return []
+    where = listing([names[j] for j in np.flatnonzero(counts)], most=3)
+    return [f"{counted(counts.sum(), what)} in {where} {fate}."]
 
 
 def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,13 @@ from anidash.data.target import Target
 from anidash.decision.predictor import Predictor
 from anidash.decision.profiles import Profile, check_column
 from anidash.decision.promises import Promise
-from anidash.decision.recipe import as_flags, unknown_levels, with_known_levels, without_new_codes
+from anidash.decision.recipe import (
+    as_flags,
+    unknown_levels,
+    unreadable_cells,
+    with_known_levels,
+    without_new_codes,
+)
 from anidash.errors import InputError
 from anidash.io.chosen import Codes
 from anidash.io.names import find_column
@@ -190,14 +196,12 @@ class Decision:
         return [f"{quoted(column.name)} {note(column)}" for column in found if column.plain]
 
     def unmapped(self, frame: pd.DataFrame) -> list[str]:
-        """Of prepared rows: a sentence for each kept column with levels that the model lacks."""
-        profiles = self.expectations.profiles if self.expectations else ()
-        categories = [profile for profile in profiles if profile.kind == "category"]
-        return [
-            words
-            for profile in categories
-            for words in unknown_levels(frame[profile.name], profile)
-        ]
+        """Of prepared rows: a note for each kept column with cells that the model cannot use."""
+        notes = []
+        for profile in self.expectations.profiles if self.expectations else ():
+            describe = unknown_levels if profile.kind == "category" else unreadable_cells
+            notes += describe(frame[profile.name], profile)
+        return notes
 
     def outputs(self, frame: pd.DataFrame) -> np.ndarray:
         """For rows as the user gave them. It warns of faults, and of what it could not map."""

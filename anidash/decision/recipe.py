@@ -110,3 +110,13 @@ def unknown_levels(column: pd.Series, profile: Profile) -> list[str]:
     return [
         f"{quoted(column.name)} has categories that the model does not know in {rows}: {examples}."
     ]
+
+
+def unreadable_cells(column: pd.Series, profile: Profile) -> list[str]:
+    """A note, if a column of numbers or dates holds something else, such as "<0.5" or infinity."""
+    if not len(texts := cells.unread(column, profile.read(column))):
+        return []
+    return [
+        f"In {quoted(column.name)}, {counted(len(texts), 'cell')} could not be read as a "
+        f"{profile.kind} and counted as missing: {listing(texts.unique(), most=3)}."
+    ]
