@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -515,3 +516,18 @@ def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_sto
     last = updates[-1][0].provisional
     assert "a" in last.columns and len(last.columns) < 3
     assert last.error == pytest.approx(0.25, rel=0.25)
+
+
+@pytest.mark.parametrize(("n_classes", "n_columns"), [(3, 1), (6, 1), (6, 3), (10, 5)])
+def test_the_linear_model_matches_discriminant_analysis_on_few_columns(n_classes, n_columns):
+    rng = np.random.default_rng(0)
+    y = np.arange(3200) % n_classes
+    centres = rng.permuted(np.tile(np.linspace(-3, 3, n_classes), (n_columns, 1)), axis=1).T
+    X = centres[y] + rng.standard_normal((len(y), n_columns))
+    ours = linear(keep=[f"x{j}" for j in range(n_columns)]).fit(X[:200], y[:200])
+    theirs = LinearDiscriminantAnalysis().fit(X[:200], y[:200])
+    brier = [
+        np.square(model.predict_proba(X[200:]) - np.eye(n_classes)[y[200:]]).sum(axis=1).mean()
+        for model in (ours, theirs)
+    ]
+    assert brier[0] == pytest.approx(brier[1], abs=0.02)

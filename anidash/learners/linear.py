@@ -77,15 +77,18 @@ def _discriminant(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The matrix and offsets that turn centred ``scores`` into the classes' logits."""
     prior = np.maximum(share @ targets, 1e-12)
+    # In a direction with no signal, left-out scores lean away from their rows' classes, which new
+    # rows' scores will not. So only the directions in which they lean towards them are used.
+    covariance = (scores.T * share) @ (targets - prior)
+    leanings, directions = np.linalg.eigh(covariance + covariance.T)
+    directions = directions[:, leanings > 1e-12]
+    scores = scores @ directions @ directions.T
     means = (targets.T * share) @ scores / prior[:, None]
     within = scores - targets @ means
     spread = (within.T * share) @ within
     spread += (1e-3 * np.trace(spread) / len(prior) + 1e-6) * np.eye(len(prior))
     mixing = np.linalg.solve(spread, means.T)
     offset = -0.5 * np.vecdot(means, mixing.T)
-    # Left-out scores with no signal lean away from their rows' classes; that is nothing to learn.
-    if share @ np.vecdot(scores, targets) <= 0:
-        return 0 * mixing, np.log(prior)
     logits = (scores @ mixing + offset).T.astype(np.float32)
     logits -= logits.max(axis=0)
     chances = np.exp(TEMPERATURES[:, None, None].astype(np.float32) * logits)
