@@ -155,6 +155,13 @@ def test_predict_names_a_cell_that_is_no_number_but_not_a_gap(decision, cell):
         np.testing.assert_array_equal(decision.predict(X), expected)
 
 
+def test_no_stretch_of_rows_is_named_if_every_row_is_in_other_units(decision):
+    X, y, _ = plant()
+    X.loc[:1, "heat"] = X.heat.min()
+    summary = decision.check(X.assign(heat=1000 * X.heat), y).summary
+    assert "'heat' seems to be in other units: its values" in summary
+
+
 def test_one_categorys_rows_and_a_few_new_levels_are_advice(decision):
     X, y, _ = plant(900)
     found = decision.check(X[X.line == "B"], y[X.line == "B"])

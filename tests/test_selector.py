@@ -531,3 +531,19 @@ def test_the_linear_model_matches_discriminant_analysis_on_few_columns(n_classes
         for model in (ours, theirs)
     ]
     assert brier[0] == pytest.approx(brier[1], abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*does not know")
+@pytest.mark.parametrize("learner", ["linear", "ani"])
+def test_many_small_categories_do_not_flatter_the_stated_error(learner):
+    """A new row's shop is often one that was too rare to learn, so a held-out row's must be too."""
+    stated = fresh = 0
+    for rng in map(np.random.default_rng, range(3)):
+        shops = rng.integers(120, size=3250)
+        X = pd.DataFrame({"shop": [f"s{shop}" for shop in shops]})
+        y = rng.standard_normal(120)[shops] + 0.2 * rng.standard_normal(3250)
+        selector = quick(learners=learner, validation="rows", explain=False).fit(X[:250], y[:250])
+        assert selector.kept_ == ["shop"]
+        stated += selector.error_
+        fresh += np.mean(np.square(selector.predict(X[250:]) - y[250:]))
+    assert 0.9 < stated / fresh < 1.4

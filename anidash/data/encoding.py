@@ -96,6 +96,19 @@ class Encoder:
                 encoded[rows, first[j + 1] - block.shape[1] : first[j + 1]] = block
         return encoded
 
+    def as_new_rows(self, frame: pd.DataFrame, rows: np.ndarray, encoded: np.ndarray) -> np.ndarray:
+        """The ``encoded`` values of some ``rows`` of the fitted frame, had each not been counted.
+
+        A level that is told apart only because a held-out row has it would flatter that row.
+        """
+        result = encoded
+        for j, levels in self._levels.items():
+            borderline = np.isin(rows, levels.borderline_rows(frame.iloc[:, j]))
+            if borderline.any():
+                result = encoded.copy() if result is encoded else result
+                result[np.ix_(borderline, self.source == j)] = levels.table[-1]
+        return result
+
     def _align(self, X: Any) -> pd.DataFrame:
         frame = as_frame(X)
         labels = list(frame.columns)

@@ -23,7 +23,23 @@ class Levels:
     def apply(self, column: pd.Series) -> np.ndarray:
         """The block, of shape (rows, width)."""
         codes, texts = to_levels(column)
-        return self.table[pd.Index(self.texts, dtype=object).get_indexer(texts)[codes]]
+        return self.table[self._places(texts)[codes]]
+
+    def borderline_rows(self, column: pd.Series) -> np.ndarray:
+        """Of the rows used to fit: those whose level would have been pooled but for that row."""
+        if not self.table[-1].any():
+            return np.empty(0, int)
+        codes, texts = to_levels(column)
+        counts, places = np.bincount(codes, minlength=len(texts)), self._places(texts)
+        fewer, last = counts - 1, places.argmax()
+        # Equal counts are ranked by their text, as in `fit_levels`.
+        stays = (fewer == counts[last]) & (texts < texts[last])
+        stays |= (fewer > counts[places < 0].max(initial=0)) | (fewer >= MIN_LEVEL_ROWS)
+        return np.flatnonzero(((places >= 0) & ~stays)[codes])
+
+    def _places(self, texts: np.ndarray) -> np.ndarray:
+        """Each level's place in ``table``, which is −1 for a pooled level."""
+        return pd.Index(self.texts, dtype=object).get_indexer(texts)
 
 
 def fit_levels(texts: np.ndarray, counts: np.ndarray) -> Levels:

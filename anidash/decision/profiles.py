@@ -275,7 +275,12 @@ def _rescaled_part(
     found = [_rescaled(profile, values[part], level / len(rows)) for part in parts]
     if found[0][1] == found[1][1]:
         return None
-    part, (factor, _) = (parts[0], found[0]) if found[0][1] else (parts[1], found[1])
+    changed = 0 if found[0][1] else 1
+    part, rest, factor = parts[changed], parts[1 - changed], found[changed][0]
+    # The rest may only be too few to show that they have changed too.
+    rest_shift = np.log(np.abs(values[rest])).mean() - np.log(np.abs(profile.nonzero)).mean()
+    if len(rest) < MIN_PLAIN or rest_shift / np.log(factor) > 0.5:
+        return None
     return factor, (int(part[0]) + 1, int(part[-1]) + 1)
 
 

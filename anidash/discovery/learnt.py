@@ -71,10 +71,12 @@ def learn(
     strata = outcomes.argmax(axis=1) if study.classes else outcomes[:, 0].argsort().argsort() // 2
     rng = np.random.default_rng(seed)
     folds = make_folds(units, strata, 2, rng)
+    inputs = problem.inputs.compress(taken, axis=1)
     # The selector's description of the columns, on this study's rows, targets and halves.
     space = replace(
         make_dataset(problem, np.unique(position)[:, None].tolist(), Plan("groups", units), rng),
-        inputs=problem.inputs.compress(taken, axis=1),
+        inputs=inputs,
+        test_inputs=inputs,
         targets=targets,
         weights=weights,
         frame=problem.frame,

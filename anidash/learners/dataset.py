@@ -35,6 +35,8 @@ MAX_CELLS = 10_000_000
 class Dataset:
     inputs: np.ndarray
     """(row, input), float32. The inputs of a feature are neighbours."""
+    test_inputs: np.ndarray
+    """(row, input): the same for a fold that holds the row out, and so must not count its level."""
     source: np.ndarray
     """(input,): its feature, ascending from 0."""
     column: np.ndarray
@@ -128,7 +130,7 @@ class Dataset:
 
     def held_inputs(self, fold: int, features: np.ndarray) -> np.ndarray:
         """These features' inputs in the rows that a fold holds out."""
-        return self.inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
+        return self.test_inputs[self.held_rows[fold]].compress(features[self.source], axis=1)
 
     @cached_property
     def is_number(self) -> np.ndarray:
@@ -168,6 +170,7 @@ class Dataset:
         return replace(
             self,
             inputs=self.inputs.compress(used, axis=1),
+            test_inputs=self.test_inputs.compress(used, axis=1),
             source=(np.cumsum(features) - 1)[self.source[used]],
             column=self.column[used],
             is_level=self.is_level[used],
@@ -214,8 +217,11 @@ def make_dataset(
     ]
     taken = np.concatenate(feature_inputs)
     column = problem.encoder.source[taken]
+    inputs = sample.inputs.take(taken, axis=1)
+    as_new = problem.encoder.as_new_rows(problem.frame, rows, sample.inputs)
     return Dataset(
-        inputs=sample.inputs.take(taken, axis=1),
+        inputs=inputs,
+        test_inputs=inputs if as_new is sample.inputs else as_new.take(taken, axis=1),
         source=np.repeat(np.arange(len(feature_inputs)), list(map(len, feature_inputs))),
         column=column,
         is_level=np.equal(problem.encoder.kinds, "category")[column],

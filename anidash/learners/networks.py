@@ -263,7 +263,7 @@ def _stage(
     networks = trained.folded()
     each = np.hstack(
         [
-            networks.take(slice(fold * size, (fold + 1) * size)).predict(data.inputs[rows])
+            networks.take(slice(fold * size, (fold + 1) * size)).predict(data.test_inputs[rows])
             for fold, rows in enumerate(data.held_rows[:n_folds])
         ]
     )

@@ -194,10 +194,8 @@ class _Binned:
         used = features[data.source[starts[:-1]]]
         first, widths = starts[:-1][used], np.diff(starts)[used]
         self.starts = np.append(0, np.cumsum(widths))
-        self.table, self.source = (
-            _features(data.inputs, first, first + widths),
-            data.source[first],
-        )
+        self.source, self.table = data.source[first], _features(data.inputs, first, first + widths)
+        self.test_table = _features(data.test_inputs, first, first + widths)
         # The best of many cuts gains more by luck, and the best of a category's subsets most.
         cuts = np.log(np.clip(data.distinct[first], 2, 63) / 2)
         self.chance_gain = np.where(widths > 1, widths / 2, cuts) + 1
@@ -236,7 +234,7 @@ class _Fit:
     def __init__(self, data: Dataset, fit: int, binned: _Binned) -> None:
         rows, settings = np.flatnonzero(data.training[fit]).tolist(), binned.settings
         self.classes, self.binned = data.classes, binned
-        self.held = binned.table[data.held_rows[fit]]
+        self.held = binned.test_table[data.held_rows[fit]]
         self.scores: np.ndarray | float = 0.0
         if len(rows) > TREE_ROWS:
             settings = settings | {"bagging_fraction": TREE_ROWS / len(rows), "bagging_freq": 1}
