@@ -44,8 +44,17 @@ def test_like_rows_hold_and_few_are_unclear(decision):
     assert few.status == "unclear" and f"About {few.rows_needed} rows would tell" in few.summary
     blind = decision.check(X[decision.kept_[::-1]])
     assert blind.status == "unclear" and "lack what is predicted" in blind.summary
-    again = decision.check(*plant(1000, 0)[:2])
-    assert again.status == "unclear" and "rows that it was made on" in again.summary
+
+
+@pytest.mark.parametrize("order", ["old", "old new", "new old"])
+def test_the_training_rows_cannot_test_a_decision_even_beside_new_ones(decision, order):
+    tables = {"old": plant(1000, 0), "new": plant()}
+    X, y = (
+        pd.concat([tables[name][part] for name in order.split()], ignore_index=True)
+        for part in (0, 1)
+    )
+    found = decision.check(X, y)
+    assert found.status == "unclear" and "rows that it was made on" in found.summary
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def check_decision(decision: Decision, X: Any, y: Any, groups: Any, sample_weigh
     lacks: Lack = ""
     if not errors:
         lacks = "model" if decision.predictor.lacks_model else "target"
-    elif any(_are_training_rows(expectations, rows) for rows in (frame, frame[with_target])):
+    elif any(_has_training_rows(expectations, rows) for rows in (frame, frame[with_target])):
         lacks = "new rows"
     elif unknown:
         lacks = "known classes"
@@ -117,10 +117,15 @@ def _status(errors: list[ErrorCheck], kept: list[ColumnCheck], lacks: Lack) -> S
     )
 
 
-def _are_training_rows(expectations: Expectations, frame: pd.DataFrame) -> bool:
-    """Whether there are as many rows as the decision was made on, with the same kept columns."""
-    profiles = expectations.profiles
-    return bool(profiles) and all(profile.describes(frame[profile.name]) for profile in profiles)
+def _has_training_rows(expectations: Expectations, frame: pd.DataFrame) -> bool:
+    """Whether the table is the one that the decision was made on, or that one with rows added."""
+    if not (profiles := expectations.profiles):
+        return False
+    n_rows = profiles[0].n_rows
+    # In a longer table, columns with only a few values could match by chance.
+    is_distinctive = any(profile.is_continuous for profile in profiles)
+    parts = (frame.iloc[:n_rows], frame.iloc[-n_rows:]) if is_distinctive else (frame,)
+    return any(all(profile.describes(part[profile.name]) for profile in profiles) for part in parts)
 
 
 def _unknown_classes(decision: Decision, table: pd.DataFrame) -> list[str]:

@@ -76,6 +76,11 @@ class Profile:
     whole: bool = False
     literal: bool = False
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether it is a number or a date with many different values."""
+        return len(np.unique(self.quantiles)) >= len(QUANTILE_LEVELS) / 2
+
     def read(self, column: pd.Series) -> np.ndarray:
         """Numbers, with NaN for a gap. A level is its place in ``levels``; others are below 0."""
         if self.kind != "category":
@@ -241,13 +246,8 @@ def check_column(profile: Profile, column: pd.Series, n_columns: int) -> ColumnC
         stuck, profile.commonest, len(measured), _stuck_by(profile)
     ):
         # One month's rows, or one region's, share a value that was common before.
-        discrete = (
-            profile.kind == "category"
-            or len(np.unique(profile.quantiles)) < len(QUANTILE_LEVELS) / 2
-        )
-        return replace(
-            found, state="one value" if discrete and not outside else "stuck", stuck=stuck
-        )
+        is_stuck = profile.is_continuous or outside
+        return replace(found, state="stuck" if is_stuck else "one value", stuck=stuck)
     if profile.kind != "number":
         return found
     factor, plain = _rescaled(profile, measured, level)

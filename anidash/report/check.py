@@ -18,7 +18,8 @@ LACKS = {
     "target": "These rows lack what is predicted, so the error could not be measured.",
     "model": "The decision was saved without its model, so the error could not be measured.",
     "new rows": (
-        "These seem to be the rows that it was made on, which cannot test it. Give new rows."
+        "The table seems to hold the rows that it was made on, which cannot test it. Give only "
+        "new rows."
     ),
 }
 
