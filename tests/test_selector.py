@@ -547,3 +547,11 @@ def test_many_small_categories_do_not_flatter_the_stated_error(learner):
         stated += selector.error_
         fresh += np.mean(np.square(selector.predict(X[250:]) - y[250:]))
     assert 0.9 < stated / fresh < 1.4
+
+
+def test_one_column_of_a_linear_target_may_be_used_in_a_curve():
+    """The day of the month is the day of the year, less the days before that month."""
+    days = pd.date_range("2023-01-01", "2023-12-31").repeat(3)
+    X = pd.DataFrame({"day of year": days.day_of_year, "before": days.day_of_year - days.day})
+    selector = quick(keep=["day of year"], max_features=1, validation="rows", explain=False)
+    assert selector.fit(X, days.day * 1.0).score_ > 0.7

@@ -20,6 +20,8 @@ from anidash.selection.study import Study
 
 MAX_CAREFUL_SOURCES = 20
 """With no target, the learners train at length on a set of up to so many features."""
+FEW_FEATURES = 3
+"""A target that is linear in many features can be curved in so few, so the trees try those too."""
 MESSAGE = "Testing the columns on held-out rows"
 
 
@@ -102,7 +104,7 @@ class SelectionPath:
                     quick.state(name),
                     study.seed,
                 )
-                for name in stacking.affordable(data, active, self._learners)
+                for name in stacking.affordable(data, active, self._learners(features))
             }
             parts = run_in_threads(list(tasks.values()), study.settings.n_jobs, report)
             blend = Blend.of(data, active, dict(zip(tasks, parts, strict=True)))
@@ -131,11 +133,12 @@ class SelectionPath:
         models = run_in_threads(tasks, study.settings.n_jobs, report)
         return list(zip(map(blend.weight, names), models, strict=True))
 
-    @cached_property
-    def _learners(self) -> list[str]:
+    def _learners(self, features: np.ndarray) -> list[str]:
         """Those that the reference has a use for. Ridge costs next to nothing."""
-        study = self.study
+        study, reference = self.study, self.elimination.reference
         if study.rebuilds:
             return list(study.learners)
-        useful = stacking.useful(study.data, self.elimination.reference.blend, MIN_LEARNER_GAIN / 2)
-        return [name for name in study.learners if name in (*useful, "linear")]
+        names = {"linear", *stacking.useful(study.data, reference.blend, MIN_LEARNER_GAIN / 2)}
+        if names == {"linear"} and features.sum() <= min(FEW_FEATURES, reference.size - 1):
+            names.add("trees")
+        return [name for name in study.learners if name in names]
