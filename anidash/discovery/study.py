@@ -256,7 +256,8 @@ def _outcomes(problem: Problem, targets: pd.DataFrame, notes: list[str]) -> np.n
 
 def _encoder_notes(problem: Problem, tested: list[int]) -> list[str]:
     """The encoder fills gaps for the learners, but the tests do not, so that note is replaced."""
-    notes = [note for note in problem.encoder.notes if note not in problem.encoder.filling_notes]
+    replaced = problem.encoder.filling_notes
+    notes = [note for note in problem.encoder.notes if note not in replaced]
     if gaps := [problem.names[j] for j in tested if problem.encoder.missing[j]]:
         notes.append(
             f"There are missing values in {listing(gaps, most=3)}. Being missing counts as a "

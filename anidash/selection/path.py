@@ -134,11 +134,17 @@ class SelectionPath:
         return list(zip(map(blend.weight, names), models, strict=True))
 
     def _learners(self, features: np.ndarray) -> list[str]:
-        """Those that the reference has a use for. Ridge costs next to nothing."""
-        study, reference = self.study, self.elimination.reference
-        if study.rebuilds:
-            return list(study.learners)
-        names = {"linear", *stacking.useful(study.data, reference.blend, MIN_LEARNER_GAIN / 2)}
-        if names == {"linear"} and features.sum() <= min(FEW_FEATURES, reference.size - 1):
-            names.add("trees")
+        """The names of the learners that are tried on this set."""
+        study, names = self.study, self._useful_learners
+        is_few = features.sum() <= min(FEW_FEATURES, self.elimination.reference.size - 1)
+        if names == {"linear"} and is_few:
+            names = names | {"trees"}
         return [name for name in study.learners if name in names]
+
+    @cached_property
+    def _useful_learners(self) -> set[str]:
+        """Those that the reference has a use for. Ridge costs next to nothing."""
+        study, blend = self.study, self.elimination.reference.blend
+        if study.rebuilds:
+            return set(study.learners)
+        return {"linear", *stacking.useful(study.data, blend, MIN_LEARNER_GAIN / 2)}
