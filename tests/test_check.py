@@ -42,8 +42,10 @@ def test_like_rows_hold_and_few_are_unclear(decision):
     assert set(found[0].columns.index) == set(X)
     few = decision.check(X[:12], y[:12])
     assert few.status == "unclear" and f"About {few.rows_needed} rows would tell" in few.summary
+    promise = few.result.errors[0].promised
+    assert f"promised ({promise.low:.3g} to {promise.high:.3g})." in few.summary
     blind = decision.check(X[decision.kept_[::-1]])
-    assert blind.status == "unclear" and "lack what is predicted" in blind.summary
+    assert blind.status == "unclear" and "No value of the target" in blind.summary
 
 
 @pytest.mark.parametrize("order", ["old", "old new", "new old"])
@@ -93,7 +95,7 @@ def test_other_rows_of_the_same_process_are_no_fault(decision):
 def test_a_doubled_error_and_a_column_that_now_helps_are_found(decision, tmp_path):
     X, y, noise = plant()
     worse = decision.check(X, y + 0.5 * noise)
-    assert worse.status == "broken" and "worse than chance explains" in worse.summary
+    assert worse.status == "broken" and "too large to be chance" in worse.summary
     audited = X.assign(hum=X.hum.mask(X.index >= 200))
     helps = decision.check(audited, y + 0.55 * X.hum)
     assert decision.check(X, y + 0.25 * X.hum).status == "holds"

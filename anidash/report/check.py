@@ -8,6 +8,7 @@ import pandas as pd
 from anidash.phrases import amount, counted, listing, quoted
 from anidash.report.document import Document, TextTable
 from anidash.results.check import CalibrationCheck, Checked, ColumnCheck, ErrorCheck
+from anidash.stats.figures import Estimate
 from anidash.targets.classes import BRIER
 from anidash.targets.numbers import RMSE
 
@@ -15,7 +16,7 @@ MAX_NAMED = 5
 
 
 LACKS = {
-    "target": "These rows lack what is predicted, so the error could not be measured.",
+    "target": "No value of the target was given, so the error could not be measured.",
     "model": "The decision was saved without its model, so the error could not be measured.",
     "new rows": (
         "The table seems to hold the rows that it was made on, which cannot test it. Give only "
@@ -111,21 +112,29 @@ def _wanted(checked: Checked) -> list[str]:
 
 
 def _error(error: ErrorCheck, named: bool) -> list[str]:
-    now, whose = error.now, f"For {quoted(error.name)}, the" if named else "The"
-    interval = f" ({amount(now.low)} to {amount(now.high)})" if now.high < 1e3 * now.value else ""
+    whose = f"For {quoted(error.name)}, the" if named else "The"
     verdict = {
         "useless": f", and is no better than guessing ({amount(error.baseline)})",
-        "worse": ", which is worse than chance explains",
+        "worse": ", a rise too large to be chance",
     }.get(error.cause, "")
+    promised = f"{amount(error.promised.value)} promised"
+    if error.status == "unclear":
+        # The promise's own doubt can be why a higher error does not count as broken.
+        promised += _interval(error.promised)
     lines = [
-        f"{whose} {error.measure} is {amount(now.value)}{interval}, against "
-        f"{amount(error.promised.value)} promised{verdict}."
+        f"{whose} {error.measure} is {amount(error.now.value)}{_interval(error.now)}, against "
+        f"{promised}{verdict}."
     ]
     if error.calibration and error.calibration.is_off:
         lines.insert(
             0 if error.cause == "calibration" else 1, f"{whose} {_calibration(error.calibration)}."
         )
     return lines
+
+
+def _interval(figure: Estimate) -> str:
+    is_informative = figure.high < 1e3 * figure.value
+    return f" ({amount(figure.low)} to {amount(figure.high)})" if is_informative else ""
 
 
 def _calibration(found: CalibrationCheck) -> str:
