@@ -29,7 +29,9 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 PATIENCE_SECONDS = 90
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = ROOT / "notebooks"
+SHARED_SERVERS = {"served", "jupyter_server"}
 JUPYTER_TOKEN = "only-for-this-test"
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -64,20 +66,32 @@ class Server:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
+    server_of_file = {}
     for item in items:
-        if "browser" in getattr(item, "fixturenames", ()):
+        fixtures = getattr(item, "fixturenames", ())
+        if "browser" in fixtures:
             item.add_marker("browser")
+        for server in SHARED_SERVERS.intersection(fixtures):
+            server_of_file[item.path] = server
+    # A file's tests go to one process, and so do all the files that share a server.
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(server_of_file.get(item.path, item.path.stem)))
     yield
-    # Of the tests that are still selected, those in a browser spare nbval their notebooks.
-    run = {NOTEBOOKS / mark.args[0] for item in items for mark in item.iter_markers("runs")}
-    if CHROMIUM and (spared := [item for item in items if item.path in run]):
+    # A test that is still selected, and that runs a notebook, spares nbval that notebook.
+    run = {
+        ROOT / mark.args[0]
+        for item in items
+        for mark in item.iter_markers("runs")
+        if CHROMIUM or not item.get_closest_marker("browser")
+    }
+    if spared := [item for item in items if item.path in run]:
         config.hook.pytest_deselected(items=spared)
         items[:] = [item for item in items if item.path not in run]
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "browser: drives Chromium against a real server")
-    config.addinivalue_line("markers", "runs(name): runs every cell of this file in notebooks/")
+    config.addinivalue_line("markers", "runs(path): runs every cell of this notebook")
 
 
 @pytest.fixture

@@ -27,6 +27,7 @@ def wait_for(page, finding):
     expect(page.locator(".ad-finding:not(.ad-stale):visible")).to_contain_text(finding)
 
 
+@pytest.mark.runs("anidash/app/launcher/dashboard.ipynb")
 def test_it_opens_on_a_result_that_fits_the_screen(page, check_layout):
     relevance = page.evaluate(DRAWN)
     assert sum(relevance[:7]) / 7 > 2 * sum(relevance[7:]) / 17

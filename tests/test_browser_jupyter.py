@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 FIGURE = ".ad-path .cartesianlayer"
 
 
-@pytest.mark.runs("papers.ipynb")
+@pytest.mark.runs("notebooks/papers.ipynb")
 def test_as_on_binder_a_link_opens_its_page_and_settings_and_loses_its_token(jupyter, open_page):
     with open_page(jupyter("papers.ipynb") + "&experiment=step") as page:
         expect(page.locator(".ad-table h2").first).to_contain_text("Figure 7")
@@ -14,7 +14,7 @@ def test_as_on_binder_a_link_opens_its_page_and_settings_and_loses_its_token(jup
         assert page.url.endswith("papers.ipynb?page=papers&experiment=step")
 
 
-@pytest.mark.runs("dashboard.ipynb")
+@pytest.mark.runs("notebooks/dashboard.ipynb")
 def test_it_works_in_jupyterlab_and_after_a_reload(jupyter, open_page):
     def command(name):
         page.evaluate("name => jupyterapp.commands.execute(name).then(() => null)", name)

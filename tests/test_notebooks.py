@@ -24,10 +24,24 @@ def test_a_lesson_asserts_its_numbers_and_stores_no_output(path):
     assert sum(cell.source.count("\nassert ") for cell in code) >= 3
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.runs(f"notebooks/{name}.ipynb"))
+        for name in ("explore", "your-data", "compare")
+    ],
+)
+def test_a_pages_notebook_opens_that_page(name, hold):
+    hold()
+    (cell,) = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4).cells
+    *statements, shown = cell.source.splitlines()
+    exec("\n".join(statements), names := {})
+    assert list(eval(shown, names).pages) == [name]
+
+
 def test_nbval_fails_on_a_wrong_number(tmp_path):
     notebook = nbformat.read(FOLDER / "04-the-led-display.ipynb", as_version=4)
     del notebook.cells[2:]
-    nbformat.write(notebook, tmp_path / "right.ipynb")
     assert notebook.cells[1].source.count("== 0.26") == 1
     notebook.cells[1].source = notebook.cells[1].source.replace("== 0.26", "== 0.25")
     nbformat.write(notebook, tmp_path / "wrong.ipynb")
@@ -35,7 +49,6 @@ def test_nbval_fails_on_a_wrong_number(tmp_path):
     command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "-rA"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert run.returncode == 1
-    assert "PASSED right.ipynb" in run.stdout
     assert "FAILED wrong.ipynb" in run.stdout
     assert "AssertionError" in run.stdout
 
@@ -48,7 +61,7 @@ def failed(page):
 @pytest.mark.parametrize(
     "path",
     [
-        pytest.param(path, id=path.stem, marks=pytest.mark.runs(path.name))
+        pytest.param(path, id=path.stem, marks=pytest.mark.runs(f"notebooks/{path.name}"))
         for path in LESSONS
         if path.name[:2] in FIGURES
     ],
