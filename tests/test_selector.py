@@ -498,6 +498,14 @@ def test_without_lightgbm_it_runs_and_says_what_to_install(monkeypatch):
         quick(learners=["trees"]).fit(X, e)
 
 
+def test_progress_gives_a_relevance_for_every_column():
+    X, e = normal()
+    updates = []
+    # Threads report only at intervals, and a small network can be trained between two of them.
+    quick(n_jobs=1).fit(X, X.a + e / 2, progress=updates.append)
+    assert {len(update.relevance) for update in updates if update.relevance is not None} == {6}
+
+
 def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_stop():
     X, e = normal()
     updates, selector = [], quick()
@@ -510,7 +518,6 @@ def test_progress_offers_provisional_answers_from_the_callers_thread_and_can_sto
         selector.fit(X, X.a + e / 2, progress=watch)
     assert not hasattr(selector, "kept_")
     assert {thread for _, thread in updates} == {threading.current_thread()}
-    assert {len(update.relevance) for update, _ in updates if update.relevance is not None} == {6}
     first = next(update for update, _ in updates if update.provisional)
     assert first.fraction < 0.2 and first.provisional.summary.startswith("So far: ")
     last = updates[-1][0].provisional
