@@ -225,3 +225,15 @@ def test_find_column():
     ):
         with pytest.raises(InputError, match=hint):
             find_column(frame, name)
+
+
+@pytest.mark.parametrize("blank", [" ", "", "n/a"])
+@pytest.mark.parametrize("spell", [str, lambda time: time], ids=["text", "objects"])
+def test_times_of_day_are_read_however_many_cells_are_blank(rng, spell, blank):
+    minutes = rng.integers(24 * 60, size=40)
+    times = [spell(datetime.time(*divmod(minute, 60))) for minute in minutes]
+    frame = pd.DataFrame({"left": times + [blank] * 160})
+    seconds = pd.DataFrame({"left": [*60.0 * minutes, *[np.nan] * 160]})
+    encoder, expected = fit_encoder(frame), fit_encoder(seconds)
+    assert (encoder.kinds, encoder.notes) == (["number"], expected.notes)
+    np.testing.assert_array_equal(encoder.transform(frame), expected.transform(seconds))

@@ -60,16 +60,18 @@ def to_numbers(column: pd.Series) -> np.ndarray:
     held = types.infer_dtype(column, skipna=True)
     if held in ("timedelta64", "timedelta"):
         return to_numbers(pd.to_timedelta(column) / np.timedelta64(1, "s"))
-    if held in ("string", "time"):
-        text = pa.array(column.dropna().astype(str).str.strip().tolist(), pa.string())
-        if matches(text, CLOCK).sum() > len(text) / 2:
-            seconds = np.full(len(column), np.nan)
-            seconds[column.notna().to_numpy()] = read_clocks(text).seconds
-            return seconds
+    filled = column.notna().to_numpy()
     if held.startswith(("mixed", "integer")):  # As text, even a list or 10**400 does no harm.
         column = column.astype(str).replace({"True": "1", "False": "0"})
-    plain = column.astype(object).where(column.notna(), np.nan)
-    return pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
+    plain = column.astype(object).where(filled, np.nan)
+    numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
+    is_text = filled & np.isnan(numbers)
+    text = pa.array(column[is_text].astype(str).str.strip().tolist(), pa.string())
+    if matches(text, CLOCK).sum() <= np.isfinite(numbers).sum():
+        return numbers
+    seconds = np.full(len(column), np.nan)
+    seconds[is_text] = read_clocks(text).seconds
+    return seconds
 
 
 def to_days(column: pd.Series) -> np.ndarray:
