@@ -41,7 +41,9 @@ def test_like_rows_hold_and_few_are_unclear(decision):
     )
     assert set(found[0].columns.index) == set(X)
     few = decision.check(X[:12], y[:12])
-    assert few.status == "unclear" and f"About {few.rows_needed} rows would tell" in few.summary
+    assert (
+        few.status == "unclear" and f"About {few.rows_needed} rows in all would tell" in few.summary
+    )
     promise = few.result.errors[0].promised
     assert f"promised ({promise.low:.3g} to {promise.high:.3g})." in few.summary
     blind = decision.check(X[decision.kept_[::-1]])

@@ -90,7 +90,7 @@ def test_weak_causes_in_few_rows_are_passed_on(rng):
     selector = fit(X, 0.35 * (X.a + X.b + X.c) + rng.normal(size=60))
     assert {"a", "b", "c"} <= set(selector.get_feature_names_out())
     assert selector.undecided_ and set(selector.undecided_).isdisjoint(selector.kept_)
-    assert "rows would tell" in selector.summary_
+    assert "rows in all would tell" in selector.summary_
 
 
 def test_distinct_days_are_a_measurement_and_ages_a_quantity(rng):

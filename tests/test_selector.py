@@ -322,7 +322,10 @@ def test_a_wide_table_is_screened_and_each_fold_screens_for_itself(monkeypatch):
     assert noise.kept_ == []
     # Screening on all rows first would bring this near 0.25.
     assert noise.curve_["error"][1:].mean() > 0.4
-    assert noise.summary_.startswith("Nothing was found") and "rows would tell" in noise.summary_
+    assert (
+        noise.summary_.startswith("Nothing was found")
+        and "rows in all would tell" in noise.summary_
+    )
     assert np.allclose(noise.predict_proba(X), 0.5)
     assert len(noise.undecided_) == 400 and np.array_equal(noise.transform(X), X)
 

@@ -105,7 +105,7 @@ def _wanted(checked: Checked) -> list[str]:
         held = f"only {counted(n_events, noun)}" if n_events else f"no {noun}"
         few = f"They hold {held}{'' if timed else ' outside their commonest class'}. "
     if checked.rows_needed:
-        return [f"{few}About {amount(checked.rows_needed, digits=2)} rows would tell."]
+        return [f"{few}About {amount(checked.rows_needed, digits=2)} rows in all would tell."]
     if any(error.harder for error in checked.errors):
         return ["They are harder to predict than most were, so give rows of every kind."]
     return [f"{few}The error is neither clearly worse than promised, nor clearly as good."]

@@ -304,7 +304,7 @@ def _undecided(selection: Selection) -> str:
             f"too{_cost(selection, measured)}."
         )
     if n_unsure and selection.rows_needed is not None:
-        sentences.append(f"About {amount(selection.rows_needed, digits=2)} rows would tell.")
+        sentences.append(f"About {amount(selection.rows_needed, digits=2)} rows in all would tell.")
     if n_behind := len(undecided) - n_unsure:
         sentences.append(
             f"{counted(n_behind, 'undecided column')} would be needed if a suspected leak were "
