@@ -42,6 +42,7 @@ def test_a_pages_notebook_opens_that_page(name, hold):
 def test_nbval_fails_on_a_wrong_number(tmp_path):
     notebook = nbformat.read(FOLDER / "04-the-led-display.ipynb", as_version=4)
     del notebook.cells[2:]
+    nbformat.write(notebook, tmp_path / "right.ipynb")
     assert notebook.cells[1].source.count("== 0.26") == 1
     notebook.cells[1].source = notebook.cells[1].source.replace("== 0.26", "== 0.25")
     nbformat.write(notebook, tmp_path / "wrong.ipynb")
@@ -49,6 +50,7 @@ def test_nbval_fails_on_a_wrong_number(tmp_path):
     command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "-rA"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert run.returncode == 1
+    assert "PASSED right.ipynb" in run.stdout
     assert "FAILED wrong.ipynb" in run.stdout
     assert "AssertionError" in run.stdout
 
